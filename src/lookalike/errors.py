@@ -1,0 +1,25 @@
+"""Errors that a user can mend. Each message names the cause and, where it can, the remedy."""
+
+
+class LookalikeError(Exception):
+    """Base of every error that is not a fault in Lookalike."""
+
+
+class UsageError(LookalikeError, ValueError):
+    """An argument makes no sense: an empty query, a box outside the picture, an unknown feature."""
+
+
+class UnreadableError(LookalikeError):
+    """A file's bytes are not media that can be decoded."""
+
+
+class ModelError(LookalikeError):
+    """A model can't be downloaded, found or built."""
+
+
+class LibraryError(LookalikeError):
+    """A library can't be opened or written, or lacks what a query needs."""
+
+
+class BusyError(LibraryError):
+    """Another process is indexing the library."""

@@ -1,0 +1,1 @@
+"""Published weights to ONNX Runtime sessions."""
