@@ -1,0 +1,96 @@
+"""The folder of built models. Each is built once, and is either whole or absent."""
+
+import hashlib
+import json
+import os
+import re
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from lookalike.errors import ModelError
+
+Notify = Callable[[str], None]
+Facts = dict[str, Any]
+
+_MANIFEST = "manifest.json"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """The place of one version of one model, with a manifest of its files and facts."""
+
+    folder: Path
+
+    @classmethod
+    def of(cls, source: str, version: str) -> "Entry":
+        label = re.sub(r"[^A-Za-z0-9_-]+", "-", Path(source).name)[:40]
+        return cls(_root() / "models" / f"{label}-{_digest(source)}" / _digest(version))
+
+    def read(self) -> Facts | None:
+        """The facts that the build returned, or None if a file is missing or cut short."""
+        try:
+            manifest = json.loads((self.folder / _MANIFEST).read_bytes())
+            sizes = manifest["sizes"].items()
+            whole = all((self.folder / name).stat().st_size == size for name, size in sizes)
+            return dict(manifest["facts"]) if whole else None
+        except (OSError, ValueError, KeyError, TypeError):
+            return None
+
+    def build(self, write: Callable[[Path], Facts], notify: Notify | None = None) -> Facts:
+        """Have `write` fill an empty folder, and publish that; unless another process just did."""
+        from filelock import FileLock, Timeout
+
+        versions = self.folder.parent
+        try:
+            versions.mkdir(parents=True, exist_ok=True)
+            lock = FileLock(versions / "lock")
+            try:
+                lock.acquire(blocking=False)
+            except Timeout:
+                if notify:
+                    notify("Waiting for another process to prepare the model")
+                lock.acquire()
+            try:
+                return self.read() or self._replace(write)
+            finally:
+                lock.release()
+        except OSError as error:
+            raise ModelError(
+                f"Can't build the model in {versions}: {error}. Make room there, or set "
+                "LOOKALIKE_CACHE to a folder that you can write to."
+            ) from error
+
+    def _replace(self, write: Callable[[Path], Facts]) -> Facts:
+        staging = self.folder.with_name("building")
+        shutil.rmtree(staging, ignore_errors=True)  # Left by a build that was killed.
+        staging.mkdir()
+        try:
+            facts = write(staging)
+            sizes = {file.name: file.stat().st_size for file in staging.iterdir()}
+            (staging / _MANIFEST).write_text(json.dumps({"facts": facts, "sizes": sizes}))
+            for file in staging.iterdir():
+                with file.open("r+b") as stream:
+                    os.fsync(stream.fileno())
+            for outdated in self.folder.parent.iterdir():
+                if outdated.is_dir() and outdated != staging:
+                    shutil.rmtree(outdated, ignore_errors=True)
+            # If a power cut loses this rename or any name inside, `read` asks for a new build.
+            staging.rename(self.folder)
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)
+        return facts
+
+
+def _root() -> Path:
+    if chosen := os.environ.get("LOOKALIKE_CACHE"):
+        return Path(chosen).expanduser().absolute()
+    import platformdirs
+
+    return platformdirs.user_cache_path("lookalike", appauthor=False)
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(os.fsencode(text)).hexdigest()[:12]

@@ -1,0 +1,106 @@
+"""Where a checkpoint's files come from: a local folder, or the Hugging Face hub."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from lookalike.errors import ModelError
+from lookalike.models.cache import Notify
+
+
+class HubError(ModelError):
+    """The hub can't be reached, or refuses the model."""
+
+
+@dataclass(frozen=True)
+class FolderSource:
+    name: str
+    files: Sequence[str]
+
+    @property
+    def version(self) -> str:
+        """Changes when a file does, and is known without reading any."""
+        stats = (path.stat() for path in self.fetch().values())
+        return str([(stat.st_size, stat.st_mtime_ns) for stat in stats])
+
+    def fetch(self, notify: Notify | None = None) -> dict[str, Path]:
+        paths = {file: Path(self.name, file) for file in self.files}
+        if missing := [file for file, path in paths.items() if not os.path.isfile(path)]:
+            raise ModelError(
+                f"The model folder {self.name} lacks {', '.join(missing)}. "
+                "Copy what is missing from the model's page on huggingface.co."
+            )
+        return paths
+
+
+@dataclass(frozen=True)
+class HubSource:
+    name: str
+    files: Sequence[str]
+    version: str
+
+    def fetch(self, notify: Notify | None = None) -> dict[str, Path]:
+        """The files in the hub client's cache. The hub is asked only for those not yet there."""
+        os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # Both are read once, on import.
+        os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+        from huggingface_hub import try_to_load_from_cache
+
+        cached = {
+            file: try_to_load_from_cache(self.name, file, revision=self.version)
+            for file in self.files
+        }
+        paths = {file: Path(path) for file, path in cached.items() if isinstance(path, str)}
+        if missing := [file for file in self.files if file not in paths]:
+            try:
+                paths |= self._download(missing, notify)
+            except Exception as error:  # The client's errors share no base, and vary by version.
+                cause = str(error).strip().partition("\n")[0] or type(error).__name__
+                raise HubError(
+                    f"Can't download the model {self.name} ({cause}). Connect to the internet "
+                    f"once and try again. Or download {', '.join(self.files)} elsewhere, from "
+                    f"https://huggingface.co/{self.name}, and set LOOKALIKE_MODEL to their folder."
+                ) from error
+        return paths
+
+    def _download(self, files: Sequence[str], notify: Notify | None) -> dict[str, Path]:
+        import huggingface_hub as hub
+        from huggingface_hub.utils.tqdm import tqdm
+
+        class Progress(tqdm):
+            def __init__(self, *args: Any, **options: Any) -> None:
+                options |= {"disable": notify is None, "leave": False}
+                super().__init__(*args, **options)  # type: ignore[no-untyped-call]
+
+        # Asking for the sizes fails at once when offline, where a download would keep retrying.
+        urls = (hub.hf_hub_url(self.name, file, revision=self.version) for file in files)
+        timeout = hub.constants.HF_HUB_ETAG_TIMEOUT
+        size = sum(
+            hub.get_hf_file_metadata(url, token=False, timeout=timeout).size or 0 for url in urls
+        )
+        if notify:
+            amount = f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.1f} MB"
+            notify(f"Downloading {self.name} ({amount}, once)")
+        return {
+            file: Path(
+                hub.hf_hub_download(
+                    self.name, file, revision=self.version, token=False, tqdm_class=Progress
+                )
+            )
+            for file in files
+        }
+
+
+def find(source: str, files: Sequence[str], pins: Mapping[str, str]) -> FolderSource | HubSource:
+    """Take `source` as a folder if there is one, else as a hub name, at its commit in `pins`."""
+    folder = os.path.expanduser(source)
+    if os.path.isdir(folder):
+        return FolderSource(os.path.realpath(folder), files)
+    if re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", source) and not os.path.exists(source):
+        return HubSource(source, files, pins.get(source, "main"))
+    raise ModelError(
+        f"The model {source!r} is neither a folder nor a hub name (owner/model). "
+        f"Name a folder that holds {', '.join(files)}."
+    )

@@ -1,0 +1,69 @@
+"""The pre-norm transformer of Dosovitskiy et al. (2021), for pictures and for text.
+
+It knows no checkpoint's names: a model supplies its own `Block`s. Tokens are (1, count, width).
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from onnx import TensorProto
+
+from lookalike.models.graph import Graph
+from lookalike.models.weights import Affine, Floats
+
+
+@dataclass(frozen=True)
+class Mlp:
+    norm: Affine
+    expand: Affine
+    contract: Affine
+
+
+@dataclass(frozen=True)
+class Block:
+    norm: Affine
+    query: Affine
+    key: Affine
+    value: Affine
+    output: Affine
+    mlp: Mlp
+
+
+def embed_patches(
+    graph: Graph, pixels: str, patches: Affine, positions: Floats, gain: Floats, offset: Floats
+) -> str:
+    """Turn uint8 (1, side, side, 3) into tokens, as if each channel were `x * gain + offset`."""
+    width, _, patch, _ = patches.weight.shape
+    kernel = patches.weight * gain[:, None, None]
+    bias = patches.bias + patches.weight.sum(axis=(2, 3)) @ offset
+    planes = graph.op("Transpose", pixels, perm=[0, 3, 1, 2])
+    planes = graph.op("Cast", planes, to=TensorProto.FLOAT)
+    grid = graph.op("Conv", planes, kernel, strides=[patch, patch])
+    tokens = graph.op("Transpose", graph.op("Reshape", grid, [1, width, -1]), perm=[0, 2, 1])
+    return graph.op("Add", tokens, positions + bias)
+
+
+def encode(graph: Graph, tokens: str, blocks: Iterable[Block], heads: int, epsilon: float) -> str:
+    for block in blocks:
+        tokens = _add_attention(graph, tokens, block, heads, epsilon)
+        tokens = add_mlp(graph, tokens, block.mlp, epsilon)
+    return tokens
+
+
+def add_mlp(graph: Graph, tokens: str, mlp: Mlp, epsilon: float) -> str:
+    """The tokens plus their MLP, whose activation is GELU in its tanh form."""
+    normed = graph.quantize(graph.norm(tokens, mlp.norm, epsilon))
+    hidden = graph.op("FastGelu", graph.product(normed, mlp.expand.weight), mlp.expand.bias)
+    change = graph.product(graph.quantize(hidden, after_gelu=True), mlp.contract.weight)
+    return graph.op("Add", tokens, graph.op("Add", change, mlp.contract.bias))
+
+
+def _add_attention(graph: Graph, tokens: str, block: Block, heads: int, epsilon: float) -> str:
+    layers = (block.query, block.key, block.value)
+    normed = graph.quantize(graph.norm(tokens, block.norm, epsilon))
+    projections = [graph.product(normed, layer.weight) for layer in layers]
+    biases = np.concatenate([layer.bias for layer in layers])
+    mixed = graph.op("MultiHeadAttention", *projections, biases, num_heads=heads)
+    change = graph.product(graph.quantize(mixed), block.output.weight)
+    return graph.op("Add", tokens, graph.op("Add", change, block.output.bias))
