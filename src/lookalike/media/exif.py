@@ -1,0 +1,85 @@
+"""Facts from EXIF directories."""
+
+import math
+from collections.abc import Mapping
+from numbers import Real
+
+from PIL import Image
+from PIL.ExifTags import GPS, IFD, Base
+
+from lookalike.media import fields
+from lookalike.media.metadata import Metadata
+
+Tags = Mapping[int, object]
+
+
+def read_exif(exif: Image.Exif) -> Metadata:
+    """The facts in an EXIF block or a TIFF's first directory."""
+    tags = {**_directory(exif, IFD.Exif), **exif}
+    return read_tags(tags, _directory(exif, IFD.GPSInfo), big_endian=exif.endian == ">")
+
+
+def read_tags(tags: Tags, gps: Tags, *, big_endian: bool = False) -> Metadata:
+    """The facts in the main and Exif directories, merged as `tags`, and in the GPS directory."""
+    located = _text(gps.get(GPS.GPSStatus)) != "V"  # "void": the receiver had no fix
+    latitude = _coordinate(gps.get(GPS.GPSLatitude), gps.get(GPS.GPSLatitudeRef))
+    longitude = _coordinate(gps.get(GPS.GPSLongitude), gps.get(GPS.GPSLongitudeRef))
+    return Metadata(
+        # Not DateTime, which is the last edit.
+        taken=fields.parse_date(
+            _text(tags.get(Base.DateTimeOriginal)), _text(tags.get(Base.DateTimeDigitized))
+        ),
+        place=fields.place(latitude, longitude) if located else None,
+        camera=fields.camera(_text(tags.get(Base.Make)), _text(tags.get(Base.Model))),
+        caption=fields.caption(
+            _windows_text(tags.get(Base.XPTitle)),
+            _windows_text(tags.get(Base.XPSubject)),
+            _text(tags.get(Base.ImageDescription)),
+            _windows_text(tags.get(Base.XPComment)),
+            _user_comment(tags.get(Base.UserComment), big_endian),
+        ),
+        keywords=fields.distinct(_windows_text(tags.get(Base.XPKeywords)).split(";")),
+    )
+
+
+def _directory(exif: Image.Exif, pointer: IFD) -> Tags:
+    try:
+        return exif.get_ifd(pointer)
+    except Exception:  # a wild pointer must not cost the other directories
+        return {}
+
+
+def _text(value: object, encoding: str = "utf-8") -> str:
+    """The text of a tag up to its terminator. Tags typed as ASCII hold UTF-8 in practice."""
+    return fields.clean(_stored_bytes(value).decode(encoding, "replace").partition("\0")[0])
+
+
+def _stored_bytes(value: object) -> bytes:
+    if isinstance(value, str):
+        return value.encode("latin-1")  # undoes Pillow's decoding
+    return value if isinstance(value, bytes) else b""
+
+
+def _windows_text(value: object) -> str:
+    return _text(value, "utf-16-le")
+
+
+def _user_comment(value: object, big_endian: bool) -> str:
+    """The text after the eight bytes that declare its character set."""
+    encodings = {
+        b"ASCII\0\0\0": "utf-8",
+        b"UNICODE\0": "utf-16-be" if big_endian else "utf-16-le",
+        bytes(8): "utf-8",
+    }
+    stored = _stored_bytes(value)
+    encoding = encodings.get(stored[:8])
+    return _text(stored[8:], encoding) if encoding else ""
+
+
+def _coordinate(value: object, hemisphere: object) -> float:
+    parts = value[:3] if isinstance(value, tuple) else (value,)
+    numbers = [float(part) if isinstance(part, Real) else math.nan for part in parts]
+    # Some cameras write 0/0 for the seconds, having put a fraction in the minutes.
+    if len(numbers) == 3 and math.isnan(numbers[2]):
+        numbers.pop()
+    return fields.degrees(numbers, _text(hemisphere))

@@ -1,0 +1,66 @@
+"""Raw values of metadata fields to facts. Nonsense is no fact."""
+
+import re
+from collections.abc import Iterable, Sequence
+from datetime import date, datetime
+
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufeff]")
+_DATE = re.compile(
+    r"(\d{4})(?:[-:/]?(\d\d)(?:[-:/]?(\d\d)(?:[T ](\d\d):?(\d\d)(?::?(\d\d))?)?)?)?", re.ASCII
+)
+_FIRST_PHOTOGRAPH_YEAR = 1826
+_CLOCK_EPOCHS = {datetime(1904, 1, 1), datetime(1970, 1, 1)}
+_BOILERPLATE = re.compile(
+    r"""
+      ([\w-]+\ ){0,2}digital\ (still\ )?camera | sony\ dsc | samsung(\ csc)? | exif_jpeg_\w+
+    | dcim[\\/].* | <(digimax|samsung|kenox)\ .*> | (created\ with|lead\ technologies)\ .*
+    | default | untitled | user\ comments? | \W*
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+def clean(text: str) -> str:
+    """One line of valid Unicode, without control characters or padding."""
+    return " ".join(_UNPRINTABLE.sub(" ", text).split())
+
+
+def parse_date(*candidates: str) -> datetime | None:
+    """The first plausible date in EXIF, IPTC or ISO 8601 form, as clock time without its zone."""
+    for match in filter(None, map(_DATE.match, candidates)):
+        year, month, day, hour, minute, second = (int(part or 0) for part in match.groups())
+        try:
+            taken = datetime(year, month or 1, day or 1, hour, minute, second)
+        except ValueError:
+            continue
+        if _FIRST_PHOTOGRAPH_YEAR <= year <= date.today().year + 1 and taken not in _CLOCK_EPOCHS:
+            return taken
+    return None
+
+
+def degrees(parts: Sequence[float], hemisphere: str) -> float:
+    """Signed degrees from degrees, minutes and seconds, of which the last two are optional."""
+    magnitude = sum(part / 60**position for position, part in enumerate(parts))
+    return -abs(magnitude) if hemisphere.upper() in {"S", "W"} else magnitude
+
+
+def place(latitude: float, longitude: float) -> tuple[float, float] | None:
+    """The position, unless it is off the globe or says "no fix": 0,0 or NaN."""
+    on_globe = abs(latitude) <= 90 and abs(longitude) <= 180
+    return (latitude, longitude) if on_globe and (latitude or longitude) else None
+
+
+def camera(make: str, model: str) -> str:
+    """Make and model, naming the brand once: "NIKON D70", not "NIKON CORPORATION NIKON D70"."""
+    make_words, model_words = (re.findall(r"\w+", text.casefold()) for text in (make, model))
+    return model if set(make_words) & set(model_words) else clean(f"{make} {model}")
+
+
+def caption(*texts: str) -> str:
+    """The distinct texts that a person wrote, one a line."""
+    return "\n".join(text for text in distinct(texts) if not _BOILERPLATE.fullmatch(text))
+
+
+def distinct(texts: Iterable[str]) -> tuple[str, ...]:
+    """The texts cleaned and in order, without blanks or repeats."""
+    return tuple(dict.fromkeys(filter(None, map(clean, texts))))

@@ -1,0 +1,182 @@
+"""Readers for the formats that Pillow decodes."""
+
+import io
+import logging
+import math
+import re
+import struct
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import BinaryIO
+
+from PIL import AvifImagePlugin, Image
+from PIL.BmpImagePlugin import BmpImageFile
+from PIL.ExifTags import Base
+from PIL.GifImagePlugin import GifImageFile
+from PIL.ImageFile import ImageFile
+from PIL.JpegImagePlugin import JpegImageFile
+from PIL.PngImagePlugin import PngImageFile, PngStream
+from PIL.WebPImagePlugin import WebPImageFile
+
+from lookalike.media import color, pixels
+from lookalike.media.embedded import header_exif, read_embedded
+from lookalike.media.metadata import Metadata
+from lookalike.media.picture import Picture, Resolution
+from lookalike.media.pixels import Size
+
+# Pillow takes these settings only as globals.
+Image.MAX_IMAGE_PIXELS = pixels.MAX_PIXELS
+AvifImagePlugin.DEFAULT_MAX_THREADS = 1
+logging.getLogger("PIL").addHandler(logging.NullHandler())
+
+
+class RasterReader:
+    """The first frame of a file. Each subclass names one Pillow plugin, so no other can run."""
+
+    plugin: type[ImageFile]
+    decoder_bytes_per_pixel = 0  # held by the codec, beside Pillow's own copy
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self._file_size = file.seek(0, io.SEEK_END)
+        self._header = self._open()  # never loaded, so it holds no pixels
+        pixels.check_size(self._header.size)
+        self._orientation = self._read_orientation()
+        self.size = pixels.turned(self._header.size, self._orientation)
+
+    def memory(self, resolution: Resolution) -> int:
+        stored = self._header.size
+        decoder = 2 * self._file_size + self.decoder_bytes_per_pixel * math.prod(stored)
+        wanted = pixels.wanted_size(stored, resolution)
+        return decoder + pixels.render_memory(self._header, stored, wanted)
+
+    def pictures(self, resolution: Resolution) -> Iterator[Picture]:
+        yield Picture(self._decode(pixels.wanted_size(self._header.size, resolution)), self.size)
+
+    def metadata(self) -> Metadata:
+        return read_embedded(self._header)
+
+    def _open(self) -> ImageFile:
+        self._file.seek(0)
+        return self.plugin(self._file)
+
+    def _decode(self, wanted: Size) -> Image.Image:
+        image = self._open()
+        image.draft(None, wanted)
+        image.load()
+        return pixels.render(image, wanted, self._orientation)
+
+    def _read_orientation(self) -> int:
+        try:
+            return int(header_exif(self._header).get(Base.Orientation, 1))
+        except Exception:  # broken EXIF must not cost the picture
+            return 1
+
+
+class BmpReader(RasterReader):
+    plugin = BmpImageFile
+
+
+class GifReader(RasterReader):
+    plugin = GifImageFile
+
+
+class WebpReader(RasterReader):
+    plugin = WebPImageFile
+    decoder_bytes_per_pixel = 12
+
+
+class _CutOffJpeg(JpegImageFile):
+    """Ends a JPEG that lacks its end. `LOAD_TRUNCATED_IMAGES` would blank other formats."""
+
+    _end_marker = b"\xff\xd9"
+
+    def load_read(self, read_bytes: int) -> bytes:
+        data = super().load_read(read_bytes)
+        if not data:
+            data, self._end_marker = self._end_marker, b""
+        return data
+
+
+class JpegReader(RasterReader):
+    """Stereo partners, gain maps and motion clips follow the first picture, and are not read."""
+
+    plugin = _CutOffJpeg
+
+    def memory(self, resolution: Resolution) -> int:
+        stored, draft = self._header.size, self._open()
+        wanted = pixels.wanted_size(stored, resolution)
+        draft.draft(None, wanted)
+        # A progressive file keeps every 16-bit coefficient until its last scan.
+        coefficients = math.prod(stored) * len(draft.getbands()) * ("progressive" in draft.info)
+        return 2 * coefficients + pixels.render_memory(draft, draft.size, wanted)
+
+
+class _SkimmedPng(PngImageFile):
+    """Finds the EXIF and XMP that follow the pixel data by stepping over it, not decoding it."""
+
+    def _open(self) -> None:
+        super()._open()
+        assert self.fp is not None
+        chunks = PngStream(self.fp)
+        with suppress(Exception):  # a cut or damage, which decoding reports if it matters
+            self.fp.seek(self.tile[0].offset - 8)  # back over the chunk's length and type
+            while (chunk := chunks.read())[0] != b"IEND":
+                kind, start, length = chunk
+                if kind in {b"eXIf", b"iTXt", b"tEXt", b"zTXt"}:
+                    chunks.call(kind, start, length)
+                self.fp.seek(start + length + 4)  # past the checksum
+        self.info.update(chunks.im_info)
+
+    def load_end(self) -> None:
+        """Stop at the end of the pixels: what follows is known, and may be broken."""
+
+
+class PngReader(RasterReader):
+    plugin = _SkimmedPng
+
+
+class _CodePointReader(RasterReader, ABC):
+    """A format that may name its colours by H.273 code points instead of an ICC profile."""
+
+    @abstractmethod
+    def _code_points(self) -> tuple[int, int] | None:
+        """The colour primaries and the transfer function."""
+
+    def _decode(self, wanted: Size) -> Image.Image:
+        image = super()._decode(wanted)
+        code_points = None if self._header.info.get("icc_profile") else self._code_points()
+        return color.from_code_points(image, *code_points) if code_points else image
+
+
+class AvifReader(_CodePointReader):
+    plugin = AvifImagePlugin.AvifImageFile
+    decoder_bytes_per_pixel = 12
+
+    def _code_points(self) -> tuple[int, int] | None:
+        # Pillow does not pass on the colour box. The first one is the main picture's.
+        self._file.seek(0)
+        box = re.search(rb"colrnclx(....)", self._file.read(16_384), re.DOTALL)
+        return struct.unpack(">HH", box[1]) if box else None
+
+
+class HeicReader(_CodePointReader):
+    """The primary picture, upright from libheif. `draft` picks a large enough thumbnail."""
+
+    decoder_bytes_per_pixel = 5
+
+    def __init__(self, file: BinaryIO) -> None:
+        from pillow_heif import options
+        from pillow_heif.as_plugin import HeifImageFile
+
+        options.DECODE_THREADS = 1
+        self.plugin = HeifImageFile
+        super().__init__(file)
+
+    def _read_orientation(self) -> int:
+        return 1
+
+    def _code_points(self) -> tuple[int, int] | None:
+        box = self._header.info.get("nclx_profile")
+        return (box["color_primaries"], box["transfer_characteristics"]) if box else None

@@ -1,0 +1,78 @@
+"""Facts from an XMP packet, embedded in a picture or kept beside it."""
+
+import math
+import re
+from collections import defaultdict
+from xml.etree.ElementTree import Element, ParseError
+
+from defusedxml import DefusedXmlException
+from defusedxml.ElementTree import fromstring
+
+from lookalike.errors import UnreadableError
+from lookalike.media import fields
+from lookalike.media.metadata import Metadata
+
+_DC = "{http://purl.org/dc/elements/1.1/}"
+_EXIF = "{http://ns.adobe.com/exif/1.0/}"
+_LIGHTROOM = "{http://ns.adobe.com/lightroom/1.0/}"
+_PHOTOSHOP = "{http://ns.adobe.com/photoshop/1.0/}"
+_RDF = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}"
+_TIFF = "{http://ns.adobe.com/tiff/1.0/}"
+_XMP = "{http://ns.adobe.com/xap/1.0/}"
+
+_NUMBER = r"\d+(?:\.\d*)?"
+_COORDINATE = re.compile(rf"([-+]?{_NUMBER}(?:,{_NUMBER})*) ?([NSEW]?)", re.IGNORECASE)
+
+
+def read_xmp(packet: bytes) -> Metadata:
+    """The facts in an XMP document. Raises `UnreadableError` if it is not well-formed XML."""
+    try:
+        properties = _properties(fromstring(packet))
+    except DefusedXmlException as error:
+        raise UnreadableError("malformed XMP: entity declarations are not allowed") from error
+    except (ParseError, LookupError, ValueError) as error:
+        raise UnreadableError(f"malformed XMP: {error}") from error
+
+    def first(name: str) -> str:
+        return next(iter(properties[name]), "")
+
+    hierarchies = properties[_LIGHTROOM + "hierarchicalSubject"]
+    levels = [level for hierarchy in hierarchies for level in hierarchy.split("|")]
+    return Metadata(
+        taken=fields.parse_date(
+            first(_EXIF + "DateTimeOriginal"),
+            first(_PHOTOSHOP + "DateCreated"),
+            first(_XMP + "CreateDate"),
+        ),
+        place=fields.place(
+            _coordinate(first(_EXIF + "GPSLatitude")), _coordinate(first(_EXIF + "GPSLongitude"))
+        ),
+        camera=fields.camera(first(_TIFF + "Make"), first(_TIFF + "Model")),
+        caption=fields.caption(
+            *properties[_DC + "title"],
+            *properties[_PHOTOSHOP + "Headline"],
+            *properties[_DC + "description"],
+        ),
+        keywords=fields.distinct(properties[_DC + "subject"] + levels),
+    )
+
+
+def _properties(root: Element) -> defaultdict[str, list[str]]:
+    """Each property's values, whether written as an attribute, an element or a list."""
+    properties: defaultdict[str, list[str]] = defaultdict(list)
+    # Only the top level: nested descriptions are of other things, such as a collage's sources.
+    for rdf in root.iter(_RDF + "RDF"):
+        for description in rdf:
+            for name, value in description.items():
+                properties[name] += fields.distinct([value])
+            for element in description:
+                properties[element.tag] += fields.distinct(element.itertext())
+    return properties
+
+
+def _coordinate(text: str) -> float:
+    """Degrees from "48,49.325N", "48,49,19N" or "-48.82"; else NaN."""
+    match = _COORDINATE.fullmatch(text)
+    if not match:
+        return math.nan
+    return fields.degrees([float(part) for part in match[1].split(",")[:3]], match[2])
