@@ -30,9 +30,9 @@ def from_profile(image: Image.Image, profile: bytes) -> Image.Image:
 def _transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
     """The transform to sRGB, or None if there is none or it would change nothing."""
     try:
-        source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
-        transform = ImageCms.ImageCmsTransform(source, ImageCms.createProfile("sRGB"), mode, "RGB")
-    except (OSError, ValueError, TypeError):
+        source = ImageCms.getOpenProfile(io.BytesIO(profile))
+        transform = ImageCms.buildTransform(source, ImageCms.createProfile("sRGB"), mode, "RGB")
+    except ImageCms.PyCMSError:
         return None
     # sRGB profiles go by many names, and linear ones borrow them, so judge by the effect.
     cube = np.indices((6, 6, 6)).reshape(3, 1, -1).T * 51

@@ -25,10 +25,7 @@ def read_tags(tags: Tags, gps: Tags, *, big_endian: bool = False) -> Metadata:
     latitude = _coordinate(gps.get(GPS.GPSLatitude), gps.get(GPS.GPSLatitudeRef))
     longitude = _coordinate(gps.get(GPS.GPSLongitude), gps.get(GPS.GPSLongitudeRef))
     return Metadata(
-        # Not DateTime, which is the last edit.
-        taken=fields.parse_date(
-            _text(tags.get(Base.DateTimeOriginal)), _text(tags.get(Base.DateTimeDigitized))
-        ),
+        taken=fields.parse_date(_text(tags.get(Base.DateTimeOriginal))),  # DateTime is an edit's
         place=fields.place(latitude, longitude) if located else None,
         camera=fields.camera(_text(tags.get(Base.Make)), _text(tags.get(Base.Model))),
         caption=fields.caption(

@@ -12,9 +12,9 @@ _FIRST_PHOTOGRAPH_YEAR = 1826
 _CLOCK_EPOCHS = {datetime(1904, 1, 1), datetime(1970, 1, 1)}
 _BOILERPLATE = re.compile(
     r"""
-      ([\w-]+\ ){0,2}digital\ (still\ )?camera | sony\ dsc | samsung(\ csc)? | exif_jpeg_\w+
+      (?-i:([A-Z]+\ ){0,2}DIGITAL\ (STILL\ )?CAMERA) | sony\ dsc | samsung(\ csc)? | exif_jpeg_\w+
     | dcim[\\/].* | <(digimax|samsung|kenox)\ .*> | (created\ with|lead\ technologies)\ .*
-    | default | untitled | user\ comments? | \W*
+    | default | untitled | user\ comments? | [-_.?*\ \ufffd]*
     """,
     re.IGNORECASE | re.VERBOSE,
 )

@@ -19,10 +19,15 @@ from lookalike.media.metadata import Metadata
 from lookalike.media.picture import Picture, Resolution
 from lookalike.media.pixels import Size
 
-# LibRaw's OpenMP reads this once, as it loads.
-os.environ.setdefault("OMP_NUM_THREADS", "1")
-
-import rawpy
+# LibRaw's OpenMP reads its thread count once, as it loads. Other libraries keep their own.
+if "OMP_NUM_THREADS" in os.environ:
+    import rawpy
+else:
+    os.environ["OMP_NUM_THREADS"] = "1"
+    try:
+        import rawpy
+    finally:
+        del os.environ["OMP_NUM_THREADS"]
 
 _ORIENTATION_OF_FLIP = {1: 2, 2: 4, 3: 3, 4: 5, 5: 8, 6: 6, 7: 7}
 _TIFF_HEADERS = {b"II": b"II*\0", b"MM": b"MM\0*"}
@@ -35,7 +40,7 @@ class RawReader:
         file.seek(0)
         self._data = file.read()  # rawpy can't read from a stream
         with self._open() as raw:
-            sizes, self._clock = raw.sizes, raw.other.timestamp
+            sizes = raw.sizes
         # LibRaw makes pixels square by stretching the side that is too short.
         self._stored = (
             round(sizes.width * max(1, sizes.pixel_aspect)),
@@ -57,8 +62,7 @@ class RawReader:
 
     def metadata(self) -> Metadata:
         found = salvage(self._container_metadata).over(salvage(self._preview_metadata))
-        is_unset = self._clock <= datetime.fromtimestamp(0)
-        return found if is_unset else found.over(Metadata(fields.parse_date(str(self._clock))))
+        return found if found.taken else found.over(salvage(self._libraw_date))
 
     def _open(self) -> rawpy.RawPy:
         try:
@@ -103,6 +107,13 @@ class RawReader:
         """Fujifilm keeps its EXIF only in the preview."""
         preview = self._preview()
         return read_embedded(preview) if isinstance(preview, JpegImageFile) else Metadata()
+
+    def _libraw_date(self) -> Metadata:
+        """For files from before EXIF. The last resort, as rawpy unpacks the sensor data for it."""
+        with self._open() as raw:
+            clock = raw.other.timestamp
+        is_set = clock > datetime.fromtimestamp(0)
+        return Metadata(taken=fields.parse_date(clock.isoformat()) if is_set else None)
 
 
 def read_cr3(data: bytes) -> Metadata:

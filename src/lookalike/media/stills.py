@@ -56,7 +56,7 @@ class Still:
             yield picture
 
     def metadata(self) -> Metadata:
-        """What the file says about itself, less whatever is broken. Decodes no pixels."""
+        """What the file says about itself, less whatever is broken."""
         with _decoding(self._format_name):
             return salvage(self._reader.metadata)
 

@@ -18,7 +18,6 @@ _LIGHTROOM = "{http://ns.adobe.com/lightroom/1.0/}"
 _PHOTOSHOP = "{http://ns.adobe.com/photoshop/1.0/}"
 _RDF = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}"
 _TIFF = "{http://ns.adobe.com/tiff/1.0/}"
-_XMP = "{http://ns.adobe.com/xap/1.0/}"
 
 _NUMBER = r"\d+(?:\.\d*)?"
 _COORDINATE = re.compile(rf"([-+]?{_NUMBER}(?:,{_NUMBER})*) ?([NSEW]?)", re.IGNORECASE)
@@ -39,10 +38,9 @@ def read_xmp(packet: bytes) -> Metadata:
     hierarchies = properties[_LIGHTROOM + "hierarchicalSubject"]
     levels = [level for hierarchy in hierarchies for level in hierarchy.split("|")]
     return Metadata(
+        # Not xmp:CreateDate, which editors set to when the file was made.
         taken=fields.parse_date(
-            first(_EXIF + "DateTimeOriginal"),
-            first(_PHOTOSHOP + "DateCreated"),
-            first(_XMP + "CreateDate"),
+            first(_EXIF + "DateTimeOriginal"), first(_PHOTOSHOP + "DateCreated")
         ),
         place=fields.place(
             _coordinate(first(_EXIF + "GPSLatitude")), _coordinate(first(_EXIF + "GPSLongitude"))
