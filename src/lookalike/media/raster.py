@@ -113,28 +113,41 @@ class JpegReader(RasterReader):
         return 2 * coefficients + pixels.render_memory(draft, draft.size, wanted)
 
 
-class _SkimmedPng(PngImageFile):
-    """Finds the EXIF and XMP that follow the pixel data by stepping over it, not decoding it."""
-
-    def _open(self) -> None:
-        super()._open()
-        assert self.fp is not None
-        chunks = PngStream(self.fp)
-        with suppress(Exception):  # a cut or damage, which decoding reports if it matters
-            self.fp.seek(self.tile[0].offset - 8)  # back over the chunk's length and type
-            while (chunk := chunks.read())[0] != b"IEND":
-                kind, start, length = chunk
-                if kind in {b"eXIf", b"iTXt", b"tEXt", b"zTXt"}:
-                    chunks.call(kind, start, length)
-                self.fp.seek(start + length + 4)  # past the checksum
-        self.info.update(chunks.im_info)
-
-    def load_end(self) -> None:
-        """Stop at the end of the pixels: what follows is known, and may be broken."""
-
-
 class PngReader(RasterReader):
-    plugin = _SkimmedPng
+    """Pillow finds late metadata only by decoding, and gives up at a broken chunk of it."""
+
+    plugin = PngImageFile
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._chunks = PngStream(file)
+        if broken := self._skim(file):
+            file.seek(0)
+            data = bytearray(file.read())
+            for span in reversed(broken):
+                del data[span]
+            file = io.BytesIO(data)
+        super().__init__(file)
+
+    def _skim(self, file: BinaryIO) -> list[slice]:
+        """Read the metadata chunks, stepping over the others, and return where broken ones lie."""
+        broken = []
+        file.seek(8)
+        with suppress(struct.error, SyntaxError):  # a cut or damage, for decoding to judge
+            while (chunk := self._chunks.read())[0] != b"IEND":
+                kind, start, length = chunk
+                span = slice(start - 8, start + length + 4)  # with length, type and checksum
+                if kind in {b"eXIf", b"iCCP", b"iTXt", b"tEXt", b"zTXt"}:
+                    try:
+                        self._chunks.crc(kind, self._chunks.call(kind, start, length))
+                    except Exception:
+                        broken.append(span)
+                file.seek(span.stop)
+        return broken
+
+    def _open(self) -> ImageFile:
+        image = super()._open()
+        image.info = self._chunks.im_info | image.info
+        return image
 
 
 class _CodePointReader(RasterReader, ABC):
@@ -153,6 +166,14 @@ class _CodePointReader(RasterReader, ABC):
 class AvifReader(_CodePointReader):
     plugin = AvifImagePlugin.AvifImageFile
     decoder_bytes_per_pixel = 12
+
+    def __init__(self, file: BinaryIO) -> None:
+        try:
+            super().__init__(file)
+        except (SyntaxError, ValueError):
+            # libavif refuses a file for broken EXIF, but passes over items of unknown type.
+            file.seek(0)
+            super().__init__(io.BytesIO(file.read().replace(b"Exif", b"skip", 1)))
 
     def _code_points(self) -> tuple[int, int] | None:
         # Pillow does not pass on the colour box. The first one is the main picture's.

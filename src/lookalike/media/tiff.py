@@ -1,5 +1,6 @@
 """TIFF files: their pages, and the camera RAW files that pose as them."""
 
+import ctypes
 import io
 import itertools
 import math
@@ -8,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import BinaryIO
 
-from PIL import Image
+from PIL import Image, _imaging
 from PIL.ExifTags import Base
 from PIL.TiffImagePlugin import TiffImageFile
 
@@ -20,6 +21,10 @@ from lookalike.media.pixels import Size
 
 _REDUCED, _MASK = 1, 4  # bits of NewSubfileType
 _SENSOR_PHOTOMETRICS = (32803, 34892)  # colour filter array, linear raw
+
+# libtiff prints its errors, and Pillow has no switch for that. Windows does not export this one.
+with suppress(OSError, AttributeError):
+    ctypes.CDLL(_imaging.__file__).TIFFSetErrorHandler(None)
 
 
 def holds_sensor_data(file: BinaryIO, *, named_raw: bool) -> bool:
