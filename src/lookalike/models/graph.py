@@ -1,35 +1,21 @@
-"""Write an ONNX graph node by node, with int8 linear layers."""
+"""Write an ONNX graph node by node."""
 
 import itertools
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import onnx
 from numpy.typing import ArrayLike, DTypeLike
 from onnx import helper, numpy_helper
 
-from lookalike.models.weights import Affine, Floats
+from lookalike.models.weights import Affine
 
 _CONTRIB_DOMAIN = "com.microsoft"
-_CONTRIB_OPS = {"FastGelu", "MatMulIntegerToFloat", "MultiHeadAttention"}
+_CONTRIB_OPS = {"DynamicQuantizeMatMul", "FastGelu", "MatMulIntegerToFloat", "MultiHeadAttention"}
 _INLINE_BYTES = 1024
 _ALIGNMENT = 64
-
-# Without VNNI, x86 sums two uint8 x int8 products in an int16, which larger weights overflow.
-_WEIGHT_LIMIT = 63
-# GELU never goes below this, so a sixteenth of the 256 levels is enough for its negative side.
-_GELU_FLOOR = -0.17
-_GELU_ZERO = 16
-
-
-class Quantized(NamedTuple):
-    """Tokens as `(levels - zero) * steps`."""
-
-    levels: str
-    steps: str
-    zero: int
 
 
 class Graph:
@@ -63,30 +49,6 @@ class Graph:
     def linear(self, x: str, layer: Affine) -> str:
         """A linear layer in float32."""
         return self.op("Add", self.op("MatMul", x, layer.weight.T), layer.bias)
-
-    def quantize(self, x: str, *, after_gelu: bool = False) -> Quantized:
-        """Round (1, tokens, width) to uint8, with one step size for each token.
-
-        A few tokens are hundreds of times larger than the rest; a shared step would erase those.
-        """
-        if after_gelu:
-            zero, least, magnitudes = _GELU_ZERO, -_GELU_FLOOR / _GELU_ZERO, x
-        else:
-            zero, least, magnitudes = 128, 1e-12, self.op("Abs", x)
-        peaks = self.op("ReduceMax", magnitudes, [-1])
-        steps = self.op("Max", self.op("Div", peaks, np.float32(255 - zero)), np.float32(least))
-        flat_steps = self.op("Reshape", steps, [-1])
-        zeros = self.op("Expand", np.uint8(zero), self.op("Shape", flat_steps))
-        return Quantized(self.op("QuantizeLinear", x, flat_steps, zeros, axis=1), steps, zero)
-
-    def product(self, x: Quantized, weight: Floats) -> str:
-        """`x @ weight.T` in integers, with one weight scale for each output."""
-        scales = np.maximum(np.abs(weight).max(axis=1), 1e-12) / _WEIGHT_LIMIT
-        levels = np.rint(weight.T / scales).astype(np.int8)
-        product = self.op(
-            "MatMulIntegerToFloat", x.levels, levels, np.float32(1), scales, np.uint8(x.zero)
-        )
-        return self.op("Mul", product, x.steps)
 
     def save(self, output: str) -> None:
         result = helper.make_tensor_value_info(output, onnx.TensorProto.FLOAT, None)

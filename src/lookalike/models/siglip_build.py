@@ -4,7 +4,8 @@ import hashlib
 import json
 import math
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,7 @@ from lookalike.models.weights import Weights
 _TOKEN_TABLE = "embeddings.token_embedding.weight"
 _POSITIONS = "embeddings.position_embedding.weight"
 _ROWS_AT_ONCE = 4096
+_PARSE_ERRORS = (SafetensorError, ValueError, LookupError, TypeError, RuntimeError)
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ def build(checkpoint: Mapping[str, Path], folder: Path, notify: Notify | None) -
     """Write the built model into `folder`, and return the fields of its `Siglip`."""
     try:
         return _convert(checkpoint, folder, notify or (lambda _: None))
-    except (SafetensorError, ValueError, LookupError, TypeError, RuntimeError) as error:
+    except _PARSE_ERRORS as error:
         cause = f"no setting {error}" if isinstance(error, KeyError) else error
         raise ModelError(
             f"{checkpoint[files.WEIGHTS].parent} is not a usable SigLIP 2 checkpoint: {cause}. "
@@ -61,8 +63,11 @@ def _convert(checkpoint: Mapping[str, Path], folder: Path, notify: Notify) -> Fa
     preprocessor = _read_json(checkpoint[files.PREPROCESSOR])
     weights = Weights(checkpoint[files.WEIGHTS])
     image, text = weights / "vision_model", weights / "text_model"
-    pieces = SentencePieceProcessor(model_file=str(checkpoint[files.TOKENIZER])).vocab_size()
-    if not 0 < pieces <= text.shape(_TOKEN_TABLE)[0]:
+    with _reading(weights.file, "a whole SigLIP weights file"):
+        vocabulary = text.shape(_TOKEN_TABLE)[0]
+    with _reading(checkpoint[files.TOKENIZER], "a SentencePiece model"):
+        tokenizer = SentencePieceProcessor(model_proto=checkpoint[files.TOKENIZER].read_bytes())
+    if not 0 < tokenizer.vocab_size() <= vocabulary:
         raise ValueError(f"{files.TOKENIZER} does not fit the weights")
 
     notify("Building the image model")
@@ -85,11 +90,18 @@ def _convert(checkpoint: Mapping[str, Path], folder: Path, notify: Notify) -> Fa
     }
 
 
-def _read_json(path: Path) -> dict[str, Any]:
+@contextmanager
+def _reading(path: Path, kind: str) -> Iterator[None]:
+    """Name the file at fault, which its parser's own message does not."""
     try:
+        yield
+    except (OSError, *_PARSE_ERRORS) as error:
+        raise ValueError(f"{path.name} is not {kind} ({error})") from error
+
+
+def _read_json(path: Path) -> dict[str, Any]:
+    with _reading(path, "a JSON object"):
         return dict(json.loads(path.read_bytes()))
-    except (ValueError, TypeError) as error:
-        raise ValueError(f"{path.name} is not a JSON object") from error
 
 
 def _write_image_graph(

@@ -11,4 +11,4 @@ TEXT_GRAPH = "text.onnx"
 TOKEN_TABLE = "tokens.npy"
 
 # Raise this when the built files change, so that cached models are built again.
-FORMAT = 1
+FORMAT = 2

@@ -6,9 +6,9 @@ It knows no checkpoint's names: a model supplies its own `Block`s. Tokens are (1
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-import numpy as np
 from onnx import TensorProto
 
+from lookalike.models import int8
 from lookalike.models.graph import Graph
 from lookalike.models.weights import Affine, Floats
 
@@ -53,17 +53,14 @@ def encode(graph: Graph, tokens: str, blocks: Iterable[Block], heads: int, epsil
 
 def add_mlp(graph: Graph, tokens: str, mlp: Mlp, epsilon: float) -> str:
     """The tokens plus their MLP, whose activation is GELU in its tanh form."""
-    normed = graph.quantize(graph.norm(tokens, mlp.norm, epsilon))
-    hidden = graph.op("FastGelu", graph.product(normed, mlp.expand.weight), mlp.expand.bias)
-    change = graph.product(graph.quantize(hidden, after_gelu=True), mlp.contract.weight)
-    return graph.op("Add", tokens, graph.op("Add", change, mlp.contract.bias))
+    (hidden,) = int8.linears(graph, graph.norm(tokens, mlp.norm, epsilon), mlp.expand)
+    change = int8.linear_after_gelu(graph, graph.op("FastGelu", hidden), mlp.contract)
+    return graph.op("Add", tokens, change)
 
 
 def _add_attention(graph: Graph, tokens: str, block: Block, heads: int, epsilon: float) -> str:
-    layers = (block.query, block.key, block.value)
-    normed = graph.quantize(graph.norm(tokens, block.norm, epsilon))
-    projections = [graph.product(normed, layer.weight) for layer in layers]
-    biases = np.concatenate([layer.bias for layer in layers])
-    mixed = graph.op("MultiHeadAttention", *projections, biases, num_heads=heads)
-    change = graph.product(graph.quantize(mixed), block.output.weight)
-    return graph.op("Add", tokens, graph.op("Add", change, block.output.bias))
+    normed = graph.norm(tokens, block.norm, epsilon)
+    projections = int8.linears(graph, normed, block.query, block.key, block.value)
+    mixed = graph.op("MultiHeadAttention", *projections, num_heads=heads)
+    (change,) = int8.linears(graph, mixed, block.output)
+    return graph.op("Add", tokens, change)
