@@ -1,0 +1,37 @@
+"""The command line: parse, call `Library`, present."""
+
+from __future__ import annotations
+
+import signal
+import sys
+
+import typer
+
+from lookalike.cli import indexing, searching, terminal
+from lookalike.errors import LookalikeError, UsageError
+
+app = typer.Typer(
+    help="Search your own pictures by what is in them. Your files are only ever read.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (
+    searching.search,
+    indexing.index,
+    indexing.status,
+    indexing.check,
+    indexing.relink,
+    indexing.forget,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        app(prog_name="lookalike")
+    except LookalikeError as error:
+        terminal.say(f"Error: {error}", "red")
+        sys.exit(2 if isinstance(error, UsageError) else 1)

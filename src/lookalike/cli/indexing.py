@@ -1,0 +1,143 @@
+"""Commands that fill a library and look after it."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+from rich.filesize import decimal
+from typer import Argument, Exit, Option
+
+from lookalike.cli import options, terminal
+from lookalike.cli.terminal import count, say, show
+from lookalike.errors import UsageError
+from lookalike.ingest.report import Report
+from lookalike.library import Library
+
+SKIPPED_SHOWN = 10
+INTERRUPTED = 130
+
+Folder = Annotated[Path, Argument(readable=False)]
+
+
+def index(
+    folders: Annotated[list[Path] | None, Argument(readable=False, show_default=False)] = None,
+    features: options.Features = None,
+    exclude: Annotated[
+        list[str] | None,
+        Option(metavar="GLOB", help="Leave out these names or paths. Remembered; '' clears."),
+    ] = None,
+    jobs: Annotated[int | None, Option(min=1, help="Worker processes. Default: all cores.")] = None,
+    retry: Annotated[bool, Option("--retry", help="Read skipped files again.")] = False,
+    library: options.LibraryPath = None,
+    json: options.Json = False,
+) -> None:
+    """Add folders to the library or, given none, refresh those that it knows."""
+    with Library(library) as opened:
+        if not folders and not opened.status().folders:
+            raise UsageError("The library has no folders yet. Name one: lookalike index ~/Pictures")
+        try:
+            with terminal.progress() as progress:
+                report = opened.index(
+                    folders,
+                    options.features(features),
+                    exclude=exclude,
+                    retry=retry,
+                    jobs=jobs,
+                    progress=progress,
+                )
+        except KeyboardInterrupt:
+            say("Stopped. What was done is kept, and `lookalike index` does the rest.")
+            raise Exit(INTERRUPTED) from None
+    warn_of_gaps(report)
+    if json:
+        terminal.show_json([report])
+    else:
+        show(summary(report))
+
+
+def summary(report: Report) -> str:
+    counts = {k: getattr(report, k) for k in ("added", "changed", "moved", "removed", "unchanged")}
+    counts["skipped"] = len(report.skipped)
+    return ", ".join(f"{n:,} {name}" for name, n in counts.items() if n) or "No files to index"
+
+
+def warn_of_gaps(report: Report) -> None:
+    for skipped in report.skipped[:SKIPPED_SHOWN]:
+        say(f"Skipped {skipped.path}: {skipped.reason}", "yellow")
+    if len(report.skipped) > SKIPPED_SHOWN:
+        say(f"`lookalike status` lists all {len(report.skipped):,} skipped files.", "yellow")
+    for folder in report.offline:
+        say(f"Offline, and kept as it was: {folder}", "yellow")
+
+
+def status(library: options.LibraryPath = None, json: options.Json = False) -> None:
+    """Show what the library holds, its offline folders, and each skipped file with its reason."""
+    with Library(library) as opened:
+        state = opened.status()
+    if json:
+        terminal.show_json([state])
+        return
+    show(f"{state.path}: {count(state.files, 'file')}, {decimal(state.bytes)}")
+    if state.pending:
+        show(f"Unfinished: `lookalike index` has {count(state.pending, 'file')} to read.", "yellow")
+    tables: dict[tuple[str, ...], list[tuple[str, ...]]] = {
+        ("files", "feature"): [(f"{n:,}", name) for name, n in state.features.items()],
+        ("files", "to read", "state", "folder"): [
+            (f"{f.files:,}", f"{f.pending:,}" * bool(f.pending), "offline" * f.offline, str(f.path))
+            for f in state.folders
+        ],
+        ("skipped",): [(f"{skipped.path}: {skipped.reason}",) for skipped in state.skipped],
+    }
+    for header, rows in tables.items():
+        if rows:
+            show("")
+            terminal.show_table(header, ((row, "") for row in rows))
+
+
+def check(library: options.LibraryPath = None, json: options.Json = False) -> None:
+    """Verify the library and rebuild its damaged caches, reading none of your files."""
+    with Library(library) as opened:
+        checked = opened.check()
+    if json:
+        terminal.show_json([checked])
+    elif checked.problems:
+        for problem in checked.problems:
+            show(problem)
+    else:
+        show(f"The library is sound; {count(checked.rebuilt, 'segment')} had to be rebuilt.")
+    if checked.problems:
+        say(
+            "The catalogue is damaged. Restore it from a backup, or index into a new library.",
+            "red",
+        )
+        raise Exit(1)
+
+
+def relink(
+    old: Folder, new: Folder, library: options.LibraryPath = None, json: options.Json = False
+) -> None:
+    """Tell the library that a folder or disk is now somewhere else."""
+    with Library(library) as opened:
+        found = opened.relink(old, new)
+    if json:
+        terminal.show_json([{"relinked": found}])
+    else:
+        show(f"Relinked {count(found, 'file')}.")
+
+
+def forget(
+    folder: Folder,
+    only_offline: Annotated[
+        bool, Option("--only-offline", help="Forget only the disks that are not there now.")
+    ] = False,
+    library: options.LibraryPath = None,
+    json: options.Json = False,
+) -> None:
+    """Erase a folder from the library. Its files are not touched."""
+    with Library(library) as opened:
+        forgotten = opened.forget(folder, only_offline=only_offline)
+    if json:
+        terminal.show_json([{"forgotten": forgotten}])
+    else:
+        show(f"Forgot {count(forgotten, 'file')}.")

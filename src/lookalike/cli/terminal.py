@@ -1,0 +1,113 @@
+"""Writing to the terminal. Results go to stdout and all else to stderr; names stay text."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+import os
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+
+from rich.console import Console
+from rich.text import Text
+
+from lookalike.ingest.report import Progress
+
+# Control codes, direction overrides, and the stand-ins for bytes that are not UTF-8.
+UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+LOG_SECONDS = 30
+
+out = Console(highlight=False)
+err = Console(highlight=False, stderr=True)
+
+
+def text(value: object, style: str = "") -> Text:
+    return Text(UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], str(value)), style)
+
+
+def say(message: object, style: str = "") -> None:
+    err.print(text(message, style), soft_wrap=True)
+
+
+def show(line: object, style: str = "") -> None:
+    out.print(text(line, style), soft_wrap=True)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('ch') else 's'}"
+
+
+def show_table(header: Sequence[str], rows: Iterable[tuple[Sequence[str], str]]) -> None:
+    """Styled rows, less any empty column. The last is never cut or folded, so it can be copied."""
+    cells = [([text(cell) for cell in row], style) for row, style in [(header, "bold"), *rows]]
+    used = [i for i in range(len(header)) if any(row[i].plain for row, _ in cells[1:])]
+    widths = {i: max(row[i].cell_len for row, _ in cells) for i in used[:-1]}
+    for row, style in cells if used else []:
+        for column, width in widths.items():
+            row[column].align("left", width)
+        out.print(Text("  ", style).join(row[i] for i in used), soft_wrap=True)
+
+
+def show_json(objects: Iterable[object]) -> None:
+    for value in objects:
+        print(json.dumps(value, default=_plain))
+
+
+def show_paths(paths: Iterable[Path], end: bytes) -> None:
+    sys.stdout.buffer.writelines(os.fsencode(path) + end for path in paths)
+    sys.stdout.flush()
+
+
+def _plain(value: object) -> object:
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return vars(value)
+    return value.isoformat() if isinstance(value, datetime) else str(value)
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[Progress], None]]:
+    """A bar with rate and time left at a terminal; elsewhere, a line now and then."""
+    from rich import progress as bars
+
+    display = bars.Progress(
+        bars.TextColumn("{task.description}", markup=False),
+        bars.BarColumn(),
+        bars.TextColumn("{task.fields[figures]}"),
+        console=err,
+        transient=True,
+        refresh_per_second=2,
+    )
+    task = display.add_task("", figures="")
+    logged = display.get_time()
+
+    def update(state: Progress) -> None:
+        nonlocal logged
+        if not state.total:
+            display.live.stop()
+            say(state.message)
+            return
+        display.update(task, description=state.message, completed=state.done, total=state.total)
+        figures = f"{state.done:,} of {state.total:,}"
+        if rate := display.tasks[0].speed:
+            figures += f", {rate:.1f} a second, {_span((state.total - state.done) / rate)} left"
+        display.update(task, figures=figures)
+        if err.is_terminal:
+            display.start()
+        elif display.get_time() - logged > LOG_SECONDS:
+            say(f"{state.message} {figures}")
+            logged = display.get_time()
+
+    try:
+        yield update
+    finally:
+        display.live.stop()
+
+
+def _span(seconds: float) -> str:
+    minutes, seconds = divmod(round(seconds), 60)
+    hours, minutes = divmod(minutes, 60)
+    return f"{hours} h {minutes} min" if hours else f"{minutes} min" if minutes else f"{seconds} s"

@@ -1,0 +1,1 @@
+"""Search structures over arrays. They know nothing of the catalogue."""

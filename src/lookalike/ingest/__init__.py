@@ -1,0 +1,1 @@
+"""Folders to catalogue: find the disk, scan, plan, extract on an Executor, commit."""

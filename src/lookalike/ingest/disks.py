@@ -1,0 +1,102 @@
+"""Which root a folder belongs to, and whether that root's disk is the one mounted there."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from lookalike.store import contents, files, folders
+from lookalike.store.catalogue import Db
+from lookalike.store.folders import Root, Scope
+
+SAMPLE = 40  # files looked for on a disk that doesn't seem to be the same
+
+
+def volume(folder: Path) -> str:
+    """A name for this folder on this disk that usually survives a remount."""
+    stat = folder.stat()
+    # FAT's own id is only its port, so prefer the UUID that Linux lists.
+    for link in Path("/dev/disk/by-uuid").glob("*"):
+        with suppress(OSError):
+            if link.stat().st_rdev == stat.st_dev:
+                return f"{link.name}:{stat.st_ino}"
+    return f"{os.statvfs(folder).f_fsid}:{stat.st_ino}"
+
+
+def has_entries(folder: Path) -> bool:
+    try:
+        with os.scandir(folder) as entries:
+            return any(not entry.name.startswith(".") for entry in entries)
+    except OSError:
+        return False
+
+
+def is_mounted(db: Db, root: Root) -> bool:
+    """False for a missing or empty folder, and for another disk in its place."""
+    if not folders.holds(db, Scope(root), "file"):
+        return os.path.isdir(root.path)
+    return has_entries(root.path) and (
+        volume(root.path) == root.volume or holds_same_files(db, Scope(root), root.path)
+    )
+
+
+def holds_same_files(db: Db, scope: Scope, folder: Path) -> bool:
+    """Whether at least half of a sample of the scope's files are in this folder."""
+    # Scrambled ids spread the sample, and give the same verdict each time.
+    where = f"{folders.INSIDE} ORDER BY content IS NULL, id * 40503 % 65537 LIMIT {SAMPLE}"
+    sample = files.select(db, where, *scope.bounds)
+    paths = (folder / os.fsdecode(file.path[len(scope.prefix) :]) for file in sample)
+    return 2 * sum(_is_at(db, *pair) for pair in zip(sample, paths, strict=True)) >= len(sample)
+
+
+def _is_at(db: Db, file: files.File, path: Path) -> bool:
+    with suppress(OSError):
+        stamp = files.Stamp.of(path.stat())
+        if stamp.size != file.stamp.size or not path.is_file():
+            return False
+        if stamp.mtime == file.stamp.mtime or file.content is None:
+            return True
+        with path.open("rb") as opened:
+            digest = hashlib.file_digest(opened, "sha256").digest()
+        return digest == contents.digest_of(db, file.content)
+    return False
+
+
+def covering(db: Db, folder: Path) -> Root | None:
+    """The outermost mounted root that has this folder on its own file system."""
+    for root in folders.roots(db):
+        if (
+            folder.is_relative_to(root.path)
+            and _reaches(root.path, folder)
+            and is_mounted(db, root)
+        ):
+            return root
+    return None
+
+
+def claim(db: Db, folder: Path) -> Scope | None:
+    """The scope to scan for a folder, in a new root if need be; None if there is nothing there."""
+    root = covering(db, folder)
+    if root:
+        root = replace(root, volume=volume(root.path))
+        folders.update_root(db, root)
+    elif has_entries(folder) or (os.path.isdir(folder) and not folders.scopes_in(db, folder)):
+        root = folders.add_root(db, folder, volume(folder))
+    else:
+        return None
+    for inner in folders.roots(db):
+        if inner.id == root.id or not inner.path.is_relative_to(folder):
+            continue
+        if _reaches(root.path, inner.path) and is_mounted(db, inner):
+            folders.transfer(db, Scope(inner), Scope.of(root, inner.path))
+            folders.delete(db, Scope(inner))
+    return Scope.of(root, folder)
+
+
+def _reaches(outer: Path, inner: Path) -> bool:
+    """Whether no mount point lies between. A folder that is gone counts as on its parent's disk."""
+    way = (path for path in (inner, *inner.parents) if path.is_relative_to(outer))
+    return len({path.stat().st_dev for path in way if os.path.exists(path)}) <= 1

@@ -1,0 +1,75 @@
+"""Comparing a scan with the catalogue."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from lookalike.ingest.scan import Listing
+from lookalike.store import contents, files, folders
+from lookalike.store.catalogue import Db
+from lookalike.store.files import Stamp, State
+from lookalike.store.folders import INSIDE, Root, Scope
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A file that needs a look."""
+
+    root: Root
+    relative: bytes
+    stamp: Stamp
+    sidecars: bytes
+
+    @property
+    def path(self) -> Path:
+        return self.root.join(self.relative)
+
+
+@dataclass(frozen=True)
+class Plan:
+    entries: list[Entry]
+    unchanged: Iterable[tuple[int, int]]  # identities
+
+
+def plan(db: Db, scope: Scope, listing: Listing, recipes: Iterable[int], retry: bool) -> Plan:
+    """Record what has gone or come back, and list the files to look at."""
+    root, found, known = scope.root, set(listing.rows), set(files.listing(db, scope))
+    different = found - known
+    missing = {row[0] for row in known - found} - {row[0] for row in different}
+    _record_absences(db, scope, missing, _behind([*listing.obstacles, *listing.mounts]))
+
+    skipped = {f.path for f in files.select(db, f"content IS NULL AND +{INSIDE}", *scope.bounds)}
+    lacking = set[bytes]().union(*(contents.paths_lacking(db, scope, r) for r in recipes))
+    if again := lacking | (skipped if retry else set()):
+        different |= {row for row in found if row[0] in again}
+    entries = [Entry(root, row[0], Stamp(*row[1:6]), row[6]) for row in different]
+
+    for table in ("pending", "obstacle"):
+        db.execute(f"DELETE FROM {table} WHERE {INSIDE}", scope.bounds)
+    db.executemany("INSERT INTO pending VALUES (?, ?)", ((root.id, e.relative) for e in entries))
+    db.executemany(
+        "INSERT INTO obstacle VALUES (?, ?, ?)",
+        ((root.id, *obstacle) for obstacle in listing.obstacles.items()),
+    )
+    if not scope.prefix:
+        folders.update_root(db, replace(root, listed=True))
+    aside = skipped | {entry.relative for entry in entries}
+    return Plan(entries, [row[4:6] for row in listing.rows if row[0] not in aside])
+
+
+def _record_absences(
+    db: Db, scope: Scope, missing: set[bytes], is_hidden: Callable[[bytes], bool]
+) -> None:
+    absent = {file.path for file in files.select(db, f"state > 0 AND +{INSIDE}", *scope.bounds)}
+    hidden = set(filter(is_hidden, missing))
+    files.set_state(db, scope.root, absent - missing, State.PRESENT)
+    files.set_state(db, scope.root, hidden, State.OFFLINE)
+    files.set_state(db, scope.root, missing - hidden, State.GONE)
+
+
+def _behind(obstacles: Iterable[bytes]) -> Callable[[bytes], bool]:
+    """A test for paths that we couldn't look at, and so can't call deleted."""
+    prefixes = tuple(path.rstrip(b"/") + b"/" if path else b"" for path in obstacles)
+    return lambda path: (path + b"/").startswith(prefixes)

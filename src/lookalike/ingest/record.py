@@ -1,0 +1,114 @@
+"""Writing down what a file turned out to be, and whether that is news."""
+
+from __future__ import annotations
+
+import os
+from enum import IntEnum
+
+from lookalike.errors import UnreadableError
+from lookalike.ingest import scan
+from lookalike.ingest.plan import Entry
+from lookalike.media.metadata import Metadata
+from lookalike.media.xmp import read_xmp
+from lookalike.store import contents, files, folders
+from lookalike.store.catalogue import Db
+from lookalike.store.files import File, State
+
+SIDECAR_BYTES = 32 << 20
+
+
+class Change(IntEnum):
+    """Where a file has several names, the highest of their changes is the file's."""
+
+    ADDED = 0
+    UNCHANGED = 1
+    MOVED = 2
+    CHANGED = 3
+
+
+def record(db: Db, entry: Entry, content: int) -> Change:
+    file = files.at(db, entry.root, entry.relative)
+    if file and file.content is not None:
+        change = Change.UNCHANGED if file.content == content else Change.CHANGED
+    elif not file and (file := _origin(db, entry, content)):
+        change = Change.MOVED
+    else:
+        change = Change.ADDED
+    metadata, sidecars = _with_sidecars(db, entry, contents.metadata_of(db, content))
+    _save(db, file, entry, sidecars, content, None, metadata)
+    return change
+
+
+def refuse(db: Db, entry: Entry, reason: str) -> None:
+    file = files.at(db, entry.root, entry.relative)
+    _save(db, file, entry, entry.sidecars, None, reason, Metadata())
+
+
+def block(db: Db, entry: Entry, reason: str) -> None:
+    """Keep what was known of the file, and leave it for the next run."""
+    files.set_state(db, entry.root, [entry.relative], State.OFFLINE)
+    _note(db, entry, entry.relative, reason)
+    # If the whole disk went away, the file is still to do.
+    if os.path.lexists(entry.path.parent):
+        _finish(db, entry)
+
+
+def _origin(db: Db, entry: Entry, content: int) -> File | None:
+    """The file that this one used to be, if it was moved here."""
+    stamp = entry.stamp
+    same = "content = ? AND inode = ? AND mtime = ?"
+    roots = {root.id: root for root in folders.roots(db)}
+    for file in files.select(db, same, content, stamp.inode, stamp.mtime):
+        old = roots[file.root].join(file.path)
+        # Two disks can agree on an inode by chance, but hardly on the ctime as well.
+        same_disk = file.stamp.ctime == stamp.ctime or os.path.isdir(old.parent)
+        if file.state == State.GONE or (same_disk and not os.path.lexists(old)):
+            return file
+    gone = files.select(db, "content = ? AND state = ? LIMIT 1", content, State.GONE)
+    return next(iter(gone), None)
+
+
+def _with_sidecars(db: Db, entry: Entry, metadata: Metadata) -> tuple[Metadata, bytes]:
+    """The merged facts, and the signature to keep: none after a failure, so that we try again."""
+    signature = entry.sidecars
+    for name in reversed(scan.sidecar_names(entry.sidecars)):
+        relative = os.path.join(os.path.dirname(entry.relative), name)
+        try:
+            with entry.root.join(relative).open("rb") as file:
+                metadata = read_xmp(file.read(SIDECAR_BYTES)).over(metadata)
+        except (OSError, UnreadableError) as error:
+            why = scan.reason(error) if isinstance(error, OSError) else str(error)
+            _note(db, entry, relative, why)
+            signature = b""
+    return metadata, signature
+
+
+def _save(
+    db: Db,
+    file: File | None,
+    entry: Entry,
+    sidecars: bytes,
+    content: int | None,
+    problem: str | None,
+    metadata: Metadata,
+) -> None:
+    files.save(
+        db,
+        file.id if file else None,
+        entry.root,
+        entry.relative,
+        entry.stamp,
+        sidecars=sidecars,
+        content=content,
+        problem=problem,
+        metadata=metadata,
+    )
+    _finish(db, entry)
+
+
+def _note(db: Db, entry: Entry, path: bytes, reason: str) -> None:
+    db.execute("REPLACE INTO obstacle VALUES (?, ?, ?)", (entry.root.id, path, reason))
+
+
+def _finish(db: Db, entry: Entry) -> None:
+    db.execute("DELETE FROM pending WHERE root = ? AND path = ?", (entry.root.id, entry.relative))

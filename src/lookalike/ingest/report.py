@@ -1,0 +1,35 @@
+"""What indexing tells its caller, while it runs and when it ends."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Skipped:
+    path: Path
+    reason: str
+
+
+@dataclass(frozen=True)
+class Progress:
+    """What is going on and, where that can be counted, how far it is."""
+
+    message: str
+    done: int = 0
+    total: int = 0
+
+
+@dataclass(frozen=True)
+class Report:
+    """Counts of files. The names of one file, hard or symbolic, count once."""
+
+    added: int
+    changed: int
+    moved: int
+    removed: int
+    unchanged: int
+    extracted: int  # files whose content was decoded
+    skipped: list[Skipped]
+    offline: list[Path]

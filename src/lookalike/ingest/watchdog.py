@@ -1,0 +1,36 @@
+"""Ends a worker that makes no progress, even one stuck in C code that holds the GIL."""
+
+from __future__ import annotations
+
+import faulthandler
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+PATIENCE = 120.0  # seconds for one picture
+SLOWEST_DISK = 1 << 20  # bytes a second
+
+_armed: tuple[float, int] | None = None
+
+
+def arm(patience: float) -> None:
+    """Only for a process that may be lost. Until this is called, the rest does nothing."""
+    global _armed
+    _armed = patience, os.open(os.devnull, os.O_WRONLY)
+
+
+def beat(bytes_to_read: int = 0) -> None:
+    if _armed:
+        patience, sink = _armed
+        seconds = patience + bytes_to_read / SLOWEST_DISK
+        faulthandler.dump_traceback_later(seconds, exit=True, file=sink)
+
+
+@contextmanager
+def watching() -> Iterator[None]:
+    beat()
+    try:
+        yield
+    finally:
+        if _armed:
+            faulthandler.cancel_dump_traceback_later()

@@ -1,0 +1,147 @@
+"""The one object behind the Python API and the command line."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Executor
+from typing import Self, Unpack
+
+import platformdirs
+
+from lookalike.errors import UsageError
+from lookalike.ingest import status, upkeep
+from lookalike.ingest.indexer import Indexer
+from lookalike.ingest.report import Progress, Report
+from lookalike.retrieval.examples import Example
+from lookalike.retrieval.filters import Filters, PathLike, as_paths, condition
+from lookalike.retrieval.hits import Hit, Hits
+from lookalike.retrieval.search import Query, search
+from lookalike.store.catalogue import Catalogue, scalar
+from lookalike.store.lock import indexer_lock
+from lookalike.store.segments import Segments
+
+Paths = PathLike | Iterable[PathLike]
+
+
+class Library:
+    """A folder that holds what is known of your files. It is created if absent.
+
+    With no path it is `LOOKALIKE_LIBRARY`, else the platform's data folder. One object may serve
+    several threads, and any number of processes may search while one indexes.
+    """
+
+    def __init__(self, path: PathLike | None = None) -> None:
+        if path is None:
+            default = platformdirs.user_data_path("lookalike") / "library"
+            path = os.environ.get("LOOKALIKE_LIBRARY") or default
+        [self.path] = as_paths(path)
+        self._catalogue = Catalogue(self.path)
+        self._segments = Segments(self._catalogue)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._segments.close()
+        self._catalogue.close()
+
+    def index(
+        self,
+        folders: Paths | None = None,
+        features: Sequence[str] | None = None,
+        *,
+        exclude: Sequence[str] | None = None,
+        retry: bool = False,
+        jobs: int | None = None,
+        progress: Callable[[Progress], None] | None = None,
+        executor: Executor | None = None,
+    ) -> Report:
+        """Bring the library up to date with these folders or, given none, with all that it knows.
+
+        `features` is remembered for the library, and the globs in `exclude` for the folders.
+        `retry` reads skipped files again. An `executor` takes the place of the worker processes.
+        If this is interrupted, what was done is kept, and the next call does the rest.
+        """
+        given = as_paths(folders)
+        if jobs is not None and jobs < 1:
+            raise UsageError(f"The number of jobs must be 1 or more, not {jobs}.")
+        if exclude is not None and not given:
+            raise UsageError("Exclusions are remembered for a folder: name one.")
+        indexer = Indexer(self._catalogue, self._segments, progress, jobs, executor)
+        with indexer_lock(self._catalogue):
+            return indexer.run(given, _names(features), _listed(exclude), retry)
+
+    def search(
+        self,
+        text: str | None = None,
+        *,
+        like: Paths | None = None,
+        unlike: Paths | None = None,
+        box: Sequence[float] | None = None,
+        words: str | None = None,
+        features: Sequence[str] | None = None,
+        limit: int = 20,
+        **filters: Unpack[Filters],
+    ) -> Hits:
+        """Rank by what `text` describes and the examples show, among files that have the `words`.
+
+        `box` is the part of the first example to look for. Weak hits fill the `limit` too, and
+        `good` tells them apart. Filters alone list their files, newest first.
+        """
+        paths = as_paths(like)
+        if box is not None and not paths:
+            raise UsageError("A box is part of an example: give one.")
+        examples = [Example(path, box if path is paths[0] else None) for path in paths]
+        query = Query(text, examples, [*map(Example, as_paths(unlike))], words, _names(features))
+        with self._catalogue.reading() as db:
+            return search(db, self._segments, query, condition(db, filters), _checked(limit))
+
+    def thumbnail(self, hit: Hit) -> bytes | None:
+        """A small WebP picture of a hit, also when its file is offline; None if it has gone."""
+        with self._catalogue.reading() as db:
+            data: bytes | None = scalar(db, "SELECT data FROM thumbnail WHERE item = ?", hit.item)
+        return data
+
+    def is_indexed(self, folder: PathLike) -> bool:
+        """Whether indexing this folder has run to its end. Files may have changed since."""
+        with self._catalogue.reading() as db:
+            return status.is_finished(db, *as_paths(folder))
+
+    def status(self) -> status.Status:
+        return status.status(self._catalogue)
+
+    def check(self) -> upkeep.Checked:
+        """Verify the catalogue and the segments, and rebuild the caches. No media is read."""
+        with indexer_lock(self._catalogue):
+            return upkeep.check(self._catalogue, self._segments)
+
+    def relink(self, old: PathLike, new: PathLike) -> int:
+        """Note that a folder is now elsewhere, and count its files found there. None is decoded."""
+        with indexer_lock(self._catalogue), self._catalogue.writing() as db:
+            return upkeep.relink(db, *as_paths([old, new]))
+
+    def forget(self, folder: PathLike, *, only_offline: bool = False) -> int:
+        """Erase what the library knows of a folder, and count its files. They are not touched."""
+        [path] = as_paths(folder)
+        with indexer_lock(self._catalogue):
+            return upkeep.forget(self._catalogue, self._segments, path, only_offline)
+
+
+def _listed(given: Sequence[str] | None) -> list[str] | None:
+    return None if given is None else [given] if isinstance(given, str) else list(given)
+
+
+def _names(features: Sequence[str] | None) -> list[str] | None:
+    if (names := _listed(features)) == []:
+        raise UsageError("The list of features is empty. Name one, or leave the list out.")
+    return names
+
+
+def _checked(limit: int) -> int:
+    if limit < 1:
+        raise UsageError(f"The limit must be 1 or more, not {limit}.")
+    return limit

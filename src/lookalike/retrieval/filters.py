@@ -1,0 +1,137 @@
+"""Conditions on a file's facts. They apply before ranking is cut, so a rare one fills the page."""
+
+from __future__ import annotations
+
+import json
+import math
+import os
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, time
+from pathlib import Path
+from typing import TypedDict
+
+import numpy as np
+
+from lookalike.errors import UsageError
+from lookalike.indexes.layout import Ids
+from lookalike.ingest.status import SEARCHABLE
+from lookalike.store import folders
+from lookalike.store.catalogue import Db
+
+PathLike = str | os.PathLike[str]
+
+KINDS = ("image",)
+EARTH_KM = 6371.0088
+JOINED = "item JOIN file USING (content)"
+
+
+class Filters(TypedDict, total=False):
+    folder: PathLike | Sequence[PathLike] | None
+    kind: str | None
+    after: str | date | None  # taken at or after the start of this year, month, day or moment
+    before: str | date | None  # taken before its start
+    near: tuple[float, float, float] | None  # latitude, longitude, kilometres
+    camera: str | None  # words of the make and model
+    min_size: int | tuple[int, int] | None  # pixels of the long side, or of both in either order
+
+
+def as_paths(given: PathLike | Iterable[PathLike] | None) -> list[Path]:
+    listed = [given] if isinstance(given, str | os.PathLike) else given or []
+    if "" in (listed := list(listed)):
+        raise UsageError("A path is empty.")
+    return [Path(os.path.realpath(os.path.expanduser(path))) for path in listed]
+
+
+@dataclass(frozen=True)
+class Condition:
+    """SQL over JOINED."""
+
+    clauses: tuple[str, ...] = ()
+    parameters: tuple[object, ...] = ()
+
+    @property
+    def sql(self) -> str:
+        return " AND ".join((SEARCHABLE, *self.clauses))
+
+    def also(self, clause: str, *parameters: object) -> Condition:
+        return Condition((*self.clauses, f"({clause})"), self.parameters + parameters)
+
+    def among(self, column: str, ids: Iterable[int]) -> Condition:
+        return self.also(f"{column} IN (SELECT value FROM json_each(?))", json.dumps(list(ids)))
+
+    def items(self, db: Db) -> Ids | None:
+        """The items that pass, or None for all."""
+        if not self.clauses:
+            return None
+        sql = f"SELECT json_group_array(item.id) FROM {JOINED} WHERE {self.sql}"
+        return np.array(json.loads(db.execute(sql, self.parameters).fetchone()[0]), np.int64)
+
+
+def condition(db: Db, filters: Filters) -> Condition:
+    if unknown := filters.keys() - Filters.__annotations__:
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    result = Condition()
+    if given := as_paths(filters.get("folder")):
+        scopes = folders.scopes(db, given)
+        inside = " OR ".join([f"({folders.INSIDE})"] * len(scopes)) or "0"
+        result = result.also(inside, *(bound for scope in scopes for bound in scope.bounds))
+    if (kind := filters.get("kind")) is not None:
+        if kind not in KINDS:
+            raise UsageError(f"There is no kind {kind!r}. The kinds are: {', '.join(KINDS)}.")
+        result = result.also("(SELECT kind FROM content WHERE id = file.content) = ?", kind)
+    if (after := filters.get("after")) is not None:
+        result = result.also("taken >= ?", _moment(after))
+    if (before := filters.get("before")) is not None:
+        result = result.also("taken < ?", _moment(before))
+    if (near := filters.get("near")) is not None:
+        result = _near(db, result, near)
+    if (camera := filters.get("camera")) is not None:
+        words = camera.casefold().split()
+        cameras = [name for (name,) in db.execute("SELECT DISTINCT camera FROM file") if name]
+        named = [name for name in cameras if all(word in name.casefold() for word in words)]
+        result = result.also("camera IN (SELECT value FROM json_each(?))", json.dumps(named))
+    if (size := filters.get("min_size")) is not None:
+        long, short = (max(size), min(size)) if isinstance(size, Sequence) else (size, 0)
+        clause = "max(width, height) >= ? AND min(width, height) >= ?"
+        result = result.also(clause, float(long), float(short))
+    return result
+
+
+def kilometres(lat1: float, lon1: float, lat2: float, lon2: float) -> float:
+    """Great-circle distance, by the haversine formula."""
+    lat1, lon1, lat2, lon2 = map(math.radians, (lat1, lon1, lat2, lon2))
+    north, east = math.sin((lat2 - lat1) / 2), math.sin((lon2 - lon1) / 2)
+    chord = math.sqrt(north**2 + math.cos(lat1) * math.cos(lat2) * east**2)
+    return 2 * EARTH_KM * math.asin(min(chord, 1))
+
+
+def _near(db: Db, result: Condition, near: Sequence[float]) -> Condition:
+    if len(near) != 3 or not (abs(near[0]) <= 90 and abs(near[1]) <= 180 and near[2] >= 0):
+        raise UsageError(
+            "A place is a latitude (-90 to 90), a longitude (-180 to 180) and a radius in km."
+        )
+    latitude, longitude, radius = map(float, near)
+    db.create_function("kilometres", 4, kilometres, deterministic=True)
+    clause = "CASE WHEN abs(latitude - ?) <= ? THEN kilometres(latitude, longitude, ?, ?) <= ? END"
+    return result.also(
+        clause, latitude, math.degrees(radius / EARTH_KM), latitude, longitude, radius
+    )
+
+
+def _moment(given: str | date) -> str:
+    """As the catalogue writes it: local clock time, which is all that a camera records."""
+    if isinstance(given, date):
+        moment = given if isinstance(given, datetime) else datetime.combine(given, time())
+    else:
+        text = str(given).strip()
+        if re.fullmatch(r"\d{4}(-\d\d)?", text):
+            text = f"{text}-01-01"[:10]
+        try:
+            moment = datetime.fromisoformat(text)
+        except ValueError:
+            raise UsageError(
+                f"{given!r} is not a date. Write 2021, 2021-06, 2021-06-30 or 2021-06-30T14:00."
+            ) from None
+    return moment.replace(tzinfo=None).isoformat()

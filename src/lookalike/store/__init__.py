@@ -1,0 +1,1 @@
+"""The SQLite catalogue, which is the truth, and the segment files, which are caches of it."""

@@ -1,0 +1,140 @@
+"""Opening a library's database, and its transactions."""
+
+from __future__ import annotations
+
+import json
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from lookalike.errors import LibraryError
+from lookalike.store.schema import MIGRATIONS
+
+Db = sqlite3.Connection
+
+DATABASE = "lookalike.sqlite"
+BUSY_SECONDS = 60
+
+
+class Catalogue:
+    """A library's database. Each thread gets its own connection."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._local = threading.local()
+        self._connections: list[Db] = []
+        self._closed = False
+        try:
+            with self._explained():
+                self._create()
+                self._migrate()
+        except BaseException:
+            self.close()
+            raise
+
+    def reading(self) -> AbstractContextManager[Db]:
+        """One consistent view, whatever other processes commit meanwhile."""
+        return self._transaction("BEGIN")
+
+    def writing(self) -> AbstractContextManager[Db]:
+        """All or nothing. Keep it short: other writers wait."""
+        return self._transaction("BEGIN IMMEDIATE")
+
+    def sync(self) -> None:
+        """Make what is committed survive a power cut, and not only a kill."""
+        with self._explained():
+            self._db.execute("PRAGMA wal_checkpoint(PASSIVE)")
+
+    def shrink(self) -> None:
+        """Give freed space back to the disk, leaving no copy of deleted rows in the log."""
+        with self._explained():
+            self._db.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def close(self) -> None:
+        self._closed = True
+        while self._connections:
+            self._connections.pop().close()
+
+    @property
+    def _db(self) -> Db:
+        if self._closed:
+            raise LibraryError(f"The library {self.folder} has been closed.")
+        if not hasattr(self._local, "db"):
+            db = sqlite3.connect(
+                self.folder / DATABASE, BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            )
+            self._connections.append(db)
+            db.executescript(
+                "PRAGMA foreign_keys = ON; PRAGMA recursive_triggers = ON;"
+                "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;"
+                "PRAGMA cache_size = -32768; PRAGMA journal_size_limit = 16777216"
+            )
+            self._local.db = db
+        connection: Db = self._local.db
+        return connection
+
+    def _create(self) -> None:
+        if (self.folder / DATABASE).exists():
+            return
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # A folder that already holds other things keeps its mode. Our own files are private.
+        if not any(self.folder.iterdir()):
+            self.folder.chmod(0o700)
+        (self.folder / DATABASE).touch(mode=0o600)
+
+    def _version(self) -> int:
+        version: int = scalar(self._db, "PRAGMA user_version")
+        if version > len(MIGRATIONS):
+            raise LibraryError(
+                f"The library {self.folder} has format {version}, from a newer Lookalike. "
+                f"This one reads up to format {len(MIGRATIONS)}: upgrade it."
+            )
+        return version
+
+    def _migrate(self) -> None:
+        if self._version() == len(MIGRATIONS):
+            return
+        with FileLock(self.folder / "lookalike.migration.lock", mode=0o600):
+            self._db.executescript(
+                "PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL;"
+                "PRAGMA journal_mode = WAL"
+            )
+            for version in range(self._version(), len(MIGRATIONS)):
+                self._db.executescript(
+                    f"BEGIN IMMEDIATE; {MIGRATIONS[version]};"
+                    f"PRAGMA user_version = {version + 1}; COMMIT"
+                )
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[Db]:
+        with self._explained(), self._db as db:
+            db.execute(begin)
+            yield db
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.ProgrammingError, sqlite3.IntegrityError):
+            raise  # our fault, not the user's
+        except (sqlite3.DatabaseError, OSError) as error:
+            raise LibraryError(f"The library {self.folder} can't be used: {error}.") from error
+
+
+def scalar(db: Db, sql: str, *parameters: object) -> Any:
+    """The first column of the first row, or None."""
+    row = db.execute(sql, parameters).fetchone()
+    return row[0] if row else None
+
+
+def setting(db: Db, name: str) -> Any:
+    return json.loads(scalar(db, "SELECT value FROM setting WHERE name = ?", name) or "null")
+
+
+def remember(db: Db, name: str, value: object) -> None:
+    db.execute("REPLACE INTO setting VALUES (?, ?)", (name, json.dumps(value)))

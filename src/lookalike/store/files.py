@@ -1,0 +1,153 @@
+"""File rows: which content each path held when it was last seen."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterable
+from enum import IntEnum
+from typing import NamedTuple
+
+from lookalike.media.metadata import Metadata
+from lookalike.store import words
+from lookalike.store.catalogue import Db, scalar
+from lookalike.store.folders import INSIDE, Root, Scope
+
+INT63 = 2**63 - 1  # some file systems report numbers that SQLite can't hold
+STAMP = "size, mtime, ctime, inode, device"
+
+
+class State(IntEnum):
+    PRESENT = 0
+    OFFLINE = 1
+    GONE = 2  # hidden, but kept until the run ends in case it turns up elsewhere
+
+
+class Stamp(NamedTuple):
+    """What `stat` says. While it stays the same, so does the content."""
+
+    size: int
+    mtime: int
+    ctime: int  # catches edits that restore mtime
+    inode: int
+    device: int
+
+    @classmethod
+    def of(cls, stat: os.stat_result) -> Stamp:
+        return cls(*stamp_fields(stat))
+
+    @property
+    def version(self) -> tuple[int, int, int]:
+        """The part that survives a remount: FAT and some shares make up their inodes."""
+        return self[:3]
+
+    @property
+    def identity(self) -> tuple[int, int]:
+        """The same for all names of one file."""
+        return self[3:]
+
+
+def stamp_fields(stat: os.stat_result) -> tuple[int, int, int, int, int]:
+    """A Stamp as a plain tuple, which is much quicker to make by the million."""
+    return (
+        stat.st_size,
+        stat.st_mtime_ns & INT63,
+        stat.st_ctime_ns & INT63,
+        stat.st_ino & INT63,
+        stat.st_dev & INT63,
+    )
+
+
+class File(NamedTuple):
+    id: int
+    root: int
+    path: bytes
+    stamp: Stamp
+    state: State
+    content: int | None
+    problem: str | None
+
+
+def select(db: Db, where: str, *parameters: object) -> list[File]:
+    sql = f"SELECT id, root, path, state, content, problem, {STAMP} FROM file WHERE {where}"
+    return [
+        File(id_, root, path, Stamp(*stamp), State(state), content, problem)
+        for id_, root, path, state, content, problem, *stamp in db.execute(sql, parameters)
+    ]
+
+
+def at(db: Db, root: Root, path: bytes) -> File | None:
+    return next(iter(select(db, "root = ? AND path = ?", root.id, path)), None)
+
+
+def content_with(db: Db, stamp: Stamp) -> int | None:
+    """The content of this very file under any name, if it has not changed."""
+    sql = "SELECT max(content) FROM file WHERE size = ? AND mtime = ? AND ctime = ? AND inode = ?"
+    content: int | None = scalar(db, sql, *stamp.version, stamp.inode)
+    return content
+
+
+def listing(db: Db, scope: Scope) -> Iterable[tuple[bytes, int, int, int, int, int, bytes]]:
+    """Path, stamp and sidecars of each file, laid out as a scan gives them."""
+    # Most scopes are most of the table, where walking the index would only add seeks.
+    hint = "" if scope.prefix else "NOT INDEXED"
+    sql = f"SELECT path, {STAMP}, sidecars FROM file {hint} WHERE {INSIDE}"
+    return db.execute(sql, scope.bounds)
+
+
+def set_state(db: Db, root: Root, paths: Iterable[bytes], state: State) -> None:
+    sql = "UPDATE file SET state = ? WHERE root = ? AND path = ?"
+    db.executemany(sql, ((state, root.id, path) for path in paths))
+
+
+def set_offline(db: Db, scope: Scope) -> None:
+    sql = f"UPDATE file SET state = ? WHERE {INSIDE} AND state = ?"
+    db.execute(sql, (State.OFFLINE, *scope.bounds, State.PRESENT))
+
+
+def restamp(db: Db, file: int, stamp: Stamp) -> None:
+    sql = f"UPDATE file SET ({STAMP}, state) = (?, ?, ?, ?, ?, ?) WHERE id = ?"
+    db.execute(sql, (*stamp, State.PRESENT, file))
+
+
+def save(
+    db: Db,
+    file: int | None,
+    root: Root,
+    path: bytes,
+    stamp: Stamp,
+    *,
+    sidecars: bytes,
+    content: int | None,
+    problem: str | None,
+    metadata: Metadata,
+) -> None:
+    """Add a file, or rewrite one and keep its id."""
+    latitude, longitude = metadata.place or (None, None)
+    row = stamp._asdict() | {
+        "root": root.id,
+        "path": path,
+        "sidecars": sidecars,
+        "state": State.PRESENT,
+        "content": content,
+        "problem": problem,
+        "taken": metadata.taken and metadata.taken.isoformat(),
+        "latitude": latitude,
+        "longitude": longitude,
+        "camera": metadata.camera,
+        "caption": metadata.caption,
+        "keywords": json.dumps(metadata.keywords),
+    }
+    columns, marks = ", ".join(row), ", ".join("?" * len(row))
+    if file is None:
+        sql = f"INSERT INTO file ({columns}) VALUES ({marks}) RETURNING id"
+        file = scalar(db, sql, *row.values())
+    else:
+        db.execute(f"UPDATE file SET ({columns}) = ({marks}) WHERE id = ?", (*row.values(), file))
+    words.write(db, file, root, path, metadata.caption, metadata.keywords)
+
+
+def rewrite_words(db: Db, root: Root) -> None:
+    sql = "SELECT id, path, caption, keywords FROM file WHERE root = ?"
+    for file, path, caption, keywords in db.execute(sql, (root.id,)).fetchall():
+        words.write(db, file, root, path, caption, json.loads(keywords))

@@ -1,0 +1,135 @@
+"""Roots, the paths below them, and what the user chose for each folder."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from lookalike.store.catalogue import Db, scalar
+
+PATH_TABLES = ("file", "pending", "obstacle")
+# Written `+{INSIDE}`, it leaves SQLite to use a narrower index than the one on paths.
+INSIDE = "root = ? AND path >= ? AND path < ?"
+
+
+@dataclass(frozen=True)
+class Root:
+    id: int
+    path: Path
+    volume: str
+    listed: bool
+
+    def join(self, relative: bytes) -> Path:
+        return self.path / os.fsdecode(relative)
+
+
+@dataclass(frozen=True)
+class Scope:
+    """A root, or a folder in it."""
+
+    root: Root
+    prefix: bytes = b""  # empty, or ending in a slash
+
+    @classmethod
+    def of(cls, root: Root, folder: Path) -> Scope:
+        return cls(
+            root, b"".join(os.fsencode(p) + b"/" for p in folder.relative_to(root.path).parts)
+        )
+
+    @property
+    def path(self) -> Path:
+        return self.root.join(self.prefix)
+
+    @property
+    def bounds(self) -> tuple[int, bytes, bytes]:
+        """Parameters for INSIDE. "0" is the byte after "/", and no name is 1,024 bytes long."""
+        end = self.prefix[:-1] + b"0" if self.prefix else b"\xff" * 1024
+        return self.root.id, self.prefix, end
+
+    def contains(self, other: Scope) -> bool:
+        return self.root.id == other.root.id and other.prefix.startswith(self.prefix)
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What holds for a folder and all below it."""
+
+    exclude: tuple[str, ...] = ()
+    forgotten: bool = False
+    asked: bool = False  # named by the user, so scanned even if it is hidden or excluded
+
+
+def roots(db: Db) -> list[Root]:
+    rows = db.execute("SELECT id, path, volume, listed FROM root ORDER BY path, id DESC")
+    return [Root(id_, Path(os.fsdecode(path)), vol, bool(done)) for id_, path, vol, done in rows]
+
+
+def scopes_in(db: Db, folder: Path) -> list[Scope]:
+    """Everything that the library holds in a folder, from whichever disk."""
+    return [
+        Scope(root) if root.path.is_relative_to(folder) else Scope.of(root, folder)
+        for root in roots(db)
+        if root.path.is_relative_to(folder) or folder.is_relative_to(root.path)
+    ]
+
+
+def scopes(db: Db, given: Sequence[Path]) -> list[Scope]:
+    """Everything in these folders or, given none, in the library."""
+    if not given:
+        return [Scope(root) for root in roots(db)]
+    return list(dict.fromkeys(scope for folder in given for scope in scopes_in(db, folder)))
+
+
+def add_root(db: Db, path: Path, volume: str) -> Root:
+    sql = "INSERT INTO root (path, volume) VALUES (?, ?) RETURNING id"
+    return Root(scalar(db, sql, os.fsencode(path), volume), path, volume, listed=False)
+
+
+def update_root(db: Db, root: Root) -> None:
+    db.execute(
+        "UPDATE root SET path = ?, volume = ?, listed = ? WHERE id = ?",
+        (os.fsencode(root.path), root.volume, root.listed, root.id),
+    )
+
+
+def holds(db: Db, scope: Scope, table: str) -> bool:
+    return bool(scalar(db, f"SELECT 1 FROM {table} WHERE {INSIDE} LIMIT 1", *scope.bounds))
+
+
+def transfer(db: Db, source: Scope, target: Scope) -> None:
+    """Give every path in one scope the same place in another."""
+    for table in PATH_TABLES:
+        paths = db.execute(f"SELECT path FROM {table} WHERE {INSIDE}", source.bounds).fetchall()
+        db.executemany(
+            f"UPDATE OR REPLACE {table} SET root = ?, path = ? WHERE root = ? AND path = ?",
+            (
+                (target.root.id, target.prefix + path[len(source.prefix) :], source.root.id, path)
+                for (path,) in paths
+            ),
+        )
+
+
+def delete(db: Db, scope: Scope) -> None:
+    for table in PATH_TABLES:
+        db.execute(f"DELETE FROM {table} WHERE {INSIDE}", scope.bounds)
+    if not scope.prefix:
+        db.execute("DELETE FROM root WHERE id = ?", (scope.root.id,))
+
+
+def choices(db: Db) -> dict[Path, Choices]:
+    found = {}
+    for path, text in db.execute("SELECT path, choices FROM folder"):
+        fields = json.loads(text)
+        found[Path(os.fsdecode(path))] = Choices(**fields | {"exclude": tuple(fields["exclude"])})
+    return found
+
+
+def choose(db: Db, folder: Path, chosen: Choices) -> None:
+    path = os.fsencode(folder)
+    if chosen == Choices():
+        db.execute("DELETE FROM folder WHERE path = ?", (path,))
+    else:
+        db.execute("REPLACE INTO folder VALUES (?, ?)", (path, json.dumps(asdict(chosen))))

@@ -1,0 +1,130 @@
+"""The catalogue's tables. Step n of MIGRATIONS takes `PRAGMA user_version` from n to n + 1.
+
+Paths are bytes. Ids are never reused, because segments outlive deletions.
+"""
+
+MIGRATIONS = (
+    """
+    CREATE TABLE setting (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+
+    -- An indexed folder on one disk. Disks that take turns at a mount point share a path.
+    CREATE TABLE root (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        path BLOB NOT NULL,
+        volume TEXT NOT NULL,
+        listed INTEGER NOT NULL DEFAULT 0  -- whether a scan of it has ever ended
+    );
+    -- What the user chose for a folder and all below it, as JSON.
+    CREATE TABLE folder (path BLOB PRIMARY KEY, choices TEXT NOT NULL) WITHOUT ROWID;
+    -- Files that a scan found and that have yet to be read.
+    CREATE TABLE pending (
+        root INTEGER NOT NULL REFERENCES root ON DELETE CASCADE,
+        path BLOB NOT NULL,
+        PRIMARY KEY (root, path)
+    ) WITHOUT ROWID;
+    -- What the system would not let us read. Each scan tries again.
+    CREATE TABLE obstacle (
+        root INTEGER NOT NULL REFERENCES root ON DELETE CASCADE,
+        path BLOB NOT NULL,
+        reason TEXT NOT NULL,
+        PRIMARY KEY (root, path)
+    ) WITHOUT ROWID;
+
+    CREATE TABLE content (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        digest BLOB NOT NULL UNIQUE,
+        size INTEGER NOT NULL,
+        kind TEXT NOT NULL,
+        metadata TEXT NOT NULL
+    );
+    CREATE INDEX content_size ON content (size);
+
+    CREATE TABLE file (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        root INTEGER NOT NULL REFERENCES root ON DELETE CASCADE,
+        path BLOB NOT NULL,
+        size INTEGER NOT NULL,
+        mtime INTEGER NOT NULL,
+        ctime INTEGER NOT NULL,
+        inode INTEGER NOT NULL,
+        device INTEGER NOT NULL,
+        sidecars BLOB NOT NULL,
+        state INTEGER NOT NULL DEFAULT 0,  -- files.State
+        content INTEGER REFERENCES content,
+        problem TEXT,  -- why there is no content
+        -- The content's metadata, overridden by the sidecars'.
+        taken TEXT,
+        latitude REAL,
+        longitude REAL,
+        camera TEXT NOT NULL DEFAULT '',
+        caption TEXT NOT NULL DEFAULT '',
+        keywords TEXT NOT NULL DEFAULT '[]',
+        UNIQUE (root, path)
+    );
+    CREATE INDEX file_content ON file (content);
+    CREATE INDEX file_inode ON file (inode);
+    CREATE INDEX file_absent ON file (state) WHERE state > 0;
+
+    CREATE VIRTUAL TABLE words USING fts5 (
+        name, folders, caption, keywords, tokenize = 'porter unicode61 remove_diacritics 2'
+    );
+    CREATE TRIGGER file_deleted AFTER DELETE ON file BEGIN
+        DELETE FROM words WHERE rowid = old.id;
+    END;
+
+    CREATE TABLE item (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        content INTEGER NOT NULL REFERENCES content ON DELETE CASCADE,
+        position INTEGER NOT NULL,
+        width INTEGER NOT NULL,
+        height INTEGER NOT NULL,
+        page INTEGER,
+        UNIQUE (content, position)
+    );
+    CREATE TABLE thumbnail (
+        item INTEGER PRIMARY KEY REFERENCES item ON DELETE CASCADE,
+        data BLOB NOT NULL
+    );
+
+    CREATE TABLE recipe (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        key TEXT NOT NULL UNIQUE,
+        spec TEXT NOT NULL,  -- the feature as last named by the user
+        used INTEGER NOT NULL  -- higher for recipes that were indexed with later
+    );
+    CREATE TABLE extraction (
+        recipe INTEGER NOT NULL REFERENCES recipe,
+        content INTEGER NOT NULL REFERENCES content ON DELETE CASCADE,
+        PRIMARY KEY (recipe, content)
+    ) WITHOUT ROWID;
+    CREATE INDEX extraction_content ON extraction (content);
+    CREATE TABLE value (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        item INTEGER NOT NULL REFERENCES item ON DELETE CASCADE,
+        recipe INTEGER NOT NULL REFERENCES recipe,
+        data BLOB NOT NULL,
+        UNIQUE (item, recipe)
+    );
+    CREATE INDEX value_recipe ON value (recipe);
+
+    -- A segment holds the recipe's values with ids from `first` to `last`.
+    CREATE TABLE segment (
+        name TEXT PRIMARY KEY,
+        recipe INTEGER NOT NULL REFERENCES recipe,
+        first INTEGER NOT NULL,
+        last INTEGER NOT NULL,
+        count INTEGER NOT NULL,
+        bytes INTEGER NOT NULL,
+        checksum TEXT NOT NULL
+    );
+    -- Deleted values that a segment may still hold.
+    CREATE TABLE tombstone (
+        value INTEGER PRIMARY KEY,
+        recipe INTEGER NOT NULL,
+        item INTEGER NOT NULL
+    );
+    CREATE TRIGGER value_deleted AFTER DELETE ON value BEGIN
+        INSERT INTO tombstone VALUES (old.id, old.recipe, old.item);
+    END;
+    """,
+)
