@@ -8,17 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from lookalike.models.siglip import Siglip
-from lookalike.models.sources import HubError
 from tests.models.tiny import write_checkpoint
-
-
-@pytest.fixture(scope="session")
-def real():
-    """The default model, from the user's own cache so that it is built only once."""
-    try:
-        return Siglip.open()
-    except HubError as error:
-        pytest.skip(str(error))
 
 
 @pytest.fixture

@@ -88,7 +88,7 @@ class Semantic:
         """What all the pictures share, which says nothing about any of them."""
         count = len(vectors.items)
         weight = PRIOR_PICTURES + PRIOR_SHARE * count
-        return CENTRING * (vectors.sum() + weight * self._prior) / (count + weight)
+        return np.asarray(CENTRING * (vectors.sum() + weight * self._prior) / (count + weight))
 
     @cached_property
     def _prior(self) -> Floats:

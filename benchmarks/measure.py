@@ -1,0 +1,48 @@
+"""Running commands under a clock and a memory gauge."""
+
+import os
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+LOOKALIKE = [sys.executable, "-m", "lookalike"]
+PEERS = Path(__file__).parent / "peers"
+
+
+@dataclass(frozen=True)
+class Run:
+    seconds: float
+    peak_mb: float  # resident, summed over the process and all its children
+    output: str
+
+
+def run(*command):
+    began, peak = time.perf_counter(), 0
+    environment = os.environ | {"HF_HUB_OFFLINE": "1"}
+    with psutil.Popen(map(str, command), stdout=subprocess.PIPE, text=True, env=environment) as job:
+        while True:
+            try:
+                output = job.communicate(timeout=0.2)[0]
+                break
+            except subprocess.TimeoutExpired:
+                with suppress(psutil.Error):
+                    family = [job, *job.children(recursive=True)]
+                    peak = max(peak, sum(process.memory_info().rss for process in family))
+    if job.returncode:
+        sys.exit(f"{command} failed")
+    return Run(time.perf_counter() - began, peak / 1e6, output)
+
+
+def best_of(times, function):
+    """The shortest time of several calls, in seconds."""
+    seconds = []
+    for _ in range(times):
+        began = time.perf_counter()
+        function()
+        seconds.append(time.perf_counter() - began)
+    return min(seconds)

@@ -1,0 +1,100 @@
+import json
+import os
+import pty
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+from tests.pictures import fill, write
+
+COMMAND = [sys.executable, "-m", "lookalike"]
+
+
+def run(*arguments, status=0):
+    done = subprocess.run([*COMMAND, *arguments], capture_output=True)
+    assert done.returncode == status and b"Traceback" not in done.stderr, done.stderr
+    return done
+
+
+def at_a_terminal(*arguments):
+    ours, theirs = pty.openpty()
+    subprocess.run([*COMMAND, *arguments], stdout=theirs, check=True)
+    try:
+        return os.read(ours, 1 << 16).decode()
+    finally:
+        os.close(ours), os.close(theirs)
+
+
+def test_the_first_search_indexes_and_the_second_does_not(tiny_model, photos):
+    paths = fill(photos, 3)
+    first, second = (run("search", "a", "dog", "--in", photos) for _ in range(2))
+    assert sorted(first.stdout.splitlines()) == [os.fsencode(path) for path in paths]
+    assert first.stdout == second.stdout
+    assert b"3 added" in first.stderr and b"ndexing" not in second.stderr
+
+
+def test_names_stay_text_in_every_form(library, photos):
+    path = write(photos / os.fsdecode(b"[red]\x1b[2J\n\xe9.png"), 1)
+    library.index([photos])
+    assert run("search", "--like", path, "-0").stdout == os.fsencode(path) + b"\0"
+    hit = json.loads(run("search", "--like", path, "--json").stdout)
+    assert hit["path"] == str(path) and hit["good"] is True
+    assert [hit[key] for key in ("start", "end", "page")] == [None] * 3
+    table = at_a_terminal("search", "--like", path)
+    assert "score" in table and r"[red]\x1b[2J\n\udce9.png" in table
+
+
+def test_ctrl_c_answers_from_what_is_done(library, photos):
+    fill(photos, 1500)
+    command = [*COMMAND, "search", "x", "--in", photos]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, start_new_session=True, **pipes) as child:
+        while not library.status().files and child.poll() is None:
+            time.sleep(0.01)
+        os.killpg(child.pid, signal.SIGINT)
+        out, err = child.communicate(timeout=60)
+    assert child.returncode == 0 and out and b"Traceback" not in err
+    assert f"covers {library.status().files:,} of 1,500 files".encode() in err
+
+
+def test_looking_after_a_library(library, photos):
+    fill(photos, 2)
+    (photos / "empty.jpg").touch()
+    assert json.loads(run("index", photos, "--json", "--jobs", "1").stdout)["added"] == 2
+    moved = photos.rename(photos.with_name("moved"))
+    status = run("status").stdout
+    assert b"offline" in status and b"empty.jpg: empty file" in status
+    assert b"2 files" in run("relink", photos, moved).stdout
+    assert b"sound" in run("check").stdout
+    assert b"2 files" in run("forget", moved).stdout
+    assert json.loads(run("status", "--json").stdout)["files"] == 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "cause"),
+    [
+        (["search"], 2, b"nothing to search"),
+        (["search", "x", "--near", "1,2"], 2, b"LAT,LON,KM"),
+        (["search", "x", "--in", "absent"], 2, b"no folder"),
+        (["search", "x", "--in", ".", "--after", "June"], 2, b"not a date"),
+        (["search", "--like", "absent.jpg"], 1, b"absent.jpg"),
+        (["index"], 2, b"no folders yet"),
+        (["search", "x"], 0, b"library is empty"),
+    ],
+)
+def test_exit_statuses(library, photos, monkeypatch, arguments, status, cause):
+    monkeypatch.chdir(fill(photos, 1)[0].parent)
+    done = run(*arguments, status=status)
+    assert cause in done.stderr and not done.stdout and not library.status().files
+
+
+def test_a_text_search_imports_nothing_heavy(library, photos):
+    fill(photos, 1)
+    library.index([photos])
+    code = "import sys, lookalike.cli; lookalike.Library().search('x'); print(*sys.modules)"
+    modules = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    assert "onnxruntime" in modules
+    assert not modules & {"cv2", "numba", "huggingface_hub", "onnx", "loky", "PIL", "faiss"}

@@ -1,0 +1,54 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from lookalike import Library
+from lookalike.models.siglip import Siglip
+from lookalike.models.sources import HubError
+from tests.models.tiny import write_checkpoint
+
+
+class InProcess(Library):
+    """Extracts on threads, which saves starting workers."""
+
+    def index(self, *arguments, **options):
+        with ThreadPoolExecutor(2) as threads:
+            return super().index(*arguments, **{"executor": threads} | options)
+
+
+@pytest.fixture(autouse=True)
+def no_own_library(monkeypatch, tmp_path):
+    monkeypatch.setenv("LOOKALIKE_LIBRARY", str(tmp_path / "library"))
+    monkeypatch.delenv("LOOKALIKE_MODEL", raising=False)
+
+
+@pytest.fixture(scope="session")
+def model_folder(tmp_path_factory):
+    return write_checkpoint(tmp_path_factory.mktemp("model") / "tiny")
+
+
+@pytest.fixture
+def tiny_model(model_folder, monkeypatch, no_own_library):
+    monkeypatch.setenv("LOOKALIKE_MODEL", str(model_folder))
+    monkeypatch.setenv("LOOKALIKE_CACHE", str(model_folder.parent / "cache"))
+
+
+@pytest.fixture(scope="session")
+def real():
+    """The default model, from the user's own cache so that it is built only once."""
+    try:
+        return Siglip.open()
+    except HubError as error:
+        pytest.skip(str(error))
+
+
+@pytest.fixture
+def library(tmp_path, tiny_model):
+    with InProcess(tmp_path / "library") as opened:
+        yield opened
+
+
+@pytest.fixture
+def photos(tmp_path):
+    (tmp_path / "photos").mkdir()
+    return tmp_path / "photos"

@@ -1,0 +1,30 @@
+"""A feature that fails as decoders do, on pictures of certain widths."""
+
+import os
+import re
+import signal
+from dataclasses import dataclass
+
+import numpy as np
+
+from lookalike.indexes.vectors import VectorLayout
+from lookalike.media.picture import Resolution
+
+CRASHES, HANGS = 41, 42
+
+
+@dataclass(frozen=True)
+class Fragile:
+    name = recipe = "fragile"
+    resolution = Resolution(long=8)
+    layout = VectorLayout()
+
+    def prepare(self, notify):
+        pass
+
+    def extract(self, pictures, threads=0):
+        if pictures[0].size[0] == CRASHES:
+            os.kill(os.getpid(), signal.SIGKILL)
+        if pictures[0].size[0] == HANGS:
+            re.match("(a*)*b", "a" * 99)  # holds the GIL for ever
+        return [np.ones(2, self.layout.dtype)]
