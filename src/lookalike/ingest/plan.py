@@ -35,15 +35,21 @@ class Plan:
 
 def plan(db: Db, scope: Scope, listing: Listing, recipes: Iterable[int], retry: bool) -> Plan:
     """Record what has gone or come back, and list the files to look at."""
-    root, found, known = scope.root, set(listing.rows), set(files.listing(db, scope))
-    different = found - known
-    missing = {row[0] for row in known - found} - {row[0] for row in different}
+    root, different = scope.root, set(listing.rows)
+    # Known rows stream past, and only those that no longer hold are kept.
+    outdated = set()
+    for row in files.listing(db, scope):
+        try:
+            different.remove(row)
+        except KeyError:
+            outdated.add(row[0])
+    missing = outdated - {row[0] for row in different}
     _record_absences(db, scope, missing, _behind([*listing.obstacles, *listing.mounts]))
 
     skipped = {f.path for f in files.select(db, f"content IS NULL AND +{INSIDE}", *scope.bounds)}
     lacking = set[bytes]().union(*(contents.paths_lacking(db, scope, r) for r in recipes))
     if again := lacking | (skipped if retry else set()):
-        different |= {row for row in found if row[0] in again}
+        different |= {row for row in listing.rows if row[0] in again}
     entries = [Entry(root, row[0], Stamp(*row[1:6]), row[6]) for row in different]
 
     for table in ("pending", "obstacle"):

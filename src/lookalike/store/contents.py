@@ -128,6 +128,7 @@ def metadata_of(db: Db, content: int) -> Metadata:
     )
 
 
-def delete_orphans(db: Db) -> int:
-    sql = "DELETE FROM content WHERE NOT EXISTS (SELECT 1 FROM file WHERE content = content.id)"
-    return db.execute(sql).rowcount
+def delete_orphans(db: Db) -> None:
+    db.execute("""DELETE FROM content WHERE id IN released
+                  AND NOT EXISTS (SELECT 1 FROM file WHERE content = content.id)""")
+    db.execute("DELETE FROM released")

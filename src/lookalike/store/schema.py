@@ -65,11 +65,19 @@ MIGRATIONS = (
     CREATE INDEX file_inode ON file (inode);
     CREATE INDEX file_absent ON file (state) WHERE state > 0;
 
+    -- Contents that a file has let go of. If no other has them when a run ends, they go too.
+    CREATE TABLE released (content INTEGER PRIMARY KEY);
+    CREATE TRIGGER file_changed AFTER UPDATE OF content ON file
+    WHEN old.content IS NOT new.content AND old.content IS NOT NULL BEGIN
+        INSERT OR IGNORE INTO released VALUES (old.content);
+    END;
+
     CREATE VIRTUAL TABLE words USING fts5 (
         name, folders, caption, keywords, tokenize = 'porter unicode61 remove_diacritics 2'
     );
     CREATE TRIGGER file_deleted AFTER DELETE ON file BEGIN
         DELETE FROM words WHERE rowid = old.id;
+        INSERT OR IGNORE INTO released SELECT old.content WHERE old.content IS NOT NULL;
     END;
 
     CREATE TABLE item (
