@@ -53,9 +53,7 @@ def main():
             f"ours, with start-up: {args.count / ours.seconds:.2f} a second, {ours.peak_mb:.0f} MB"
         )
         cosines = (stored_vectors(library) * np.load(vectors)).sum(axis=1)
-        print(
-            f"ratio {loop / ours.seconds:.2f}; cosine {cosines.mean():.4f}, {cosines.min():.4f} worst"
-        )
+        print(f"ratio {loop / ours.seconds:.2f}; mean cosine {cosines.mean():.4f}")
 
         slow = best_of(2, lambda: run(*plain, "search", "a dog on a beach", vectors))
         fast = best_of(2, lambda: run(*LOOKALIKE, "search", "a dog on a beach", *here))

@@ -1,7 +1,8 @@
 """Generated pictures, and ways to look at a library from outside."""
 
+import cv2
 import numpy as np
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, ImageDraw
 
 
 def picture(seed, size=(96, 64)):
@@ -61,3 +62,24 @@ def everything(library, **filters):
     found = {hit.path: hit.offline for hit in hits}
     assert len(found) == len({(hit.path, hit.page) for hit in hits if hit.page in (None, 1)})
     return found
+
+
+def poster(seed, size=(320, 240)):
+    """Random shapes of many sizes, which give plenty of keypoints."""
+    chance, (width, height) = np.random.default_rng(seed), size
+    image = picture(seed, size)
+    pen = ImageDraw.Draw(image)
+    for radius in np.sort(chance.exponential(7, width * height // 250) + 2)[::-1]:
+        corners = chance.uniform(0, size) + chance.uniform(-radius, radius, (4, 2)) * 1.5
+        pen.polygon(corners.ravel().tolist(), tuple(chance.integers(0, 256, 3).tolist()))
+    return image
+
+
+def plant(thing, scene, quad):
+    """A copy of the scene, with the thing's corners at these points, clockwise from top left."""
+    corners = np.float32([[0, 0], [1, 0], [1, 1], [0, 1]]) * np.float32(thing.size)
+    matrix = cv2.getPerspectiveTransform(corners, np.float32(quad) * 2)
+    large = (2 * scene.width, 2 * scene.height)  # drawn large and reduced, as a lens would
+    layer = cv2.warpPerspective(np.asarray(thing.convert("RGBA")), matrix, large)
+    layer = Image.fromarray(layer).resize(scene.size, Image.Resampling.BOX)
+    return Image.alpha_composite(scene.convert("RGBA"), layer).convert("RGB")

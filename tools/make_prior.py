@@ -15,7 +15,7 @@ from lookalike.retrieval.examples import Example
 
 if __name__ == "__main__":
     feature = Semantic()
-    pictures = (Example(path).picture(feature.resolution) for path in Path(sys.argv[1]).iterdir())
+    pictures = (Example(path).part(feature.resolution)[0] for path in Path(sys.argv[1]).iterdir())
     vectors = [feature.extract([picture])[0] for picture in pictures]
     name = feature.recipe.replace("/", "-")
     np.save(PRIORS / f"{name}.npy", np.mean(vectors, axis=0, dtype=np.float32))

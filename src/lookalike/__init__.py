@@ -10,10 +10,13 @@ from lookalike.errors import (
 )
 from lookalike.geometry import Box
 from lookalike.ingest.report import Progress, Report, Skipped
-from lookalike.ingest.status import Coverage, Status
+from lookalike.ingest.status import Status
+from lookalike.ingest.vocabulary import Training
 from lookalike.library import Library
 from lookalike.media.metadata import Metadata
 from lookalike.retrieval.hits import Hit, Hits
+from lookalike.retrieval.places import Place
+from lookalike.store.coverage import Coverage
 
 __all__ = [
     "Box",
@@ -26,10 +29,12 @@ __all__ = [
     "LookalikeError",
     "Metadata",
     "ModelError",
+    "Place",
     "Progress",
     "Report",
     "Skipped",
     "Status",
+    "Training",
     "UnreadableError",
     "UsageError",
 ]

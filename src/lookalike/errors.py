@@ -23,3 +23,8 @@ class LibraryError(LookalikeError):
 
 class BusyError(LibraryError):
     """Another process is indexing the library."""
+
+
+def reason(error: OSError) -> str:
+    """Why a path can't be read, in words that follow its name."""
+    return f"can't be read: {(error.strerror or str(error)).lower()}"

@@ -3,23 +3,33 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
-from typing import Self, Unpack
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Self, Unpack
 
 import platformdirs
 
 from lookalike.errors import UsageError
-from lookalike.ingest import status, upkeep
+from lookalike.ingest import status, upkeep, vocabulary
 from lookalike.ingest.indexer import Indexer
+from lookalike.ingest.pool import WorkerPool, default_jobs
+from lookalike.ingest.recipes import DETAILS
 from lookalike.ingest.report import Progress, Report
-from lookalike.retrieval.examples import Example
+from lookalike.retrieval.examples import Example, picture_of
 from lookalike.retrieval.filters import Filters, PathLike, as_paths, condition
 from lookalike.retrieval.hits import Hit, Hits
-from lookalike.retrieval.search import Query, search
-from lookalike.store.catalogue import Catalogue, scalar
+from lookalike.retrieval.places import VOTERS, Place, geotagged, vote
+from lookalike.retrieval.query import Query
+from lookalike.retrieval.search import search
+from lookalike.retrieval.sources import Cache, Sources
+from lookalike.store import contents
+from lookalike.store.catalogue import Catalogue
 from lookalike.store.lock import indexer_lock
 from lookalike.store.segments import Segments
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 Paths = PathLike | Iterable[PathLike]
 
@@ -38,6 +48,7 @@ class Library:
         [self.path] = as_paths(path)
         self._catalogue = Catalogue(self.path)
         self._segments = Segments(self._catalogue)
+        self._indexes: Cache = {}
 
     def __enter__(self) -> Self:
         return self
@@ -46,6 +57,7 @@ class Library:
         self.close()
 
     def close(self) -> None:
+        self._indexes.clear()
         self._segments.close()
         self._catalogue.close()
 
@@ -55,6 +67,7 @@ class Library:
         features: Sequence[str] | None = None,
         *,
         exclude: Sequence[str] | None = None,
+        detail: str | None = None,
         retry: bool = False,
         jobs: int | None = None,
         progress: Callable[[Progress], None] | None = None,
@@ -62,18 +75,23 @@ class Library:
     ) -> Report:
         """Bring the library up to date with these folders or, given none, with all that it knows.
 
-        `features` is remembered for the library, and the globs in `exclude` for the folders.
+        `features` is remembered for the library, and `exclude` and `detail` for the folders.
         `retry` reads skipped files again. An `executor` takes the place of the worker processes.
         If this is interrupted, what was done is kept, and the next call does the rest.
         """
         given = as_paths(folders)
         if jobs is not None and jobs < 1:
             raise UsageError(f"The number of jobs must be 1 or more, not {jobs}.")
-        if exclude is not None and not given:
-            raise UsageError("Exclusions are remembered for a folder: name one.")
+        if detail not in (None, *DETAILS):
+            raise UsageError(f"The detail can be {' or '.join(DETAILS)}, but not {detail!r}.")
+        choices: dict[str, object] = {"detail": detail} if detail else {}
+        if (globs := _listed(exclude)) is not None:
+            choices["exclude"] = tuple(filter(None, globs))
+        if choices and not given:
+            raise UsageError(f"The choice of {min(choices)} is remembered for a folder: name one.")
         indexer = Indexer(self._catalogue, self._segments, progress, jobs, executor)
         with indexer_lock(self._catalogue):
-            return indexer.run(given, _names(features), _listed(exclude), retry)
+            return indexer.run(given, _names(features), choices, retry)
 
     def search(
         self,
@@ -97,19 +115,66 @@ class Library:
             raise UsageError("A box is part of an example: give one.")
         examples = [Example(path, box if path is paths[0] else None) for path in paths]
         query = Query(text, examples, [*map(Example, as_paths(unlike))], words, _names(features))
+        with self._sources() as sources:
+            return search(sources, query, condition(sources.db, filters), _checked(limit))
+
+    def locate(
+        self,
+        file: PathLike,
+        box: Sequence[float] | None = None,
+        limit: int = 20,
+        *,
+        features: Sequence[str] | None = None,
+        **filters: Unpack[Filters],
+    ) -> Hits:
+        """Find the very object in `file`, or in its `box`. Every hit is verified and outlined."""
+        from lookalike.retrieval.locate import locate  # loads OpenCV and Numba
+
+        example = Example(as_paths([file])[0], box)
+        with self._sources() as sources:
+            passing = condition(sources.db, filters)
+            return locate(sources, example, _names(features), passing, _checked(limit))
+
+    def place(
+        self, file: PathLike, box: Sequence[float] | None = None, **filters: Unpack[Filters]
+    ) -> Place | None:
+        """Where `file` was taken, going by its geotagged matches; None if it has none."""
+        return vote(self.locate(file, box, VOTERS, **geotagged(filters)))
+
+    def picture(self, hit: Hit, side: int) -> Image:
+        """A hit as displayed, at most `side` pixels long; its thumbnail if the file is away."""
         with self._catalogue.reading() as db:
-            return search(db, self._segments, query, condition(db, filters), _checked(limit))
+            return picture_of(db, hit, side)
 
     def thumbnail(self, hit: Hit) -> bytes | None:
         """A small WebP picture of a hit, also when its file is offline; None if it has gone."""
         with self._catalogue.reading() as db:
-            data: bytes | None = scalar(db, "SELECT data FROM thumbnail WHERE item = ?", hit.item)
-        return data
+            return contents.thumbnail(db, hit.item)
 
-    def is_indexed(self, folder: PathLike) -> bool:
-        """Whether indexing this folder has run to its end. Files may have changed since."""
+    def folder_state(self, folder: PathLike) -> status.FolderState:
+        """Whether indexing it has run to its end. Files may have changed since."""
         with self._catalogue.reading() as db:
-            return status.is_finished(db, *as_paths(folder))
+            return status.folder_state(db, *as_paths([folder], resolve=False))
+
+    def train_vocabulary(
+        self,
+        training: vocabulary.Training | None = None,
+        *,
+        jobs: int | None = None,
+        progress: Callable[[Progress], None] | None = None,
+    ) -> int:
+        """Fit visual words to this library, and count them.
+
+        The next `index` reads every file again, and until then `locate` covers none of them.
+        """
+        tell = progress or (lambda _: None)
+        with indexer_lock(self._catalogue), WorkerPool(jobs or default_jobs(), int) as pool:
+            return vocabulary.train(self._catalogue, training or vocabulary.Training(), pool, tell)
+
+    def reset_vocabulary(self) -> None:
+        """Go back to the generic visual words. The next `index` reads the files that lack them."""
+        with indexer_lock(self._catalogue):
+            vocabulary.adopt(self._catalogue, None)
 
     def status(self) -> status.Status:
         return status.status(self._catalogue)
@@ -126,9 +191,14 @@ class Library:
 
     def forget(self, folder: PathLike, *, only_offline: bool = False) -> int:
         """Erase what the library knows of a folder, and count its files. They are not touched."""
-        [path] = as_paths(folder)
+        [path] = as_paths([folder], resolve=False)
         with indexer_lock(self._catalogue):
             return upkeep.forget(self._catalogue, self._segments, path, only_offline)
+
+    @contextmanager
+    def _sources(self) -> Iterator[Sources]:
+        with self._catalogue.reading() as db:
+            yield Sources(db, self.path, self._segments, self._indexes)
 
 
 def _listed(given: Sequence[str] | None) -> list[str] | None:

@@ -7,8 +7,9 @@ import sys
 import time
 
 import pytest
+from PIL import Image
 
-from tests.pictures import fill, write
+from tests.pictures import fill, plant, poster, save, write
 
 COMMAND = [sys.executable, "-m", "lookalike"]
 
@@ -48,7 +49,7 @@ def test_names_stay_text_in_every_form(library, photos):
 
 
 def test_ctrl_c_answers_from_what_is_done(library, photos):
-    fill(photos, 1500)
+    fill(photos, 600)
     command = [*COMMAND, "search", "x", "--in", photos]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen(command, start_new_session=True, **pipes) as child:
@@ -57,7 +58,7 @@ def test_ctrl_c_answers_from_what_is_done(library, photos):
         os.killpg(child.pid, signal.SIGINT)
         out, err = child.communicate(timeout=60)
     assert child.returncode == 0 and out and b"Traceback" not in err
-    assert f"covers {library.status().files:,} of 1,500 files".encode() in err
+    assert f"covers {library.status().files:,} of 600 files".encode() in err
 
 
 def test_looking_after_a_library(library, photos):
@@ -98,3 +99,24 @@ def test_a_text_search_imports_nothing_heavy(library, photos):
     modules = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert "onnxruntime" in modules
     assert not modules & {"cv2", "numba", "huggingface_hub", "onnx", "loky", "PIL", "faiss"}
+
+
+def test_a_search_does_not_undo_forget(library, photos):
+    fill(photos, 1), fill(photos / "private", 1, start=1)
+    library.index([photos]), library.forget(photos / "private")
+    assert b"left out" in run("search", "x", "--in", photos / "private", status=2).stderr
+
+
+def test_locate_draws_outlines_and_overwrites_nothing(library, photos, tmp_path):
+    quad = [(100, 80), (420, 80), (420, 320), (100, 320)]
+    save(plant(poster(1), poster(2, (640, 480)), quad), photos / "scene.jpg", place=(10.5, -20.25))
+    query = save(poster(1), tmp_path / "query.png")
+    library.index([photos])
+    (tmp_path / "out").mkdir(), (tmp_path / "out" / "01 scene.jpg").write_text("mine")
+    hit = json.loads(run("locate", query, "--json", "--draw", tmp_path / "out").stdout)
+    assert hit["box"] == pytest.approx([100, 80, 320, 240], abs=2)
+    assert (tmp_path / "out" / "01 scene.jpg").read_text() == "mine"
+    red, green, blue = Image.open(tmp_path / "out" / "01 scene (2).jpg").getpixel((250, 80))
+    assert min(red, green) > blue + 60
+    assert run("locate", query, "--place").stdout == b"10.500000,-20.250000\n"
+    assert b"keypoints 0.9" in run("search", "--like", query, "--explain").stdout

@@ -40,3 +40,10 @@ def test_text_and_an_example_together(drawings):
     for shape in ("circle", "square"):
         hits = library.search("blue", like=[folder / f"red {shape}.png"])
         assert names(hits)[0] == f"blue {shape}.png"
+
+
+def test_a_blank_matches_only_itself(drawings):
+    library, folder = drawings
+    assert [hit.path.name for hit in library.search(like=folder / "blank.png") if hit.good] == [
+        "blank.png"
+    ]

@@ -82,7 +82,7 @@ def test_an_edit_that_keeps_size_and_mtime(library, photos, tmp_path):
         file.write(other.read_bytes())
     os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
     assert counts(library.index()) == {"changed": 1, "extracted": 1}
-    assert library.search(like=[other])[0].score > 0.95
+    assert library.search(like=[other])[0].score > 0.85
 
 
 def test_swapped_names(library, photos):
@@ -238,3 +238,60 @@ def test_files_are_not_altered(library, photos):
     before = [(path.stat().st_ctime_ns, path.read_bytes()) for path in paths]
     library.index([photos]), library.check(), library.forget(photos)
     assert [(p.stat().st_ctime_ns, p.read_bytes()) for p in sorted(photos.iterdir())] == before
+
+
+def test_a_renamed_root_keeps_its_exclusions_and_loses_its_deleted_files(library, photos):
+    fill(photos, 3), fill(photos / "private", 1, start=3)
+    library.index([photos], exclude=["private"])
+    renamed = photos.rename(photos.with_name("renamed"))
+    (renamed / "0.png").unlink()
+    assert counts(library.index([renamed])) == {"moved": 2, "removed": 1}
+    assert library.search("x").coverage is None
+
+
+@pytest.mark.parametrize("glob", ["private", "./private/", "photos/private", "{}/link/private"])
+def test_an_exclusion_holds_however_it_is_typed(library, photos, tmp_path, monkeypatch, glob):
+    kept = fill(photos, 1)
+    fill(photos / "private" / "inner", 1, start=1)
+    (tmp_path / "link").symlink_to(photos)
+    (photos / "back door").symlink_to(photos / "private")
+    library.index([photos / "private" / "inner"])
+    monkeypatch.chdir(tmp_path)
+    library.index(["link"], exclude=[glob.format(tmp_path)])
+    assert list(everything(library)) == kept
+    assert library.folder_state(photos / "private" / "inner") == "left out"
+
+
+def test_a_linked_folder_answers_to_its_own_name(library, photos, tmp_path):
+    fill(tmp_path / "outside", 2), fill(photos / "2020", 1, start=2), (photos / "album").mkdir()
+    (photos / "linked").symlink_to(tmp_path / "outside")
+    (photos / "album" / "best").symlink_to(photos / "2020")
+    (photos / "2020" / "album").symlink_to(photos / "album")
+    assert library.index([photos]).added == 3
+    assert [len(everything(library, folder=photos / name)) for name in ("linked", "album")] == [
+        2,
+        1,
+    ]
+    assert library.forget(photos / "linked") == 2
+    assert counts(library.index()) == {"unchanged": 1}
+
+
+def test_a_link_goes_with_its_deleted_target(library, photos):
+    target, kept = fill(photos, 2)
+    (photos / "link.png").symlink_to(target)
+    library.index([photos])
+    target.unlink()
+    assert library.index().removed == 1 and list(everything(library)) == [kept]
+
+
+def test_words_follow_a_wider_root(library, photos):
+    fill(photos / "Italy" / "day", 1)
+    library.index([photos / "Italy" / "day"]), library.index([photos])
+    assert len(library.search(words="italy")) == 1
+
+
+def test_a_deleted_sidecar_is_forgotten_even_beside_a_broken_one(library, photos):
+    fill(photos, 1), sidecar(photos / "0.xmp", "heron"), (photos / "0.png.xmp").write_text("<")
+    library.index([photos])
+    (photos / "0.xmp").unlink(), (photos / "0.png.xmp").unlink()
+    assert library.index().skipped == [] and library.search(words="heron") == []

@@ -28,7 +28,7 @@ def test_an_unmounted_disk_is_offline(library, photos, disk, mount_point_stays):
     assert everything(library) == dict.fromkeys(disk, True)
     assert library.search(like=[disk[2]])[0].path == disk[2]
     assert [folder.offline for folder in library.status().folders] == [True]
-    assert library.is_indexed(photos)
+    assert library.folder_state(photos) == "offline"
     away.rename(photos)
     assert everything(library) == dict.fromkeys(disk, False)
     assert counts(library.index()) == {"unchanged": 4}
@@ -38,7 +38,7 @@ def test_another_disk_at_the_same_place(library, photos, disk):
     first = photos.rename(photos.with_name("first"))
     write(disk[0], 50, (70, 70))
     assert counts(library.index()) == {}
-    assert not library.is_indexed(photos)
+    assert library.folder_state(photos) == "unfinished"
     assert counts(library.index([photos])) == {"added": 1, "extracted": 1}
     assert sorted(hit.offline for hit in library.search("x")) == [False] + [True] * 4
     photos.rename(photos.with_name("second")), first.rename(photos)
@@ -105,3 +105,21 @@ def test_a_disk_unplugged_while_indexing_loses_nothing(library, photos):
     assert 0 < first.added < 30
     assert (first.added + second.added, second.skipped) == (30, [])
     assert len(names(library.search("x", limit=50))) == 30
+
+
+def test_a_namesake_on_another_disk_does_not_bring_a_hit_online(library, photos):
+    os.utime(write(photos / "a.bmp", 1), (5, 5))
+    library.index([photos])
+    photos.rename(photos.with_name("first"))
+    write(photos / "a.bmp", 2)
+    library.index([photos])
+    assert [hit.offline for hit in library.search(like=photos / "a.bmp")] == [False, True]
+
+
+def test_coverage_is_of_the_folders_searched(library, photos, disk, tmp_path):
+    fill(tmp_path / "new", 1, start=9)
+    assert library.search("x", folder=photos / "DCIM").coverage is None
+    assert vars(library.search("x", folder=tmp_path / "new").coverage) == {
+        "searched": 0,
+        "total": None,
+    }

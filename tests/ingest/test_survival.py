@@ -113,10 +113,10 @@ def test_an_interrupted_run_says_what_it_covers_and_resumes(library, photos):
         library.index([photos], progress=interrupt)
     hits = library.search("x", limit=99)
     assert vars(hits.coverage) == {"searched": len(hits), "total": 40}
-    assert not library.is_indexed(photos)
+    assert library.folder_state(photos) == "unfinished"
     rest = 40 - len(hits)
     assert counts(library.index()) == {"added": rest, "extracted": rest, "unchanged": len(hits)}
-    assert library.is_indexed(photos) and library.search("x").coverage is None
+    assert library.folder_state(photos) == "finished" and library.search("x").coverage is None
 
 
 def test_a_second_indexer_is_told_who_holds_the_lock(library, photos):

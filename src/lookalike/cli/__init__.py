@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from lookalike.cli import indexing, searching, terminal
+from lookalike.cli import indexing, searching, terminal, vocabulary
 from lookalike.errors import LookalikeError, UsageError
 
 app = typer.Typer(
@@ -19,6 +19,7 @@ app = typer.Typer(
 )
 for command in (
     searching.search,
+    searching.locate,
     indexing.index,
     indexing.status,
     indexing.check,
@@ -26,6 +27,7 @@ for command in (
     indexing.forget,
 ):
     app.command()(command)
+app.add_typer(vocabulary.app, name="vocabulary")
 
 
 def main() -> None:

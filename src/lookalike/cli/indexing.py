@@ -27,7 +27,13 @@ def index(
         list[str] | None,
         Option(metavar="GLOB", help="Leave out these names or paths. Remembered; '' clears."),
     ] = None,
-    jobs: Annotated[int | None, Option(min=1, help="Worker processes. Default: all cores.")] = None,
+    detail: Annotated[
+        str | None,
+        Option(
+            metavar="LEVEL", help="high finds small motifs in large scans, or normal. Remembered."
+        ),
+    ] = None,
+    jobs: options.Jobs = None,
     retry: Annotated[bool, Option("--retry", help="Read skipped files again.")] = False,
     library: options.LibraryPath = None,
     json: options.Json = False,
@@ -42,6 +48,7 @@ def index(
                     folders,
                     options.features(features),
                     exclude=exclude,
+                    detail=detail,
                     retry=retry,
                     jobs=jobs,
                     progress=progress,
@@ -69,6 +76,8 @@ def warn_of_gaps(report: Report) -> None:
         say(f"`lookalike status` lists all {len(report.skipped):,} skipped files.", "yellow")
     for folder in report.offline:
         say(f"Offline, and kept as it was: {folder}", "yellow")
+    if report.offline:
+        say("If a folder has moved or gone for good, use `lookalike relink` or `lookalike forget`.")
 
 
 def status(library: options.LibraryPath = None, json: options.Json = False) -> None:

@@ -26,6 +26,7 @@ Features = Annotated[
     list[str] | None,
     Option(metavar="NAMES", help=f"Features, with commas between: {', '.join(REGISTRY)}."),
 ]
+Jobs = Annotated[int | None, Option(min=1, help="Worker processes. Default: all cores.")]
 Region = Annotated[
     str | None,
     Option("--box", metavar="X,Y,W,H", help="The part of the example to look for, in pixels."),

@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Sequence
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from lookalike.cli import indexing, options, terminal
+from lookalike.cli import options, terminal
+from lookalike.cli.answers import answer, check_output, show_hits
 from lookalike.cli.terminal import count, say
-from lookalike.errors import BusyError, LibraryError, UsageError
 from lookalike.library import Library
-from lookalike.retrieval.hits import Hit, Hits
+from lookalike.retrieval import places
 
 
 def search(
@@ -44,6 +41,10 @@ def search(
     good: Annotated[
         bool, Option("--good", help="Leave out the weak hits.", rich_help_panel=options.OUTPUT)
     ] = False,
+    explain: Annotated[
+        bool,
+        Option("--explain", help="Show what each feature gave.", rich_help_panel=options.OUTPUT),
+    ] = False,
     json: options.Json = False,
     null: options.Null = False,
     library: options.LibraryPath = None,
@@ -62,57 +63,75 @@ def search(
             limit=limit,
             **options.filters(folders, kind, after, before, near, camera, min_size),
         )
-        hits = answer(opened, ask, folders or [])
+        hits = answer(opened, ask, folders)
     matches = [hit for hit in hits if hit.good]
-    show_hits(matches if good else hits, json, null)
-    if not matches:
+    show_hits(matches if good else hits, json, null, explain)
+    if not hits and (words or kind or after or before or near or camera or min_size):
+        say("No file has those words." if words else "No file passes the filters.", "yellow")
+    elif not matches:
         say("No good match." + " These are the nearest." * bool(hits and not good), "yellow")
     elif len(matches) < len(hits) and not good:
         say(f"{count(len(matches), 'good match')}; the rest are weak.")
 
 
-def check_output(json: bool, null: bool) -> None:
-    if json and null:
-        raise UsageError("Choose one of --json and -0.")
+def locate(
+    file: Annotated[
+        Path, Argument(help="A picture of the object, or a scene with it.", readable=False)
+    ],
+    box: options.Region = None,
+    draw: Annotated[
+        Path | None, Option(metavar="DIR", help="Write each hit here, with its outline.")
+    ] = None,
+    place: Annotated[
+        bool, Option("--place", help="Say where it was taken, going by its geotagged matches.")
+    ] = False,
+    features: options.Features = None,
+    folders: options.In = None,
+    kind: options.Kind = None,
+    after: options.After = None,
+    before: options.Before = None,
+    near: options.Near = None,
+    camera: options.Camera = None,
+    min_size: options.MinSize = None,
+    limit: options.Limit = 20,
+    json: options.Json = False,
+    null: options.Null = False,
+    library: options.LibraryPath = None,
+) -> None:
+    """Find this very object in your pictures, and outline it. Every hit is verified."""
+    check_output(json, null)
+    filters = options.filters(folders, kind, after, before, near, camera, min_size)
+    if place:
+        filters, limit = places.geotagged(filters), places.VOTERS
+    with Library(library) as opened:
+        ask = partial(
+            opened.locate,
+            file,
+            options.box(box),
+            limit,
+            features=options.features(features),
+            **filters,
+        )
+        hits = answer(opened, ask, folders)
+        if not place:
+            show_hits(hits, json, null)
+        elif found := places.vote(hits):
+            _show_place(found, json)
+        if not hits:
+            say("No geotagged picture shows it." if place else "Not found.", "yellow")
+        elif draw:
+            from lookalike.cli.drawing import draw_hits
+
+            draw_hits(opened, hits, draw)
+            say(f"Wrote {count(len(hits), 'picture')} to {draw}.")
 
 
-def answer(library: Library, ask: partial[Hits], folders: Sequence[Path]) -> Hits:
-    """Index what has never been finished, then ask. Ctrl-C cuts only the indexing short."""
-    if unfinished := [folder for folder in folders if not library.is_indexed(folder)]:
-        with suppress(LibraryError):
-            ask()  # a mistyped query should fail now, not after an hour of indexing
-        try:
-            say("Indexing first. Ctrl-C stops that, and answers from what is done.")
-            with terminal.progress() as progress:
-                report = library.index(unfinished, progress=progress)
-            indexing.warn_of_gaps(report)
-            say(indexing.summary(report))
-        except KeyboardInterrupt:
-            say("Stopped indexing. The same command will carry on from here.")
-        except BusyError as error:
-            say(error, "yellow")
-    hits = ask()
-    if hits.coverage:
-        say(f"The library is unfinished: {hits.coverage}.", "yellow")
-    elif not hits and not folders and not library.status().folders:
-        say("The library is empty. Add --in FOLDER, or run `lookalike index FOLDER`.", "yellow")
-    return hits
-
-
-def show_hits(hits: Sequence[Hit], json: bool, null: bool) -> None:
+def _show_place(place: places.Place, json: bool) -> None:
     if json:
-        terminal.show_json(hits)
-    elif sys.stdout.isatty() and not null:
-        terminal.show_table(("score", "", "taken", "page", "path"), map(_row, hits))
+        terminal.show_json([place])
         return
-    else:
-        terminal.show_paths(dict.fromkeys(hit.path for hit in hits), b"\0" if null else b"\n")
-    if offline := sum(hit.offline for hit in hits):
-        say(f"Offline: {count(offline, 'hit')}.", "yellow")
-
-
-def _row(hit: Hit) -> tuple[list[str], str]:
-    notes = " ".join(["weak"] * (not hit.good) + ["offline"] * hit.offline)
-    taken = hit.metadata.taken.date().isoformat() if hit.metadata.taken else ""
-    cells = [f"{hit.score:.2f}", notes, taken, str(hit.page or ""), str(hit.path)]
-    return cells, "" if hit.good else "dim"
+    terminal.show(f"{place.latitude:.6f},{place.longitude:.6f}")
+    say(
+        f"From {count(len(place.hits), 'match')} within {1000 * place.radius_km:.0f} m, "
+        f"with {place.share:.0%} of the votes."
+    )

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import ClassVar, Protocol, runtime_checkable
 
 from lookalike.indexes.layout import Array, Floats, Layout
-from lookalike.indexes.vectors import Vectors
+from lookalike.indexes.vectors import Centred, Vectors
 from lookalike.media.picture import Picture, Resolution
 
 
@@ -34,9 +34,16 @@ class Feature(Protocol):
 
 @runtime_checkable
 class VectorFeature(Feature, Protocol):
-    """A feature with one vector for each item, which can score them all."""
+    """A feature with one vector for each item."""
 
-    def score(
-        self, vectors: Vectors, text: str | None, like: Sequence[Array], unlike: Sequence[Array]
-    ) -> Floats:
-        """From 0 to 1 for each of `vectors.items`. Good matches reach 0.5."""
+    def space(self, vectors: Vectors) -> Centred:
+        """The library's vectors as they are compared with examples."""
+
+    def example_odds(self, cosines: Floats) -> Floats:
+        """Log-odds of a good match, from cosines in that space."""
+
+
+@runtime_checkable
+class TextFeature(VectorFeature, Protocol):
+    def text_odds(self, vectors: Vectors, text: str) -> Floats:
+        """Log-odds that each of `vectors.items` is a good match."""

@@ -12,7 +12,7 @@ from typing import ClassVar
 import numpy as np
 
 from lookalike.indexes.layout import Array, Floats
-from lookalike.indexes.vectors import VectorLayout, Vectors
+from lookalike.indexes.vectors import Centred, VectorLayout, Vectors
 from lookalike.media.picture import Picture, Resolution
 from lookalike.models.siglip import DEFAULT_MODEL, Siglip
 
@@ -24,9 +24,6 @@ TEXT_LEAD = 7.0  # and its least lead over the logit of the mean photo
 TEXT_SLOPE = 0.8
 EXAMPLE_GOOD = 0.45  # centred cosine
 EXAMPLE_SLOPE = 8.0
-UNLIKE_FROM = 0.3  # centred cosine with an unwanted example from which a text match suffers
-UNLIKE_SLOPE = 12.0
-UNLIKE_PULL = 0.3
 
 CENTRING = 0.9
 PRIOR_PICTURES = 50  # so that a library of three photos works
@@ -55,27 +52,7 @@ class Semantic:
         vectors = self._siglip.embed_images([picture.image for picture in pictures], threads)
         return list(vectors.astype(self.layout.dtype))
 
-    def score(
-        self, vectors: Vectors, text: str | None, like: Sequence[Array], unlike: Sequence[Array]
-    ) -> Floats:
-        odds = [self._text_odds(vectors, text)] if text else []
-        penalty: Floats | float = 0.0
-        if like or unlike:
-            centre = self._centre(vectors)
-            wanted, unwanted = (
-                _unit(np.array(examples, np.float32).reshape(-1, len(centre)) - centre)
-                for examples in (like, unlike)
-            )
-            cosines = _centred_cosines(vectors, centre)
-            if like:
-                odds.append(EXAMPLE_SLOPE * (cosines(_rocchio(wanted, unwanted))[0] - EXAMPLE_GOOD))
-            if unlike:
-                allowed = cosines(wanted).max(axis=0) if like else UNLIKE_FROM
-                penalty = UNLIKE_SLOPE * np.maximum(cosines(unwanted).max(axis=0) - allowed, 0)
-        # The geometric mean of the chances, so that a hit must suit both text and examples.
-        return np.asarray(np.exp(-np.logaddexp(0, penalty - np.array(odds)).mean(axis=0)), "f4")
-
-    def _text_odds(self, vectors: Vectors, text: str) -> Floats:
+    def text_odds(self, vectors: Vectors, text: str) -> Floats:
         """The model's own log-odds, moved from "is this its caption?" to "does it show this?"."""
         model = self._siglip
         query = model.embed_texts([text])
@@ -83,6 +60,12 @@ class Semantic:
         # Vague text and nonsense suit every picture a little, so they must do better than usual.
         usual = float(self._prior @ query[0]) * model.logit_scale + model.logit_bias
         return np.asarray(TEXT_SLOPE * (logits - max(TEXT_GOOD, usual + TEXT_LEAD)))
+
+    def space(self, vectors: Vectors) -> Centred:
+        return Centred(vectors, self._centre(vectors))
+
+    def example_odds(self, cosines: Floats) -> Floats:
+        return np.asarray(EXAMPLE_SLOPE * (cosines - EXAMPLE_GOOD))
 
     def _centre(self, vectors: Vectors) -> Floats:
         """What all the pictures share, which says nothing about any of them."""
@@ -103,18 +86,3 @@ class Semantic:
     @cached_property
     def _siglip(self) -> Siglip:
         return Siglip.open(self._source)
-
-
-def _unit(rows: Floats) -> Floats:
-    return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1e-9))
-
-
-def _rocchio(wanted: Floats, unwanted: Floats) -> Floats:
-    query = wanted.mean(axis=0, keepdims=True)
-    return _unit(query - UNLIKE_PULL * unwanted.mean(axis=0) if len(unwanted) else query)
-
-
-def _centred_cosines(vectors: Vectors, centre: Floats) -> Callable[[Floats], Floats]:
-    """Cosines of unit queries with each (x - centre), from products with the stored unit x."""
-    lengths = np.sqrt(1 - 2 * vectors.dot(centre[None])[0] + centre @ centre)
-    return lambda queries: (vectors.dot(queries) - (queries @ centre)[:, None]) / lengths

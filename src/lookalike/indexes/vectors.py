@@ -45,3 +45,32 @@ class Vectors:
     def sum(self) -> Floats:
         totals = [part["sum"] - part["vectors"][~alive].sum(axis=0) for part, alive in self._parts]
         return np.asarray(np.sum(totals, axis=0), np.float32)
+
+    def take(self, rows: Ids) -> Floats:
+        taken, start = np.empty((len(rows), self._parts[0][0]["sum"].size), np.float32), 0
+        for part, alive in self._parts:
+            living = np.flatnonzero(alive)
+            here = (rows >= start) & (rows < start + len(living))
+            taken[here] = part["vectors"][living[rows[here] - start]]
+            start += len(living)
+        return taken
+
+
+class Centred:
+    """Unit vectors, compared by their angle as seen from a centre. Nothing is copied."""
+
+    def __init__(self, vectors: Vectors, centre: Floats) -> None:
+        self.vectors, self._centre = vectors, centre
+        self._lengths = np.sqrt(1 - 2 * vectors.dot(centre[None])[0] + centre @ centre)
+
+    def directions(self, rows: Sequence[Array] | Array) -> Floats:
+        return unit_rows(np.array(rows, np.float32).reshape(-1, len(self._centre)) - self._centre)
+
+    def cosines(self, directions: Floats) -> Floats:
+        """(k, d) unit directions -> (k, n)."""
+        offsets = (directions @ self._centre)[:, None]
+        return np.asarray((self.vectors.dot(directions) - offsets) / self._lengths)
+
+
+def unit_rows(rows: Array) -> Floats:
+    return np.asarray(rows / np.sqrt(np.einsum("ij,ij->i", rows, rows) + 1e-12)[:, None])

@@ -91,9 +91,26 @@ def claim(db: Db, folder: Path) -> Scope | None:
         if inner.id == root.id or not inner.path.is_relative_to(folder):
             continue
         if _reaches(root.path, inner.path) and is_mounted(db, inner):
-            folders.transfer(db, Scope(inner), Scope.of(root, inner.path))
-            folders.delete(db, Scope(inner))
+            rehome(db, Scope(inner), Scope.of(root, inner.path))
     return Scope.of(root, folder)
+
+
+def rehome(db: Db, source: Scope, target: Scope) -> None:
+    folders.transfer(db, source, target)
+    folders.delete(db, source)
+    files.rewrite_words(db, target)
+
+
+def follow_rename(db: Db, folder: Path) -> Root | None:
+    """The root that was this very folder, renamed or mounted elsewhere since. It moves here."""
+    for root in folders.roots(db) if has_entries(folder) and not covering(db, folder) else ():
+        alike = root.volume == volume(folder) and not is_mounted(db, root)
+        if alike and holds_same_files(db, Scope(root), folder):
+            folders.move_choices(db, root.path, folder)
+            moved = replace(folders.add_root(db, folder, root.volume), listed=root.listed)
+            rehome(db, Scope(root), Scope(moved))
+            return moved
+    return None
 
 
 def _reaches(outer: Path, inner: Path) -> bool:

@@ -10,10 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from lookalike.errors import UnreadableError
+from lookalike.errors import UnreadableError, reason
 from lookalike.features.base import Feature
 from lookalike.ingest import watchdog
-from lookalike.ingest.scan import reason
 from lookalike.media.formats import UNSUPPORTED
 from lookalike.media.picture import Picture, Resolution
 from lookalike.store.contents import Content, Item

@@ -5,26 +5,28 @@ from __future__ import annotations
 import os
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import repeat
 from pathlib import Path
+from typing import Any
 
-from lookalike import features as registry
 from lookalike.errors import UsageError
 from lookalike.features.base import Feature
-from lookalike.ingest import disks, upkeep
+from lookalike.ingest import disks, exclusions, recipes, upkeep
 from lookalike.ingest.pipeline import Pipeline
-from lookalike.ingest.plan import Entry, plan
+from lookalike.ingest.plan import Plan, plan
 from lookalike.ingest.pool import WorkerPool, default_jobs
+from lookalike.ingest.recipes import Wanted
 from lookalike.ingest.record import Change
 from lookalike.ingest.report import Progress, Report
 from lookalike.ingest.scan import MEDIA, scan
 from lookalike.ingest.status import skipped_in
 from lookalike.media.picture import Picture
-from lookalike.store import contents, files, folders
+from lookalike.store import files, folders
 from lookalike.store.catalogue import Catalogue, Db, remember, setting
 from lookalike.store.folders import Choices, Scope
 from lookalike.store.segments import SEAL_BYTES, Segments
@@ -46,28 +48,35 @@ class Indexer:
         self,
         given: Sequence[Path],
         specs: Sequence[str] | None,
-        exclude: Sequence[str] | None,
+        choices: Mapping[str, Any],
         retry: bool,
     ) -> Report:
+        """`choices` are fields of `Choices`, to be remembered for the given folders."""
         with self.catalogue.reading() as db:
             for folder in given:
                 _check_folder(db, folder)
-            chosen = specs or setting(db, "features") or registry.DEFAULTS
+            features = recipes.parse(db, self.catalogue.folder, specs or recipes.chosen(db))
             # A version that reads more formats gives the skipped files another chance.
             formats = sorted(suffix.decode() for suffix in MEDIA)
             retry |= setting(db, "formats") != formats
-        features = self._prepare(chosen)
+        if choices.get("detail") == "high" and "keypoints" not in {f.name for f in features}:
+            raise UsageError("High detail needs the keypoints feature.")
+        for feature in features:
+            feature.prepare(self._tell if self.progress else None)
         with self.catalogue.writing() as db:
             if specs:
-                remember(db, "features", list(specs))
+                remember(db, "features", list(map(recipes.describe, features)))
+            renamed = {root.id for folder in given if (root := disks.follow_rename(db, folder))}
             for folder in given:
-                _choose(db, folder, exclude)
                 disks.claim(db, folder)
+                _choose(db, folder, choices)
+            wanted = recipes.register(db, features)
 
-        entries, unchanged, scanned = self._survey(given, features, retry)
-        pipeline = Pipeline(self.catalogue, entries, lambda _: features, retry)
+        plans = self._survey(given, wanted, retry)
+        scanned, entries = list(plans), [e for planned in plans.values() for e in planned.entries]
+        pipeline = Pipeline(self.catalogue, entries, wanted, retry)
         if entries:
-            self._extract(pipeline, features, len(entries))
+            self._extract(pipeline, wanted.everywhere | wanted.in_detail, len(entries))
 
         with self.catalogue.writing() as db:
             removed = upkeep.drop_gone(db, scanned)
@@ -79,18 +88,13 @@ class Indexer:
             offline = [scope.path for scope in scopes if scope.root.id not in mounted]
         upkeep.refresh_segments(self.catalogue, self.segments)
         self.catalogue.sync()
-        counts = Counter(
-            max(change, Change.UNCHANGED) if identity in unchanged else change
-            for identity, change in pipeline.changes.items()
-        )
+        counts = _count(plans, renamed, pipeline.changes)
         return Report(
             added=counts[Change.ADDED],
             changed=counts[Change.CHANGED],
             moved=counts[Change.MOVED],
             removed=removed,
-            unchanged=counts[Change.UNCHANGED]
-            + len(unchanged)
-            - len(unchanged & {*pipeline.changes}),
+            unchanged=counts[Change.UNCHANGED],
             extracted=pipeline.extracted,
             skipped=skipped,
             offline=offline,
@@ -100,21 +104,10 @@ class Indexer:
         if self.progress:
             self.progress(Progress(message, done, total))
 
-    def _prepare(self, specs: Iterable[str]) -> dict[int, Feature]:
-        parsed = {spec: registry.parse(spec) for spec in specs}
-        for feature in parsed.values():
-            feature.prepare(self._tell if self.progress else None)
-        with self.catalogue.writing() as db:
-            return {contents.add_recipe(db, f.recipe, spec): f for spec, f in parsed.items()}
-
-    def _survey(
-        self, given: Sequence[Path], recipes: Iterable[int], retry: bool
-    ) -> tuple[list[Entry], set[tuple[int, int]], list[Scope]]:
+    def _survey(self, given: Sequence[Path], wanted: Wanted, retry: bool) -> dict[Scope, Plan]:
         """Scan each mounted part of the folders once, and mark the rest offline."""
         self._tell("Looking for files")
-        entries: list[Entry] = []
-        unchanged: set[tuple[int, int]] = set()
-        scanned: list[Scope] = []
+        scanned: dict[Scope, Plan] = {}
         with self.catalogue.reading() as db:
             choices = folders.choices(db)
             # Unless asked to, we don't index a stranger's disk at a known mount point.
@@ -130,16 +123,13 @@ class Indexer:
             with self.catalogue.writing() as db:
                 if not disks.is_mounted(db, scope.root):  # unplugged during the scan
                     continue
-                planned = plan(db, scope, listing, recipes, retry)
-            entries += planned.entries
-            unchanged.update(planned.unchanged)
-            scanned.append(scope)
+                scanned[scope] = plan(db, scope, listing, wanted, retry)
             queue.extend(map(scope.root.join, listing.mounts))
         with self.catalogue.writing() as db:
             for scope in folders.scopes(db, given):
                 if not any(done.root.id == scope.root.id for done in scanned):
                     files.set_offline(db, scope)
-        return entries, unchanged, scanned
+        return scanned
 
     def _extract(self, pipeline: Pipeline, features: dict[int, Feature], total: int) -> None:
         jobs = self.jobs or default_jobs()
@@ -155,13 +145,26 @@ class Indexer:
                     synced = time.monotonic()
 
 
+def _count(
+    plans: Mapping[Scope, Plan], renamed: set[int], changes: Mapping[tuple[int, int], Change]
+) -> Counter[Change]:
+    """By file, not by name: a new name of an unchanged file is no news."""
+    by_file: dict[tuple[int, int], Change] = {}
+    for scope, planned in plans.items():
+        change = Change.MOVED if scope.root.id in renamed else Change.UNCHANGED
+        by_file.update(zip(planned.unchanged, repeat(change)))
+    for identity, change in changes.items():
+        by_file[identity] = max(change, by_file.get(identity, change))
+    return Counter(by_file.values())
+
+
 def _warm_up(features: Iterable[Feature]) -> None:
     """Load the models before any file, so that none is blamed if that fails."""
     from PIL import Image
 
-    blank = Image.new("RGB", (32, 32))
+    sample = Image.effect_mandelbrot((64, 64), (-2, -1.5, 1, 1.5), 20).convert("RGB")
     for feature in features:
-        feature.extract([Picture(blank, blank.size)], threads=1)
+        feature.extract([Picture(sample, sample.size)], threads=1)
 
 
 def _check_folder(db: Db, folder: Path) -> None:
@@ -174,8 +177,13 @@ def _check_folder(db: Db, folder: Path) -> None:
         raise UsageError(f"There is no folder {folder}.")
 
 
-def _choose(db: Db, folder: Path, exclude: Sequence[str] | None) -> None:
-    chosen = replace(folders.choices(db).get(folder, Choices()), forgotten=False, asked=True)
-    if exclude is not None:
-        chosen = replace(chosen, exclude=tuple(filter(None, exclude)))
+def _choose(db: Db, folder: Path, changes: Mapping[str, Any]) -> None:
+    chosen = replace(
+        folders.choices(db).get(folder, Choices()), forgotten=False, asked=True, **changes
+    )
+    if "exclude" in changes:
+        chosen = replace(chosen, exclude=exclusions.relative_globs(folder, chosen.exclude))
+        for path, inner in folders.choices(db).items():  # the later wish wins
+            if folder in path.parents and exclusions.is_left_out({folder: chosen}, path):
+                folders.choose(db, path, replace(inner, asked=False))
     folders.choose(db, folder, chosen)

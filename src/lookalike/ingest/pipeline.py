@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from dataclasses import dataclass, replace
 
-from lookalike.features.base import Feature
 from lookalike.ingest import extract, record
 from lookalike.ingest.extract import Blocked, Job, NeedsMemory, Outcome, Read, Refused
 from lookalike.ingest.plan import Entry
 from lookalike.ingest.pool import WorkerLostError
+from lookalike.ingest.recipes import Wanted
 from lookalike.store import contents, files
 from lookalike.store.catalogue import Catalogue, Db
 
@@ -33,10 +33,10 @@ class Pipeline:
         self,
         catalogue: Catalogue,
         entries: Sequence[Entry],
-        features_for: Callable[[Entry], Mapping[int, Feature]],
+        wanted: Wanted,
         retry: bool,
     ) -> None:
-        self._catalogue, self._features_for, self._retry = catalogue, features_for, retry
+        self._catalogue, self._wanted, self._retry = catalogue, wanted, retry
         self._queue = deque(Task(e) for e in sorted(entries, key=lambda e: -e.stamp.mtime))
         self._sizes = Counter(entry.stamp.size for entry in entries)
         self._running: dict[Future[Outcome], tuple[Task, Job]] = {}
@@ -80,7 +80,7 @@ class Pipeline:
             task = replace(task, digest=contents.digest_of(db, content))
 
         have = contents.recipes_of(db, content)
-        wanted = {r: f for r, f in self._features_for(entry).items() if r not in have}
+        wanted = {r: f for r, f in self._wanted.of(entry.path).items() if r not in have}
         if content and not wanted:
             self._record(db, entry, content)
         elif task.digest in self._followers:

@@ -6,8 +6,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from lookalike.ingest.scan import Listing
-from lookalike.store import contents, files, folders
+from lookalike.ingest import disks
+from lookalike.ingest.recipes import Wanted
+from lookalike.ingest.scan import DANGLING, Listing
+from lookalike.store import files, folders
 from lookalike.store.catalogue import Db
 from lookalike.store.files import Stamp, State
 from lookalike.store.folders import INSIDE, Root, Scope
@@ -33,7 +35,7 @@ class Plan:
     unchanged: Iterable[tuple[int, int]]  # identities
 
 
-def plan(db: Db, scope: Scope, listing: Listing, recipes: Iterable[int], retry: bool) -> Plan:
+def plan(db: Db, scope: Scope, listing: Listing, wanted: Wanted, retry: bool) -> Plan:
     """Record what has gone or come back, and list the files to look at."""
     root, different = scope.root, set(listing.rows)
     # Known rows stream past, and only those that no longer hold are kept.
@@ -44,11 +46,16 @@ def plan(db: Db, scope: Scope, listing: Listing, recipes: Iterable[int], retry: 
         except KeyError:
             outdated.add(row[0])
     missing = outdated - {row[0] for row in different}
-    _record_absences(db, scope, missing, _behind([*listing.obstacles, *listing.mounts]))
+    # A link may dangle because its disk is away, but not if the folder that it points into is here.
+    blocked = [
+        path
+        for path, why in listing.obstacles.items()
+        if why != DANGLING or not disks.has_entries(root.join(path).resolve().parent)
+    ]
+    _record_absences(db, scope, missing, _behind([*blocked, *listing.mounts]))
 
     skipped = {f.path for f in files.select(db, f"content IS NULL AND +{INSIDE}", *scope.bounds)}
-    lacking = set[bytes]().union(*(contents.paths_lacking(db, scope, r) for r in recipes))
-    if again := lacking | (skipped if retry else set()):
+    if again := wanted.paths_lacking(db, scope) | (skipped if retry else set()):
         different |= {row for row in listing.rows if row[0] in again}
     entries = [Entry(root, row[0], Stamp(*row[1:6]), row[6]) for row in different]
 

@@ -19,7 +19,11 @@ T = TypeVar("T")
 
 NICENESS = 10
 WORKER_BYTES = 600 << 20
-ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
+)
+# Or glibc returns each picture's buffers to the system, and faulting them in costs a fifth of SIFT.
+KEEP_BUFFERS = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(192 << 20)}
 
 
 class WorkerLostError(Exception):
@@ -78,7 +82,10 @@ class WorkerPool(ThreadPoolExecutor):
             if thread in self._workers:
                 return self._workers[thread]
             worker = self._workers[thread] = loky.ProcessPoolExecutor(
-                1, initializer=_start, initargs=(os.getpid(), watchdog.PATIENCE), env=ONE_THREAD
+                1,
+                initializer=_start,
+                initargs=(os.getpid(), watchdog.PATIENCE),
+                env=ONE_THREAD | KEEP_BUFFERS,
             )
             # The child inherits the mask, so an early Ctrl-C can't interrupt its imports.
             signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from enum import IntEnum
 
-from lookalike.errors import UnreadableError
+from lookalike.errors import UnreadableError, reason
 from lookalike.ingest import scan
 from lookalike.ingest.plan import Entry
 from lookalike.media.metadata import Metadata
@@ -39,15 +39,15 @@ def record(db: Db, entry: Entry, content: int) -> Change:
     return change
 
 
-def refuse(db: Db, entry: Entry, reason: str) -> None:
+def refuse(db: Db, entry: Entry, why: str) -> None:
     file = files.at(db, entry.root, entry.relative)
-    _save(db, file, entry, entry.sidecars, None, reason, Metadata())
+    _save(db, file, entry, entry.sidecars, None, why, Metadata())
 
 
-def block(db: Db, entry: Entry, reason: str) -> None:
+def block(db: Db, entry: Entry, why: str) -> None:
     """Keep what was known of the file, and leave it for the next run."""
     files.set_state(db, entry.root, [entry.relative], State.OFFLINE)
-    _note(db, entry, entry.relative, reason)
+    _note(db, entry, entry.relative, why)
     # If the whole disk went away, the file is still to do.
     if os.path.lexists(entry.path.parent):
         _finish(db, entry)
@@ -69,7 +69,7 @@ def _origin(db: Db, entry: Entry, content: int) -> File | None:
 
 
 def _with_sidecars(db: Db, entry: Entry, metadata: Metadata) -> tuple[Metadata, bytes]:
-    """The merged facts, and the signature to keep: none after a failure, so that we try again."""
+    """The merged facts, and the signature to keep: after a failure, one that no scan gives."""
     signature = entry.sidecars
     for name in reversed(scan.sidecar_names(entry.sidecars)):
         relative = os.path.join(os.path.dirname(entry.relative), name)
@@ -77,9 +77,9 @@ def _with_sidecars(db: Db, entry: Entry, metadata: Metadata) -> tuple[Metadata, 
             with entry.root.join(relative).open("rb") as file:
                 metadata = read_xmp(file.read(SIDECAR_BYTES)).over(metadata)
         except (OSError, UnreadableError) as error:
-            why = scan.reason(error) if isinstance(error, OSError) else str(error)
+            why = reason(error) if isinstance(error, OSError) else str(error)
             _note(db, entry, relative, why)
-            signature = b""
+            signature = b"?"
     return metadata, signature
 
 
@@ -106,8 +106,8 @@ def _save(
     _finish(db, entry)
 
 
-def _note(db: Db, entry: Entry, path: bytes, reason: str) -> None:
-    db.execute("REPLACE INTO obstacle VALUES (?, ?, ?)", (entry.root.id, path, reason))
+def _note(db: Db, entry: Entry, path: bytes, why: str) -> None:
+    db.execute("REPLACE INTO obstacle VALUES (?, ?, ?)", (entry.root.id, path, why))
 
 
 def _finish(db: Db, entry: Entry) -> None:

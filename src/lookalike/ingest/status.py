@@ -6,15 +6,16 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
-from lookalike.ingest import disks
+from lookalike.ingest import disks, exclusions
 from lookalike.ingest.report import Skipped
 from lookalike.store import contents, folders
 from lookalike.store.catalogue import Catalogue, Db, scalar
-from lookalike.store.files import State
+from lookalike.store.files import SEARCHABLE, State
 from lookalike.store.folders import INSIDE, Scope
 
-SEARCHABLE = f"content IS NOT NULL AND state != {State.GONE:d}"
+FolderState = Literal["finished", "unfinished", "offline", "left out", "missing"]
 
 
 @dataclass(frozen=True)
@@ -37,25 +38,13 @@ class Status:
     skipped: list[Skipped]
 
 
-@dataclass(frozen=True)
-class Coverage:
-    """How much of an unfinished library an answer covers."""
-
-    searched: int
-    total: int | None  # None while a folder has yet to be listed
-
-    def __str__(self) -> str:
-        if self.total is None:
-            return f"this covers {self.searched:,} files, and the rest are not yet counted"
-        share = 100 * self.searched // self.total
-        return f"this covers {self.searched:,} of {self.total:,} files ({share}%)"
-
-
 def status(catalogue: Catalogue) -> Status:
     with catalogue.reading() as db:
         known = [folder for root in folders.roots(db) for folder in _folders(db, Scope(root))]
         having: dict[str, int] = {
-            spec: scalar(db, f"SELECT count(*) FROM file WHERE {SEARCHABLE} AND {_has(recipe)}")
+            spec: scalar(
+                db, f"SELECT count(*) FROM file WHERE {SEARCHABLE} AND {contents.has(recipe)}"
+            )
             for recipe, spec in contents.specs(db).items()
         }
         return Status(
@@ -78,38 +67,20 @@ def skipped_in(db: Db, scopes: Iterable[Scope]) -> list[Skipped]:
     return [Skipped(*pair) for pair in sorted(found.items())]
 
 
-def is_finished(db: Db, folder: Path) -> bool:
-    """Whether indexing this folder has run to its end, or can't go on because it is offline."""
+def folder_state(db: Db, given: Path) -> FolderState:
+    choices, folder = folders.choices(db), Path(os.path.realpath(given))
+    if any(exclusions.is_left_out(choices, path) for path in folders.spellings(given)):
+        return "left out"
     if not disks.has_entries(folder):
-        return any(folders.holds(db, scope, "file") for scope in folders.scopes_in(db, folder))
+        known = any(folders.holds(db, scope, "file") for scope in folders.scopes(db, [given]))
+        if known or not os.path.isdir(folder):
+            return "offline" if known else "missing"
     root = disks.covering(db, folder)
-    if root is None:
-        return False
-    scope = Scope.of(root, folder)
-    return (
-        root.listed and folders.holds(db, scope, "file") and not folders.holds(db, scope, "pending")
-    )
-
-
-def coverage(db: Db, recipes: Iterable[int]) -> Coverage | None:
-    """None if a search by these recipes misses no file that we know of."""
-    lacking = [recipe for recipe in recipes if not contents.all_have(db, recipe)]
-    listed = not scalar(db, "SELECT 1 FROM root WHERE NOT listed")
-    if listed and not lacking and not scalar(db, "SELECT 1 FROM pending"):
-        return None
-    tests = ["(root, path) NOT IN (SELECT root, path FROM pending)", *map(_has, lacking)]
-    sql = f"""SELECT count(*) FILTER (WHERE {" AND ".join(tests)}),
-                     count(*) FILTER (WHERE {tests[0]})
-              FROM file WHERE {SEARCHABLE}"""
-    searched, settled = db.execute(sql).fetchone()
-    total = settled + scalar(db, "SELECT count(*) FROM pending")
-    if listed and searched == total:
-        return None
-    return Coverage(searched, total if listed else None)
-
-
-def _has(recipe: int) -> str:
-    return f"EXISTS (SELECT 1 FROM extraction WHERE recipe = {recipe} AND content = file.content)"
+    if root is None or not root.listed or folders.holds(db, Scope.of(root, folder), "pending"):
+        return "unfinished"
+    # A folder in a finished root may be newer than the scan.
+    seen = root.path == folder or folders.holds(db, Scope.of(root, folder), "file")
+    return "finished" if seen else "unfinished"
 
 
 def _folders(db: Db, scope: Scope) -> list[Folder]:

@@ -37,7 +37,7 @@ def drop_gone(db: Db, scopes: Iterable[Scope]) -> int:
     contents.delete_orphans(db)
     for root in folders.roots(db):  # a folder that was moved leaves an empty root behind
         in_use = scalar(db, "SELECT 1 FROM file WHERE root = ? AND content", root.id)
-        if not (in_use or os.path.isdir(root.path) or folders.holds(db, Scope(root), "pending")):
+        if not in_use and not os.path.isdir(root.path):
             folders.delete(db, Scope(root))
     sql = "SELECT 1 FROM file WHERE inode = ? AND device = ?"
     return sum(not scalar(db, sql, *identity) for identity in removed)
@@ -73,7 +73,7 @@ def check(catalogue: Catalogue, segments: Segments) -> Checked:
 
 def forget(catalogue: Catalogue, segments: Segments, folder: Path, only_offline: bool) -> int:
     with catalogue.writing() as db:
-        scopes = folders.scopes_in(db, folder)
+        scopes = folders.scopes(db, [folder])
         if only_offline:
             scopes = [scope for scope in scopes if not disks.is_mounted(db, scope.root)]
         if not any(
@@ -85,11 +85,14 @@ def forget(catalogue: Catalogue, segments: Segments, folder: Path, only_offline:
         for scope in scopes:
             folders.delete(db, scope)
         if not only_offline:
-            for path in folders.choices(db):
-                if path.is_relative_to(folder):
-                    folders.choose(db, path, Choices())
-            # Or the next refresh of a folder around it would bring it back.
-            folders.choose(db, folder, Choices(forgotten=bool(folders.scopes_in(db, folder))))
+            for spelling in folders.spellings(folder):
+                for path in folders.choices(db):
+                    if path.is_relative_to(spelling):
+                        folders.choose(db, path, Choices())
+                # Or the next refresh of a folder around it would bring it back.
+                folders.choose(
+                    db, spelling, Choices(forgotten=bool(folders.scopes_in(db, spelling)))
+                )
         contents.delete_orphans(db)
         db.execute("INSERT INTO words (words) VALUES ('optimize')")
     refresh_segments(catalogue, segments, most_dead=0)
@@ -108,10 +111,7 @@ def relink(db: Db, old: Path, new: Path) -> int:
     moves = [(scope, to) for scope, to in moves if disks.holds_same_files(db, scope, to)]
     if not moves:
         raise UsageError(f"Most of the files that were in {old} are not in {new}.")
-    for path, chosen in folders.choices(db).items():
-        if path.is_relative_to(old):
-            folders.choose(db, path, Choices())
-            folders.choose(db, new / path.relative_to(old), chosen)
+    folders.move_choices(db, old, new)
     return sum(_move(db, scope, to) for scope, to in moves)
 
 
@@ -119,8 +119,7 @@ def _move(db: Db, scope: Scope, to: Path) -> int:
     # A root of its own first, which then merges with any that is around or inside the new place.
     root = replace(folders.add_root(db, to, disks.volume(to)), listed=scope.root.listed)
     folders.update_root(db, root)
-    folders.transfer(db, scope, Scope(root))
-    folders.delete(db, scope)
+    disks.rehome(db, scope, Scope(root))
     found = 0
     for file in files.select(db, "root = ?", root.id):
         with suppress(OSError):
@@ -128,6 +127,5 @@ def _move(db: Db, scope: Scope, to: Path) -> int:
             if stamp[:2] == file.stamp[:2]:
                 files.restamp(db, file.id, stamp)
             found += file.content is not None
-    if target := disks.claim(db, to):
-        files.rewrite_words(db, target.root)
+    disks.claim(db, to)
     return found

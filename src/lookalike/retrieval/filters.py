@@ -7,7 +7,7 @@ import math
 import os
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, time
 from pathlib import Path
 from typing import TypedDict
@@ -16,9 +16,9 @@ import numpy as np
 
 from lookalike.errors import UsageError
 from lookalike.indexes.layout import Ids
-from lookalike.ingest.status import SEARCHABLE
 from lookalike.store import folders
 from lookalike.store.catalogue import Db
+from lookalike.store.files import SEARCHABLE
 
 PathLike = str | os.PathLike[str]
 
@@ -37,11 +37,12 @@ class Filters(TypedDict, total=False):
     min_size: int | tuple[int, int] | None  # pixels of the long side, or of both in either order
 
 
-def as_paths(given: PathLike | Iterable[PathLike] | None) -> list[Path]:
-    listed = [given] if isinstance(given, str | os.PathLike) else given or []
-    if "" in (listed := list(listed)):
+def as_paths(given: PathLike | Iterable[PathLike] | None, *, resolve: bool = True) -> list[Path]:
+    listed = [given] if isinstance(given, str | os.PathLike) else list(given or ())
+    if "" in listed:
         raise UsageError("A path is empty.")
-    return [Path(os.path.realpath(os.path.expanduser(path))) for path in listed]
+    absolute = os.path.realpath if resolve else os.path.abspath
+    return [Path(absolute(os.path.expanduser(path))) for path in listed]
 
 
 @dataclass(frozen=True)
@@ -50,13 +51,14 @@ class Condition:
 
     clauses: tuple[str, ...] = ()
     parameters: tuple[object, ...] = ()
+    folders: tuple[Path, ...] = ()  # that it is limited to
 
     @property
     def sql(self) -> str:
         return " AND ".join((SEARCHABLE, *self.clauses))
 
     def also(self, clause: str, *parameters: object) -> Condition:
-        return Condition((*self.clauses, f"({clause})"), self.parameters + parameters)
+        return Condition((*self.clauses, f"({clause})"), self.parameters + parameters, self.folders)
 
     def among(self, column: str, ids: Iterable[int]) -> Condition:
         return self.also(f"{column} IN (SELECT value FROM json_each(?))", json.dumps(list(ids)))
@@ -73,10 +75,9 @@ def condition(db: Db, filters: Filters) -> Condition:
     if unknown := filters.keys() - Filters.__annotations__:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     result = Condition()
-    if given := as_paths(filters.get("folder")):
-        scopes = folders.scopes(db, given)
-        inside = " OR ".join([f"({folders.INSIDE})"] * len(scopes)) or "0"
-        result = result.also(inside, *(bound for scope in scopes for bound in scope.bounds))
+    if given := as_paths(filters.get("folder"), resolve=False):
+        inside, bounds = folders.inside_any(folders.scopes(db, given))
+        result = replace(result.also(inside, *bounds), folders=tuple(given))
     if (kind := filters.get("kind")) is not None:
         if kind not in KINDS:
             raise UsageError(f"There is no kind {kind!r}. The kinds are: {', '.join(KINDS)}.")

@@ -14,12 +14,12 @@ import numpy as np
 
 from lookalike.geometry import Box
 from lookalike.indexes.layout import Floats, Ids
-from lookalike.ingest.status import Coverage
 from lookalike.media.metadata import Metadata
 from lookalike.retrieval.filters import Condition
 from lookalike.store import folders
 from lookalike.store.catalogue import Db
-from lookalike.store.files import State
+from lookalike.store.coverage import Coverage
+from lookalike.store.files import Stamp, State
 
 GOOD = 0.5
 
@@ -33,6 +33,10 @@ class Hit:
     end: float | None = None
     page: int | None = None
     box: Box | None = None
+    outline: tuple[tuple[float, float], ...] | None = None  # of a verified object, in the picture
+    inliers: int | None = None  # matched points that bear it out
+    homography: tuple[tuple[float, ...], ...] | None = None  # from the query's pixels to the hit's
+    explain: dict[str, float] = field(default_factory=dict, compare=False)  # each feature's score
     size: tuple[int, int] = (0, 0)
     metadata: Metadata = field(default_factory=Metadata)
     offline: bool = False  # the file can't be reached just now
@@ -60,7 +64,7 @@ def best(db: Db, items: Ids, scores: Floats, condition: Condition, limit: int) -
 def _resolve(db: Db, scores: Mapping[int, float], condition: Condition) -> Iterator[Hit]:
     roots = {root.id: root for root in folders.roots(db)}
     # CROSS JOIN makes SQLite start from these few items, whatever the filters are.
-    sql = f"""SELECT item.id, device, inode, root, path, state, size, page, width, height,
+    sql = f"""SELECT item.id, device, inode, root, path, state, size, mtime, page, width, height,
                      taken, latitude, longitude, camera, caption, keywords
               FROM (SELECT key, value FROM json_each(?)) AS wanted
               CROSS JOIN item ON item.id = wanted.value
@@ -71,7 +75,20 @@ def _resolve(db: Db, scores: Mapping[int, float], condition: Condition) -> Itera
         copies = []
         for _, of_file in groupby(of_item, key=lambda row: row[1:3]):
             names = []
-            for item, _, _, root, relative, state, size, page, width, height, *facts in of_file:
+            for (
+                item,
+                _,
+                _,
+                root,
+                relative,
+                state,
+                size,
+                mtime,
+                page,
+                width,
+                height,
+                *facts,
+            ) in of_file:
                 path, score = roots[root].join(relative), scores[item]
                 names.append(
                     Hit(
@@ -81,22 +98,27 @@ def _resolve(db: Db, scores: Mapping[int, float], condition: Condition) -> Itera
                         page=page,
                         size=(width, height),
                         metadata=_metadata(*facts),
-                        offline=_is_offline(path, size, State(state)),
+                        offline=_is_offline(path, (size, mtime), State(state)),
                         item=item,
                     )
                 )
-            copies.append(min(names, key=_preference))
-        yield from sorted(copies, key=_preference)
+            copies.append(_preferred(names)[0])
+        yield from _preferred(copies)
 
 
-def _preference(hit: Hit) -> tuple[bool, bool, Path]:
-    return hit.offline, os.path.islink(hit.path), hit.path
+def _preferred(hits: list[Hit]) -> list[Hit]:
+    """What can be reached first, and real names before links."""
+    if len(hits) > 1:
+        hits.sort(
+            key=lambda hit: (hit.offline, os.path.realpath(hit.path) != str(hit.path), hit.path)
+        )
+    return hits
 
 
-def _is_offline(path: Path, size: int, state: State) -> bool:
+def _is_offline(path: Path, known: tuple[int, int], state: State) -> bool:
     try:
         # Another disk may have a file of the same name, and ours may be back since the last scan.
-        return path.stat().st_size != size and state == State.OFFLINE
+        return Stamp.of(path.stat())[:2] != known and state == State.OFFLINE
     except OSError:
         return True
 

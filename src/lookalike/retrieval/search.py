@@ -2,86 +2,49 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-
 import numpy as np
 
-from lookalike.errors import LibraryError, UsageError
-from lookalike.features.base import VectorFeature
+from lookalike.errors import UsageError
 from lookalike.indexes.layout import Floats, Ids
-from lookalike.indexes.vectors import Vectors
-from lookalike.ingest.status import coverage
 from lookalike.media.picture import Resolution
-from lookalike.retrieval import hits, sources
-from lookalike.retrieval.examples import Example
+from lookalike.retrieval import hits
 from lookalike.retrieval.filters import JOINED, Condition
 from lookalike.retrieval.hits import GOOD, Hits
+from lookalike.retrieval.query import Query
+from lookalike.retrieval.ranking import Ranking, rank
+from lookalike.retrieval.sources import Sources
 from lookalike.store import words
 from lookalike.store.catalogue import Db
-from lookalike.store.segments import Segments
+from lookalike.store.coverage import coverage
 
 WORDS_SHARE = 0.2  # of a score's distance from GOOD, when words go with text or examples
 
 
-@dataclass(frozen=True)
-class Query:
-    text: str | None = None
-    like: Sequence[Example] = ()
-    unlike: Sequence[Example] = ()
-    words: str | None = None
-    features: Sequence[str] | None = None
-
-    def __post_init__(self) -> None:
-        if self.text is not None and not self.text.strip():
-            raise UsageError("The text to search for is empty.")
-        if self.unlike and not self.by_content:
-            raise UsageError("Examples to avoid need text, or an example to look for, beside them.")
-
-    @property
-    def by_content(self) -> bool:
-        return bool(self.text or self.like)
-
-
-def search(db: Db, segments: Segments, query: Query, condition: Condition, limit: int) -> Hits:
+def search(sources: Sources, query: Query, condition: Condition, limit: int) -> Hits:
+    db = sources.db
     if not (query.by_content or query.words is not None or condition.clauses):
         raise UsageError(
             "There is nothing to search for. Give text, an example, words or a filter."
         )
-    features = sources.choose(db, query.features)
+    features = sources.choose(query.features)
     relevance = None if query.words is None else words.search(db, query.words)
     if relevance is not None:
         condition = condition.among("file.id", relevance)
-    if sources.is_empty(db):
+    if sources.is_empty:
         for example in (*query.like, *query.unlike):
-            example.picture(Resolution(long=1))  # a bad example is an error all the same
-        return Hits([], coverage(db, []))
+            example.part(Resolution(long=1))  # a bad example is an error all the same
+        return Hits([], coverage(db, condition.folders, []))
 
-    recipes = []
     if query.by_content:
-        usable = [feature for feature in features if isinstance(feature, VectorFeature)]
-        if not usable:
-            raise LibraryError("That search needs the semantic feature.")
-        source = sources.open_source(db, segments, usable[0])
-        recipes.append(source.recipe)
-        like, unlike = (
-            [example.value(db, source.feature, source.recipe) for example in examples]
-            for examples in (query.like, query.unlike)
-        )
-        vectors = Vectors(source.parts, source.dead)
-        items, scores = vectors.items, np.empty(0, np.float32)
-        if len(items):
-            scores = usable[0].score(vectors, query.text, like, unlike)
-        if (allowed := condition.items(db)) is not None:
-            passed = np.isin(items, allowed)
-            items, scores = items[passed], scores[passed]
+        ranking = rank(sources, features, query, condition.items(db), limit)
     else:
         items = _newest_first(db, condition)
-        scores = np.ones(len(items), np.float32)
+        ranking = Ranking(items, np.ones(len(items), np.float32))
     if relevance:
-        share = WORDS_SHARE if query.by_content else 1
-        scores = _weighted(scores, _word_weights(db, condition, relevance, items), share)
-    return Hits(hits.best(db, items, scores, condition, limit), coverage(db, recipes))
+        weights = ranking.parts["words"] = _word_weights(db, condition, relevance, ranking.items)
+        ranking.scores = _weighted(ranking.scores, weights, WORDS_SHARE if query.by_content else 1)
+    best = hits.best(db, ranking.items, ranking.scores, condition, limit)
+    return Hits(ranking.explained(best), coverage(db, condition.folders, ranking.recipes))
 
 
 def _newest_first(db: Db, condition: Condition) -> Ids:

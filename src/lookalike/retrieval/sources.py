@@ -2,53 +2,73 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
 
 from lookalike import features as registry
 from lookalike.errors import LibraryError
 from lookalike.features.base import Feature
 from lookalike.indexes.layout import Arrays, Ids
+from lookalike.ingest import recipes
 from lookalike.store import contents
 from lookalike.store.catalogue import Db, scalar
 from lookalike.store.segments import Segments
 
+T = TypeVar("T")
+
+# By recipes: the parts and dead items that an index was made of, and the index.
+Cache = dict[tuple[int, ...], tuple[list[Arrays], bytes, Any]]
+
 
 @dataclass(frozen=True)
-class Source:
-    feature: Feature
-    recipe: int
-    parts: list[Arrays]
-    dead: Ids
+class Sources:
+    """One snapshot of a library."""
 
+    db: Db
+    home: Path
+    segments: Segments
+    cache: Cache
 
-def stored_features(db: Db) -> dict[str, Feature]:
-    """By name, each with the settings that it was last indexed with."""
-    return {f.name: f for f in map(registry.parse, contents.specs(db).values())}
+    @property
+    def is_empty(self) -> bool:
+        return not scalar(self.db, "SELECT 1 FROM item")
 
+    def choose(self, specs: Sequence[str] | None) -> list[Feature]:
+        """The named features, or all, with the library's own settings where none are given."""
+        stored = recipes.stored(self.db, self.home)
+        return [registry.parse(spec, stored) for spec in specs or stored]
 
-def choose(db: Db, specs: Sequence[str] | None) -> list[Feature]:
-    """A plain name means the library's own settings."""
-    stored = stored_features(db)
-    if specs is None:
-        return list(stored.values())
-    return [stored.get(spec.strip()) or registry.parse(spec) for spec in specs]
+    def recipe(self, feature: Feature) -> int:
+        if feature.name not in recipes.stored(self.db, self.home):
+            raise self.lacking(feature.name)
+        if (recipe := contents.recipe_id(self.db, feature.recipe)) is None:
+            raise LibraryError(
+                f"The library's {feature.name} feature was made with another model or other "
+                "settings. Use those, or run `lookalike index` to extract it anew."
+            )
+        return recipe
 
-
-def is_empty(db: Db) -> bool:
-    return not scalar(db, "SELECT 1 FROM item")
-
-
-def open_source(db: Db, segments: Segments, feature: Feature) -> Source:
-    if feature.name not in stored_features(db):
-        raise LibraryError(
-            f"The library has no {feature.name} feature. "
-            f"Add it with `lookalike index --features {feature.name}`."
+    def lacking(self, name: str) -> LibraryError:
+        wanted = recipes.chosen(self.db)
+        option = "" if name in wanted else f" --features '{','.join([*wanted, name])}'"
+        return LibraryError(
+            f"That needs the {name} feature, which the library lacks. "
+            f"Add it with `lookalike index{option}`."
         )
-    recipe = contents.recipe_id(db, feature.recipe)
-    if recipe is None:
-        raise LibraryError(
-            f"The library's {feature.name} feature was made with another model or other settings. "
-            "Use those, or run `lookalike index` to extract it anew."
-        )
-    return Source(feature, recipe, *segments.read(db, recipe, feature.layout))
+
+    def index(
+        self, feature: Feature, ids: Sequence[int], make: Callable[[list[Arrays], Ids], T]
+    ) -> T:
+        """A search structure over some recipes' values, kept for as long as they don't change."""
+        read = [self.segments.read(self.db, recipe, feature.layout) for recipe in ids]
+        parts = [part for some, _ in read for part in some]
+        dead = np.concatenate([items for _, items in read])
+        known = self.cache.get(tuple(ids))
+        if not known or [*map(id, known[0])] != [*map(id, parts)] or known[1] != dead.tobytes():
+            known = self.cache[tuple(ids)] = parts, dead.tobytes(), make(parts, dead)
+        index: T = known[2]
+        return index

@@ -48,7 +48,10 @@ class Catalogue:
     def sync(self) -> None:
         """Make what is committed survive a power cut, and not only a kill."""
         with self._explained():
-            self._db.execute("PRAGMA wal_checkpoint(PASSIVE)")
+            self._db.executescript(  # without waiting for searches to end
+                "PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE);"
+                f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}"
+            )
 
     def shrink(self) -> None:
         """Give freed space back to the disk, leaving no copy of deleted rows in the log."""
@@ -72,7 +75,7 @@ class Catalogue:
             db.executescript(
                 "PRAGMA foreign_keys = ON; PRAGMA recursive_triggers = ON;"
                 "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;"
-                "PRAGMA cache_size = -32768; PRAGMA journal_size_limit = 16777216"
+                "PRAGMA cache_size = -32768"
             )
             self._local.db = db
         connection: Db = self._local.db
@@ -83,7 +86,7 @@ class Catalogue:
             return
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         # A folder that already holds other things keeps its mode. Our own files are private.
-        if not any(self.folder.iterdir()):
+        if all(path.name.startswith(".") for path in self.folder.iterdir()):
             self.folder.chmod(0o700)
         (self.folder / DATABASE).touch(mode=0o600)
 

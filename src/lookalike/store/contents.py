@@ -67,6 +67,11 @@ def recipes_of(db: Db, content: int | None) -> set[int]:
     return {recipe for (recipe,) in rows}
 
 
+def has(recipe: int) -> str:
+    """SQL that holds for a file whose content has been extracted by this recipe."""
+    return f"EXISTS (SELECT 1 FROM extraction WHERE recipe = {recipe} AND content = file.content)"
+
+
 def all_have(db: Db, recipe: int) -> bool:
     sql = "SELECT (SELECT count(*) FROM content) = count(*) FROM extraction WHERE recipe = ?"
     return bool(scalar(db, sql, recipe))
@@ -75,9 +80,8 @@ def all_have(db: Db, recipe: int) -> bool:
 def paths_lacking(db: Db, scope: Scope, recipe: int) -> set[bytes]:
     if all_have(db, recipe):
         return set()
-    sql = f"""SELECT path FROM file WHERE {INSIDE} AND content IS NOT NULL AND NOT EXISTS
-              (SELECT 1 FROM extraction WHERE recipe = ? AND content = file.content)"""
-    return {path for (path,) in db.execute(sql, (*scope.bounds, recipe))}
+    sql = f"SELECT path FROM file WHERE {INSIDE} AND content IS NOT NULL AND NOT {has(recipe)}"
+    return {path for (path,) in db.execute(sql, scope.bounds)}
 
 
 def save(db: Db, digest: bytes, size: int, content: Content, recipes: Iterable[int]) -> int:
@@ -109,6 +113,16 @@ def item_at(db: Db, content: int | None, position: int) -> int | None:
     sql = "SELECT id FROM item WHERE content = ? AND position = ?"
     item: int | None = scalar(db, sql, content, position)
     return item
+
+
+def size_of(db: Db, item: int) -> tuple[int, int]:
+    width, height = db.execute("SELECT width, height FROM item WHERE id = ?", (item,)).fetchone()
+    return width, height
+
+
+def thumbnail(db: Db, item: int | None) -> bytes | None:
+    data: bytes | None = scalar(db, "SELECT data FROM thumbnail WHERE item = ?", item)
+    return data
 
 
 def value(db: Db, item: int | None, recipe: int) -> bytes | None:

@@ -23,6 +23,9 @@ class State(IntEnum):
     GONE = 2  # hidden, but kept until the run ends in case it turns up elsewhere
 
 
+SEARCHABLE = f"content IS NOT NULL AND state != {State.GONE:d}"
+
+
 class Stamp(NamedTuple):
     """What `stat` says. While it stays the same, so does the content."""
 
@@ -147,7 +150,7 @@ def save(
     words.write(db, file, root, path, metadata.caption, metadata.keywords)
 
 
-def rewrite_words(db: Db, root: Root) -> None:
-    sql = "SELECT id, path, caption, keywords FROM file WHERE root = ?"
-    for file, path, caption, keywords in db.execute(sql, (root.id,)).fetchall():
-        words.write(db, file, root, path, caption, json.loads(keywords))
+def rewrite_words(db: Db, scope: Scope) -> None:
+    sql = f"SELECT id, path, caption, keywords FROM file WHERE {INSIDE}"
+    for file, path, caption, keywords in db.execute(sql, scope.bounds).fetchall():
+        words.write(db, file, scope.root, path, caption, json.loads(keywords))

@@ -58,6 +58,7 @@ class Choices:
     """What holds for a folder and all below it."""
 
     exclude: tuple[str, ...] = ()
+    detail: str | None = None  # "normal" or "high"; None follows the folder around it
     forgotten: bool = False
     asked: bool = False  # named by the user, so scanned even if it is hidden or excluded
 
@@ -80,7 +81,20 @@ def scopes(db: Db, given: Sequence[Path]) -> list[Scope]:
     """Everything in these folders or, given none, in the library."""
     if not given:
         return [Scope(root) for root in roots(db)]
-    return list(dict.fromkeys(scope for folder in given for scope in scopes_in(db, folder)))
+    paths = (path for folder in given for path in spellings(folder))
+    return list(dict.fromkeys(scope for path in paths for scope in scopes_in(db, path)))
+
+
+def spellings(folder: Path) -> list[Path]:
+    """A root's path is resolved, but a link below it is not: the paths that a folder may go by."""
+    outer = (folder, *folder.parents)
+    return list(dict.fromkeys(os.path.realpath(p) / folder.relative_to(p) for p in outer))
+
+
+def inside_any(scopes: Sequence[Scope]) -> tuple[str, list[object]]:
+    """SQL, with its parameters, that holds for a row in any of the scopes."""
+    sql = " OR ".join([f"({INSIDE})"] * len(scopes)) or "0"
+    return sql, [bound for scope in scopes for bound in scope.bounds]
 
 
 def add_root(db: Db, path: Path, volume: str) -> Root:
@@ -133,3 +147,10 @@ def choose(db: Db, folder: Path, chosen: Choices) -> None:
         db.execute("DELETE FROM folder WHERE path = ?", (path,))
     else:
         db.execute("REPLACE INTO folder VALUES (?, ?)", (path, json.dumps(asdict(chosen))))
+
+
+def move_choices(db: Db, old: Path, new: Path) -> None:
+    for path, chosen in choices(db).items():
+        if path.is_relative_to(old):
+            choose(db, path, Choices())
+            choose(db, new / path.relative_to(old), chosen)

@@ -1,0 +1,73 @@
+"""What the commands that find things share: indexing first, and showing hits."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from lookalike.cli import indexing, terminal
+from lookalike.cli.terminal import count, say
+from lookalike.errors import BusyError, LibraryError, UsageError
+from lookalike.library import Library
+from lookalike.retrieval.hits import Hit, Hits
+
+HEADER = ("score", "", "why", "taken", "page", "box", "path")
+
+
+def check_output(json: bool, null: bool) -> None:
+    if json and null:
+        raise UsageError("Choose one of --json and -0.")
+
+
+def answer(library: Library, ask: Callable[[], Hits], folders: Sequence[Path] | None) -> Hits:
+    """Index what has never been finished, then ask. Ctrl-C cuts only the indexing short."""
+    states = {folder: library.folder_state(folder) for folder in folders or ()}
+    for folder, state in states.items():
+        if state == "missing":
+            raise UsageError(f"There is no folder {folder}.")
+        if state == "left out":
+            raise UsageError(
+                f"{folder} was left out of the library. `lookalike index` with its name adds it."
+            )
+    if unfinished := [folder for folder, state in states.items() if state == "unfinished"]:
+        with suppress(LibraryError):
+            ask()  # a mistyped query should fail now, not after an hour of indexing
+        try:
+            say("Indexing first. Ctrl-C stops that, and answers from what is done.")
+            with terminal.progress() as progress:
+                report = library.index(unfinished, progress=progress)
+            indexing.warn_of_gaps(report)
+            say(indexing.summary(report))
+        except KeyboardInterrupt:
+            say("Stopped indexing. The same command will carry on from here.")
+        except BusyError as error:
+            say(error, "yellow")
+    hits = ask()
+    if hits.coverage:
+        say(f"The library is unfinished: {hits.coverage}.", "yellow")
+    elif not hits and not folders and not library.status().folders:
+        say("The library is empty. Add --in FOLDER, or run `lookalike index FOLDER`.", "yellow")
+    return hits
+
+
+def show_hits(hits: Sequence[Hit], json: bool, null: bool, explain: bool = False) -> None:
+    if json:
+        terminal.show_json(hits)
+    elif (explain or sys.stdout.isatty()) and not null:
+        terminal.show_table(HEADER, (_row(hit, explain) for hit in hits))
+        return
+    else:
+        terminal.show_paths(dict.fromkeys(hit.path for hit in hits), b"\0" if null else b"\n")
+    if offline := sum(hit.offline for hit in hits):
+        say(f"Offline: {count(offline, 'hit')}.", "yellow")
+
+
+def _row(hit: Hit, explain: bool) -> tuple[list[str], str]:
+    notes = " ".join(["weak"] * (not hit.good) + ["offline"] * hit.offline)
+    why = [f"{name} {score:.2f}" for name, score in hit.explain.items()] * explain
+    why += [f"{hit.inliers} points"] * bool(hit.inliers)
+    taken = hit.metadata.taken.date().isoformat() if hit.metadata.taken else ""
+    cells = (f"{hit.score:.2f}", notes, ", ".join(why), taken, hit.page, hit.box, hit.path)
+    return [str(cell or "") for cell in cells], "" if hit.good else "dim"

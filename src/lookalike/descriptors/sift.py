@@ -1,0 +1,74 @@
+"""Difference-of-Gaussian points (Lowe, 2004) with RootSIFT (Arandjelović and Zisserman, 2012)."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+Grey = NDArray[np.uint8]
+
+DIMENSIONS = 128
+UNIT = 512  # a descriptor's length, so that its entries fill a byte
+CONTRAST = 0.006  # low, so that dim pictures fill their share of points too
+CANDIDATES = 1.5  # described for each point that is kept
+
+
+@dataclass(frozen=True)
+class Points:
+    """`frames` is (n, 4): x, y, size and angle. `descriptors` is (n, 128), of length UNIT.
+
+    Positions are in pixels from the picture's corner, so the first pixel's centre is (0.5, 0.5).
+    Size is OpenCV's, twice the blob's sigma. Angles are radians from the x axis towards the y axis.
+    """
+
+    frames: NDArray[np.float32]
+    descriptors: NDArray[np.uint8]
+
+    def __len__(self) -> int:
+        return len(self.frames)
+
+    def __getitem__(self, rows: slice | NDArray[np.bool_ | np.integer]) -> Points:
+        return Points(self.frames[rows], self.descriptors[rows])
+
+    @staticmethod
+    def joined(parts: Sequence[Points]) -> Points:
+        return Points(
+            np.concatenate([np.empty((0, 4), np.float32), *(part.frames for part in parts)]),
+            np.concatenate([np.empty((0, DIMENSIONS), np.uint8), *(p.descriptors for p in parts)]),
+        )
+
+
+def root_sift(descriptors: NDArray[np.generic]) -> NDArray[np.uint8]:
+    """Square roots of L1-normalised rows, on which Euclidean distance is Hellinger's."""
+    rows = descriptors.astype(np.float32)
+    roots = np.sqrt(rows / np.maximum(rows.sum(axis=1, keepdims=True), 1e-9))
+    return np.asarray(np.minimum(np.rint(roots * UNIT), 255), np.uint8)
+
+
+def difference_of_gaussians(grey: Grey, most: int) -> Points:
+    """The best blobs of a (height, width) picture, best first. A blank one has none.
+
+    Of the strongest, the larger are preferred, as they outlast blur and distance.
+    """
+    detector = cv2.SIFT.create(round(most * CANDIDATES), contrastThreshold=CONTRAST)
+    found, descriptors = detector.detectAndCompute(grey, None)
+    if not found:
+        return Points.joined([])
+    rows = np.array([(*p.pt, p.size, p.angle, p.response) for p in found], np.float32)
+    # OpenCV's doubled first octave puts its positions a quarter of a pixel too far on.
+    rows[:, :2] += 0.25
+    rows[:, 3] = np.radians(rows[:, 3])
+    best = np.lexsort((rows[:, 3], rows[:, 0], -rows[:, 4] * rows[:, 2]))[:most]
+    return Points(rows[best, :4], root_sift(descriptors[best]))
+
+
+def mirrored(points: Points, width: float) -> Points:
+    """The points of the picture flipped left to right, without looking at it again."""
+    x, y, size, angle = points.frames.T
+    frames = np.stack([width - x, y, size, (np.pi - angle) % (2 * np.pi)], axis=1)
+    cells = points.descriptors.reshape(-1, 4, 4, 8)[:, ::-1, :, -np.arange(8) % 8]
+    return Points(frames.astype(np.float32), np.ascontiguousarray(cells).reshape(-1, DIMENSIONS))

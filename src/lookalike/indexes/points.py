@@ -1,0 +1,71 @@
+"""Sets of quantised points, and their arrangement as postings."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from lookalike.indexes.layout import Array, Arrays, Ids
+
+# Position is a share of the picture's sides, and size a logarithm. Points come in order of tile.
+POINT = np.dtype(
+    [
+        ("signature", "<u8", 2),
+        ("word", "<u2"),
+        ("tile", "<u2"),
+        ("x", "<u2"),
+        ("y", "<u2"),
+        ("size", "u1"),
+        ("angle", "u1"),
+    ]
+)
+MOST_WORDS = 1 << 16
+
+
+@dataclass(frozen=True)
+class PointLayout:
+    """An inverted file, in which each tile of each item is a document.
+
+    A document has an entry in `items`, `tiles` and `lengths`. Word `words[i]` is in
+    `frequencies[i]` documents, and its postings are `offsets[i]` to `offsets[i + 1]` of `documents`
+    (ascending) and `signatures`.
+    """
+
+    dtype = POINT
+    arrays = (
+        *("items", "tiles", "lengths"),
+        *("words", "frequencies", "offsets"),
+        *("documents", "signatures"),
+    )
+
+    def arrange(self, items: Ids, values: Sequence[Array]) -> Arrays:
+        def column(name: str) -> Array:
+            return np.concatenate([np.empty(0, POINT)[name], *(value[name] for value in values)])
+
+        owners = np.repeat(np.arange(len(items), dtype=np.uint32), [len(v) for v in values])
+        tiles = column("tile")
+        opens = _starts(owners) | _starts(tiles)
+        words = column("word")
+        order = np.argsort(words, kind="stable")
+        narrow = np.uint16 if opens.sum() < 1 << 16 else np.uint32
+        words, documents = words[order], (np.cumsum(opens, dtype=narrow) - 1)[order]
+        first = np.flatnonzero(new_word := _starts(words))
+        return {
+            "items": items[owners[opens]],
+            "tiles": tiles[opens],
+            "lengths": np.bincount(documents).astype(np.uint32),
+            "words": words[first],
+            "frequencies": np.add.reduceat(new_word | _starts(documents), first, dtype=narrow),
+            "offsets": np.append(first, len(words)).astype(np.uint32),
+            "documents": documents,
+            "signatures": column("signature").take(order, axis=0),
+        }
+
+
+def _starts(column: Array) -> Array:
+    """True where a run of equal entries begins."""
+    starts = np.ones(len(column), bool)
+    starts[1:] = column[1:] != column[:-1]
+    return starts

@@ -1,0 +1,131 @@
+"""A vocabulary tree (Nistér and Stewénius, 2006) with binary signatures (Jégou et al., 2008)."""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import dataclass, fields
+from functools import cached_property
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from lookalike.indexes.layout import Array, Floats, Ids
+
+Descriptors = NDArray[np.uint8]
+Signatures = NDArray[np.uint64]  # (n, 2)
+
+FAR = np.iinfo(np.int32).max
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """Node 0 is the root, and a node's children are the `children` nodes from `first`.
+
+    The leaves, in node order, are the words.
+    """
+
+    centres: Descriptors  # (nodes, 128)
+    first: NDArray[np.int32]
+    children: NDArray[np.int32]
+    rotation: Floats  # (128, 128), which spreads a residual evenly over the bits
+    spread: Floats  # (), the mean size of an entry of a rotated residual
+
+    @classmethod
+    def load(cls, path: Path) -> Vocabulary:
+        with np.load(path) as arrays:
+            return cls(**arrays)
+
+    def save(self, file: Path | IO[bytes]) -> None:
+        np.savez_compressed(file, **{f.name: getattr(self, f.name) for f in fields(self)})
+
+    @cached_property
+    def digest(self) -> str:
+        stored = b"".join(getattr(self, field.name).tobytes() for field in fields(self))
+        return hashlib.sha256(stored).hexdigest()[:12]
+
+    @cached_property
+    def leaves(self) -> Ids:
+        return np.flatnonzero(self.children == 0)
+
+    @cached_property
+    def _word_of_node(self) -> Ids:
+        return np.asarray(np.cumsum(self.children == 0) - 1)
+
+    def __len__(self) -> int:
+        return len(self.leaves)
+
+    def lookup(self, descriptors: Descriptors, paths: int, words: int = 1) -> tuple[Ids, Ids]:
+        """Rows and their nearest words, best first for each row, by greedy N-best paths.
+
+        At each level the search follows the `paths` nearest nodes (Schindler et al., 2007).
+        """
+        rows = np.ascontiguousarray(descriptors)
+        nodes = _descend(rows, self.centres, self.first, self.children, paths, words)
+        return np.nonzero(nodes)[0], self._word_of_node[nodes[nodes > 0]]
+
+    def signatures(self, descriptors: Descriptors, words: Array) -> Signatures:
+        """Where each descriptor lies in its word's cell: the signs of the rotated residual."""
+        residuals = descriptors.astype(np.float32) - self.centres[self.leaves[words]]
+        return np.packbits(residuals @ self.rotation > 0, axis=1).view(np.uint64)
+
+    def decode(self, words: Array, signatures: Signatures) -> Floats:
+        """The descriptors that words and signatures stand for, near enough to match by."""
+        bits = np.unpackbits(np.ascontiguousarray(signatures).view(np.uint8), axis=1)
+        residuals = (bits - np.float32(0.5)) @ (2 * self.spread * self.rotation.T)
+        return np.asarray(residuals + self.centres[self.leaves[words]])
+
+    def ancestors(self, height: int) -> Ids:
+        """For each word, the node that many levels above it, or the root."""
+        parent = np.zeros(len(self.centres), np.int64)
+        for node in np.flatnonzero(self.children):
+            parent[self.first[node] : self.first[node] + self.children[node]] = node
+        nodes = self.leaves
+        for _ in range(height):
+            nodes = parent[nodes]
+        return nodes
+
+
+@njit(cache=True, nogil=True)
+def _descend(
+    descriptors: Array, centres: Array, first: Array, children: Array, paths: int, words: int
+) -> Array:
+    """The nearest leaves that were met, as (n, words) nodes; 0 where there were too few."""
+    leaves = np.zeros((len(descriptors), words), np.int32)
+    for row in range(len(descriptors)):
+        descriptor = descriptors[row]
+        leaf_distances = np.full(words, FAR, np.int32)
+        beam = np.zeros(1, np.int32)
+        while len(beam):
+            nodes, distances = np.zeros(paths, np.int32), np.full(paths, FAR, np.int32)
+            for parent in beam:
+                for node in range(first[parent], first[parent] + children[parent]):
+                    distance = _squared_distance(descriptor, centres[node])
+                    if children[node]:
+                        if distance < distances[-1]:
+                            _insert(nodes, distances, node, distance)
+                    elif distance < leaf_distances[-1]:
+                        _insert(leaves[row], leaf_distances, node, distance)
+            beam = nodes[nodes > 0]
+    return leaves
+
+
+@njit(cache=True, inline="always")
+def _squared_distance(a: Array, b: Array) -> np.int32:
+    # The casts stop Numba widening to 64 bits, which would lose the packed multiply-add.
+    total = np.int32(0)
+    for i in range(len(a)):
+        difference = np.int16(np.int16(a[i]) - np.int16(b[i]))
+        total = np.int32(total + np.int32(np.int32(difference) * np.int32(difference)))
+    return total
+
+
+@njit(cache=True)
+def _insert(nodes: Array, distances: Array, node: int, distance: np.int32) -> None:
+    place = len(nodes) - 1
+    while place and distances[place - 1] > distance:
+        nodes[place], distances[place] = nodes[place - 1], distances[place - 1]
+        place -= 1
+    nodes[place], distances[place] = node, distance

@@ -1,0 +1,1 @@
+"""Deciding whether two things match: correspondences and their geometry."""

@@ -1,0 +1,161 @@
+"""Geometric verification of matched keypoints.
+
+Frames are (n, 4) arrays of x, y, size and angle, and row i of one matches row i of the other.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import cv2
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from lookalike.matching.outlines import project
+
+Frames = NDArray[np.float32]
+Matrix = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+
+TOLERANCE = 5.0  # pixels, in whichever picture shows the object larger
+SIZE_TOLERANCE = np.log(1.8)
+ANGLE_TOLERANCE = np.radians(30)
+DRIFT = 0.3  # how far a one-match hypothesis may be out, as a share of the distance from that match
+HYPOTHESES = 150
+LEAST = 5
+MOST_STRETCH = 5.0
+NEIGHBOURS, SUPPORTERS = 15, 4
+
+
+@dataclass(frozen=True)
+class Fit:
+    homography: Matrix  # from the first frames to the second, with w > 0 at the inliers
+    inliers: Mask
+
+
+def fit(first: Frames, second: Frames) -> Fit | None:
+    """The plane that most matches agree on, in position, size and angle. Give the surest first.
+
+    Each match alone proposes a similarity (Philbin et al., 2007). The best proposal's supporters
+    fit an affine map, which is refined to a homography only if that explains the matches better.
+    """
+    if len(first) < LEAST or (rough := _best_similarity(first, second)).sum() < LEAST:
+        return None
+    source, target = (np.ascontiguousarray(frames[rough, :2]) for frames in (first, second))
+    zoom = float(np.median(second[rough, 2] / first[rough, 2]))
+    threshold = TOLERANCE * min(max(zoom, 0.4), 1)
+    affine, _ = cv2.estimateAffine2D(
+        source, target, ransacReprojThreshold=1.5 * threshold, maxIters=200, refineIters=0
+    )
+    if affine is None:
+        return None
+    flat = _refined(np.vstack([affine, [0, 0, 1]]), first, second, threshold, projective=False)
+    if flat is None or flat.inliers.sum() < 2 * LEAST - 2:
+        return flat
+    deep = _refined(flat.homography, first, second, threshold, projective=True)
+    if deep is None:
+        return flat
+    gain = _quality(deep, first, second, threshold) - _quality(flat, first, second, threshold)
+    return deep if gain > 1 + 0.02 * flat.inliers.sum() else flat
+
+
+def neighbourhood_agrees(first: Frames, second: Frames) -> Mask:
+    """Matches whose nearest matches include several that are so in both pictures.
+
+    Video Google's spatial consistency (Sivic and Zisserman, 2003), which fits no plane. We ask for
+    several where it asks for one, and for like changes of size and angle.
+    """
+    if len(first) <= NEIGHBOURS:
+        return np.zeros(len(first), bool)
+
+    def nearest(frames: Frames) -> Mask:
+        positions = frames[:, 0] + 1j * frames[:, 1]
+        distances = np.abs(positions[:, None] - positions)
+        distances[distances < 1] = np.inf  # itself, and the same point at another angle
+        reach = np.partition(distances, NEIGHBOURS, axis=1)[:, NEIGHBOURS, None]
+        return np.asarray(distances < reach)
+
+    zooms, turns = np.log(second[:, 2] / first[:, 2]), second[:, 3] - first[:, 3]
+    i, j = np.nonzero(nearest(first) & nearest(second))
+    alike = (np.abs(zooms[i] - zooms[j]) < SIZE_TOLERANCE) & (
+        np.cos(turns[i] - turns[j]) > np.cos(ANGLE_TOLERANCE)
+    )
+    return np.bincount(i[alike], minlength=len(first)) >= SUPPORTERS
+
+
+def distinct(first: Frames, second: Frames) -> int:
+    """The number of matches at different places in both pictures."""
+    return min(len(set(map(tuple, (f[:, :2] // 2).tolist()))) for f in (first, second))
+
+
+def _quality(fit: Fit, first: Frames, second: Frames, threshold: float) -> float:
+    """Inliers, each counted by how well it fits."""
+    errors = project(fit.homography, first[fit.inliers, :2]) - second[fit.inliers, :2]
+    return float(np.sum(1 - np.linalg.norm(errors, axis=1) / threshold))
+
+
+def _refined(
+    start: Matrix, first: Frames, second: Frames, threshold: float, *, projective: bool
+) -> Fit | None:
+    """Least squares on the inliers, with a threshold that tightens (Lebeda et al., 2012)."""
+    matrix = start
+    for slack in (3.0, 2.0, 2.0, 1.4, 1.0) if projective else (1.5, 1.0):
+        inliers = _agreeing(matrix, first, second, slack * threshold)
+        if inliers.sum() < LEAST:
+            return None
+        source, target = first[inliers, :2].astype(float), second[inliers, :2].astype(float)
+        lifted = np.c_[source, np.ones(len(source))]
+        if not projective:
+            matrix = np.vstack([np.linalg.lstsq(lifted, target)[0].T, [0, 0, 1]])
+        elif (found := cv2.findHomography(source, target)[0]) is not None:
+            matrix = np.asarray(found * np.sign(lifted[0] @ found[2]))
+    inliers = _agreeing(matrix, first, second, threshold)
+    return Fit(matrix, inliers) if inliers.sum() >= LEAST else None
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _best_similarity(first: Frames, second: Frames) -> NDArray[Any]:
+    zooms, turns = np.log(second[:, 2] / first[:, 2]), second[:, 3] - first[:, 3]
+    cosines, sines = np.cos(turns), np.sin(turns)
+    best, most = np.zeros(len(first), np.bool_), 0
+    for i in range(min(len(first), HYPOTHESES)):
+        a, b = np.exp(zooms[i]) * cosines[i], np.exp(zooms[i]) * sines[i]
+        agrees = np.zeros(len(first), np.bool_)
+        for j in range(len(first)):
+            aligned = cosines[i] * cosines[j] + sines[i] * sines[j] > np.cos(ANGLE_TOLERANCE)
+            if aligned and abs(zooms[j] - zooms[i]) < SIZE_TOLERANCE:
+                x, y = first[j, 0] - first[i, 0], first[j, 1] - first[i, 1]
+                u, v = second[j, 0] - second[i, 0], second[j, 1] - second[i, 1]
+                error = np.hypot(a * x - b * y - u, b * x + a * y - v)
+                agrees[j] = error < TOLERANCE + DRIFT * np.hypot(u, v)
+        if agrees.sum() > most:
+            best, most = agrees, agrees.sum()
+    return best
+
+
+@njit(cache=True, nogil=True)
+def _agreeing(h: Matrix, first: Frames, second: Frames, threshold: float) -> NDArray[Any]:
+    """Matches that the map carries onto each other, where it neither flips nor collapses."""
+    agrees = np.zeros(len(first), np.bool_)
+    for i in range(len(first)):
+        x, y, size, angle = first[i]
+        w = h[2, 0] * x + h[2, 1] * y + h[2, 2]
+        if w <= 1e-9:
+            continue
+        u, v = (h[0, 0] * x + h[0, 1] * y + h[0, 2]) / w, (h[1, 0] * x + h[1, 1] * y + h[1, 2]) / w
+        if np.hypot(u - second[i, 0], v - second[i, 1]) > threshold:
+            continue
+        a, b = (h[0, 0] - u * h[2, 0]) / w, (h[0, 1] - u * h[2, 1]) / w  # the Jacobian
+        c, d = (h[1, 0] - v * h[2, 0]) / w, (h[1, 1] - v * h[2, 1]) / w
+        area = a * d - b * c
+        if a * a + b * b + c * c + d * d >= area * (MOST_STRETCH + 1 / MOST_STRETCH):
+            continue
+        # An angle is a gradient's, so it maps by the inverse transpose.
+        turned = np.arctan2(
+            a * np.sin(angle) - b * np.cos(angle), d * np.cos(angle) - c * np.sin(angle)
+        )
+        aligned = np.cos(turned - second[i, 3]) > np.cos(ANGLE_TOLERANCE)
+        agrees[i] = aligned and abs(np.log(size * np.sqrt(area) / second[i, 2])) < SIZE_TOLERANCE
+    return agrees

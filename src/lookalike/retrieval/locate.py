@@ -1,0 +1,84 @@
+"""`locate`: verified sightings of an object, with their outlines."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from lookalike.errors import UsageError
+from lookalike.features.keypoints import Keypoints
+from lookalike.matching import outlines
+from lookalike.retrieval import hits
+from lookalike.retrieval.examples import Example
+from lookalike.retrieval.filters import Condition
+from lookalike.retrieval.hits import Hit, Hits
+from lookalike.retrieval.locator import LEAST_INLIERS, Locator
+from lookalike.retrieval.sources import Sources
+from lookalike.retrieval.verify import Evidence
+from lookalike.retrieval.views import Subject
+from lookalike.store.coverage import coverage
+
+LEAST_SIDE = 16
+
+
+def locate(
+    sources: Sources,
+    example: Example,
+    specs: Sequence[str] | None,
+    condition: Condition,
+    limit: int,
+) -> Hits:
+    feature = next(
+        (f for f in sources.choose(specs or ["keypoints"]) if type(f) is Keypoints), None
+    )
+    if feature is None:
+        raise UsageError("Locating an object needs the keypoints feature.")
+    subject = _subject(example, feature)
+    if sources.is_empty:
+        return Hits([], coverage(sources.db, condition.folders, []))
+    locator = Locator(sources, feature, condition.items(sources.db))
+    locator.search(subject, limit)
+    found = locator.found
+    items = np.array(list(found), np.int64)
+    scores = np.array([confidence(locator.strength(e)) for e in found.values()], np.float32)
+    return Hits(
+        (
+            outlined(replace(hit, explain={feature.name: hit.score}), found[hit.item])
+            for hit in hits.best(sources.db, items, scores, condition, limit)
+        ),
+        coverage(sources.db, condition.folders, [locator.recipe]),
+    )
+
+
+def confidence(strength: float) -> float:
+    """From 0 to 1, and 0.5 for a match that is only just verified."""
+    return strength / (1 + strength)
+
+
+def outlined(hit: Hit, evidence: Evidence) -> Hit:
+    outline, matrix = evidence.outline.clip(0, hit.size).round(1), evidence.homography
+    return replace(
+        hit,
+        box=outlines.bounds(outline),
+        outline=tuple(map(tuple, outline.tolist())),
+        inliers=evidence.inliers,
+        homography=None if matrix is None else tuple(map(tuple, matrix.tolist())),
+    )
+
+
+def _subject(example: Example, feature: Keypoints) -> Subject:
+    subject = Subject(example, feature)
+    what = f"The {'picture' if example.box is None else 'box in'} {example.path}"
+    if min(size := subject.picture.size) < LEAST_SIDE:
+        raise UsageError(
+            f"{what} is too small to locate: {size[0]} x {size[1]} pixels, where {LEAST_SIDE} a "
+            "side is the least."
+        )
+    if (count := len(subject.plain.points)) < LEAST_INLIERS:
+        raise UsageError(
+            f"{what} is blank or too plain to locate: it has {count} distinctive points, and "
+            f"{LEAST_INLIERS} must match. `search --like` finds similar pictures."
+        )
+    return subject

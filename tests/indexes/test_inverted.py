@@ -1,0 +1,106 @@
+"""Scores against naive references, however the documents are split into segments."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from lookalike.indexes import bags
+from lookalike.indexes.inverted import InvertedFile
+from lookalike.indexes.points import POINT, PointLayout
+
+WORDS = 12
+
+
+def points(chance, count, tiles=1):
+    value = np.zeros(count, POINT)
+    value["word"] = chance.integers(WORDS, size=count)
+    value["tile"] = np.sort(chance.integers(tiles, size=count))
+    # Mostly zeros, so that distances fall on both sides of the threshold.
+    value["signature"] = np.packbits(chance.random((count, 128)) < 0.25, axis=1).view("<u8")
+    return value
+
+
+def inverted(values, cuts, dead):
+    items = np.arange(len(values))
+    runs = np.split(items, sorted(cuts))
+    parts = [PointLayout().arrange(run, [values[i] for i in run]) for run in runs]
+    return InvertedFile(parts, np.array(sorted(dead), np.int64))
+
+
+def naive(documents, query):
+    scores = []
+    for document in documents:
+        total = 0.0
+        for word, signature in zip(query["word"], query["signature"], strict=True):
+            bits = np.bitwise_count(document["signature"] ^ signature).sum(axis=1)
+            bits = bits[(document["word"] == word) & (bits <= 48)]
+            if len(bits):
+                idf = np.log(1 + len(documents) / sum(word in d["word"] for d in documents))
+                burst = np.sqrt(len(bits) * np.sum(query["word"] == word))
+                total += idf**2 * np.sum((1 - bits / 64) ** 4) / burst
+        scores.append(total / np.sqrt(len(document) + 100))
+    return scores
+
+
+@settings(deadline=None, derandomize=True, max_examples=60, database=None)
+@given(
+    seed=st.integers(0, 999),
+    sizes=st.lists(st.integers(0, 30), max_size=10),
+    cuts=st.lists(st.integers(0, 10), max_size=3),
+    dead=st.sets(st.integers(0, 10)),
+)
+def test_the_kernel_across_segments_deletions_and_merges(seed, sizes, cuts, dead):
+    chance = np.random.default_rng(seed)
+    values, query = [points(chance, size, tiles=2) for size in sizes], points(chance, 15)
+    living = [(i, t) for i, v in enumerate(values) if i not in dead for t in np.unique(v["tile"])]
+    expected = naive([values[i][values[i]["tile"] == tile] for i, tile in living], query)
+    merged = [value[: 0 if i in dead else None] for i, value in enumerate(values)]
+    for index in (inverted(values, cuts, dead), inverted(merged, [], [])):
+        assert list(zip(index.items, index.tiles, strict=True)) == living
+        scores = index.score(query["word"].astype(np.int64), query["signature"].copy())
+        assert scores == pytest.approx(expected, rel=1e-4)
+
+
+def test_a_word_in_most_documents_is_on_the_stop_list():
+    values = [np.zeros(3, POINT) for _ in range(300)]
+    for n, value in enumerate(values):
+        value["word"] = 0, 1 + n, 301 + n % 5
+    index = inverted(values, [100], [])
+    matched = [
+        np.count_nonzero(index.score(np.array([w]), np.zeros((1, 2), "u8"))) for w in (0, 7, 301)
+    ]
+    assert matched == [0, 1, 60]
+
+
+@pytest.fixture
+def bagged():
+    chance = np.random.default_rng(0)
+    values = [points(chance, count) for count in (3, 9, 5, 14, 2, 6)]
+    counts = np.array([np.bincount(value["word"], minlength=WORDS) for value in values[1:]])
+    return inverted(values, [3], [0]), counts, values[2]["word"].astype(np.int64)
+
+
+def test_tfidf_cosine(bagged):
+    index, counts, words = bagged
+    vectors = counts * np.log(1 + 5 / np.maximum((counts > 0).sum(axis=0), 1))
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    assert bags.tfidf_cosine(index.counts, words, index.idf) == pytest.approx(
+        vectors @ vectors[1], 1e-5
+    )
+
+
+def test_hierarchical_l1(bagged):
+    index, counts, words = bagged
+    nodes = np.c_[counts, counts.reshape(5, 4, 3).sum(axis=2)]
+    vectors = nodes * np.log(5 / np.maximum((nodes > 0).sum(axis=0), 1))
+    vectors /= vectors.sum(axis=1, keepdims=True)
+    levels = [np.arange(WORDS), WORDS + np.arange(WORDS) // 3]
+    expected = 1 - np.abs(vectors - vectors[1]).sum(axis=1) / 2
+    assert bags.hierarchical_l1(index.counts, words, levels) == pytest.approx(expected, abs=1e-6)
+
+
+def test_normalised_votes(bagged):
+    index, counts, words = bagged
+    expected = sum(counts[:, word] / counts[:, word].sum() for word in words) / counts.sum(axis=1)
+    assert bags.normalised_votes(index.counts, words) == pytest.approx(expected)
