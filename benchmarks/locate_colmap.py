@@ -1,4 +1,7 @@
-"""From files to answers on retrieval tasks, beside COLMAP's vocabulary tree. Both use all cores."""
+"""From files to answers on retrieval tasks, beside COLMAP's vocabulary tree. Both use all cores.
+
+Queries run on a thread for each core, so start this with OPENBLAS_NUM_THREADS=1.
+"""
 
 import argparse
 import json
@@ -13,12 +16,14 @@ from measure import PEERS, run
 
 import lookalike
 
+SPECS = ("keypoints", "keypoints(side=400, points=400)")
 
-def ours(task, root):
+
+def ours(task, root, spec):
     """COLMAP gives a ranking and never says "no match", so its like is a search by keypoints."""
     began = time.perf_counter()
     with tempfile.TemporaryDirectory() as folder, lookalike.Library(folder) as library:
-        library.index([root / name for name in task["collection"]], ["keypoints"])
+        library.index([root / name for name in task["collection"]], [spec])
 
         def rank(name):
             return [
@@ -51,9 +56,11 @@ def main():
     for path in args.tasks:
         task = json.loads(path.read_text())
         theirs = json.loads(run(args.peer, PEERS / "colmap.py", "rank", args.tree, path).output)
-        mine = ours(task, path.resolve().parent)
-        print(f"{path.stem}: COLMAP {describe(task, theirs)}; Lookalike {describe(task, mine)}")
-        print(f"  ratio {theirs['seconds'] / mine['seconds']:.2f}")
+        print(f"{path.stem}: COLMAP {describe(task, theirs)}")
+        for spec in SPECS:
+            mine = ours(task, path.resolve().parent, spec)
+            ratio = theirs["seconds"] / mine["seconds"]
+            print(f"  {spec}: {describe(task, mine)}, ratio {ratio:.2f}")
 
 
 if __name__ == "__main__":

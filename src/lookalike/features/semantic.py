@@ -25,9 +25,9 @@ TEXT_SLOPE = 0.8
 EXAMPLE_GOOD = 0.45  # centred cosine
 EXAMPLE_SLOPE = 8.0
 
-CENTRING = 0.9
+CENTRING = 0.95
 PRIOR_PICTURES = 50  # so that a library of three photos works
-PRIOR_SHARE = 0.4  # so that in a library of nothing but dogs, dogs are still alike
+PRIOR_SHARE = 0.25  # so that in a library of nothing but dogs, dogs are still alike
 
 
 @dataclass(frozen=True)
