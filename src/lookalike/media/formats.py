@@ -1,6 +1,8 @@
-"""Picture formats: the suffixes that mark them, and the first bytes that prove them."""
+"""File formats: the suffixes that mark them, and the first bytes that prove them."""
 
 import re
+from pathlib import PurePath
+from typing import BinaryIO
 
 RAW_SUFFIXES: frozenset[str] = frozenset(
     {
@@ -15,6 +17,16 @@ STILL_SUFFIXES: frozenset[str] = RAW_SUFFIXES | {
     *(".avif", ".avifs", ".heic", ".heif", ".hif"),
     *(".png", ".apng", ".webp", ".tif", ".tiff", ".gif", ".bmp"),
 }
+
+VIDEO_SUFFIXES: frozenset[str] = frozenset(
+    {
+        *(".mp4", ".m4v", ".mov", ".qt", ".3gp", ".3g2", ".f4v", ".mkv", ".webm", ".avi", ".divx"),
+        *(".mts", ".m2ts", ".m2t", ".ts", ".mpg", ".mpeg", ".mpe", ".m2v", ".vob", ".mxf", ".dv"),
+        *(".ogv", ".ogg", ".ogm", ".wmv", ".asf", ".flv"),
+    }
+)
+
+SUBTITLE_SUFFIXES: frozenset[str] = frozenset({".srt", ".vtt", ".ass", ".ssa"})
 
 # Worth telling the user about, so that these pictures are not silently missing from searches.
 UNSUPPORTED: dict[str, str] = {
@@ -57,3 +69,22 @@ def identify(head: bytes) -> str | None:
     """The name of the format whose files start with these `SIGNATURE_LENGTH` bytes."""
     matches = (name for name, start in _SIGNATURES.items() if re.match(start, head, re.DOTALL))
     return next(matches, None)
+
+
+def is_video(file: BinaryIO, name: str) -> bool:
+    """Whether a seekable file is for the video reader. Decodes nothing, and rewinds the file."""
+    file.seek(0)
+    still = identify(file.read(SIGNATURE_LENGTH))
+    animated = still == "GIF" and _has_second_frame(file)
+    file.seek(0)
+    return animated or (still is None and PurePath(name).suffix.lower() in VIDEO_SUFFIXES)
+
+
+def _has_second_frame(gif: BinaryIO) -> bool:
+    from PIL.GifImagePlugin import GifImageFile
+
+    gif.seek(0)
+    try:
+        return bool(GifImageFile(gif).is_animated)
+    except Exception:  # the still reader will say what is wrong
+        return False

@@ -1,0 +1,198 @@
+"""One pass of a decoder over a video stream: packets in, timed frames out."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition
+
+from lookalike.errors import UnreadableError
+from lookalike.media.containers import readable_packets, start_of
+
+# These stamp packets in decoding order only. FFmpeg makes up the presentation times.
+_DECODING_ORDER = {"avi", "asf"}
+_DEFAULT_RATE = 25
+_CLOCK_JUMP = 1.0  # seconds backwards that mean a restarted clock, not a repeated frame
+_MISSING_END = 1.0  # seconds by which an intact file may fall short of its stated duration
+
+
+class Timed(NamedTuple):
+    time: float
+    duration: float
+    pixels: av.VideoFrame
+
+
+def video_stream(container: InputContainer) -> av.VideoStream:
+    """The stream that a player would show. Cover art and chapter thumbnails are not video."""
+    pictures = Disposition.attached_pic | Disposition.timed_thumbnails
+    streams = [stream for stream in container.streams.video if not stream.disposition & pictures]
+    if not streams:
+        raise UnreadableError("no video in it")
+    decodable = [stream for stream in streams if stream.codec_context is not None]
+    if not decodable:
+        raise UnreadableError("unsupported video codec")
+    return max(decodable, key=lambda s: (Disposition.default in s.disposition, s.width * s.height))
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """Turns a stream's timestamps into seconds of playback, alike wherever decoding starts."""
+
+    tick: tuple[int, int]  # seconds, as a numerator and a denominator
+    step: float  # the usual duration of a frame
+    duration: float | None
+    pts_origin: int
+    dts_origin: int | None  # None unless the container knows only the decoding order
+
+    @classmethod
+    def of(cls, container: InputContainer, first: av.VideoFrame) -> Timeline:
+        stream = video_stream(container)
+        tick = (stream.time_base or 1).as_integer_ratio()
+        step = 1 / float(stream.guessed_rate or stream.average_rate or _DEFAULT_RATE)
+        duration = _stated_duration(container)
+        if container.format.name in _DECODING_ORDER and first.dts is not None:
+            return cls(tick, step, duration, first.pts or 0, first.dts)
+        origin = first.pts or 0
+        if container.start_time is not None:
+            origin = min(origin, round(start_of(container) * tick[1] / tick[0]))
+        return cls(tick, step, duration, origin, None)
+
+    def seconds(self, ticks: int) -> float:
+        return ticks * self.tick[0] / self.tick[1]
+
+    def timestamp(self, time: float) -> int:
+        return self.pts_origin + math.floor(time * self.tick[1] / self.tick[0])
+
+    def time(self, frame: av.VideoFrame, *, alone: bool) -> float | None:
+        """When a frame is shown, if it says. A frame decoded `alone` was not reordered."""
+        if self.dts_origin is None or alone:
+            return None if frame.pts is None else self.seconds(frame.pts - self.pts_origin)
+        # This is the stamp of the packet that pushed the frame out, so it rises with display order.
+        return None if frame.dts is None else self.seconds(frame.dts - self.dts_origin)
+
+
+def _stated_duration(container: InputContainer) -> float | None:
+    if not container.duration or container.duration < 0 or container.format.name == "mpegvideo":
+        return None  # a bare MPEG stream's is a guess from its bit rate
+    duration, start = container.duration / av.time_base, start_of(container)
+    states_its_end = container.format.name.startswith("matroska") and 0 < start < duration
+    return duration - start if states_its_end else duration
+
+
+def first_frame(container: InputContainer) -> av.VideoFrame:
+    """The first frame that can be decoded."""
+    stream = video_stream(container)
+    stream.thread_count = 1
+    packets = (packet for packet in readable_packets(container) if packet.stream is stream)
+    for frame in _decode(stream, packets, alone=False, on_failure=lambda: None):
+        return frame
+    raise UnreadableError("damaged video: no frame can be decoded")
+
+
+class Pass:
+    """Decodes a freshly opened container once, calling `on_damage` when something is lost."""
+
+    def __init__(
+        self,
+        container: InputContainer,
+        timeline: Timeline,
+        on_damage: Callable[[], None],
+        *,
+        intra_only: bool,
+        threads: int,
+    ) -> None:
+        self._container, self._timeline, self._on_damage = container, timeline, on_damage
+        self._intra_only = intra_only
+        self._stream = video_stream(container)
+        self._stream.thread_count = threads
+        self._stream.thread_type = "SLICE" if intra_only else "AUTO"  # type: ignore[assignment]
+        self._sought = False
+
+    def seek(self, time: float) -> bool:
+        """Go to a key frame near `time`, if the container can. It may well land after it."""
+        try:
+            self._container.seek(self._timeline.timestamp(time), stream=self._stream)
+        except (av.FFmpegError, OverflowError):
+            return False
+        self._sought = True
+        return True
+
+    def frames(self) -> Iterator[Timed]:
+        """Frames in strictly rising time. None at all if a seek left the time unknown."""
+        timeline, previous = self._timeline, None
+        for pixels in _decode(self._stream, self._packets(), self._intra_only, self._on_damage):
+            if pixels.is_corrupt:
+                self._on_damage()
+            time = timeline.time(pixels, alone=self._intra_only)
+            if previous is None:
+                if time is None and self._sought:
+                    return
+                time = time or 0.0
+            elif time is None or time < previous.time - _CLOCK_JUMP:
+                time = previous.time + previous.duration
+            elif time <= previous.time:
+                continue
+            duration = timeline.seconds(pixels.duration or 0)
+            previous = Timed(time, duration if duration > 0 else timeline.step, pixels)
+            yield previous
+
+    def _packets(self) -> Iterator[av.Packet[Any]]:
+        """The packets to decode. After a seek, those that need earlier frames are left out."""
+        entry = None
+        for packet in self._video_packets():
+            if not packet.is_keyframe and (self._intra_only or (self._sought and entry is None)):
+                continue
+            if entry is None:
+                entry = packet
+            elif self._sought and self._timeline.dts_origin is None and _precedes(packet, entry):
+                continue
+            if packet.is_corrupt:
+                self._on_damage()
+            yield packet
+
+    def _video_packets(self) -> Iterator[av.Packet[Any]]:
+        """The stream's packets. The others count towards the duration: sound may outlast video."""
+        reached = -math.inf
+        for packet in readable_packets(self._container):
+            stamp = packet.dts if packet.pts is None else packet.pts
+            if stamp is not None and packet.time_base:
+                reached = max(reached, float((stamp + (packet.duration or 0)) * packet.time_base))
+            if packet.stream is self._stream:
+                yield packet
+        stated = self._timeline.duration
+        missing = start_of(self._container) + (stated or 0) - reached
+        if stated and _MISSING_END < missing < math.inf:
+            self._on_damage()
+
+
+def _precedes(packet: av.Packet[Any], other: av.Packet[Any]) -> bool:
+    return packet.pts is not None and other.pts is not None and packet.pts < other.pts
+
+
+def _decode(
+    stream: av.VideoStream,
+    packets: Iterator[av.Packet[Any]],
+    alone: bool,
+    on_failure: Callable[[], None],
+) -> Iterator[av.VideoFrame]:
+    """Decode packet by packet, going on past those that fail."""
+    decoder = stream.codec_context
+
+    def send(packet: av.Packet[Any] | None) -> list[av.VideoFrame]:
+        try:
+            return decoder.decode(packet)
+        except av.FFmpegError:
+            on_failure()
+            return []
+
+    for packet in packets:
+        yield from send(packet)
+        if alone:  # or the decoder would reorder key frames by counters that have since wrapped
+            yield from send(None)
+            decoder.flush_buffers()
+    yield from send(None)

@@ -1,0 +1,148 @@
+"""A decoded video frame, and the three forms it is wanted in: glimpse, small copy and picture."""
+
+import math
+import threading
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Self
+
+import numpy as np
+from av import VideoFormat, VideoFrame
+from av.video.reformatter import ColorRange, Colorspace, ColorTrc, Interpolation, VideoReformatter
+from numpy.typing import NDArray
+from PIL import Image
+
+from lookalike.media import color
+from lookalike.media.picture import Picture, Resolution
+
+GLIMPSE_SIZE = (128, 72)
+
+_HDR = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
+_UNSPECIFIED_MATRIX = 2  # ITU-T H.273
+
+
+@dataclass(frozen=True)
+class Display:
+    """How stored pixels are shown: transposed, then mirrored, then stretched to `size`."""
+
+    size: tuple[int, int]
+    transposed: bool = False
+    steps: tuple[int, int] = (1, 1)  # -1 mirrors x or y
+
+    @classmethod
+    def of(cls, frame: VideoFrame, pixel_aspect: float) -> Self:
+        width, height = max(1, round(frame.width * pixel_aspect)), frame.height
+        matrix = frame.side_data.get("DISPLAYMATRIX")
+        if matrix is None:
+            return cls((width, height))
+        # The matrix, unlike `frame.rotation`, tells a mirror image from a half turn.
+        (a, b), (c, d) = np.frombuffer(bytes(matrix), np.int32).reshape(3, 3)[:2, :2].tolist()
+        if abs(b) > abs(a):
+            return cls((height, width), True, (-1 if c < 0 else 1, -1 if b < 0 else 1))
+        return cls((width, height), False, (-1 if a < 0 else 1, -1 if d < 0 else 1))
+
+    def stored(self, size: tuple[int, int], scale: float = 1) -> tuple[int, int]:
+        """An upright size, scaled, as it lies in the stream."""
+        width, height = (max(1, math.ceil(side * scale - 1e-6)) for side in size)
+        return (height, width) if self.transposed else (width, height)
+
+    def upright(self, pixels: NDArray[np.uint8]) -> NDArray[np.uint8]:
+        turned = pixels.swapaxes(0, 1) if self.transposed else pixels
+        return np.ascontiguousarray(turned[:: self.steps[1], :: self.steps[0]])
+
+
+@dataclass(frozen=True)
+class Frame:
+    """One frame of a video. It stays usable after the video is closed."""
+
+    time: float  # seconds from the start of playback
+    duration: float
+    _pixels: VideoFrame
+    _display: Display
+    _detail: float = 1.0  # the scale of the displayed size that `_pixels` can serve
+
+    @classmethod
+    def decoded(cls, time: float, duration: float, pixels: VideoFrame, display: Display) -> Self:
+        """A decoder's output, made opaque and with no doubt left about its colours."""
+        if _is_rgb_or_transparent(pixels.format.name):
+            pixels = _on_white(pixels)
+        elif pixels.colorspace == _UNSPECIFIED_MATRIX and _is_high_definition(pixels):
+            pixels.colorspace = Colorspace.ITU709  # as players assume; FFmpeg would take BT.601
+        return cls(time, duration, pixels, display)
+
+    def glimpse(self) -> NDArray[np.uint8]:
+        """Full-range Y, U and V of the upright frame, squeezed to shape (72, 128, 3)."""
+        size = self._display.stored(GLIMPSE_SIZE)
+        small = _convert(self._pixels, size, "yuv444p", Interpolation.AREA, ColorRange.JPEG)
+        return self._display.upright(np.asarray(small.to_ndarray(channel_last=True), np.uint8))
+
+    def reduced(self, resolution: Resolution) -> Self:
+        """A compact copy that still serves `resolution`, and holds none of the decoder's memory."""
+        scale = self._scale(resolution)
+        width, height = self._display.stored(self._display.size, scale)
+        size = min(width, self._pixels.width), min(height, self._pixels.height)
+        # Decoders give planar 4:2:0, so asking for the interleaved kind copies even at full size.
+        layout = "p010le" if self._pixels.color_trc in _HDR else "nv12"
+        pixels = _convert(self._pixels, size, layout, Interpolation.AREA, self._pixels.color_range)
+        return replace(self, _pixels=pixels, _detail=scale)
+
+    def picture(self, resolution: Resolution) -> Picture:
+        """Upright sRGB with square pixels, at `resolution` or as near as the frame allows."""
+        size = self._display.stored(self._display.size, self._scale(resolution))
+        exact = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
+        rgb = _convert(self._pixels, size, "rgb24", exact, ColorRange.JPEG)
+        image = Image.fromarray(self._display.upright(np.asarray(rgb.to_ndarray(), np.uint8)))
+        image = color.from_code_points(image, self._pixels.color_primaries, self._pixels.color_trc)
+        return Picture(image, self._display.size)
+
+    def _scale(self, resolution: Resolution) -> float:
+        return min(self._detail, resolution.scale(self._display.size))
+
+
+class _Reformatters(threading.local):
+    """One for each target format, as setting one up costs more than using it."""
+
+    def __init__(self) -> None:
+        self.by_layout: dict[str, VideoReformatter] = {}
+
+
+_reformatters = _Reformatters()
+
+
+def _convert(
+    pixels: VideoFrame, size: tuple[int, int], layout: str, how: Interpolation, color_range: int
+) -> VideoFrame:
+    reformatter = _reformatters.by_layout.setdefault(layout, VideoReformatter())
+    return reformatter.reformat(
+        pixels,
+        *size,
+        layout,
+        interpolation=how,
+        src_color_range=pixels.color_range,
+        dst_color_range=color_range,
+        threads=1,
+    )
+
+
+def _is_high_definition(pixels: VideoFrame) -> bool:
+    return max(pixels.width, pixels.height) >= 1280 or min(pixels.width, pixels.height) > 576
+
+
+@cache
+def _is_rgb_or_transparent(layout: str) -> bool:
+    form = VideoFormat(layout)
+    return form.is_rgb or form.has_palette or any(part.is_alpha for part in form.components)
+
+
+def _on_white(pixels: VideoFrame) -> VideoFrame:
+    """The frame composited on white, in YUV like any other."""
+    size = pixels.width, pixels.height
+    rgba = _convert(pixels, size, "rgba", Interpolation.BILINEAR, ColorRange.JPEG)
+    image = Image.fromarray(rgba.to_ndarray())
+    flat = Image.new("RGB", size, "white")
+    flat.paste(image, mask=image)
+    planes = np.asarray(flat.convert("YCbCr"))  # full-range BT.601
+    opaque = VideoFrame.from_ndarray(planes, "yuv444p", channel_last=True)
+    opaque.colorspace, opaque.color_range = Colorspace.ITU601, ColorRange.JPEG
+    opaque.color_primaries, opaque.color_trc = pixels.color_primaries, pixels.color_trc
+    return opaque

@@ -1,0 +1,163 @@
+"""Videos of every supported format, behind one interface and one kind of failure."""
+
+import math
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
+from pathlib import PurePath
+from typing import BinaryIO, Self
+
+import av
+from av.container import InputContainer
+
+from lookalike.errors import UnreadableError
+from lookalike.media import formats
+from lookalike.media.containers import open_container
+from lookalike.media.decoding import Pass, Timed, Timeline, first_frame, video_stream
+from lookalike.media.frames import Display, Frame
+from lookalike.media.metadata import Metadata
+from lookalike.media.subtitles import Cue, embedded_cues
+from lookalike.media.tags import read_tags
+
+__all__ = ["Frame", "Video", "open_video"]
+
+_DEMUXERS = (
+    *("asf", "avi", "dv", "flv", "gif", "matroska"),
+    *("mov", "mpeg", "mpegts", "mpegvideo", "mxf", "ogg"),
+)
+_SEEK_MARGINS = (0, 1, 4, 16, 64)  # seconds early to aim, until a seek lands in time
+_ROUNDING = 0.0009  # Matroska keeps times in milliseconds, and so do people
+
+
+class Video:
+    """An opened video. Its methods may be called in any order, and more than once."""
+
+    def __init__(self, file: BinaryIO, container: InputContainer) -> None:
+        stream, first = video_stream(container), first_frame(container)
+        self._file = file
+        self._display = Display.of(first, float(stream.sample_aspect_ratio or 1))
+        self._timeline = Timeline.of(container, first)
+        self._tags = dict(container.metadata)
+        self._has_subtitles = bool(container.streams.subtitles)
+        self._seekable = container.format.name != "gif"  # each frame paints over the last
+        self.size = self._display.size  # as displayed
+        self.duration = self._timeline.duration  # in seconds, if the file says
+        self.damaged = False  # in the parts read so far
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        del self._file  # each pass closes its own decoder; the file is the caller's
+
+    def metadata(self) -> Metadata:
+        """What the file says about itself."""
+        return read_tags(self._tags)
+
+    def cues(self) -> list[Cue]:
+        """The subtitles of every text track, in order of time. Decodes no video."""
+        if not self._has_subtitles:
+            return []
+        with self._reopened() as container:
+            origin = self._timeline.seconds(self._timeline.pts_origin)
+            return embedded_cues(container, origin, self._note_damage)
+
+    def frames(
+        self, start: float = 0, end: float = math.inf, *, intra_only: bool = False, threads: int = 1
+    ) -> Iterator[Frame]:
+        """Exactly the frames with `start <= time < end`, in order, going on past damage.
+
+        A frame lasts until the next, except with `intra_only`, which decodes only key frames.
+        `threads=0` uses every core.
+        """
+        with closing(self._decode_from(start, intra_only, threads)) as decoded:
+            held = None
+            for timed in decoded:
+                if held:
+                    yield self._frame(held, None if intra_only else timed.time)
+                if timed.time >= end:
+                    return
+                held = timed if timed.time >= start else None
+            if held:
+                yield self._frame(held)
+
+    def frame_at(self, time: float) -> Frame:
+        """The frame on screen at `time`."""
+        shown = None
+        with closing(self._decode_from(time, intra_only=False, threads=1)) as decoded:
+            for timed in decoded:
+                if timed.time > time + _ROUNDING:
+                    return self._frame(shown, timed.time) if shown else self._frame(timed)
+                shown = timed
+        end = shown.time + shown.duration if shown else 0
+        if not self.damaged:
+            end = max(end, self.duration or 0)  # the last frame stays while the sound goes on
+        if shown is None or time >= end:
+            raise UnreadableError(f"no frame at {time:g} s: the video ends at {end:.1f} s")
+        return self._frame(shown)
+
+    def _decode_from(
+        self, start: float, intra_only: bool, threads: int
+    ) -> Generator[Timed, None, None]:
+        """The frames from some point at or before `start`, or else all of them."""
+        # Containers without an index seek past the target, or to where no key frame follows.
+        near = min(start, self.duration or start)
+        targets = [near - early for early in _SEEK_MARGINS if self._seekable and near > early]
+        for target in (*targets, None):
+            with self._reopened() as container:
+                run = Pass(
+                    container,
+                    self._timeline,
+                    self._note_damage,
+                    intra_only=intra_only,
+                    threads=threads,
+                )
+                if target is not None and not run.seek(target):
+                    continue
+                frames = run.frames()
+                first = next(frames, None)
+                if first and (target is None or first.time <= start):
+                    yield first
+                    yield from frames
+                    return
+
+    def _frame(self, timed: Timed, until: float | None = None) -> Frame:
+        duration = timed.duration if until is None else until - timed.time
+        return Frame.decoded(timed.time, duration, timed.pixels, self._display)
+
+    @contextmanager
+    def _reopened(self) -> Iterator[InputContainer]:
+        """A container for one pass, so that no pass depends on what another left behind."""
+        with _failing_as("damaged video"), open_container(self._file, _DEMUXERS) as container:
+            yield container
+
+    def _note_damage(self) -> None:
+        self.damaged = True
+
+
+def open_video(file: BinaryIO, name: str) -> Video:
+    """Read the headers and first frame of a seekable file, which must stay open meanwhile.
+
+    Content decides the format; `name` only words the reason for a refusal.
+    Here and in `Video`, every failure to decode is an `UnreadableError`.
+    """
+    file.seek(0)
+    head = file.read(formats.SIGNATURE_LENGTH)
+    if not head:
+        raise UnreadableError("empty file")
+    if formats.identify(head) not in (None, "GIF"):  # FFmpeg would show one tile of a HEIC
+        raise UnreadableError("a still picture, not a video")
+    reason = "damaged, or not a video in a supported format"
+    if PurePath(name).suffix.lower() in {".ts", ".mts"} and head.isascii() and b"\0" not in head:
+        reason = "text, not a video"  # TypeScript shares these suffixes
+    with _failing_as(reason), open_container(file, _DEMUXERS) as container:
+        return Video(file, container)
+
+
+@contextmanager
+def _failing_as(reason: str) -> Iterator[None]:
+    try:
+        yield
+    except MemoryError as error:
+        raise UnreadableError("not enough memory to decode it") from error
+    except av.FFmpegError as error:
+        raise UnreadableError(reason) from error
