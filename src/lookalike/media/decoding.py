@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, NamedTuple
 
 import av
@@ -68,9 +69,9 @@ class Timeline:
     def timestamp(self, time: float) -> int:
         return self.pts_origin + math.floor(time * self.tick[1] / self.tick[0])
 
-    def time(self, frame: av.VideoFrame, *, alone: bool) -> float | None:
-        """When a frame is shown, if it says. A frame decoded `alone` was not reordered."""
-        if self.dts_origin is None or alone:
+    def time(self, frame: av.VideoFrame) -> float | None:
+        """When a frame is shown, if it says."""
+        if self.dts_origin is None:
             return None if frame.pts is None else self.seconds(frame.pts - self.pts_origin)
         # This is the stamp of the packet that pushed the frame out, so it rises with display order.
         return None if frame.dts is None else self.seconds(frame.dts - self.dts_origin)
@@ -89,7 +90,7 @@ def first_frame(container: InputContainer) -> av.VideoFrame:
     stream = video_stream(container)
     stream.thread_count = 1
     packets = (packet for packet in readable_packets(container) if packet.stream is stream)
-    for frame in _decode(stream, packets, alone=False, on_failure=lambda: None):
+    for frame in _decode(stream, packets, on_failure=lambda: None):
         return frame
     raise UnreadableError("damaged video: no frame can be decoded")
 
@@ -107,10 +108,13 @@ class Pass:
         threads: int,
     ) -> None:
         self._container, self._timeline, self._on_damage = container, timeline, on_damage
-        self._intra_only = intra_only
         self._stream = video_stream(container)
+        self._intra_only = intra_only
+        # Without presentation times, only decoding its neighbours tells when a frame is shown.
+        needs_neighbours = timeline.dts_origin is not None and self._stream.has_b_frames
+        self._skipping = intra_only and not needs_neighbours
         self._stream.thread_count = threads
-        self._stream.thread_type = "SLICE" if intra_only else "AUTO"  # type: ignore[assignment]
+        self._stream.thread_type = "SLICE" if self._skipping else "AUTO"
         self._sought = False
 
     def seek(self, time: float) -> bool:
@@ -125,10 +129,11 @@ class Pass:
     def frames(self) -> Iterator[Timed]:
         """Frames in strictly rising time. None at all if a seek left the time unknown."""
         timeline, previous = self._timeline, None
-        for pixels in _decode(self._stream, self._packets(), self._intra_only, self._on_damage):
+        packets = self._key_packets() if self._skipping else self._packets()
+        for pixels in _decode(self._stream, packets, self._on_damage):
             if pixels.is_corrupt:
                 self._on_damage()
-            time = timeline.time(pixels, alone=self._intra_only)
+            time = timeline.time(pixels)
             if previous is None:
                 if time is None and self._sought:
                     return
@@ -137,15 +142,17 @@ class Pass:
                 time = previous.time + previous.duration
             elif time <= previous.time:
                 continue
-            duration = timeline.seconds(pixels.duration or 0)
+            # An interlaced frame may state the duration of one field.
+            duration = 0 if pixels.interlaced_frame else timeline.seconds(pixels.duration or 0)
             previous = Timed(time, duration if duration > 0 else timeline.step, pixels)
-            yield previous
+            if pixels.key_frame or not self._intra_only:
+                yield previous
 
     def _packets(self) -> Iterator[av.Packet[Any]]:
         """The packets to decode. After a seek, those that need earlier frames are left out."""
         entry = None
         for packet in self._video_packets():
-            if not packet.is_keyframe and (self._intra_only or (self._sought and entry is None)):
+            if self._sought and entry is None and not packet.is_keyframe:
                 continue
             if entry is None:
                 entry = packet
@@ -154,6 +161,16 @@ class Pass:
             if packet.is_corrupt:
                 self._on_damage()
             yield packet
+
+    def _key_packets(self) -> Iterator[av.Packet[Any] | None]:
+        """The packets of key frames, with a restart of the decoder after each frame."""
+        packets = self._packets()
+        for packet in packets:
+            if packet.is_keyframe:
+                yield packet
+                if 0 < self._timeline.seconds(packet.duration or 0) < 0.6 * self._timeline.step:
+                    yield next(packets, None)  # perhaps the frame's second field, as in AVCHD
+                yield None  # or it would reorder key frames by counters that have since wrapped
 
     def _video_packets(self) -> Iterator[av.Packet[Any]]:
         """The stream's packets. The others count towards the duration: sound may outlast video."""
@@ -175,24 +192,14 @@ def _precedes(packet: av.Packet[Any], other: av.Packet[Any]) -> bool:
 
 
 def _decode(
-    stream: av.VideoStream,
-    packets: Iterator[av.Packet[Any]],
-    alone: bool,
-    on_failure: Callable[[], None],
+    stream: av.VideoStream, packets: Iterable[av.Packet[Any] | None], on_failure: Callable[[], None]
 ) -> Iterator[av.VideoFrame]:
-    """Decode packet by packet, going on past those that fail."""
+    """Decode packet by packet, going on past those that fail. None drains and restarts."""
     decoder = stream.codec_context
-
-    def send(packet: av.Packet[Any] | None) -> list[av.VideoFrame]:
+    for packet in chain(packets, [None]):
         try:
-            return decoder.decode(packet)
+            yield from decoder.decode(packet)
         except av.FFmpegError:
             on_failure()
-            return []
-
-    for packet in packets:
-        yield from send(packet)
-        if alone:  # or the decoder would reorder key frames by counters that have since wrapped
-            yield from send(None)
+        if packet is None:
             decoder.flush_buffers()
-    yield from send(None)

@@ -7,12 +7,13 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import PurePath
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from lookalike.errors import UnreadableError
 from lookalike.media import fields
 
 if TYPE_CHECKING:
+    from av import Packet
     from av.container import InputContainer
 
 _DEMUXERS = {".srt": "srt", ".vtt": "webvtt", ".ass": "ass", ".ssa": "ass"}
@@ -85,7 +86,7 @@ def embedded_cues(
         if packet.stream not in tracks or packet.pts is None or not packet.time_base:
             continue
         try:
-            text = " ".join(_plain(event.ass for event in packet.decode()))
+            text = " ".join(_plain(event.ass for event in _events(packet)))
         except (av.FFmpegError, UnicodeError):
             on_damage()
             continue
@@ -94,6 +95,15 @@ def embedded_cues(
         if text:
             cues.add(Cue(round(start, 3), round(start + duration, 3), text))
     return sorted(cues)
+
+
+def _events(packet: Packet[Any]) -> list[Any]:
+    import av
+
+    track = packet.stream
+    if track.codec_context.name == "webvtt":  # whose decoder joins lines that end in a bare CR
+        packet = av.Packet(bytes(packet).replace(b"\r", b"\n"))
+    return list(track.decode(packet))
 
 
 def _plain(events: Iterable[bytes]) -> Iterator[str]:

@@ -25,6 +25,9 @@ _DEMUXERS = (
     *("mov", "mpeg", "mpegts", "mpegvideo", "mxf", "ogg"),
 )
 _SEEK_MARGINS = (0, 1, 4, 16, 64)  # seconds early to aim, until a seek lands in time
+# Seconds to decode after a seek before frames are right. A GIF's frames paint over earlier ones,
+# and a program stream stamps only some of its frames.
+_RUN_UP = {"gif": math.inf, "mpeg": 2}
 _ROUNDING = 0.0009  # Matroska keeps times in milliseconds, and so do people
 
 
@@ -38,7 +41,7 @@ class Video:
         self._timeline = Timeline.of(container, first)
         self._tags = dict(container.metadata)
         self._has_subtitles = bool(container.streams.subtitles)
-        self._seekable = container.format.name != "gif"  # each frame paints over the last
+        self._run_up = _RUN_UP.get(container.format.name, 0)
         self.size = self._display.size  # as displayed
         self.duration = self._timeline.duration  # in seconds, if the file says
         self.damaged = False  # in the parts read so far
@@ -100,8 +103,8 @@ class Video:
     ) -> Generator[Timed, None, None]:
         """The frames from some point at or before `start`, or else all of them."""
         # Containers without an index seek past the target, or to where no key frame follows.
-        near = min(start, self.duration or start)
-        targets = [near - early for early in _SEEK_MARGINS if self._seekable and near > early]
+        near = min(start, self.duration or start) - self._run_up
+        targets = [near - early for early in _SEEK_MARGINS if near > early]
         for target in (*targets, None):
             with self._reopened() as container:
                 run = Pass(
@@ -115,7 +118,7 @@ class Video:
                     continue
                 frames = run.frames()
                 first = next(frames, None)
-                if first and (target is None or first.time <= start):
+                if first and (target is None or first.time <= start - self._run_up):
                     yield first
                     yield from frames
                     return

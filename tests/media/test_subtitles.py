@@ -1,0 +1,121 @@
+import io
+from contextlib import ExitStack
+
+import av
+import pytest
+from PIL import Image
+
+from lookalike.errors import UnreadableError
+from lookalike.media.subtitles import Cue, read_subtitles
+from lookalike.media.video import open_video
+from tests.videos import write_video
+
+CUES = [Cue(1, 2.5, "Déjà vu, Tom & Ann"), Cue(3, 4, "東京 is 2 < 3")]
+SRT = """1
+00:00:01,000 --> 00:00:02,500
+{\\an8}<i>Déjà</i> vu,
+<font color="red">Tom &amp; Ann</font>
+
+2
+00:00:03,000 --> 00:00:04,000
+東京 is 2 < 3
+"""
+VTT = """WEBVTT
+
+NOTE not for showing
+
+intro
+00:01.000 --> 00:02.500 align:start
+<v Bob><i>Déjà</i> vu,
+<c.loud>Tom &amp; Ann</c>
+
+00:00:03.000 --> 00:00:04.000
+東京 <00:00:03.500>is 2 &lt; 3
+"""
+ASS = r"""[Script Info]
+ScriptType: v4.00+
+
+[Events]
+Format: Layer, Start, End, Style, Name, MarginL, MarginR, MarginV, Effect, Text
+Dialogue: 0,0:00:03.00,0:00:04.00,Default,,0,0,0,,東京 is\h2 < 3
+Comment: 0,0:00:00.00,0:00:01.00,Default,,0,0,0,,not for showing
+Dialogue: 0,0:00:00.00,0:00:01.00,Default,,0,0,0,,{\p1}m 0 0 l 9 0 9 9{\p0}
+Dialogue: 0,0:00:01.00,0:00:02.50,Default,Bob,0,0,0,,{\pos(1,2)}Dé{\i1}jà vu,\NTom & Ann
+"""
+SAMPLES = {"a.srt": SRT, "a.vtt": VTT, "a.ASS": ASS}
+
+
+def read(text, name="a.srt", encoding="utf-8"):
+    return read_subtitles(io.BytesIO(text.encode(encoding)), name)
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_every_format_gives_plain_text(name, newline, encoding):
+    assert read(SAMPLES[name].replace("\n", newline), name, encoding) == CUES
+
+
+@pytest.mark.parametrize("name", ["a.srt", "a.ASS"])
+def test_utf_16_as_windows_saves_it(name):
+    assert read(SAMPLES[name].replace("\n", "\r\n"), name, "utf-16") == CUES
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        SRT.removeprefix("1\n").replace("\n2\n", "\n"),
+        SRT.replace(",000", ".000").replace(",500", ".500"),
+        "\n\n" + SRT.replace("\n\n", "\n\n\n\n") + "\n\n",
+        SRT.replace("\n\n", "\n").rstrip(),
+        SRT.replace("\n", " \n"),
+        SRT.replace("\n", "\r"),
+    ],
+)
+def test_srt_as_people_type_it(text):
+    assert read(text) == CUES
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_an_older_encoding_is_refused_not_garbled(name):
+    with pytest.raises(UnreadableError, match="UTF-8"):
+        read(SAMPLES[name].replace("東京", "Tokyo"), name, "cp1252")
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.parametrize("text", ["", "<html>Not found</html>"])
+def test_a_file_without_cues_is_refused(name, text):
+    with pytest.raises(UnreadableError, match=r"no \w+ subtitles"):
+        read(text, name)
+
+
+def test_webvtt_lines_may_end_in_a_bare_cr():
+    assert read(VTT.replace("\n", "\r"), "a.vtt") == CUES
+
+
+def test_a_malformed_timing_is_named():
+    with pytest.raises(UnreadableError, match="00:03,000 -> 00:00:04"):
+        read(SRT.replace("03,000 -->", "03,000 ->"))
+
+
+def test_embedded_tracks_are_pooled(tmp_path):
+    film = write_video(tmp_path / "a.mp4", [Image.new("RGB", (32, 32))] * 10, rate=2)
+    (tmp_path / "a.srt").write_bytes(SRT.replace("Ann", "Eve").encode())
+    (tmp_path / "a.ass").write_bytes(ASS.encode())
+    with ExitStack() as stack:
+        output = stack.enter_context(av.open(tmp_path / "a.mkv", "w"))
+        sources = [
+            stack.enter_context(av.open(film.with_suffix(s))) for s in (".mp4", ".srt", ".ass")
+        ]
+        tracks = [output.add_stream_from_template(source.streams[0]) for source in sources]
+        for source, track in zip(sources, tracks, strict=True):
+            for packet in source.demux():
+                if packet.size:
+                    packet.stream = track
+                    output.mux(packet)
+    with open(tmp_path / "a.mkv", "rb") as file, open_video(file, "a.mkv") as video:
+        assert video.cues() == [CUES[0], Cue(1, 2.5, "Déjà vu, Tom & Eve"), CUES[1]]
+        assert len(list(video.frames())) == 10
+        assert not video.damaged
+    with open(film, "rb") as file, open_video(file, "a.mp4") as video:
+        assert video.cues() == []
