@@ -17,6 +17,7 @@ ROWS, COLUMNS = 14, 24
 SAMPLE = np.dtype([("time", "<f4"), ("hash", "<u8"), ("thumbnail", "u1", (ROWS, COLUMNS))])
 FLAT = 0  # the hash of a frame with nothing in it
 LEAST_DETAIL = 0.8  # root mean square, in grey levels, below which a frame is flat
+FAINT = 2.0  # grey levels of contrast, below which detail is mostly noise
 HASHED = 0.8  # the middle share of each side, which most crops keep
 
 
@@ -61,9 +62,10 @@ def blurred(small: NDArray[Any], sigma: float) -> Floats:
     return _gaussian(rows, sigma) @ small.astype(np.float32) @ _gaussian(columns, sigma).T
 
 
-def compressed(levels: Floats) -> Floats:
-    """Linear near zero and a root beyond, so that a logo or a subtitle can't outweigh the rest."""
-    return np.asarray(levels / np.sqrt(np.abs(levels) + 2), np.float32)
+def pattern(small: NDArray[Any]) -> Floats:
+    """Detail relative to the contrast around it, so that a logo can't outweigh a faint scene."""
+    fine = detail(small)
+    return np.asarray(fine / (blurred(np.abs(fine), 1.0) + FAINT), np.float32)
 
 
 def is_flat(small: NDArray[Any]) -> NDArray[np.bool_]:
@@ -77,7 +79,7 @@ def hashes(small: NDArray[Any]) -> NDArray[np.uint64]:
     This is the DCT hash (Zauner, 2010) with sines for cosines, taken of the detail in the middle
     of the frame. Sines vanish at the ends, so bits depend little on what a crop takes away.
     """
-    spectra = _sines(ROWS) @ compressed(detail(small)) @ _sines(COLUMNS).T
+    spectra = _sines(ROWS) @ pattern(small) @ _sines(COLUMNS).T
     bits = np.packbits(spectra.reshape(-1, 64) > 0, axis=1).view("<u8")[:, 0]
     return np.where(is_flat(small), np.uint64(FLAT), bits)
 

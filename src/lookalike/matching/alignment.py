@@ -22,10 +22,10 @@ from lookalike.descriptors.fingerprint import (
     ROWS,
     Floats,
     blurred,
-    compressed,
     detail,
     hashes,
     is_flat,
+    pattern,
     thumbnails,
 )
 from lookalike.geometry import Box
@@ -33,7 +33,8 @@ from lookalike.geometry import Box
 Array = NDArray[Any]
 
 MARGIN = 15.0  # seconds around a candidate that `align` searches: in a still shot, votes are vague
-SHORTEST = 1.0  # seconds of frames that must be evidence
+SHORTEST = 1.0  # seconds of frames that must be evidence,
+SHORTEST_PART = 2.0  # or this many, if much of the clip is from elsewhere
 SIDES = (1.0, 0.92, 0.85, 0.78, 0.71, 0.65)  # shares of the source's sides that a crop may keep
 SHIFT = 0.055  # between the positions tried for a crop, in shares of a side
 ROUGHLY_ALIKE = 0.4  # correlation of a frame under the nearest of the crops tried
@@ -76,7 +77,7 @@ CROPS = _crops()
 class Clip:
     """A query: (n,) ascending times and (n, height, width) frames, about 12 a second.
 
-    `informative` is the number of frames that are not flat.
+    `informative` is the number of frames that are not flat, and `seconds` how long they last.
     """
 
     def __init__(self, times: Array, greys: NDArray[np.uint8]) -> None:
@@ -86,12 +87,13 @@ class Clip:
         self.frames = greys[:, top : height - top, left : width - left].astype(np.float32)
         self._usable = np.flatnonzero(~is_flat(thumbnails(self.frames, CROPS[0])))
         self.informative = len(self._usable)
+        self.seconds = float(np.diff(self.times).sum()) * self.informative / max(len(greys), 1)
 
     @cached_property
     def probes(self) -> Probes:
         """Hashes to look up, 600 to 2,000: a few frames under each crop, and many uncropped."""
-        few = int(np.clip(self._seconds / 4, 3, 8))
-        turns = [(CROPS[0], self._spread(round(min(self._seconds * RATE, 120)) + few, 0.5))]
+        few = int(np.clip(self.seconds / 4, 3, 8))
+        turns = [(CROPS[0], self._spread(round(min(self.seconds * RATE, 120)) + few, 0.5))]
         # The crops take turns among four sets of frames, so that more of the clip gets a vote.
         turns += [(c, self._spread(few, (n % 4 + 0.5) / 4)) for n, c in enumerate(CROPS[1:])]
         times = np.concatenate([self.times[chosen] for _, chosen in turns])
@@ -101,15 +103,10 @@ class Clip:
     @cached_property
     def sketches(self) -> tuple[Array, Floats]:
         """(f,) times of some frames, and (crops, f, cells) unit outlines of them."""
-        chosen = self._spread(int(np.clip(self._seconds * 1.5, 8, 60)), 0.5)
+        chosen = self._spread(int(np.clip(self.seconds * 1.5, 8, 60)), 0.5)
         frames = self.frames[chosen]
         outlines = [_unit(_outline(_uncrop(frames, crop)) * _shown(crop)) for crop in CROPS]
         return self.times[chosen], np.array(outlines)
-
-    @property
-    def _seconds(self) -> float:
-        """How long the frames that are not flat last."""
-        return float(np.diff(self.times).sum()) * self.informative / max(len(self.times), 1)
 
     def _spread(self, count: int, phase: float) -> Array:
         """Up to `count` frames that are not flat, evenly spaced."""
@@ -205,7 +202,7 @@ def _fit(clip: Clip, source: _Source, crop: Box, offset: float) -> tuple[Box, fl
     times, small = times[chosen], small[chosen]
 
     def look(thumbnails: Floats, cells: tuple[Any, ...]) -> Array:
-        return _unit(compressed(detail(thumbnails[cells]))).ravel()
+        return _look(thumbnails[cells]).ravel()
 
     steps = np.array([0.005, 0.005, 0.005, 0.005, 0.04])  # for derivatives, and the unit of moves
     for _ in range(8):
@@ -229,7 +226,7 @@ def _best_offset(clip: Clip, source: _Source, crop: Box, offsets: Array) -> floa
     """The offset at which frames and their changes agree best, under one crop."""
     cells = _cells(crop)
     ours, theirs = _uncrop(clip.frames, crop)[cells], source.small[cells]
-    looks = _unit(compressed(detail(ours))) @ _unit(compressed(detail(theirs))).T
+    looks = _look(ours) @ _look(theirs).T
     moves = _unit(_changes(clip.times, ours)) @ _unit(_changes(source.times, theirs)).T
     gains = np.maximum(looks - ROUGHLY_ALIKE, 0) * (1 + moves)
     totals = sum(
@@ -242,22 +239,20 @@ def _best_offset(clip: Clip, source: _Source, crop: Box, offsets: Array) -> floa
 def _verify(
     clip: Clip, source: _Source, crop: Box, offset: float
 ) -> tuple[float, Alignment] | None:
-    """The longest stretch that agrees, if it is the same footage, and how much evidence it has."""
+    """The weight of evidence, and the stretch that agrees best, if that is the same footage."""
     times, theirs = _overlap(clip, source, offset)
-    if len(times) < SHORTEST * RATE:
-        return None
-    cells = _cells(crop)
-    ours, theirs = _uncrop(_at(clip.times, clip.frames, times - offset), crop)[cells], theirs[cells]
-    looks = _dot(_unit(compressed(detail(ours))), _unit(compressed(detail(theirs))))
+    theirs = theirs[_cells(crop)]
+    ours, looks = _counterparts(clip, crop, times - offset, theirs)
     # Near a fade's end one side may be flat and the other only faint.
     flat = is_flat(ours) | is_flat(theirs)
-    blank = flat & is_flat(ours / 3) & is_flat(theirs / 3)
+    blank = flat & is_flat(ours / 4) & is_flat(theirs / 4)
     blank &= np.abs((ours - theirs).mean(axis=(1, 2))) < 64
-    run = _best_run(np.where(blank, 1e-3, np.where(flat, 0, looks) - ALIKE))
-    whole = run.start == 0, run.stop == len(times)
+    run = _best_run(np.where(blank, 1e-3, np.maximum(looks * ~flat - ALIKE, -0.2)))
+    partial = np.count_nonzero(~flat[run]) < 0.7 * clip.seconds * RATE - 1
+    needed = RATE * (SHORTEST_PART if partial else SHORTEST)
     times, ours, theirs, looks, flat = (each[run] for each in (times, ours, theirs, looks, flat))
     agreed = ~flat & (looks > ALIKE)
-    if agreed.sum() < SHORTEST * RATE:
+    if agreed.sum() < needed:
         return None
 
     changes = _changes(times, ours), _changes(times, theirs)
@@ -267,16 +262,31 @@ def _verify(
     doubt = 0.1 * agreed.sum()  # a shot in which nothing moves is judged by its looks
     motion = (moving @ moves + doubt * looks[agreed].mean()) / (moving.sum() + doubt)
     evidence = agreed & (~_is_plain(theirs) | (moves > MOVES_ALIKE))
-    if motion < MOVES_ALIKE or evidence.sum() < SHORTEST * RATE:
+    # A few frames agree by chance more easily than many, and so does a part picked for agreeing.
+    if motion < MOVES_ALIKE + (1 + 2 * partial) / len(times) or evidence.sum() < needed:
         return None
 
-    half = 0.5 / RATE
-    start = max(clip.times[0] + offset, source.times[0]) if whole[0] else times[0] - half
-    end = (
-        min(clip.times[-1] + offset, source.times[-1] + 2 * half) if whole[1] else times[-1] + half
-    )
+    start, end = clip.times[[0, -1]] + offset
+    if times[0] - start > 1.2 / RATE:  # there is a sample between them, and it disagrees
+        start = times[0] - 0.5 / RATE
+    if end - times[-1] > 1.2 / RATE:
+        end = times[-1] + 0.5 / RATE
     score = float(np.clip((looks[agreed].mean() + motion) / 2, 0.5, 1))
-    return (score - 0.5) * agreed.sum(), Alignment(offset, float(start), float(end), score)
+    alignment = Alignment(offset, max(float(start), 0.0), float(end), score)
+    return (score - 0.5) * agreed.sum(), alignment
+
+
+def _counterparts(clip: Clip, crop: Box, times: Array, theirs: Floats) -> tuple[Floats, Floats]:
+    """The clip at these times, cut as `theirs` is, and the correlation of each pair.
+
+    A blend of two frames is right in slow motion; at a cut or in fast motion, one of them is.
+    """
+    before = (np.searchsorted(clip.times, times) - 1).clip(0)
+    after = (before + 1).clip(max=len(clip.times) - 1)
+    frames = _at(clip.times, clip.frames, times), clip.frames[before], clip.frames[after]
+    options = np.array([_uncrop(each, crop)[_cells(crop)] for each in frames])
+    looks = np.array([_dot(_look(option), _look(theirs)) for option in options])
+    return options[looks.argmax(axis=0), np.arange(len(times))], looks.max(axis=0)
 
 
 def _best_run(gains: Array) -> slice:
@@ -305,7 +315,8 @@ def _changes(times: Array, small: Floats) -> Floats:
     """How each frame's detail changes over `LAG` seconds, other than by fading."""
     before, after = (detail(_at(times, small, times + lag)) for lag in (-LAG / 2, LAG / 2))
     change, both = after - before, _unit(after + before).reshape(small.shape)
-    return compressed(change - both * (change * both).sum(axis=(1, 2), keepdims=True))
+    change -= both * (change * both).sum(axis=(1, 2), keepdims=True)
+    return np.asarray(change / np.sqrt(np.abs(change) + 2))  # so that no subtitle dominates
 
 
 def _is_plain(small: Floats) -> NDArray[np.bool_]:
@@ -335,9 +346,14 @@ def _shown(crop: Box) -> NDArray[np.bool_]:
     return shown
 
 
+def _look(small: Floats) -> Floats:
+    """Unit vectors, whose products are correlations that tone and overlays hardly affect."""
+    return _unit(pattern(small))
+
+
 def _outline(small: Floats) -> Floats:
     """Detail that is coarse enough to survive a crop that is a little off."""
-    return blurred(compressed(detail(small)), 0.7)
+    return blurred(pattern(small), 0.7)
 
 
 def _unit(small: Array) -> Floats:
