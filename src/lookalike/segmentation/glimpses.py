@@ -1,4 +1,7 @@
-"""Measurements on glimpses: frames as (72, 128, 3) arrays of full-range Y, U and V."""
+"""What the shot-boundary tests measure on glimpses.
+
+A glimpse is a frame reduced to a (72, 128, 3) array of full-range Y, U and V.
+"""
 
 from __future__ import annotations
 
@@ -15,57 +18,72 @@ Floats = NDArray[np.float32]
 Span = tuple[int, int]  # the last frame purely of one shot, and the first purely of the next
 
 CENTRE = np.s_[12:60, 16:112]  # clear of the usual bars, and of most logos and captions
-BAR = 20  # grey levels: rows and columns darker than this throughout are bars
+SPARSE = 0.9  # seconds: frames further apart than this say nothing of what happened between
+BAR = 20  # grey levels: a margin darker than this throughout is a bar
 NOISE = 1.5  # grey levels: fainter detail is not trusted
 BLOCK, REACH = 12, 12  # pixels at half size: the side of a block, and how far it is sought
+RELATED, UNRELATED = 0.55, 0.7  # unlikeness: surely one view below, most likely two above
 
 
 @dataclass(frozen=True)
 class Footage:
-    """Frames in order, with the cheap measurements that are made on every one."""
+    """Frames in order, with the cheap measurements made on the centre of each, in grey levels."""
 
     times: Times  # (n,), seconds
     glimpses: Pixels  # (n, 72, 128, 3)
-    colours: Floats  # (n, 864): the centre at 24x12, less mid-grey
-    detail: Floats  # (n,): root mean square of the centre's luma gradient, in grey levels
-    contrast: Floats  # (n,): standard deviation of the centre's luma, in grey levels
+    lumas: Pixels  # (n, 24, 48)
+    colours: Floats  # (n, 864): Y, U and V at 24x12, less mid-grey
+    detail: Floats  # (n, 8): root mean square of the luma's mixed derivative, in 4x2 regions
+    contrast: Floats  # (n,): standard deviation of the luma, or more if a small part stands out
 
     @classmethod
     def measure(cls, times: Times, glimpses: Pixels) -> Footage:
-        colours = np.empty((len(times), 12, 24, 3), np.float32)
-        detail, contrast = np.empty((2, len(times)), np.float32)
+        count = len(times)
+        lumas = np.empty((count, 24, 48), np.uint8)
+        colours = np.empty((count, 12, 24, 3), np.float32)
+        energy = np.empty((count, 2, 4), np.float32)
+        deviation = np.empty(count, np.float32)
         for i, glimpse in enumerate(glimpses):
             half = _halve(glimpse[CENTRE])
-            colours[i] = _halve(half)
-            luma = cv2.extractChannel(glimpse[CENTRE], 0)
-            down, across = cv2.norm(luma[2:], luma[:-2]), cv2.norm(luma[:, 2:], luma[:, :-2])
-            detail[i] = ((down**2 + across**2) / (2 * luma.size)) ** 0.5
-            contrast[i] = cv2.meanStdDev(luma)[1].item()
+            lumas[i], colours[i] = half[..., 0], _halve(half)
+            # Unlike a gradient, the mixed derivative is blind to the straight edges of bars.
+            edges = np.square(cv2.Sobel(lumas[i], cv2.CV_32F, 1, 1))
+            energy[i] = cv2.resize(edges, (4, 2), interpolation=cv2.INTER_AREA)
+            deviation[i] = cv2.meanStdDev(lumas[i])[1].item()
         colours -= 128
-        return cls(times, glimpses, colours.reshape(len(times), -1), detail, contrast)
+        # A line of text on black hardly moves the deviation, but is not a blank frame.
+        contrast = np.maximum(deviation, np.ptp(lumas, axis=(1, 2)) / np.float32(10))
+        detail = np.sqrt(energy).reshape(count, -1)
+        return cls(times, glimpses, lumas, colours.reshape(count, -1), detail, contrast)
 
     def unlikeness(self, first: int, second: int) -> float:
         return unlikeness(self.glimpses[first], self.glimpses[second])
 
 
 def unlikeness(first: Pixels, second: Pixels) -> float:
-    """How much of two glimpses' structure neither motion nor lighting explains, from 0 to 1."""
-    one, other = (cv2.extractChannel(_halve(glimpse), 0) for glimpse in (first, second))
-    x, y, width, height = cv2.boundingRect((np.maximum(one, other) > BAR).view(np.uint8))
+    """The share of two glimpses' structure that neither motion nor lighting explains.
+
+    Block matching (Shahraray, 1995), but by normalised correlation of whitened luma, with bars
+    left out and each block weighed by its detail. Gives 0 for one view, about 0.8 for unrelated
+    views, since every block finds some match by chance, and nearly 1 for a view and a blank.
+    """
+    one, other = (_halve(glimpse)[..., 0] for glimpse in (first, second))
+    x, y, width, height = cv2.boundingRect((np.maximum(one, other) > BAR).astype(np.uint8))
     if min(width, height) >= BLOCK + 2:
         inside = np.s_[y + 1 : y + height - 1, x + 1 : x + width - 1]
         one, other = one[inside], other[inside]
-    one, other = sorted((_whiten(one), _whiten(other)), key=cv2.norm, reverse=True)
-    around = cv2.copyMakeBorder(other, *[REACH] * 4, cv2.BORDER_REFLECT)
-    corners = [np.linspace(0, side - BLOCK, round(side / BLOCK), dtype=int) for side in one.shape]
-    missed = total = 0.0
+    plainer, richer = sorted((_whiten(one), _whiten(other)), key=lambda image: cv2.norm(image))
+    around = cv2.copyMakeBorder(plainer, REACH, REACH, REACH, REACH, cv2.BORDER_REFLECT)
+    corners = [np.linspace(0, n - BLOCK, round(n / BLOCK), dtype=int) for n in richer.shape]
+    missed, total = 0.0, float(BLOCK)  # a head start, so that two blanks are alike
     for y, x in product(*corners):
-        block = one[y : y + BLOCK, x : x + BLOCK]
+        block = richer[y : y + BLOCK, x : x + BLOCK]
         area = around[y : y + BLOCK + 2 * REACH, x : x + BLOCK + 2 * REACH]
-        weight = cv2.norm(block) ** 2
-        missed += weight * (1 - cv2.matchTemplate(area, block, cv2.TM_CCORR_NORMED).max() ** 2)
+        match = cv2.minMaxLoc(cv2.matchTemplate(area, block, cv2.TM_CCORR_NORMED))[1]
+        weight = cv2.norm(block, cv2.NORM_L2SQR)
+        missed += weight * (1 - match**2)
         total += weight
-    return float(missed / (total + BLOCK))
+    return missed / total
 
 
 def _halve(image: Pixels) -> Pixels:
@@ -75,5 +93,5 @@ def _halve(image: Pixels) -> Pixels:
 def _whiten(luma: Pixels) -> Floats:
     """Detail in units of the local contrast, which a change of lighting leaves much as it was."""
     smooth = cv2.GaussianBlur(luma.astype(np.float32), (3, 3), 0.6)
-    detail = smooth - cv2.blur(smooth, (5, 5))
-    return np.asarray(detail / np.sqrt(cv2.blur(detail * detail, (7, 7)) + NOISE**2), np.float32)
+    detail = cv2.subtract(smooth, cv2.blur(smooth, (5, 5)))
+    return np.asarray(detail / np.sqrt(cv2.blur(np.square(detail), (7, 7)) + NOISE**2), np.float32)
