@@ -16,7 +16,7 @@ from measure import PEERS, run
 
 import lookalike
 
-SPECS = ("keypoints", "keypoints(side=400, points=400)")
+SPECS = ("keypoints", "keypoints(side=320, points=300)")
 
 
 def ours(task, root, spec):

@@ -44,9 +44,9 @@ def grow(library, pool, numbers):
                 value = pool.take(chance.integers(len(pool), size=FEATURE.points))
                 flips = chance.integers(1 << 64, size=(3, FEATURE.points, 2), dtype=np.uint64)
                 value["signature"] ^= np.bitwise_and.reduce(flips)  # an eighth of the bits
-                item = contents.Item((640, 480), None, b"", {recipe: value.tobytes()})
+                item = contents.Item(0, (640, 480), b"", {recipe: value.tobytes()})
                 content = contents.Content("image", lookalike.Metadata(), [item])
-                contents.save(db, b"%d" % number, 0, content, [recipe])
+                contents.save(db, b"%d" % number, 0, content)
     library._segments.seal(recipe, FEATURE.layout)
 
 

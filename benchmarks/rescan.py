@@ -12,7 +12,7 @@ from PIL import Image
 
 import lookalike
 from lookalike.ingest import extract
-from lookalike.store.contents import Content, Item
+from lookalike.store.contents import Item
 
 FILES, IN_A_FOLDER = 100_000, 500
 
@@ -23,10 +23,9 @@ def walk(folder):
             walk(entry.path) if entry.is_dir() else entry.stat()
 
 
-def placeholder(still, resolution, features):
+def placeholder(pictures, features):
     """The real features would take hours, and a rescan never looks at them."""
-    item = Item(still.size, None, b"", dict.fromkeys(features, b""))
-    return Content("image", lookalike.Metadata(), [item])
+    return [Item(0, pictures[0].size, b"", dict.fromkeys(features, b""))]
 
 
 def main():
@@ -39,7 +38,7 @@ def main():
             folder.mkdir(parents=True, exist_ok=True)
             (folder / f"IMG_{number:06}.jpg").write_bytes(jpeg.getvalue() + b"%d" % number)
         with lookalike.Library(Path(scratch, "library")) as library:
-            with patch.object(extract, "_describe", placeholder), ThreadPoolExecutor(1) as thread:
+            with patch.object(extract, "describe", placeholder), ThreadPoolExecutor(1) as thread:
                 library.index([photos], ["semantic"], executor=thread, jobs=100)
             assert library.index().unchanged == FILES
             bare, ours = best_of(5, lambda: walk(photos)), best_of(5, library.index)

@@ -1,4 +1,4 @@
-"""Search your own pictures by what is in them, on your own machine."""
+"""Search your own pictures and video by what is in them, on your own machine."""
 
 from lookalike.errors import (
     BusyError,
@@ -16,6 +16,7 @@ from lookalike.library import Library
 from lookalike.media.metadata import Metadata
 from lookalike.retrieval.hits import Hit, Hits
 from lookalike.retrieval.places import Place
+from lookalike.retrieval.shots import Shot, detect_shots
 from lookalike.store.coverage import Coverage
 
 __all__ = [
@@ -32,9 +33,11 @@ __all__ = [
     "Place",
     "Progress",
     "Report",
+    "Shot",
     "Skipped",
     "Status",
     "Training",
     "UnreadableError",
     "UsageError",
+    "detect_shots",
 ]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from numbers import Real
 from typing import NamedTuple
 
 from lookalike.errors import UsageError
@@ -18,7 +19,7 @@ class Box(NamedTuple):
     @classmethod
     def inside(cls, numbers: Sequence[float], size: tuple[int, int]) -> Box:
         """The part of a user's box that lies in a picture of this size."""
-        if len(numbers) != 4 or not all(math.isfinite(number) for number in numbers):
+        if len(numbers) != 4 or not all(isinstance(n, Real) and math.isfinite(n) for n in numbers):
             raise UsageError("A box is four numbers: x, y, width and height.")
         asked = cls(*map(float, numbers))
         if asked.width < 1 or asked.height < 1:

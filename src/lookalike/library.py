@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Self, Unpack
 
 import platformdirs
 
+from lookalike import timecode
 from lookalike.errors import UsageError
 from lookalike.ingest import status, upkeep, vocabulary
 from lookalike.ingest.indexer import Indexer
@@ -68,6 +69,7 @@ class Library:
         *,
         exclude: Sequence[str] | None = None,
         detail: str | None = None,
+        quick: bool = False,
         retry: bool = False,
         jobs: int | None = None,
         progress: Callable[[Progress], None] | None = None,
@@ -76,6 +78,7 @@ class Library:
         """Bring the library up to date with these folders or, given none, with all that it knows.
 
         `features` is remembered for the library, and `exclude` and `detail` for the folders.
+        `quick` reads only the intra frames of new videos, which a later full run refines.
         `retry` reads skipped files again. An `executor` takes the place of the worker processes.
         If this is interrupted, what was done is kept, and the next call does the rest.
         """
@@ -91,7 +94,7 @@ class Library:
             raise UsageError(f"The choice of {min(choices)} is remembered for a folder: name one.")
         indexer = Indexer(self._catalogue, self._segments, progress, jobs, executor)
         with indexer_lock(self._catalogue):
-            return indexer.run(given, _names(features), choices, retry)
+            return indexer.run(given, _names(features), choices, retry, quick)
 
     def search(
         self,
@@ -100,6 +103,8 @@ class Library:
         like: Paths | None = None,
         unlike: Paths | None = None,
         box: Sequence[float] | None = None,
+        at: float | str | None = None,
+        page: int | None = None,
         words: str | None = None,
         features: Sequence[str] | None = None,
         limit: int = 20,
@@ -107,13 +112,16 @@ class Library:
     ) -> Hits:
         """Rank by what `text` describes and the examples show, among files that have the `words`.
 
-        `box` is the part of the first example to look for. Weak hits fill the `limit` too, and
-        `good` tells them apart. Filters alone list their files, newest first.
+        `box`, `at` and `page` choose a part of the first example. Weak hits fill the `limit`
+        too, and `good` tells them apart. Filters alone list their files, newest first.
         """
         paths = as_paths(like)
-        if box is not None and not paths:
-            raise UsageError("A box is part of an example: give one.")
-        examples = [Example(path, box if path is paths[0] else None) for path in paths]
+        if any(part is not None for part in (box, at, page)) and not paths:
+            raise UsageError("A box, a time or a page is part of an example: give one.")
+        examples = [
+            *(_example(path, box, at, page) for path in paths[:1]),
+            *map(Example, paths[1:]),
+        ]
         query = Query(text, examples, [*map(Example, as_paths(unlike))], words, _names(features))
         with self._sources() as sources:
             return search(sources, query, condition(sources.db, filters), _checked(limit))
@@ -124,13 +132,18 @@ class Library:
         box: Sequence[float] | None = None,
         limit: int = 20,
         *,
+        at: float | str | None = None,
+        page: int | None = None,
         features: Sequence[str] | None = None,
         **filters: Unpack[Filters],
     ) -> Hits:
-        """Find the very object in `file`, or in its `box`. Every hit is verified and outlined."""
+        """Find the very object in `file`, or in its `box`. Every hit is verified and outlined.
+
+        Of a video, `at` names the frame. Without it, the hits are where the whole clip comes from.
+        """
         from lookalike.retrieval.locate import locate  # loads OpenCV and Numba
 
-        example = Example(as_paths([file])[0], box)
+        example = _example(file, box, at, page)
         with self._sources() as sources:
             passing = condition(sources.db, filters)
             return locate(sources, example, _names(features), passing, _checked(limit))
@@ -199,6 +212,12 @@ class Library:
     def _sources(self) -> Iterator[Sources]:
         with self._catalogue.reading() as db:
             yield Sources(db, self.path, self._segments, self._indexes)
+
+
+def _example(
+    file: PathLike, box: Sequence[float] | None, at: float | str | None, page: int | None
+) -> Example:
+    return Example(as_paths([file])[0], box, page, None if at is None else timecode.parse(at))
 
 
 def _listed(given: Sequence[str] | None) -> list[str] | None:

@@ -9,6 +9,7 @@ import time
 import pytest
 from PIL import Image
 
+from tests.films import film, shot
 from tests.pictures import fill, plant, poster, save, write
 
 COMMAND = [sys.executable, "-m", "lookalike"]
@@ -120,3 +121,16 @@ def test_locate_draws_outlines_and_overwrites_nothing(library, photos, tmp_path)
     assert min(red, green) > blue + 60
     assert run("locate", query, "--place").stdout == b"10.500000,-20.250000\n"
     assert b"keypoints 0.9" in run("search", "--like", query, "--explain").stdout
+
+
+def test_shots_in_each_form(library, photos, tmp_path):
+    video = film(photos / "a.mp4", shot(1, 2), shot(2, 1.5))
+    assert b"2     0:02.0  0:03.5  cut" in run("shots", video, "--sheet", tmp_path / "s.png").stdout
+    assert Image.open(tmp_path / "s.png").width > 480
+    assert run("shots", video, "--csv").stdout.splitlines()[2] == b"2,2.000,3.500,cut"
+    assert json.loads(run("shots", video, "--json").stdout.splitlines()[0])["end"] == 2
+    assert (
+        b"does not exist yet" in run("shots", video, "--sheet", tmp_path / "s.png", status=2).stderr
+    )
+    library.index([photos])
+    assert "0:02.0  0:03.5" in at_a_terminal("locate", video, "--at", "0:03")

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from lookalike.indexes import bags
 from lookalike.indexes.inverted import InvertedFile
-from lookalike.indexes.points import POINT, PointLayout
+from lookalike.indexes.points import POINT, PointLayout, pack, shares_of, tile_of
 
 WORDS = 12
 
@@ -15,7 +15,7 @@ WORDS = 12
 def points(chance, count, tiles=1):
     value = np.zeros(count, POINT)
     value["word"] = chance.integers(WORDS, size=count)
-    value["tile"] = np.sort(chance.integers(tiles, size=count))
+    value["place"] = pack(np.sort(chance.integers(tiles, size=count)), chance.random((count, 2)))
     # Mostly zeros, so that distances fall on both sides of the threshold.
     value["signature"] = np.packbits(chance.random((count, 128)) < 0.25, axis=1).view("<u8")
     return value
@@ -53,8 +53,13 @@ def naive(documents, query):
 def test_the_kernel_across_segments_deletions_and_merges(seed, sizes, cuts, dead):
     chance = np.random.default_rng(seed)
     values, query = [points(chance, size, tiles=2) for size in sizes], points(chance, 15)
-    living = [(i, t) for i, v in enumerate(values) if i not in dead for t in np.unique(v["tile"])]
-    expected = naive([values[i][values[i]["tile"] == tile] for i, tile in living], query)
+    living = [
+        (i, t)
+        for i, v in enumerate(values)
+        if i not in dead
+        for t in np.unique(tile_of(v["place"]))
+    ]
+    expected = naive([values[i][tile_of(values[i]["place"]) == tile] for i, tile in living], query)
     merged = [value[: 0 if i in dead else None] for i, value in enumerate(values)]
     for index in (inverted(values, cuts, dead), inverted(merged, [], [])):
         assert list(zip(index.items, index.tiles, strict=True)) == living
@@ -93,7 +98,7 @@ def test_tfidf_cosine(bagged):
 def test_hierarchical_l1(bagged):
     index, counts, words = bagged
     nodes = np.c_[counts, counts.reshape(5, 4, 3).sum(axis=2)]
-    vectors = nodes * np.log(5 / np.maximum((nodes > 0).sum(axis=0), 1))
+    vectors = nodes * np.log(1 + 5 / np.maximum((nodes > 0).sum(axis=0), 1))
     vectors /= vectors.sum(axis=1, keepdims=True)
     levels = [np.arange(WORDS), WORDS + np.arange(WORDS) // 3]
     expected = 1 - np.abs(vectors - vectors[1]).sum(axis=1) / 2
@@ -104,3 +109,9 @@ def test_normalised_votes(bagged):
     index, counts, words = bagged
     expected = sum(counts[:, word] / counts[:, word].sum() for word in words) / counts.sum(axis=1)
     assert bags.normalised_votes(index.counts, words) == pytest.approx(expected)
+
+
+def test_a_point_takes_24_bytes():
+    places = pack(np.array([0, 63]), np.array([[0.25, 1], [1, 0]]))
+    assert POINT.itemsize == 24 and tile_of(places).tolist() == [0, 63]
+    assert shares_of(places).ravel() == pytest.approx([0.25, 1, 1, 0], abs=1e-4)

@@ -16,6 +16,7 @@ CRASHES, HANGS = 41, 42
 @dataclass(frozen=True)
 class Fragile:
     name = recipe = "fragile"
+    kinds = ("image", "video")
     resolution = Resolution(long=8)
     layout = VectorLayout()
 

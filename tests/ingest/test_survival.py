@@ -138,14 +138,14 @@ def test_large_pictures_share_one_memory_budget(library, photos, monkeypatch):
         write(photos / f"{n}.bmp", n, (600 + n, 600))
     monkeypatch.setattr(pipeline, "USUAL_MEMORY", 1000)
     monkeypatch.setattr(pipeline, "SHARED_MEMORY", 2000)
-    describe, alone, overlaps = extract._describe, threading.Lock(), []
+    describe, alone, overlaps = extract.describe, threading.Lock(), []
 
     def watched(*arguments):
         overlaps.append(alone.locked())
         with alone:
             return describe(*arguments)
 
-    monkeypatch.setattr(extract, "_describe", watched)
+    monkeypatch.setattr(extract, "describe", watched)
     with ThreadPoolExecutor(4) as executor:
         assert library.index([photos], executor=executor).added == 6
     assert overlaps == [False] * 6

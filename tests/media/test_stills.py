@@ -180,7 +180,7 @@ def test_suffixes_are_lower_case_and_either_read_or_not():
 @pytest.mark.parametrize(
     ("modules", "heavy"),
     [
-        (["formats", "metadata", "picture", "xmp"], {"PIL", "numpy"}),
+        (["formats", "metadata", "picture", "xmp"], {"PIL"}),
         (["stills"], {"rawpy", "pillow_heif", "av"}),
     ],
 )

@@ -174,3 +174,32 @@ def test_a_vocabulary_of_ones_own_moves_with_the_library(planted, folder, tmp_pa
         assert "turned.jpg" in names(library.locate(folder / "thing.png"))
         library.reset_vocabulary()
         assert library.locate(folder / "thing.png") == planted.locate(folder / "thing.png")
+
+
+def test_expansion_neither_drifts_nor_confirms_itself(library, photos, tmp_path):
+    def letter(seed):
+        page = poster(0, (400, 520))
+        page.paste(poster(seed, (400, 340)), (0, 90))
+        return page
+
+    save(letter(1), photos / "letter.png"), save(poster(1, (400, 340)), photos / "body.png")
+    library.index([photos], ["keypoints"])
+    query = save(letter(2), tmp_path / "query.png")
+    plain = library.locate(query, features=["keypoints(expansion=off)"])
+    assert library.locate(query) == plain and "body.png" not in names(plain)
+
+
+def test_a_repeated_object_is_found(library, photos, tmp_path):
+    sheet = Image.fromarray(np.tile(np.asarray(poster(3, (160, 128))), (3, 4, 1)))
+    library.index([save(sheet, photos / "sheet.png").parent], ["keypoints"])
+    for query in (photos / "sheet.png", save(poster(3, (160, 128)), tmp_path / "one.png")):
+        assert names(library.locate(query)) == ["sheet.png"]
+
+
+def test_a_white_logo_on_nothing_and_a_later_page(library, photos, tmp_path):
+    mask = poster(4).convert("L").point(lambda grey: 255 * (grey > 128))
+    library.index([save(mask, photos / "logo.png").parent], ["keypoints"])
+    Image.merge("LA", [Image.new("L", mask.size, 255), mask]).save(tmp_path / "white.png")
+    THING.copy().save(tmp_path / "scan.tif", save_all=True, append_images=[mask.copy()])
+    assert names(library.locate(tmp_path / "white.png")) == ["logo.png"]
+    assert [len(library.locate(tmp_path / "scan.tif", page=page)) for page in (1, 2)] == [0, 1]

@@ -7,11 +7,11 @@ import sys
 
 import typer
 
-from lookalike.cli import indexing, searching, terminal, vocabulary
+from lookalike.cli import indexing, searching, shots, terminal, vocabulary
 from lookalike.errors import LookalikeError, UsageError
 
 app = typer.Typer(
-    help="Search your own pictures by what is in them. Your files are only ever read.",
+    help="Search your own pictures and video by what is in them. Your files are only ever read.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -20,6 +20,7 @@ app = typer.Typer(
 for command in (
     searching.search,
     searching.locate,
+    shots.shots,
     indexing.index,
     indexing.status,
     indexing.check,

@@ -6,14 +6,16 @@ import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from textwrap import shorten
 
+from lookalike import timecode
 from lookalike.cli import indexing, terminal
 from lookalike.cli.terminal import count, say
 from lookalike.errors import BusyError, LibraryError, UsageError
 from lookalike.library import Library
 from lookalike.retrieval.hits import Hit, Hits
 
-HEADER = ("score", "", "why", "taken", "page", "box", "path")
+HEADER = ("score", "", "why", "taken", "page", "from", "to", "frame", "box", "text", "path")
 
 
 def check_output(json: bool, null: bool) -> None:
@@ -69,5 +71,19 @@ def _row(hit: Hit, explain: bool) -> tuple[list[str], str]:
     why = [f"{name} {score:.2f}" for name, score in hit.explain.items()] * explain
     why += [f"{hit.inliers} points"] * bool(hit.inliers)
     taken = hit.metadata.taken.date().isoformat() if hit.metadata.taken else ""
-    cells = (f"{hit.score:.2f}", notes, ", ".join(why), taken, hit.page, hit.box, hit.path)
+    times = (
+        None if time is None else timecode.write(time) for time in (hit.start, hit.end, hit.time)
+    )
+    text = hit.text and shorten(hit.text, 40, placeholder="…")
+    cells = (
+        f"{hit.score:.2f}",
+        notes,
+        ", ".join(why),
+        taken,
+        hit.page,
+        *times,
+        hit.box,
+        text,
+        hit.path,
+    )
     return [str(cell or "") for cell in cells], "" if hit.good else "dim"

@@ -1,20 +1,26 @@
-"""Writing hits as pictures with their outlines."""
+"""Writing pictures: hits with their outlines, and contact sheets."""
 
 from __future__ import annotations
 
 import io
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageOps
 
-from lookalike.errors import LookalikeError
+from lookalike import timecode
+from lookalike.errors import LookalikeError, UnreadableError
 from lookalike.library import Library
+from lookalike.media.picture import Resolution
+from lookalike.retrieval.examples import Example
 from lookalike.retrieval.hits import Hit
+from lookalike.retrieval.shots import Shot
 
 SIDE = 1600
+CELL, LABEL, GAP = 240, 20, 8
 
 
 def draw_hits(library: Library, hits: Sequence[Hit], folder: Path) -> None:
@@ -22,7 +28,9 @@ def draw_hits(library: Library, hits: Sequence[Hit], folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         for rank, hit in enumerate(hits, 1):
             _save(
-                outlined(library.picture(hit, SIDE), hit), folder, f"{rank:02} {hit.path.stem[:50]}"
+                outlined(library.picture(hit, SIDE), hit),
+                folder,
+                f"{rank:02} {hit.path.stem[:50]}{_where(hit)}",
             )
     except OSError as error:
         raise LookalikeError(f"Can't write to {folder}: {error.strerror}.") from error
@@ -37,6 +45,10 @@ def outlined(image: Image.Image, hit: Hit) -> Image.Image:
     return image
 
 
+def _where(hit: Hit) -> str:
+    return f" page {hit.page}" if hit.page else "" if hit.time is None else f" at {hit.time:.1f} s"
+
+
 def _save(image: Image.Image, folder: Path, stem: str) -> None:
     """Never over a file that is there."""
     buffer = io.BytesIO()
@@ -46,3 +58,30 @@ def _save(image: Image.Image, folder: Path, stem: str) -> None:
         with suppress(FileExistsError), (folder / name).open("xb") as file:
             file.write(buffer.getvalue())
             return
+
+
+def draw_sheet(video: Path, shots: Sequence[Shot], file: Path) -> None:
+    """The middle frame of each shot, under its number and start."""
+    columns = min(len(shots), max(6, math.isqrt(len(shots))))
+    with Example(video).video() as opened:
+        width, height = ImageOps.contain(Image.new("1", opened.size), (CELL, CELL)).size
+        step = width + GAP, height + LABEL + GAP
+        sheet = Image.new(
+            "RGB",
+            (GAP + columns * step[0], GAP + math.ceil(len(shots) / columns) * step[1]),
+            "#181818",
+        )
+        pen = ImageDraw.Draw(sheet)
+        for number, shot in enumerate(shots):
+            left, top = GAP + number % columns * step[0], GAP + number // columns * step[1]
+            pen.text(
+                (left, top), f"{number + 1}   {timecode.write(shot.start)}", "white", font_size=14
+            )
+            with suppress(UnreadableError):
+                picture = opened.frame_at((shot.start + shot.end) / 2).picture(Resolution(CELL))
+                sheet.paste(picture.image.resize((width, height)), (left, top + LABEL))
+    try:
+        with file.open("xb") as out:
+            sheet.save(out, "PNG" if file.suffix.lower() == ".png" else "JPEG", quality=88)
+    except OSError as error:
+        raise LookalikeError(f"Can't write {file}: {error.strerror}.") from error

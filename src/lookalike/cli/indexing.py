@@ -34,6 +34,9 @@ def index(
         ),
     ] = None,
     jobs: options.Jobs = None,
+    quick: Annotated[
+        bool, Option("--quick", help="Read only the intra frames of video; a later run refines it.")
+    ] = False,
     retry: Annotated[bool, Option("--retry", help="Read skipped files again.")] = False,
     library: options.LibraryPath = None,
     json: options.Json = False,
@@ -49,6 +52,7 @@ def index(
                     options.features(features),
                     exclude=exclude,
                     detail=detail,
+                    quick=quick,
                     retry=retry,
                     jobs=jobs,
                     progress=progress,
@@ -65,6 +69,7 @@ def index(
 
 def summary(report: Report) -> str:
     counts = {k: getattr(report, k) for k in ("added", "changed", "moved", "removed", "unchanged")}
+    counts["read again"] = max(report.extracted - report.added - report.changed, 0)
     counts["skipped"] = len(report.skipped)
     return ", ".join(f"{n:,} {name}" for name, n in counts.items() if n) or "No files to index"
 
@@ -74,6 +79,8 @@ def warn_of_gaps(report: Report) -> None:
         say(f"Skipped {skipped.path}: {skipped.reason}", "yellow")
     if len(report.skipped) > SKIPPED_SHOWN:
         say(f"`lookalike status` lists all {len(report.skipped):,} skipped files.", "yellow")
+    for path in report.damaged:
+        say(f"Damaged, and indexed as far as it can be read: {path}", "yellow")
     for folder in report.offline:
         say(f"Offline, and kept as it was: {folder}", "yellow")
     if report.offline:
@@ -90,12 +97,15 @@ def status(library: options.LibraryPath = None, json: options.Json = False) -> N
     show(f"{state.path}: {count(state.files, 'file')}, {decimal(state.bytes)}")
     if state.pending:
         show(f"Unfinished: `lookalike index` has {count(state.pending, 'file')} to read.", "yellow")
+    if state.rough:
+        show(f"`lookalike index` will refine {count(state.rough, 'quickly read video')}.")
     tables: dict[tuple[str, ...], list[tuple[str, ...]]] = {
         ("files", "feature"): [(f"{n:,}", name) for name, n in state.features.items()],
         ("files", "to read", "state", "folder"): [
             (f"{f.files:,}", f"{f.pending:,}" * bool(f.pending), "offline" * f.offline, str(f.path))
             for f in state.folders
         ],
+        ("damaged, and read in part",): [(str(path),) for path in state.damaged],
         ("skipped",): [(f"{skipped.path}: {skipped.reason}",) for skipped in state.skipped],
     }
     for header, rows in tables.items():

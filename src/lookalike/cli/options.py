@@ -9,7 +9,7 @@ from typing import Annotated
 from typer import Option
 
 from lookalike.errors import UsageError
-from lookalike.features import REGISTRY
+from lookalike.features import DEFAULTS
 from lookalike.retrieval.filters import KINDS, Filters
 
 FILTERS, OUTPUT = "Filters", "Output"
@@ -24,9 +24,13 @@ LibraryPath = Annotated[
 ]
 Features = Annotated[
     list[str] | None,
-    Option(metavar="NAMES", help=f"Features, with commas between: {', '.join(REGISTRY)}."),
+    Option(metavar="NAMES", help=f"Features, with commas between: {', '.join(DEFAULTS)}."),
 ]
 Jobs = Annotated[int | None, Option(min=1, help="Worker processes. Default: all cores.")]
+At = Annotated[
+    str | None, Option(metavar="TIME", help="The frame of a video example: 1:23.4, or seconds.")
+]
+Page = Annotated[int | None, Option(min=1, help="The page of the example. Default: the first.")]
 Region = Annotated[
     str | None,
     Option("--box", metavar="X,Y,W,H", help="The part of the example to look for, in pixels."),

@@ -26,8 +26,10 @@ def search(
         list[Path] | None, Option(metavar="FILE", help="An example to avoid.")
     ] = None,
     box: options.Region = None,
+    at: options.At = None,
+    page: options.Page = None,
     words: Annotated[
-        str | None, Option(help="Words that must be in the name, folder, caption or keywords.")
+        str | None, Option(help="Words that must be in the name, caption, keywords or subtitles.")
     ] = None,
     features: options.Features = None,
     folders: options.In = None,
@@ -49,7 +51,7 @@ def search(
     null: options.Null = False,
     library: options.LibraryPath = None,
 ) -> None:
-    """Find pictures by a description, by examples, by words, or by these together."""
+    """Find pictures and shots by a description, by examples, by words, or by these together."""
     check_output(json, null)
     with Library(library) as opened:
         ask = partial(
@@ -58,6 +60,8 @@ def search(
             like=like,
             unlike=unlike,
             box=options.box(box),
+            at=at,
+            page=page,
             words=words,
             features=options.features(features),
             limit=limit,
@@ -76,9 +80,11 @@ def search(
 
 def locate(
     file: Annotated[
-        Path, Argument(help="A picture of the object, or a scene with it.", readable=False)
+        Path, Argument(help="A picture of the object, a scene with it, or a clip.", readable=False)
     ],
     box: options.Region = None,
+    at: options.At = None,
+    page: options.Page = None,
     draw: Annotated[
         Path | None, Option(metavar="DIR", help="Write each hit here, with its outline.")
     ] = None,
@@ -98,7 +104,7 @@ def locate(
     null: options.Null = False,
     library: options.LibraryPath = None,
 ) -> None:
-    """Find this very object in your pictures, and outline it. Every hit is verified."""
+    """Find this very object and outline it, or find where a clip is from. Every hit is verified."""
     check_output(json, null)
     filters = options.filters(folders, kind, after, before, near, camera, min_size)
     if place:
@@ -109,6 +115,8 @@ def locate(
             file,
             options.box(box),
             limit,
+            at=at,
+            page=page,
             features=options.features(features),
             **filters,
         )
@@ -117,8 +125,10 @@ def locate(
             show_hits(hits, json, null)
         elif found := places.vote(hits):
             _show_place(found, json)
+            hits[:] = found.hits
         if not hits:
             say("No geotagged picture shows it." if place else "Not found.", "yellow")
+            say("Objects under a sixth of a picture's width need `index --detail high`.")
         elif draw:
             from lookalike.cli.drawing import draw_hits
 

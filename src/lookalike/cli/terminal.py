@@ -91,9 +91,9 @@ def progress() -> Iterator[Callable[[Progress], None]]:
             say(state.message)
             return
         display.update(task, description=state.message, completed=state.done, total=state.total)
-        figures = f"{state.done:,} of {state.total:,}"
+        figures = f"{int(state.done):,} of {state.total:,}"
         if rate := display.tasks[0].speed:
-            figures += f", {rate:.1f} a second, {_span((state.total - state.done) / rate)} left"
+            figures += f", {rate:.2f} a second, {_span((state.total - state.done) / rate)} left"
         display.update(task, figures=figures)
         if err.is_terminal:
             display.start()

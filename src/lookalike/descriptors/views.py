@@ -46,7 +46,7 @@ def tiles(grey: Grey, side: int) -> Iterator[tuple[Grey, int, int]]:
 
     def spans(length: int) -> list[tuple[int, int]]:
         overlap = TILE_OVERLAP * side
-        count = max(1, math.ceil((length - overlap) / (side - overlap)))
+        count = max(1, math.ceil((length - overlap) / (side - overlap) - 1e-9))
         step = (length - overlap) / count
         return [(round(i * step), round((i + 1) * step + overlap)) for i in range(count)]
 

@@ -10,15 +10,19 @@ from typing import Any
 
 from lookalike.errors import UsageError
 from lookalike.features.base import Feature
+from lookalike.features.fingerprint import Fingerprint
 from lookalike.features.keypoints import Keypoints, Tiles
+from lookalike.features.motion import Motion
 from lookalike.features.semantic import Semantic
 
 REGISTRY: dict[str, Callable[..., Any]] = {
     "semantic": Semantic,
     "keypoints": Keypoints,
     "tiles": Tiles,
+    "fingerprint": Fingerprint,
+    "motion": Motion,
 }
-DEFAULTS = ("semantic", "keypoints")
+DEFAULTS = ("semantic", "keypoints", "fingerprint", "motion")
 
 SPEC = re.compile(r"\s*(\w+)\s*(?:\((.*)\))?\s*", re.DOTALL)
 FILE_SETTINGS = ("model", "vocabulary")
@@ -36,7 +40,9 @@ def parse(spec: str, bases: Mapping[str, Any] | None = None) -> Feature:
     for pair in filter(str.strip, (match[2] or "").split(",")):
         key, _, text = (part.strip() for part in pair.partition("="))
         if key not in defaults:
-            raise UsageError(f"{name} has no setting {key!r}. It has {', '.join(defaults)}.")
+            raise UsageError(
+                f"{name} has no setting {key!r}. It has {', '.join(defaults) or 'none'}."
+            )
         kind = type(defaults[key])
         if key in FILE_SETTINGS and os.path.exists(os.path.expanduser(text)):
             text = os.path.abspath(os.path.expanduser(text))  # specs are remembered

@@ -14,6 +14,7 @@ class Feature(Protocol):
     """A frozen dataclass of settings, which travels to the workers with each job."""
 
     name: ClassVar[str]
+    kinds: ClassVar[tuple[str, ...]]  # of media that it describes
 
     def prepare(self, notify: Callable[[str], None] | None) -> None:
         """Do any slow first-time work now, where the user can be told of it."""

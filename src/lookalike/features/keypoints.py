@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import pkgutil
+from bisect import bisect
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -13,7 +14,7 @@ import numpy as np
 
 from lookalike.errors import LibraryError, UsageError
 from lookalike.indexes.layout import Array, Floats
-from lookalike.indexes.points import POINT, PointLayout
+from lookalike.indexes.points import POINT, PointLayout, pack, shares_of
 from lookalike.media.picture import Picture, Resolution
 
 if TYPE_CHECKING:
@@ -34,6 +35,8 @@ SMALL_SIDE = (
     320  # a smaller picture or box is enlarged towards this, at most twice, for more points
 )
 TILE_LEVELS = (2.25, 5.0)  # the long side of each level of tiles, in sides of a tile
+FIRST_TILES = (1, 10)  # of each level
+TRACK_REACH = 0.1  # of the long side, from one kept frame to the next
 SIZE_STEPS = 18  # stored sizes in an octave
 
 
@@ -43,6 +46,7 @@ class Keypoints:
     points: int = 1000
     side: int = 640
     vocabulary: str = ""  # a file named for its digest; else the generic one
+    tracking: bool = False  # in video, keep only the points that last three frames
     # The rest only affect searches.
     scoring: str = "signatures"
     verification: str = "homography"
@@ -50,6 +54,7 @@ class Keypoints:
     thorough: bool = True  # mirror, tilt and rescale the query where that may pay
 
     name: ClassVar[str] = "keypoints"
+    kinds: ClassVar[tuple[str, ...]] = ("image", "video")
     layout: ClassVar[PointLayout] = PointLayout()
 
     def __post_init__(self) -> None:
@@ -71,7 +76,7 @@ class Keypoints:
 
     @property
     def recipe(self) -> str:
-        detectors = "+".join(self._detectors)
+        detectors = "+".join([*self._detectors, *["tracked"] * self.tracking])
         return f"{self.name}/{detectors}/{self.points}/{self.side}/{self._file.stem}"
 
     @property
@@ -88,7 +93,9 @@ class Keypoints:
         return Tiles(**asdict(self))
 
     def extract(self, pictures: Sequence[Picture], threads: int = 0) -> list[Array]:
-        return [self.encode(self.detect(grey), grey) for grey in map(self.grey, pictures)]
+        greys = [self.grey(picture) for picture in pictures]
+        points = map(self._lasting, pictures, greys) if self.tracking else map(self.detect, greys)
+        return list(map(self.encode, points, greys))
 
     def grey(self, picture: Picture, side: float | None = None) -> Grey:
         from lookalike.descriptors.views import resized
@@ -106,12 +113,10 @@ class Keypoints:
     def encode(self, points: Points, grey: Grey, tile: int = 0) -> Array:
         """Points of this picture, as they are stored."""
         value = np.zeros(len(points), POINT)
-        x, y, size, angle = points.frames.T
+        _, _, size, angle = points.frames.T
         value["word"] = self.tree.lookup(points.descriptors, INDEX_PATHS)[1]
         value["signature"] = self.tree.signatures(points.descriptors, value["word"])
-        value["tile"] = tile
-        value["x"] = np.rint(np.clip(x / grey.shape[1], 0, 1) * 0xFFFF)
-        value["y"] = np.rint(np.clip(y / grey.shape[0], 0, 1) * 0xFFFF)
+        value["place"] = pack(tile, points.frames[:, :2] / grey.shape[::-1])
         value["size"] = np.rint(np.clip(np.log2(max(grey.shape) / size) * SIZE_STEPS, 0, 0xFF))
         value["angle"] = np.rint(angle / (2 * np.pi) * 256) % 256
         return value
@@ -119,8 +124,7 @@ class Keypoints:
     def frames(self, value: Array, size: tuple[int, int]) -> Floats:
         """Stored points as x, y, size and angle in a picture of this size."""
         columns = (
-            value["x"] * (size[0] / 0xFFFF),
-            value["y"] * (size[1] / 0xFFFF),
+            *(shares_of(value["place"]) * size).T,
             max(size) * np.exp2(value["size"] / -SIZE_STEPS),
             value["angle"] * (2 * np.pi / 256),
         )
@@ -128,7 +132,14 @@ class Keypoints:
 
     def side_of(self, tile: int) -> float:
         """The long side that a large picture had when this tile was cut. Tile 0 is all of it."""
-        return self.side * (1, *TILE_LEVELS)[tile >> 8]
+        return self.side * (1, *TILE_LEVELS)[bisect(FIRST_TILES, tile)]
+
+    def _lasting(self, picture: Picture, grey: Grey) -> Points:
+        from lookalike.descriptors.tracks import stable
+
+        beside = picture.moment.neighbours if picture.moment else []
+        neighbours = [self.detect(self.grey(read())) for read in beside]
+        return stable(self.detect(grey), neighbours, TRACK_REACH * max(grey.shape))
 
     @property
     def _detectors(self) -> list[str]:
@@ -155,16 +166,14 @@ class Tiles(Keypoints):
     def _levels(self, picture: Picture) -> Iterator[Array]:
         from lookalike.descriptors.views import tiles
 
-        for level, (coarser, zoom) in enumerate(
-            zip((1, *TILE_LEVELS), TILE_LEVELS, strict=False), 1
-        ):
+        for first, coarser, zoom in zip(FIRST_TILES, (1, *TILE_LEVELS), TILE_LEVELS, strict=False):
             if max(picture.size) < 1.25 * coarser * self.side:
                 return
             grey = self.grey(picture, zoom * self.side)
-            for number, (tile, left, top) in enumerate(tiles(grey, self.side)):
+            for number, (tile, left, top) in enumerate(tiles(grey, self.side), first):
                 points = self.detect(tile)
                 points.frames[:, :2] += left, top
-                yield self.encode(points, grey, level << 8 | number)
+                yield self.encode(points, grey, number)
 
 
 def scale_for(size: tuple[int, int], side: float) -> float:

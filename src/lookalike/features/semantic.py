@@ -35,6 +35,7 @@ class Semantic:
     model: str = ""  # a hub name or a folder; else LOOKALIKE_MODEL, else the default
 
     name: ClassVar[str] = "semantic"
+    kinds: ClassVar[tuple[str, ...]] = ("image", "video")
     layout: ClassVar[VectorLayout] = VectorLayout()
 
     def prepare(self, notify: Callable[[str], None] | None) -> None:

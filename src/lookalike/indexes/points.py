@@ -9,19 +9,29 @@ import numpy as np
 
 from lookalike.indexes.layout import Array, Arrays, Ids
 
-# Position is a share of the picture's sides, and size a logarithm. Points come in order of tile.
+# `place` packs tile, y and x, the last two as shares of the picture's sides. Size is a logarithm.
+# Points come in order of tile.
 POINT = np.dtype(
-    [
-        ("signature", "<u8", 2),
-        ("word", "<u2"),
-        ("tile", "<u2"),
-        ("x", "<u2"),
-        ("y", "<u2"),
-        ("size", "u1"),
-        ("angle", "u1"),
-    ]
+    [("signature", "<u8", 2), ("place", "<u4"), ("word", "<u2"), ("size", "u1"), ("angle", "u1")]
 )
+POSITION_BITS = 13
+LAST_POSITION = (1 << POSITION_BITS) - 1
 MOST_WORDS = 1 << 16
+
+
+def pack(tile: Array | int, shares: Array) -> Array:
+    """`place`, from tiles below 64 and (n, 2) positions from 0 to 1."""
+    x, y = np.rint(np.clip(shares, 0, 1) * LAST_POSITION).astype(np.uint32).T
+    return np.asarray((np.uint32(tile) << POSITION_BITS | y) << POSITION_BITS | x)
+
+
+def tile_of(places: Array) -> Array:
+    return (places >> 2 * POSITION_BITS).astype(np.uint8)
+
+
+def shares_of(places: Array) -> Array:
+    steps = np.stack([places, places >> POSITION_BITS], axis=1) & LAST_POSITION
+    return np.asarray(steps / LAST_POSITION)
 
 
 @dataclass(frozen=True)
@@ -45,7 +55,7 @@ class PointLayout:
             return np.concatenate([np.empty(0, POINT)[name], *(value[name] for value in values)])
 
         owners = np.repeat(np.arange(len(items), dtype=np.uint32), [len(v) for v in values])
-        tiles = column("tile")
+        tiles = tile_of(column("place"))
         opens = _starts(owners) | _starts(tiles)
         words = column("word")
         order = np.argsort(words, kind="stable")

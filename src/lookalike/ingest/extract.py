@@ -1,4 +1,4 @@
-"""What a worker does with one file. It knows nothing of the catalogue."""
+"""What a worker does with one job. It knows nothing of the catalogue."""
 
 from __future__ import annotations
 
@@ -8,28 +8,37 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import BinaryIO
 
 from lookalike.errors import UnreadableError, reason
 from lookalike.features.base import Feature
 from lookalike.ingest import watchdog
-from lookalike.media.formats import UNSUPPORTED
-from lookalike.media.picture import Picture, Resolution
-from lookalike.store.contents import Content, Item
+from lookalike.ingest.items import describe, resolution_for
+from lookalike.media.formats import UNSUPPORTED, is_video
+from lookalike.store.contents import Content
 from lookalike.store.files import Stamp
+from lookalike.store.videos import Part
 
-if TYPE_CHECKING:
-    from lookalike.media.stills import Still
-
-THUMBNAIL = Resolution(long=256)
-IN_MEMORY_BYTES = 128 << 20  # a larger file is hashed, then decoded from the system's cache
+IN_MEMORY_BYTES = 128 << 20  # a larger still is hashed, then decoded from the system's cache
+CHANGED = "changed while it was being read"
 
 
 @dataclass(frozen=True)
 class Job:
+    """Hash a file and, given features, describe it: a still in full, a video by its headers."""
+
     path: Path
-    features: Mapping[int, Feature]  # by recipe; with none, the file is only hashed
+    features: Mapping[int, Feature]  # by recipe
     memory: int  # bytes that decoding may take
+
+
+@dataclass(frozen=True)
+class PartJob:
+    path: Path
+    features: Mapping[int, Feature]
+    stamp: Stamp  # that the file had when it was hashed
+    span: tuple[float, float]
+    quick: bool
 
 
 @dataclass(frozen=True)
@@ -58,55 +67,66 @@ class NeedsMemory:
     memory: int
 
 
-Outcome = Read | Refused | Blocked | NeedsMemory
+Outcome = Read | Part | Refused | Blocked | NeedsMemory
 
 
-def run(job: Job) -> Outcome:
+def run(job: Job | PartJob) -> Outcome:
     if name := UNSUPPORTED.get(job.path.suffix.lower()):
         return Refused(f"{name} is not supported")
     try:
         with job.path.open("rb") as file, watchdog.watching():
-            stamp = Stamp.of(os.fstat(file.fileno()))
-            watchdog.beat(stamp.size)
-            outcome = _read(job, file, stamp)
-            if Stamp.of(os.fstat(file.fileno())).version != stamp.version:
-                return Blocked("changed while it was being read")
-            return outcome
+            stamp = job.stamp if isinstance(job, PartJob) else Stamp.of(os.fstat(file.fileno()))
+            try:
+                outcome = _part(job, file) if isinstance(job, PartJob) else _read(job, file, stamp)
+            except UnreadableError as error:
+                outcome = Refused(str(error))
+            # By its path, which also fails if a disk went away and a decoder took that for damage.
+            same = Stamp.of(job.path.stat()).version == stamp.version
+            return outcome if same else Blocked(CHANGED)
     except OSError as error:
         return Blocked(reason(error))
 
 
 def _read(job: Job, file: io.BufferedReader, stamp: Stamp) -> Outcome:
+    watchdog.beat(2 * stamp.size)
+    if not job.features:
+        return Read(stamp, _digest(file), None)
+    if is_video(file, job.path.name):
+        content = _headers(file, job.path.name)
+        return Read(stamp, _digest(file), content)
+
     from lookalike.media.stills import open_still
 
-    if not job.features:
-        return Read(stamp, hashlib.file_digest(file, "sha256").digest(), None)
+    file.seek(0)
     source = io.BytesIO(file.read()) if stamp.size <= IN_MEMORY_BYTES else file
-    digest = hashlib.file_digest(source, "sha256").digest()
-    source.seek(0)
-    resolution = THUMBNAIL
-    for feature in job.features.values():
-        resolution |= feature.resolution
-    try:
-        with open_still(source, job.path.name) as still:
-            if (memory := still.memory(resolution)) > job.memory:
-                return NeedsMemory(memory)
-            return Read(stamp, digest, _describe(still, resolution, job.features))
-    except UnreadableError as error:
-        return Refused(str(error))
+    digest = _digest(source)
+    features = {recipe: f for recipe, f in job.features.items() if "image" in f.kinds}
+    resolution = resolution_for(features.values())
+    with open_still(source, job.path.name) as still:
+        if (memory := still.memory(resolution)) > job.memory:
+            return NeedsMemory(memory)
+        items = [item for page in still.pictures(resolution) for item in describe([page], features)]
+        return Read(stamp, digest, Content("image", still.metadata(), items))
 
 
-def _describe(still: Still, resolution: Resolution, features: Mapping[int, Feature]) -> Content:
-    items = []
-    for picture in still.pictures(resolution):
-        values = {r: f.extract([picture], threads=1)[0].tobytes() for r, f in features.items()}
-        items.append(Item(picture.size, picture.page, _thumbnail(picture), values))
-        watchdog.beat()
-    return Content("image", still.metadata(), items)
+def _headers(file: BinaryIO, name: str) -> Content:
+    from lookalike.media.video import open_video
+
+    with open_video(file, name) as video:
+        if next(video.frames(), None) is None:
+            raise UnreadableError("damaged video: no frame can be decoded")
+        return Content("video", video.metadata(), duration=video.duration, cues=video.cues())
 
 
-def _thumbnail(picture: Picture) -> bytes:
-    image, buffer = picture.image.copy(), io.BytesIO()
-    image.thumbnail((THUMBNAIL.long, THUMBNAIL.long))
-    image.save(buffer, "WEBP", quality=65, method=1, icc_profile=b"", exif=b"", xmp=b"")
-    return buffer.getvalue()
+def _part(job: PartJob, file: BinaryIO) -> Part:
+    from lookalike.ingest.film import read_part
+    from lookalike.media.video import open_video
+
+    features = {recipe: f for recipe, f in job.features.items() if "video" in f.kinds}
+    with open_video(file, job.path.name) as video:
+        return read_part(video, job.span, features, job.quick)
+
+
+def _digest(file: io.BufferedReader | io.BytesIO) -> bytes:
+    file.seek(0)
+    return hashlib.file_digest(file, "sha256").digest()

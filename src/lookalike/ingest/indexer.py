@@ -24,7 +24,7 @@ from lookalike.ingest.recipes import Wanted
 from lookalike.ingest.record import Change
 from lookalike.ingest.report import Progress, Report
 from lookalike.ingest.scan import MEDIA, scan
-from lookalike.ingest.status import skipped_in
+from lookalike.ingest.status import damaged_in, skipped_in
 from lookalike.media.picture import Picture
 from lookalike.store import files, folders
 from lookalike.store.catalogue import Catalogue, Db, remember, setting
@@ -50,6 +50,7 @@ class Indexer:
         specs: Sequence[str] | None,
         choices: Mapping[str, Any],
         retry: bool,
+        quick: bool,
     ) -> Report:
         """`choices` are fields of `Choices`, to be remembered for the given folders."""
         with self.catalogue.reading() as db:
@@ -70,7 +71,7 @@ class Indexer:
             for folder in given:
                 disks.claim(db, folder)
                 _choose(db, folder, choices)
-            wanted = recipes.register(db, features)
+            wanted = replace(recipes.register(db, features), quick=quick)
 
         plans = self._survey(given, wanted, retry)
         scanned, entries = list(plans), [e for planned in plans.values() for e in planned.entries]
@@ -83,7 +84,7 @@ class Indexer:
             if not given or setting(db, "formats") is None:
                 remember(db, "formats", formats)
             scopes = folders.scopes(db, given)
-            skipped = skipped_in(db, scopes)
+            skipped, damaged = skipped_in(db, scopes), damaged_in(db, scopes)
             mounted = {scope.root.id for scope in scanned}
             offline = [scope.path for scope in scopes if scope.root.id not in mounted]
         upkeep.refresh_segments(self.catalogue, self.segments)
@@ -97,10 +98,11 @@ class Indexer:
             unchanged=counts[Change.UNCHANGED],
             extracted=pipeline.extracted,
             skipped=skipped,
+            damaged=damaged,
             offline=offline,
         )
 
-    def _tell(self, message: str, done: int = 0, total: int = 0) -> None:
+    def _tell(self, message: str, done: float = 0, total: int = 0) -> None:
         if self.progress:
             self.progress(Progress(message, done, total))
 

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import time
 from collections import Counter, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from dataclasses import dataclass, replace
 
+from lookalike.features.base import Feature
 from lookalike.ingest import extract, record
-from lookalike.ingest.extract import Blocked, Job, NeedsMemory, Outcome, Read, Refused
+from lookalike.ingest.extract import Blocked, Job, NeedsMemory, Outcome, PartJob, Read, Refused
 from lookalike.ingest.plan import Entry
 from lookalike.ingest.pool import WorkerLostError
 from lookalike.ingest.recipes import Wanted
-from lookalike.store import contents, files
+from lookalike.store import contents, files, videos
 from lookalike.store.catalogue import Catalogue, Db
+from lookalike.store.videos import Part
 
 USUAL_MEMORY = 256 << 20  # what any job may take to decode
 SHARED_MEMORY = 1 << 30  # what the jobs that need more may take together; a larger one goes alone
@@ -28,36 +30,56 @@ class Task:
     memory: int = 0  # claimed from SHARED_MEMORY
 
 
+@dataclass
+class Film:
+    """A video whose parts are spread over the workers."""
+
+    task: Task
+    content: int
+    recipes: list[int]
+    parts: int
+    waiting: deque[PartJob]
+    running: int = 0
+    blocked: str | None = None
+
+
 class Pipeline:
     def __init__(
-        self,
-        catalogue: Catalogue,
-        entries: Sequence[Entry],
-        wanted: Wanted,
-        retry: bool,
+        self, catalogue: Catalogue, entries: Sequence[Entry], wanted: Wanted, retry: bool
     ) -> None:
         self._catalogue, self._wanted, self._retry = catalogue, wanted, retry
         self._queue = deque(Task(e) for e in sorted(entries, key=lambda e: -e.stamp.mtime))
         self._sizes = Counter(entry.stamp.size for entry in entries)
-        self._running: dict[Future[Outcome], tuple[Task, Job]] = {}
-        self._followers: dict[bytes, list[Task]] = {}  # waiting for a running job on equal bytes
+        self._running: dict[Future[Outcome], tuple[Task, Job] | tuple[Film, PartJob]] = {}
+        self._followers: dict[bytes, list[Task]] = {}  # waiting for work on equal bytes
         self._large: deque[Task] = deque()  # waiting for memory
+        self._films: list[Film] = []
+        self._finished = 0
         self.changes: dict[tuple[int, int], record.Change] = {}
-        self.done = self.extracted = 0
+        self.extracted = 0
+
+    @property
+    def done(self) -> float:
+        """Files, with the finished share of each video in hand."""
+        return self._finished + sum(1 - (len(f.waiting) + f.running) / f.parts for f in self._films)
 
     def run(self, executor: Executor, in_flight: int) -> Iterator[None]:
         """Yields after each commit."""
         finished: set[Future[Outcome]] = set()
-        while self._queue or self._running or self._large:
+        while self._queue or self._running or self._large or self._films:
             with self._catalogue.writing() as db:
                 for future in finished:
                     self._finish(db, future)
                 if self._large and self._fits(self._large[0]):
                     self._queue.appendleft(self._large.popleft())
                 deadline = time.monotonic() + TURN_SECONDS
-                while self._queue and len(self._running) < in_flight:
-                    self._start(db, self._queue.popleft(), executor)
-                    if time.monotonic() > deadline:
+                while len(self._running) < in_flight and time.monotonic() < deadline:
+                    if film := next((film for film in self._films if film.waiting), None):
+                        job, film.running = film.waiting.popleft(), film.running + 1
+                        self._running[executor.submit(extract.run, job)] = film, job
+                    elif self._queue:
+                        self._start(db, self._queue.popleft(), executor)
+                    else:
                         break
             yield
             has_room = self._queue and len(self._running) < in_flight
@@ -69,7 +91,7 @@ class Pipeline:
         if file and file.stamp.version == entry.stamp.version:
             if file.problem and not self._retry:
                 record.refuse(db, entry, file.problem)
-                self.done += 1
+                self._finished += 1
                 return
             content = file.content
         else:
@@ -79,53 +101,110 @@ class Pipeline:
         elif content:
             task = replace(task, digest=contents.digest_of(db, content))
 
-        have = contents.recipes_of(db, content)
-        wanted = {r: f for r, f in self._wanted.of(entry.path).items() if r not in have}
-        if content and not wanted:
-            self._record(db, entry, content)
-        elif task.digest in self._followers:
+        if task.digest in self._followers:
             self._followers[task.digest].append(task)
+        elif content and contents.kind_of(db, content) == "video":
+            self._start_film(db, task, content)
+        elif not (lacking := self._lacking(db, entry, content)) and content:
+            self._record(db, entry, content)
+            self._close(db, entry)
         elif not self._fits(task):
             self._large.append(task)
         else:
             if task.digest:
                 self._followers[task.digest] = []
             elif self._sizes[entry.stamp.size] > 1 or contents.has_size(db, entry.stamp.size):
-                wanted = {}  # it may be a copy, which a hash tells without decoding
-            job = Job(entry.path, wanted, task.memory or USUAL_MEMORY)
+                lacking = {}  # it may be a copy, which a hash tells without decoding
+            job = Job(entry.path, lacking, task.memory or USUAL_MEMORY)
             self._running[executor.submit(extract.run, job)] = task, job
 
+    def _lacking(self, db: Db, entry: Entry, content: int | None) -> Mapping[int, Feature]:
+        wanted = self._wanted.of(entry.path)
+        if content:
+            kind = contents.kind_of(db, content)
+            contents.mark(db, content, [r for r, f in wanted.items() if kind not in f.kinds])
+        have = contents.recipes_of(db, content)
+        return {recipe: feature for recipe, feature in wanted.items() if recipe not in have}
+
     def _finish(self, db: Db, future: Future[Outcome]) -> None:
-        task, job = self._running.pop(future)
-        if task.digest:
-            self._queue.extendleft(self._followers.pop(task.digest))
         try:
             outcome = future.result()
         except WorkerLostError as error:
             outcome = Refused(str(error))
+        match self._running.pop(future):
+            case Film() as film, PartJob() as part_job:
+                self._finish_part(db, film, part_job, outcome)
+            case Task() as task, Job() as job:
+                self._finish_file(db, task, job, outcome)
+
+    def _finish_file(self, db: Db, task: Task, job: Job, outcome: Outcome) -> None:
+        if task.digest:
+            self._queue.extendleft(self._followers.pop(task.digest))
         match outcome:
             case Read(stamp, digest, content):
                 entry = replace(task.entry, stamp=stamp)
-                if content:
-                    id_ = contents.save(db, digest, stamp.size, content, job.features)
+                id_ = contents.save(db, digest, stamp.size, content) if content else 0
+                if content and content.kind == "image":
+                    contents.mark(db, id_, job.features)
                     self.extracted += 1
                     self._record(db, entry, id_)
-                else:
+                    self._close(db, entry)
+                else:  # now that the digest is known, it starts again
                     self._queue.appendleft(Task(entry, digest))
             case NeedsMemory(memory):
                 self._queue.appendleft(replace(task, memory=memory))
             case Refused(reason):
                 record.refuse(db, task.entry, reason)
-                self.done += 1
+                self._finished += 1
             case Blocked(reason):
                 record.block(db, task.entry, reason)
-                self.done += 1
+                self._finished += 1
+
+    def _start_film(self, db: Db, task: Task, content: int) -> None:
+        entry = task.entry
+        self._record(db, entry, content)  # now, so that each part can be found as it is done
+        quick = videos.begin(db, content, self._wanted.quick)
+        lacking, spans = self._lacking(db, entry, content), videos.spans(db, content)
+        jobs: deque[PartJob] = deque()
+        for span in spans:
+            have = videos.recipes_of(db, content, span)
+            if features := {r: feature for r, feature in lacking.items() if r not in have}:
+                jobs.append(PartJob(entry.path, features, entry.stamp, span, quick))
+        if jobs and task.digest:
+            self._followers[task.digest] = []
+            self._films.append(Film(task, content, list(lacking), len(spans), jobs))
+        else:
+            videos.finish(db, content, lacking)
+            self._close(db, entry)
+
+    def _finish_part(self, db: Db, film: Film, job: PartJob, outcome: Outcome) -> None:
+        film.running -= 1
+        if isinstance(outcome, Blocked):
+            film.blocked = outcome.reason
+            film.waiting.clear()
+        else:  # a part that crashes the decoder costs that part
+            part = outcome if isinstance(outcome, Part) else Part(job.span, damaged=True)
+            videos.save(db, film.content, part, job.features, job.quick)
+        if film.running or film.waiting:
+            return
+        self._films.remove(film)
+        self._queue.extendleft(self._followers.pop(film.task.digest or b""))
+        if film.blocked:
+            record.block(db, film.task.entry, film.blocked)
+            self._finished += 1
+        else:
+            videos.finish(db, film.content, film.recipes)
+            self.extracted += 1
+            self._close(db, film.task.entry)
 
     def _fits(self, task: Task) -> bool:
-        taken = sum(running.memory for running, _ in self._running.values())
+        taken = sum(work.memory for work, _ in self._running.values() if isinstance(work, Task))
         return not task.memory or not taken or taken + task.memory <= SHARED_MEMORY
 
     def _record(self, db: Db, entry: Entry, content: int) -> None:
         change, identity = record.record(db, entry, content), entry.stamp.identity
         self.changes[identity] = max(change, self.changes.get(identity, change))
-        self.done += 1
+
+    def _close(self, db: Db, entry: Entry) -> None:
+        record.finish(db, entry)
+        self._finished += 1

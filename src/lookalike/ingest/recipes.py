@@ -24,6 +24,7 @@ class Wanted:
     everywhere: dict[int, Feature]
     in_detail: dict[int, Feature]
     details: dict[Path, str]  # by folder
+    quick: bool = False  # of a new video, read the intra frames only
 
     def of(self, path: Path) -> dict[int, Feature]:
         chosen = (self.details[folder] for folder in path.parents if folder in self.details)
@@ -37,7 +38,7 @@ class Wanted:
         for recipe in self.in_detail:
             paths = contents.paths_lacking(db, scope, recipe)
             lacking |= {path for path in paths if recipe in self.of(scope.root.join(path))}
-        return lacking
+        return lacking if self.quick else lacking | contents.rough_paths(db, scope)
 
 
 def register(db: Db, features: Sequence[Feature]) -> Wanted:

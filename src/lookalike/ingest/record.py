@@ -9,8 +9,9 @@ from lookalike.errors import UnreadableError, reason
 from lookalike.ingest import scan
 from lookalike.ingest.plan import Entry
 from lookalike.media.metadata import Metadata
+from lookalike.media.subtitles import Cue, read_subtitles
 from lookalike.media.xmp import read_xmp
-from lookalike.store import contents, files, folders
+from lookalike.store import contents, files, folders, videos
 from lookalike.store.catalogue import Db
 from lookalike.store.files import File, State
 
@@ -34,14 +35,28 @@ def record(db: Db, entry: Entry, content: int) -> Change:
         change = Change.MOVED
     else:
         change = Change.ADDED
-    metadata, sidecars = _with_sidecars(db, entry, contents.metadata_of(db, content))
-    _save(db, file, entry, sidecars, content, None, metadata)
+    metadata, cues, sidecars = _with_sidecars(db, entry, content)
+    files.save(
+        db,
+        file.id if file else None,
+        entry.root,
+        entry.relative,
+        entry.stamp,
+        sidecars=sidecars,
+        content=content,
+        metadata=metadata,
+        cues=cues,
+    )
     return change
 
 
 def refuse(db: Db, entry: Entry, why: str) -> None:
     file = files.at(db, entry.root, entry.relative)
-    _save(db, file, entry, entry.sidecars, None, why, Metadata())
+    id_ = file.id if file else None
+    files.save(
+        db, id_, entry.root, entry.relative, entry.stamp, sidecars=entry.sidecars, problem=why
+    )
+    finish(db, entry)
 
 
 def block(db: Db, entry: Entry, why: str) -> None:
@@ -50,7 +65,7 @@ def block(db: Db, entry: Entry, why: str) -> None:
     _note(db, entry, entry.relative, why)
     # If the whole disk went away, the file is still to do.
     if os.path.lexists(entry.path.parent):
-        _finish(db, entry)
+        finish(db, entry)
 
 
 def _origin(db: Db, entry: Entry, content: int) -> File | None:
@@ -68,47 +83,28 @@ def _origin(db: Db, entry: Entry, content: int) -> File | None:
     return next(iter(gone), None)
 
 
-def _with_sidecars(db: Db, entry: Entry, metadata: Metadata) -> tuple[Metadata, bytes]:
-    """The merged facts, and the signature to keep: after a failure, one that no scan gives."""
+def _with_sidecars(db: Db, entry: Entry, content: int) -> tuple[Metadata, list[Cue], bytes]:
+    """Facts, subtitles, and the signature to keep: after a failure, one that no scan gives."""
+    metadata, cues = contents.metadata_of(db, content), videos.embedded_cues(db, content)
     signature = entry.sidecars
     for name in reversed(scan.sidecar_names(entry.sidecars)):
         relative = os.path.join(os.path.dirname(entry.relative), name)
+        path = entry.root.join(relative)
         try:
-            with entry.root.join(relative).open("rb") as file:
-                metadata = read_xmp(file.read(SIDECAR_BYTES)).over(metadata)
+            with path.open("rb") as file:
+                if path.suffix.lower() == ".xmp":
+                    metadata = read_xmp(file.read(SIDECAR_BYTES)).over(metadata)
+                elif contents.kind_of(db, content) == "video":
+                    cues += read_subtitles(file, path.name)
         except (OSError, UnreadableError) as error:
-            why = reason(error) if isinstance(error, OSError) else str(error)
-            _note(db, entry, relative, why)
+            _note(db, entry, relative, reason(error) if isinstance(error, OSError) else str(error))
             signature = b"?"
-    return metadata, signature
-
-
-def _save(
-    db: Db,
-    file: File | None,
-    entry: Entry,
-    sidecars: bytes,
-    content: int | None,
-    problem: str | None,
-    metadata: Metadata,
-) -> None:
-    files.save(
-        db,
-        file.id if file else None,
-        entry.root,
-        entry.relative,
-        entry.stamp,
-        sidecars=sidecars,
-        content=content,
-        problem=problem,
-        metadata=metadata,
-    )
-    _finish(db, entry)
+    return metadata, cues, signature
 
 
 def _note(db: Db, entry: Entry, path: bytes, why: str) -> None:
     db.execute("REPLACE INTO obstacle VALUES (?, ?, ?)", (entry.root.id, path, why))
 
 
-def _finish(db: Db, entry: Entry) -> None:
+def finish(db: Db, entry: Entry) -> None:
     db.execute("DELETE FROM pending WHERE root = ? AND path = ?", (entry.root.id, entry.relative))

@@ -17,7 +17,7 @@ class Progress:
     """What is going on and, where that can be counted, how far it is."""
 
     message: str
-    done: int = 0
+    done: float = 0
     total: int = 0
 
 
@@ -32,4 +32,5 @@ class Report:
     unchanged: int
     extracted: int  # files whose content was decoded
     skipped: list[Skipped]
+    damaged: list[Path]  # videos of which only a part could be read
     offline: list[Path]

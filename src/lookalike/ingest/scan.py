@@ -12,16 +12,20 @@ from pathlib import Path
 
 from lookalike.errors import reason
 from lookalike.ingest import exclusions
-from lookalike.media.formats import STILL_SUFFIXES, UNSUPPORTED
+from lookalike.media.formats import STILL_SUFFIXES, SUBTITLE_SUFFIXES, UNSUPPORTED, VIDEO_SUFFIXES
 from lookalike.store.files import stamp_fields
 from lookalike.store.folders import Choices, Scope
 
 # Path below the root, the five fields of a Stamp, and a signature of the sidecars.
 Row = tuple[bytes, int, int, int, int, int, bytes]
 
-MEDIA = frozenset(suffix[1:].encode() for suffix in (*STILL_SUFFIXES, *UNSUPPORTED))
+MEDIA = frozenset(
+    suffix[1:].encode() for suffix in (*STILL_SUFFIXES, *VIDEO_SUFFIXES, *UNSUPPORTED)
+)
 DANGLING = "a link to something that isn't there"
-SIDECARS = frozenset({b"xmp"})
+SIDECARS = frozenset(suffix[1:].encode() for suffix in (".xmp", *SUBTITLE_SUFFIXES))
+# As in film.en.srt, film.pt-BR.srt or film.English.forced.srt.
+LANGUAGE = re.compile(rb"\.[a-z][a-z_-]{1,19}$")
 # Bins, snapshots and thumbnail caches. Names that begin with a dot are passed over too.
 CLUTTER = re.compile(
     rb"@eaDir|@Recycle|@Recently-Snapshot|@__thumb|#recycle|#snapshot|~snapshot|\$RECYCLE\.BIN"
@@ -86,7 +90,7 @@ class _Walk:
             entries = list(iterator)
         excluded = exclusions.in_folder(self.choices, self.scope.root.join(prefix))
         rows: list[Row] = []
-        sidecars: defaultdict[bytes, bytes] = defaultdict(bytes)
+        sidecars: defaultdict[bytes, list[bytes]] = defaultdict(list)
         for entry in entries:
             name = entry.name
             if name[:1] == b"." or (excluded and excluded.fullmatch(os.fsdecode(entry.path))):
@@ -101,7 +105,8 @@ class _Walk:
                         rows.append((prefix + name, *stamp_fields(entry.stat()), b""))
                     elif suffix in SIDECARS:
                         version = stamp_fields(entry.stat())[:3]
-                        sidecars[stem.lower()] += b"%s/%d %d %d\0" % (name, *version)
+                        for owner in _owners(stem.lower(), suffix):
+                            sidecars[owner].append(b"%s/%d %d %d\0" % (name, *version))
                 elif entry.is_dir():
                     if not CLUTTER.fullmatch(name):
                         self.queue.append(prefix + name + b"/")
@@ -118,7 +123,17 @@ def _identity(path: Path | bytes) -> tuple[int, int]:
     return stat.st_dev, stat.st_ino
 
 
-def _with(row: Row, sidecars: Mapping[bytes, bytes]) -> Row:
+def _owners(stem: bytes, suffix: bytes) -> set[bytes]:
+    """The names, with or without their suffix, of the files that a sidecar may be for."""
+    owners = {stem}
+    for _ in range(0 if suffix == b"xmp" else 2):
+        if stem.rpartition(b".")[2] not in MEDIA:
+            owners.add(stem := LANGUAGE.sub(b"", stem))
+    return owners
+
+
+def _with(row: Row, sidecars: Mapping[bytes, list[bytes]]) -> Row:
     """IMG.JPG.xmp comes before IMG.xmp, which a RAW and its JPEG share."""
     name = row[0].rpartition(b"/")[2].lower()
-    return (*row[:6], sidecars.get(name, b"") + sidecars.get(name.rpartition(b".")[0], b""))
+    own, shared = (sorted(sidecars.get(key, ())) for key in (name, name.rpartition(b".")[0]))
+    return (*row[:6], b"".join(own + shared))

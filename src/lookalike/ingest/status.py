@@ -36,6 +36,8 @@ class Status:
     features: dict[str, int]  # how many files have each
     folders: list[Folder]
     skipped: list[Skipped]
+    damaged: list[Path]
+    rough: int  # videos that `index --quick` read, and a full run will refine
 
 
 def status(catalogue: Catalogue) -> Status:
@@ -56,6 +58,8 @@ def status(catalogue: Catalogue) -> Status:
             features=having,
             folders=known,
             skipped=skipped_in(db, folders.scopes(db, [])),
+            damaged=damaged_in(db, folders.scopes(db, [])),
+            rough=scalar(db, "SELECT count(*) FROM content WHERE rough"),
         )
 
 
@@ -65,6 +69,12 @@ def skipped_in(db: Db, scopes: Iterable[Scope]) -> list[Skipped]:
               UNION ALL SELECT path, reason FROM obstacle WHERE {INSIDE}"""
     found = {s.root.join(path): why for s in scopes for path, why in db.execute(sql, s.bounds * 2)}
     return [Skipped(*pair) for pair in sorted(found.items())]
+
+
+def damaged_in(db: Db, scopes: Iterable[Scope]) -> list[Path]:
+    sql = f"""SELECT path FROM file
+              WHERE content IN (SELECT id FROM content WHERE damaged) AND +{INSIDE}"""
+    return sorted({s.root.join(path) for s in scopes for (path,) in db.execute(sql, s.bounds)})
 
 
 def folder_state(db: Db, given: Path) -> FolderState:

@@ -14,7 +14,7 @@ from pathlib import Path
 from lookalike import features
 from lookalike.errors import UsageError
 from lookalike.ingest import disks
-from lookalike.store import contents, files, folders
+from lookalike.store import contents, files, folders, words
 from lookalike.store.catalogue import Catalogue, Db, scalar
 from lookalike.store.files import Stamp, State
 from lookalike.store.folders import INSIDE, Choices, Scope
@@ -67,7 +67,7 @@ def check(catalogue: Catalogue, segments: Segments) -> Checked:
     if problems:
         return Checked(0, problems)
     with catalogue.writing() as db:
-        db.execute("INSERT INTO words (words) VALUES ('rebuild')")
+        words.tidy(db, "rebuild")
     return Checked(refresh_segments(catalogue, segments, most_dead=0, verify=True), [])
 
 
@@ -94,7 +94,7 @@ def forget(catalogue: Catalogue, segments: Segments, folder: Path, only_offline:
                     db, spelling, Choices(forgotten=bool(folders.scopes_in(db, spelling)))
                 )
         contents.delete_orphans(db)
-        db.execute("INSERT INTO words (words) VALUES ('optimize')")
+        words.tidy(db, "optimize")
     refresh_segments(catalogue, segments, most_dead=0)
     catalogue.shrink()
     return count

@@ -110,6 +110,7 @@ def _keypoints(db: Db, home: Path) -> Keypoints:
 def _sample(db: Db, places: str | None) -> Iterator[tuple[Path, Hashable]]:
     roots = {root.id: root for root in folders.roots(db)}
     sql = f"""SELECT root, path, latitude, longitude FROM file WHERE {SEARCHABLE}
+              AND (SELECT kind FROM content WHERE id = file.content) = 'image'
               {"AND latitude IS NOT NULL" * (places == "gps")}
               GROUP BY content ORDER BY content * 40503 % 65537 LIMIT {MOST_PICTURES}"""
     for root, relative, *position in db.execute(sql):

@@ -9,6 +9,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 RATIO = 0.9
+SAME = 0.95  # cosine at which a match stands even if it has twins, as in a sheet of stamps
 
 
 def distinctive_pairs(
@@ -22,7 +23,7 @@ def distinctive_pairs(
         return np.empty(0, np.int64), np.empty(0, np.int64)
     nearest, best, runner_up = _two_best(first @ second.T)
     ratios = np.sqrt(np.maximum(1 - best, 0) / np.maximum(1 - runner_up, 1e-6))
-    rows = np.flatnonzero(ratios < RATIO)
+    rows = np.flatnonzero((ratios < RATIO) | (best > SAME))
     rows = rows[np.argsort(-best[rows], kind="stable")]
     rows = rows[np.unique(nearest[rows], return_index=True)[1]]
     rows = rows[np.argsort(ratios[rows], kind="stable")]

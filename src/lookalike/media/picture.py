@@ -2,10 +2,16 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from lookalike.geometry import Box
+
 if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
     from PIL.Image import Image
 
 
@@ -32,3 +38,35 @@ class Picture:
     image: Image
     size: tuple[int, int]
     page: int | None = None  # counted from 1; None unless the file has several
+    moment: Moment | None = None  # for a key frame
+
+    def cropped(self, box: Box) -> tuple[Picture, Box]:
+        """The part in a box as a picture of its own, and where exactly that lies."""
+        x_scale, y_scale = self.image.width / self.size[0], self.image.height / self.size[1]
+        left, top = math.floor(box.x * x_scale), math.floor(box.y * y_scale)
+        right = min(math.ceil((box.x + box.width) * x_scale), self.image.width)
+        bottom = min(math.ceil((box.y + box.height) * y_scale), self.image.height)
+        cut = Box(left / x_scale, top / y_scale, (right - left) / x_scale, (bottom - top) / y_scale)
+        size = round(box.width), round(box.height)
+        return Picture(self.image.crop((left, top, right, bottom)), size), cut
+
+
+@dataclass(frozen=True, eq=False)
+class Footage:
+    """Frames at a glance: (n,) times, (n, 72, 128) greys, and the share of them inside bars."""
+
+    times: NDArray[np.float64]
+    greys: NDArray[np.uint8]
+    box: Box
+
+
+@dataclass(frozen=True)
+class Moment:
+    """Where a key frame is in its video. Its picture is the `crop` of the whole frame."""
+
+    time: float
+    frame_size: tuple[int, int]
+    crop: Box
+    stretch: Footage  # that the key frame stands for
+    shot: Footage
+    neighbours: Sequence[Callable[[], Picture]]  # the nearest other frames that were kept

@@ -24,6 +24,7 @@ _TO_UPRIGHT = {
     8: Image.Transpose.ROTATE_90,
 }
 _DEEP_GREY_MODES = {"I;16", "I;16B", "I;16L", "I;16N", "I", "F"}
+_NEARLY_WHITE = 235
 _SENSOR_BITS = (8, 10, 12, 14, 16)
 _FLOAT_OVERSHOOT = 0.5  # sharpening and resampling ring beyond black and white
 
@@ -47,9 +48,9 @@ def wanted_size(size: Size, resolution: Resolution) -> Size:
 
 
 def render(image: Image.Image, wanted: Size, orientation: int = 1) -> Image.Image:
-    """A new image: reduced to no less than `wanted` (as stored), on white, in sRGB, upright."""
+    """A new image: reduced to no less than `wanted` (as stored), opaque, in sRGB, upright."""
     profile = image.info.get("icc_profile")
-    image = _on_white(_reduced(_averageable(image), wanted))
+    image = _flattened(_reduced(_averageable(image), wanted))
     image = color.from_profile(image, profile if isinstance(profile, bytes) else b"")
     if orientation in _TO_UPRIGHT:
         image = image.transpose(_TO_UPRIGHT[orientation])
@@ -113,9 +114,13 @@ def _reduced(image: Image.Image, wanted: Size) -> Image.Image:
     return image.reduce(factor) if factor > 1 else image
 
 
-def _on_white(image: Image.Image) -> Image.Image:
+def _flattened(image: Image.Image) -> Image.Image:
+    """On white, unless all that shows is itself white, as in a logo made for dark pages."""
     if image.mode not in {"LA", "RGBA"}:
         return image
-    page = Image.new(image.mode.removesuffix("A"), image.size, "white")
-    page.paste(image, mask=image)
-    return page
+    for colour in ("white", "black"):
+        flat = Image.new(image.mode[:-1], image.size, colour)
+        flat.paste(image, mask=image.getchannel("A"))
+        if np.asarray(flat).min() < _NEARLY_WHITE or not image.getchannel("A").getbbox():
+            break
+    return flat

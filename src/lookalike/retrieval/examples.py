@@ -9,15 +9,18 @@ import stat
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
 
-from lookalike.errors import UnreadableError, reason
+from lookalike import timecode
+from lookalike.errors import UnreadableError, UsageError, reason
 from lookalike.features.base import Feature
 from lookalike.geometry import Box
 from lookalike.indexes.layout import Array
+from lookalike.media.formats import is_video
 from lookalike.media.picture import Picture, Resolution
 from lookalike.retrieval.hits import Hit
 from lookalike.store import contents, files, folders
@@ -26,77 +29,138 @@ from lookalike.store.catalogue import Db
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-    from lookalike.media.stills import Still
+    from lookalike.media.video import Video
 
 BLANK_RANGE = 8  # of 255
+CLIP_SECONDS = 120  # of a video that is not in the library, the start that stands for it
+CLIP_FRAMES = 6
+CLIP_RESOLUTION = Resolution(long=640, short=224)
 
 
 @dataclass(frozen=True)
 class Example:
-    """A picture, or a box in it. Of a file with several pages, the first unless one is named."""
+    """A still, a page, a whole clip or its frame `at` a time; or a box in any but a whole clip."""
 
     path: Path
     box: Sequence[float] | None = None
-    page: int | None = None
+    page: int | None = None  # else the first
+    at: float | None = None
 
-    def value(self, db: Db, feature: Feature, recipe: int) -> Array:
-        """From the library if it is there, so an indexed file needs no decoding, nor its disk."""
-        stored = None if self.box is not None else contents.value(db, self.item(db), recipe)
-        if stored is not None:
-            return np.frombuffer(stored, feature.layout.dtype)
-        return feature.extract([self.part(feature.resolution)[0]])[0]
+    def values(self, db: Db, feature: Feature, recipe: int) -> list[Array]:
+        """One, or one for each key frame of a clip.
+
+        They come from the library if they can, so an indexed file needs no decoding, nor its disk.
+        """
+        stored = (contents.value(db, item, recipe) for item in self.items(db))
+        if found := [np.frombuffer(data, feature.layout.dtype) for data in stored if data]:
+            return found
+        return feature.extract(self._clip if self.is_clip else [self.part(feature.resolution)[0]])
+
+    def items(self, db: Db) -> list[int]:
+        """The library's items that are this example, if there are any."""
+        if self.box is not None or self.at is not None or self.page is not None:
+            return []
+        content = self.content(db)
+        items = contents.items_of(db, content)
+        return items if content and contents.kind_of(db, content) == "video" else items[:1]
+
+    def item(self, db: Db) -> int | None:
+        """The one of `items` that stands best for them."""
+        items = self.items(db)
+        return items[len(items) // 2] if items else None
+
+    def kind(self, db: Db) -> str:
+        if self.at is None and (content := self.content(db)):
+            return contents.kind_of(db, content)
+        return "video" if self.is_clip else "image"
+
+    @cached_property
+    def is_clip(self) -> bool:
+        with self._open() as file:
+            return self.at is None and is_video(file, self.path.name)
 
     def is_blank(self, db: Db) -> bool:
         """Whether it is all one colour, give or take noise."""
-        from PIL import Image
-
-        stored = None if self.box is not None else contents.thumbnail(db, self.item(db))
-        image = (
-            Image.open(io.BytesIO(stored)) if stored else self.part(Resolution(long=256))[0].image
-        )
+        image = _thumbnail(db, self.item(db)) or self.part(Resolution(long=256))[0].image
         return bool(np.ptp(np.asarray(image), axis=(0, 1)).max() <= BLANK_RANGE)
 
-    def item(self, db: Db) -> int | None:
+    def part(self, resolution: Resolution) -> tuple[Picture, Box]:
+        """The box as a picture of its own with this resolution, and where exactly that lies.
+
+        A clip gives its middle key frame.
+        """
+        if self.is_clip:
+            if self.box is not None:
+                raise UsageError(f"{self.path} is a video. Say which frame the box is in: --at.")
+            picture = self._clip[len(self._clip) // 2]
+            return picture, picture.moment.crop if picture.moment else Box(0, 0, *picture.size)
+        if self.at is not None:
+            with self.video() as video:
+                picture = video.frame_at(self.at).picture(self._finer(resolution, video.size))
+        else:
+            picture = self._still(resolution)
+        if self.box is None:
+            return picture, Box(0, 0, *picture.size)
+        return picture.cropped(Box.inside(self.box, picture.size))
+
+    @contextmanager
+    def video(self) -> Iterator[Video]:
+        from lookalike.media.video import open_video
+
+        with self._open() as file:
+            if not is_video(file, self.path.name):
+                raise UsageError(f"{self.path} is not a video.")
+            with open_video(file, self.path.name) as video:
+                if self.at is not None and self.at > (video.duration or math.inf):
+                    length = timecode.write(video.duration or 0)
+                    raise UsageError(f"{self.path} ends at {length}, before that time.")
+                yield video
+
+    def _finer(self, resolution: Resolution, size: tuple[int, int]) -> Resolution:
+        """What the whole picture needs, for the box to have this resolution."""
+        if self.box is None:
+            return resolution
+        box = Box.inside(self.box, size)
+        return Resolution(math.ceil(max(size) * resolution.scale((round(box[2]), round(box[3])))))
+
+    def _still(self, resolution: Resolution) -> Picture:
+        from lookalike.media.stills import open_still
+
+        with self._open() as file, open_still(file, self.path.name) as still:
+            for picture in still.pictures(self._finer(resolution, still.size)):
+                if self.page in (None, picture.page or 1):
+                    return picture
+            raise UnreadableError(f"it has no page {self.page}")
+
+    @cached_property
+    def _clip(self) -> list[Picture]:
+        from lookalike.segmentation.keyframes import key_frames
+        from lookalike.segmentation.shots import passages
+
+        pictures: list[Picture] = []
+        with self.video() as video:
+            frames = video.frames(end=CLIP_SECONDS, threads=0)
+            for passage in passages(frames, keep=CLIP_RESOLUTION):
+                pictures += key_frames(passage, CLIP_RESOLUTION)
+        if not pictures:
+            raise UsageError(f"The video {self.path} is black, or has no frames.")
+        return pictures[:: math.ceil(len(pictures) / CLIP_FRAMES)]
+
+    def content(self, db: Db) -> int | None:
         try:
-            content = files.content_with(db, files.Stamp.of(self.path.stat()))
+            return files.content_with(db, files.Stamp.of(self.path.stat()))
         except OSError:
             around = [root for root in folders.roots(db) if root.path in self.path.parents]
             rows = (files.at(db, r, os.fsencode(self.path.relative_to(r.path))) for r in around)
-            content = next((row.content for row in rows if row), None)
-        return contents.item_at(db, content, 0)
-
-    def part(self, resolution: Resolution) -> tuple[Picture, Box]:
-        """The box as a picture of its own with this resolution, and where exactly that lies."""
-        with self._open() as still:
-            if self.box is None:
-                picture = self._page(still, resolution)
-                return picture, Box(0, 0, *picture.size)
-            box = Box.inside(self.box, still.size)
-            size = round(box.width), round(box.height)
-            long = math.ceil(max(still.size) * resolution.scale(size))
-            whole = self._page(still, Resolution(long=long))
-        x_scale, y_scale = whole.image.width / whole.size[0], whole.image.height / whole.size[1]
-        left, top = math.floor(box.x * x_scale), math.floor(box.y * y_scale)
-        right = min(math.ceil((box.x + box.width) * x_scale), whole.image.width)
-        bottom = min(math.ceil((box.y + box.height) * y_scale), whole.image.height)
-        cut = Box(left / x_scale, top / y_scale, (right - left) / x_scale, (bottom - top) / y_scale)
-        return Picture(whole.image.crop((left, top, right, bottom)), size), cut
-
-    def _page(self, still: Still, resolution: Resolution) -> Picture:
-        for picture in still.pictures(resolution):
-            if self.page in (None, picture.page):
-                return picture
-        raise UnreadableError(f"it has no page {self.page}")
+            return next((row.content for row in rows if row), None)
 
     @contextmanager
-    def _open(self) -> Iterator[Still]:
-        from lookalike.media.stills import open_still
-
+    def _open(self) -> Iterator[BinaryIO]:
         try:
             if not stat.S_ISREG(self.path.stat().st_mode):
                 raise UnreadableError("not a file")
-            with self.path.open("rb") as file, open_still(file, self.path.name) as still:
-                yield still
+            with self.path.open("rb") as file:
+                yield file
         except OSError as error:
             raise UnreadableError(f"{self.path} {reason(error)}.") from error
         except UnreadableError as error:
@@ -104,15 +168,20 @@ class Example:
 
 
 def picture_of(db: Db, hit: Hit, side: int) -> Image:
-    from PIL import Image
-
     image = None
-    with suppress(UnreadableError):
-        example = Example(hit.path, page=hit.page)
-        image = None if hit.offline else example.part(Resolution(long=side))[0].image
-    if image is None:
-        if not (stored := contents.thumbnail(db, hit.item)):
-            raise UnreadableError(f"{hit.path} is gone, from the disk and from the library.")
-        image = Image.open(io.BytesIO(stored)).convert("RGB")
+    with suppress(UnreadableError, UsageError):
+        example = Example(hit.path, page=hit.page, at=hit.time)
+        # A file that has changed no longer shows what was found in it.
+        if not hit.offline and hit.item in contents.items_of(db, example.content(db)):
+            image = example.part(Resolution(long=side))[0].image
+    if (image := image or _thumbnail(db, hit.item)) is None:
+        raise UnreadableError(f"{hit.path} is gone, from the disk and from the library.")
     image.thumbnail((side, side))
     return image
+
+
+def _thumbnail(db: Db, item: int | None) -> Image | None:
+    from PIL import Image
+
+    stored = contents.thumbnail(db, item)
+    return Image.open(io.BytesIO(stored)).convert("RGB") if stored else None

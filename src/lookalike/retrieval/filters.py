@@ -22,7 +22,7 @@ from lookalike.store.files import SEARCHABLE
 
 PathLike = str | os.PathLike[str]
 
-KINDS = ("image",)
+KINDS = ("image", "video")
 EARTH_KM = 6371.0088
 JOINED = "item JOIN file USING (content)"
 
@@ -60,8 +60,12 @@ class Condition:
     def also(self, clause: str, *parameters: object) -> Condition:
         return Condition((*self.clauses, f"({clause})"), self.parameters + parameters, self.folders)
 
-    def among(self, column: str, ids: Iterable[int]) -> Condition:
+    def among(self, column: str, ids: Iterable[int | str]) -> Condition:
         return self.also(f"{column} IN (SELECT value FROM json_each(?))", json.dumps(list(ids)))
+
+    def first_items(self) -> Condition:
+        """Facts and names belong to a whole file, so its first item stands for it."""
+        return self.also("position = (SELECT min(position) FROM item WHERE content = file.content)")
 
     def items(self, db: Db) -> Ids | None:
         """The items that pass, or None for all."""

@@ -1,4 +1,4 @@
-"""`locate`: verified sightings of an object, with their outlines."""
+"""`locate`: verified sightings of an object, with their outlines, or of a clip."""
 
 from __future__ import annotations
 
@@ -10,10 +10,11 @@ import numpy as np
 from lookalike.errors import UsageError
 from lookalike.features.keypoints import Keypoints
 from lookalike.matching import outlines
-from lookalike.retrieval import hits
+from lookalike.retrieval import pages
+from lookalike.retrieval.clips import locate_clip
 from lookalike.retrieval.examples import Example
 from lookalike.retrieval.filters import Condition
-from lookalike.retrieval.hits import Hit, Hits
+from lookalike.retrieval.hits import Hit, Hits, confidence
 from lookalike.retrieval.locator import LEAST_INLIERS, Locator
 from lookalike.retrieval.sources import Sources
 from lookalike.retrieval.verify import Evidence
@@ -30,6 +31,10 @@ def locate(
     condition: Condition,
     limit: int,
 ) -> Hits:
+    # A clip of a moment, or of a single frame, is looked for as a picture.
+    whole_clip = example.is_clip and example.box is None and not sources.is_empty
+    if whole_clip and (hits := locate_clip(sources, example, condition, limit)) is not None:
+        return hits
     feature = next(
         (f for f in sources.choose(specs or ["keypoints"]) if type(f) is Keypoints), None
     )
@@ -42,19 +47,14 @@ def locate(
     locator.search(subject, limit)
     found = locator.found
     items = np.array(list(found), np.int64)
-    scores = np.array([confidence(locator.strength(e)) for e in found.values()], np.float32)
+    scores = confidence(np.array([locator.strength(e) for e in found.values()], np.float32))
     return Hits(
         (
             outlined(replace(hit, explain={feature.name: hit.score}), found[hit.item])
-            for hit in hits.best(sources.db, items, scores, condition, limit)
+            for hit in pages.best(sources.db, items, scores, condition, limit)
         ),
         coverage(sources.db, condition.folders, [locator.recipe]),
     )
-
-
-def confidence(strength: float) -> float:
-    """From 0 to 1, and 0.5 for a match that is only just verified."""
-    return strength / (1 + strength)
 
 
 def outlined(hit: Hit, evidence: Evidence) -> Hit:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Collection, Iterable
 
 import numpy as np
 
@@ -14,12 +15,13 @@ from lookalike.geometry import Box
 from lookalike.indexes import bags
 from lookalike.indexes.inverted import InvertedFile
 from lookalike.indexes.layout import Floats, Ids
-from lookalike.indexes.points import POINT
+from lookalike.indexes.points import POINT, tile_of
 from lookalike.matching import outlines
+from lookalike.retrieval import pages
 from lookalike.retrieval.sources import Sources
 from lookalike.retrieval.verify import Document, Evidence, verify
 from lookalike.retrieval.views import Subject, View
-from lookalike.store import contents
+from lookalike.store import contents, videos
 
 QUERY_PATHS, QUERY_WORDS = 4, 5
 PATIENCE = 12  # failures in a row that end the first pass down a ranking
@@ -29,7 +31,7 @@ EXPANSIONS = 2
 LEAST_INLIERS = 10
 # Matches that fill less than this share of the overlap may be only a logo or a stamp that two
 # different things share, so they must be more, by up to this factor.
-FULL_SHARE, MOST_DOUBT = 0.35, 4.0
+FULL_SHARE, MOST_DOUBT = 0.35, 6.0
 SURE = 3.0  # strength from which another look at the same hit is not worth its time
 SURROUNDED = 0.6  # share of the query under which a hit is a thing in it, not a picture of it
 
@@ -48,6 +50,7 @@ class Locator:
         # The best of more candidates has more inliers by chance.
         self._least = LEAST_INLIERS + math.log10(max(len(self._index.items), 1000) / 1000)
         self._checked: set[tuple[int, int, View]] = set()
+        self._shot = functools.cache(functools.partial(videos.shot_of, self._db))
         self.items = self._index.items  # of each document
         self.evidence: dict[int, Evidence] = {}
 
@@ -67,10 +70,11 @@ class Locator:
         self.sweep(subject.plain, region, limit, PATIENCE)
         if thorough:
             self.sweep(subject.plain.mirrored(), region, limit)
-        if thorough and len(self.found) < limit and not self._is_scene(region):
+        if thorough and not self._fill(self.found, limit) and not self._is_scene(region):
             for view in (subject.far(), *subject.tilted()):
                 self.sweep(view, region, limit)
-            for view in () if self.found else subject.close():
+        if thorough and not self._fill(self.found, limit):
+            for view in subject.close():
                 self.sweep(view, region, limit)
         self.expand(region, limit)
 
@@ -85,7 +89,7 @@ class Locator:
                 passed.add(item)
             else:
                 failures += 1
-            if failures >= patience or len(passed) >= limit + patience:
+            if failures >= patience or self._fill(passed, limit + patience):
                 break
         return scores
 
@@ -95,7 +99,7 @@ class Locator:
         for _ in range(EXPANSIONS * self._feature.expansion):
             found = self.found
             sure = [e for item, e in found.items() if item not in used and self.strength(e) >= 2]
-            if not sure or len(found) >= limit:
+            if not sure or self._fill(found, limit):
                 return
             # The weakest of the sure hits is the least like the query, so it adds the most.
             chosen = min(sure, key=self.strength)
@@ -120,7 +124,8 @@ class Locator:
         return scores if self._allowed is None else scores * self._allowed
 
     def check(self, view: View, region: Box, item: int, tile: int = 0) -> None:
-        if (item, tile, view) in self._checked or self.strength(self.evidence.get(item)) >= SURE:
+        known = item == view.item or self.strength(self.evidence.get(item)) >= SURE
+        if known or (item, tile, view) in self._checked:
             return
         self._checked.add((item, tile, view))
         geometric = self._feature.verification == "homography"
@@ -135,13 +140,21 @@ class Locator:
             return None
         document = self.document(item, 0)
         view = document.as_view() if document else View(Points.joined([]), np.eye(3))
-        return view, Box(0, 0, *contents.size_of(self._db, item))
+        return view, contents.crop_of(self._db, item)
+
+    def _fill(self, items: Collection[int], limit: int) -> bool:
+        """Whether these would fill a page, on which a shot is one hit and a video has its share."""
+        if len(items) < limit:
+            return False
+        shots = Counter(content for content, _ in set(map(self._shot, items)))
+        shown = sum(min(count, pages.share_of(limit)) for count in shots.values())
+        return shown >= limit or shots.total() >= pages.FAIR_SHARE * limit
 
     def _is_scene(self, region: Box) -> bool:
         """Whether the query shows a sure hit whole, among other things. Tilts then add little."""
         for evidence in self.evidence.values():
             if evidence.homography is not None and self.strength(evidence) >= 2:
-                frame = outlines.corners(Box(0, 0, *evidence.document.size))
+                frame = outlines.corners(evidence.document.box)
                 seen = outlines.project_into(np.linalg.inv(evidence.homography), frame, region)
                 whole = outlines.area(evidence.outline) > 0.95 * outlines.area(frame)
                 if whole and outlines.area(seen) < SURROUNDED * region.width * region.height:
@@ -154,9 +167,9 @@ def _read(
 ) -> Document | None:
     data = contents.value(sources.db, item, recipes[-1 if tile else 0])
     value = np.frombuffer(data or b"", POINT)
-    value = value[value["tile"] == tile]
-    size = contents.size_of(sources.db, item)
-    return Document.of(feature, item, size, value) if len(value) else None
+    value = value[tile_of(value["place"]) == tile]
+    box = contents.crop_of(sources.db, item)
+    return Document.of(feature, item, box, value) if len(value) else None
 
 
 def _descending(scores: Floats) -> Iterable[int]:

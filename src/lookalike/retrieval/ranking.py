@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 from lookalike.errors import UsageError
 from lookalike.features.base import Feature, TextFeature, VectorFeature
 from lookalike.features.keypoints import Keypoints
-from lookalike.indexes.layout import Floats, Ids
-from lookalike.indexes.vectors import Vectors
+from lookalike.features.motion import Motion
+from lookalike.indexes.layout import Array, Floats, Ids
+from lookalike.indexes.vectors import Vectors, unit_rows
 from lookalike.retrieval.examples import Example
-from lookalike.retrieval.hits import GOOD, Hit
+from lookalike.retrieval.hits import GOOD, Hit, confidence
 from lookalike.retrieval.likeness import Likeness
 from lookalike.retrieval.query import Query
 from lookalike.retrieval.sources import Sources
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
     from lookalike.retrieval.sightings import Sightings
 
 SAME_OBJECT = 0.9  # where a library has keypoints, only verified matches score above this
+MOTION_WEIGHT = 0.1
+MOST_EXAMPLES = 3  # to verify; with more, the user is describing a kind of thing
 HINTS = 8  # of the embedding's best, which are verified whatever their visual words say
 
 
@@ -50,19 +53,22 @@ def rank(
 ) -> Ranking:
     vector = next((f for f in features if isinstance(f, VectorFeature)), None)
     points = next((f for f in features if type(f) is Keypoints and query.like), None)
+    motion = next((f for f in features if isinstance(f, Motion) and query.like), None)
     if query.text and not isinstance(vector, TextFeature):
         if query.features:
             raise UsageError("Searching by text needs the semantic feature.")
         raise sources.lacking("semantic")
     if vector:
-        ranking = _by_vector(sources, vector, points, query, allowed, limit)
+        ranking = _by_vector(sources, vector, points, motion, query, allowed, limit)
     elif points:
         ranking = _by_points(sources, points, query, allowed, limit)
+    elif motion:
+        ranking = _by_motion(sources, motion, query.like[0], allowed)
     else:
         raise UsageError("Searching by example needs the semantic or the keypoints feature.")
     if query.like and all(example.is_blank(sources.db) for example in query.like):
         # To a model, all blanks look alike.
-        itself = np.isin(ranking.items, [example.item(sources.db) or 0 for example in query.like])
+        itself = np.isin(ranking.items, [item for e in query.like for item in e.items(sources.db)])
         ranking.scores = np.where(itself, 1, ranking.scores * 0.99 * GOOD).astype(np.float32)
     return ranking
 
@@ -71,6 +77,7 @@ def _by_vector(
     sources: Sources,
     feature: VectorFeature,
     points: Keypoints | None,
+    motion: Motion | None,
     query: Query,
     allowed: Ids | None,
     limit: int,
@@ -85,7 +92,7 @@ def _by_vector(
     avoidance = strengths = support = np.zeros(len(items), np.float32)
     if query.like or query.unlike:
         like, unlike = (
-            [example.value(sources.db, feature, recipe) for example in examples]
+            [_mean(example.values(sources.db, feature, recipe)) for example in examples]
             for examples in (query.like, query.unlike)
         )
         likeness = Likeness(feature.space(vectors), like, unlike)
@@ -94,9 +101,11 @@ def _by_vector(
         parts[feature.name] = _chance(feature.example_odds(likeness.cosines) - avoidance)
         if points:
             hints = items[passes][np.argsort(-likeness.cosines[passes], kind="stable")[:HINTS]]
-            sightings = _sight(sources, points, query.like, allowed, limit, hints)
+            sightings = _sight(sources, points, query.like[:MOST_EXAMPLES], allowed, limit, hints)
             strengths, support = sightings.strengths(items), sightings.support(items)
-            parts[points.name] = strengths / (1 + strengths)
+            parts[points.name] = confidence(strengths)
+        if motion and (moves := _motion(sources, motion, query.like[0], items)) is not None:
+            parts[motion.name], support = moves, support + MOTION_WEIGHT * (moves - GOOD)
         verified = (strengths >= 1) & (avoidance == 0)
         merit = likeness.refined(verified, support)
         chance = _in_order(parts[feature.name], feature.example_odds(merit) - avoidance)
@@ -119,8 +128,36 @@ def _by_points(
     sightings = _sight(sources, feature, query.like, allowed, limit, np.empty(0, np.int64))
     items, votes = sightings.votes()
     strengths = sightings.strengths(items)
-    scores = np.where(strengths >= 1, strengths / (1 + strengths), 0.99 * GOOD * votes)
+    scores = np.where(strengths >= 1, confidence(strengths), 0.99 * GOOD * votes)
     return Ranking(items, scores, {feature.name: scores}, [sightings.recipe], sightings)
+
+
+def _by_motion(sources: Sources, feature: Motion, example: Example, allowed: Ids | None) -> Ranking:
+    recipe = sources.recipe(feature)
+    items = sources.index(feature, [recipe], Vectors).items
+    items = items if allowed is None else np.intersect1d(items, allowed)
+    if (scores := _motion(sources, feature, example, items)) is None:
+        raise UsageError("Searching by motion needs a video as the example.")
+    return Ranking(items, scores, {feature.name: scores}, [recipe])
+
+
+def _motion(sources: Sources, feature: Motion, example: Example, items: Ids) -> Floats | None:
+    """How like a clip each item moves; None for a still example. Stills come midway."""
+    if example.kind(sources.db) != "video":
+        return None
+    recipe = sources.recipe(feature)
+    vectors = sources.index(feature, [recipe], Vectors)
+    scores = np.full(len(items), GOOD, np.float32)
+    _, ours, rows = np.intersect1d(items, vectors.items, return_indices=True)
+    if len(rows):
+        wanted = np.median(np.array(example.values(sources.db, feature, recipe), "f4"), axis=0)
+        scores[ours] = feature.likeness(vectors.take(rows), wanted)
+    return scores
+
+
+def _mean(vectors: Sequence[Array]) -> Floats:
+    mean: Floats = unit_rows(np.array(vectors, np.float32).mean(axis=0, keepdims=True))[0]
+    return mean
 
 
 def _sight(

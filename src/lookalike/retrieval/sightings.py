@@ -16,7 +16,6 @@ from lookalike.retrieval.locator import PATIENCE, Locator
 from lookalike.retrieval.sources import Sources
 from lookalike.retrieval.views import Subject, View
 
-MOST_EXAMPLES = 3  # with more, the user is describing a kind of thing, and each costs a search
 INLIER_WEIGHT, LEAST_STRENGTH = 0.1, 0.5
 VOTE_WEIGHT = 0.08
 CHANCE_RANK = 20  # whose score in the inverted file is taken for what chance gives
@@ -37,7 +36,7 @@ class Sightings:
         self._locator = locator = Locator(sources, feature, allowed)
         self.recipe = locator.recipe
         self._rankings = []
-        for example in examples[:MOST_EXAMPLES]:
+        for example in examples:
             view, region = self._view(sources, feature, example)
             self._rankings.append(locator.sweep(view, region, limit, PATIENCE))
             for item in hints.tolist():
@@ -74,7 +73,7 @@ class Sightings:
         return locate.outlined(hit, evidence) if evidence and verified else hit
 
     def _view(self, sources: Sources, feature: Keypoints, example: Example) -> tuple[View, Box]:
-        item = example.item(sources.db) if example.box is None else None
+        item = example.item(sources.db)
         if item and (stored := self._locator.stored_view(item)):
             return stored
         subject = Subject(example, feature)

@@ -28,6 +28,8 @@ class View:
 
     points: Points
     to_query: Matrix
+    item: int | None = None  # the hit that the points are from, if not from the query
+    inliers: int | None = None  # of that hit: what is found through it is no surer
 
     @cached_property
     def unit(self) -> Floats:

@@ -4,29 +4,38 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, astuple, dataclass
 from datetime import datetime
 
+from lookalike.geometry import Box
 from lookalike.media.metadata import Metadata
+from lookalike.media.subtitles import Cue
 from lookalike.store.catalogue import Db, scalar
 from lookalike.store.folders import INSIDE, Scope
+
+PART_SECONDS = 40  # of video: the unit of work, and so the most that an interruption loses
 
 
 @dataclass(frozen=True)
 class Item:
-    """One thing that can be a hit: a still, or a page."""
+    """One thing that can be a hit: a still, a page, or a key frame."""
 
+    position: int
     size: tuple[int, int]
-    page: int | None
     thumbnail: bytes
     values: dict[int, bytes]  # by recipe
+    page: int | None = None
+    time: float | None = None
+    crop: Box | None = None
 
 
 @dataclass(frozen=True)
 class Content:
     kind: str
     metadata: Metadata
-    items: Sequence[Item]
+    items: Sequence[Item] = ()
+    duration: float | None = None
+    cues: Sequence[Cue] = ()
 
 
 def add_recipe(db: Db, key: str, spec: str) -> int:
@@ -84,40 +93,68 @@ def paths_lacking(db: Db, scope: Scope, recipe: int) -> set[bytes]:
     return {path for (path,) in db.execute(sql, scope.bounds)}
 
 
-def save(db: Db, digest: bytes, size: int, content: Content, recipes: Iterable[int]) -> int:
-    """Store a content, or add to a stored one what it lacks."""
+def rough_paths(db: Db, scope: Scope) -> set[bytes]:
+    sql = (
+        f"SELECT path FROM file WHERE content IN (SELECT id FROM content WHERE rough) AND +{INSIDE}"
+    )
+    return {path for (path,) in db.execute(sql, scope.bounds)}
+
+
+def kind_of(db: Db, content: int) -> str:
+    kind: str = scalar(db, "SELECT kind FROM content WHERE id = ?", content)
+    return kind
+
+
+def save(db: Db, digest: bytes, size: int, content: Content) -> int:
+    """Store a content, or add to a stored one the values that it lacks."""
     metadata = json.dumps(asdict(content.metadata), default=datetime.isoformat)
-    sql = "INSERT INTO content (digest, size, kind, metadata) VALUES (?, ?, ?, ?) RETURNING id"
-    id_: int = find(db, digest) or scalar(db, sql, digest, size, content.kind, metadata)
-    for position, item in enumerate(content.items):
-        item_id = _item_id(db, id_, position, item)
+    cues = json.dumps([astuple(cue) for cue in content.cues])
+    # A stated duration may be absurd, but no video has under a hundred bytes a part.
+    parts = max(1, min(round((content.duration or 0) / PART_SECONDS), size // 100))
+    sql = """INSERT INTO content (digest, size, kind, metadata, duration, parts, cues)
+             VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id"""
+    row = digest, size, content.kind, metadata, content.duration, parts, cues
+    id_: int = find(db, digest) or scalar(db, sql, *row)
+    # In case we are stopped before a file takes it.
+    db.execute("INSERT OR IGNORE INTO released VALUES (?)", (id_,))
+    add_items(db, id_, content.items)
+    return id_
+
+
+def add_items(db: Db, content: int, items: Iterable[Item], rough: bool = False) -> None:
+    for item in items:
+        sql = "SELECT id FROM item WHERE content = ? AND position = ?"
+        if (id_ := scalar(db, sql, content, item.position)) is None:
+            sql = """INSERT INTO item (content, position, width, height, page, time, crop, rough)
+                     VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING id"""
+            crop = item.crop and json.dumps(item.crop)
+            id_ = scalar(
+                db, sql, content, item.position, *item.size, item.page, item.time, crop, rough
+            )
+            db.execute("INSERT INTO thumbnail VALUES (?, ?)", (id_, item.thumbnail))
         db.executemany(
             "INSERT OR IGNORE INTO value (item, recipe, data) VALUES (?, ?, ?)",
-            ((item_id, recipe, data) for recipe, data in item.values.items()),
+            ((id_, recipe, data) for recipe, data in item.values.items()),
         )
-    db.executemany("INSERT OR IGNORE INTO extraction VALUES (?, ?)", ((r, id_) for r in recipes))
-    return id_
 
 
-def _item_id(db: Db, content: int, position: int, item: Item) -> int:
-    id_: int | None = item_at(db, content, position)
-    if id_ is None:
-        sql = """INSERT INTO item (content, position, width, height, page)
-                 VALUES (?, ?, ?, ?, ?) RETURNING id"""
-        id_ = int(scalar(db, sql, content, position, *item.size, item.page))
-        db.execute("INSERT INTO thumbnail VALUES (?, ?)", (id_, item.thumbnail))
-    return id_
+def mark(db: Db, content: int, recipes: Iterable[int]) -> None:
+    """Note that a content has all that these recipes give."""
+    db.executemany(
+        "INSERT OR IGNORE INTO extraction VALUES (?, ?)", ((r, content) for r in recipes)
+    )
 
 
-def item_at(db: Db, content: int | None, position: int) -> int | None:
-    sql = "SELECT id FROM item WHERE content = ? AND position = ?"
-    item: int | None = scalar(db, sql, content, position)
-    return item
+def items_of(db: Db, content: int | None) -> list[int]:
+    sql = "SELECT id FROM item WHERE content = ? ORDER BY position"
+    return [item for (item,) in db.execute(sql, (content,))]
 
 
-def size_of(db: Db, item: int) -> tuple[int, int]:
-    width, height = db.execute("SELECT width, height FROM item WHERE id = ?", (item,)).fetchone()
-    return width, height
+def crop_of(db: Db, item: int) -> Box:
+    """The part of an item that its features describe."""
+    sql = "SELECT crop, width, height FROM item WHERE id = ?"
+    crop, width, height = db.execute(sql, (item,)).fetchone()
+    return Box(*json.loads(crop)) if crop else Box(0, 0, width, height)
 
 
 def thumbnail(db: Db, item: int | None) -> bytes | None:

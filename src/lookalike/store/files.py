@@ -9,11 +9,13 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from lookalike.media.metadata import Metadata
+from lookalike.media.subtitles import Cue
 from lookalike.store import words
 from lookalike.store.catalogue import Db, scalar
 from lookalike.store.folders import INSIDE, Root, Scope
 
 INT63 = 2**63 - 1  # some file systems report numbers that SQLite can't hold
+NO_METADATA = Metadata()
 STAMP = "size, mtime, ctime, inode, device"
 
 
@@ -121,9 +123,10 @@ def save(
     stamp: Stamp,
     *,
     sidecars: bytes,
-    content: int | None,
-    problem: str | None,
-    metadata: Metadata,
+    content: int | None = None,
+    problem: str | None = None,
+    metadata: Metadata = NO_METADATA,
+    cues: Iterable[Cue] = (),
 ) -> None:
     """Add a file, or rewrite one and keep its id."""
     latitude, longitude = metadata.place or (None, None)
@@ -148,6 +151,7 @@ def save(
     else:
         db.execute(f"UPDATE file SET ({columns}) = ({marks}) WHERE id = ?", (*row.values(), file))
     words.write(db, file, root, path, metadata.caption, metadata.keywords)
+    words.write_cues(db, file, cues)
 
 
 def rewrite_words(db: Db, scope: Scope) -> None:

@@ -35,8 +35,16 @@ MIGRATIONS = (
         digest BLOB NOT NULL UNIQUE,
         size INTEGER NOT NULL,
         kind TEXT NOT NULL,
-        metadata TEXT NOT NULL
+        metadata TEXT NOT NULL,
+        -- The rest is for video.
+        duration REAL,
+        parts INTEGER NOT NULL,
+        rough INTEGER NOT NULL DEFAULT 0,  -- read from its intra frames only
+        damaged INTEGER NOT NULL DEFAULT 0,
+        cues TEXT NOT NULL
     );
+    CREATE INDEX content_rough ON content (id) WHERE rough;
+    CREATE INDEX content_damaged ON content (id) WHERE damaged;
     CREATE INDEX content_size ON content (size);
 
     CREATE TABLE file (
@@ -83,12 +91,36 @@ MIGRATIONS = (
     CREATE TABLE item (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         content INTEGER NOT NULL REFERENCES content ON DELETE CASCADE,
-        position INTEGER NOT NULL,
+        position INTEGER NOT NULL,  -- a page from 0, or milliseconds
         width INTEGER NOT NULL,
         height INTEGER NOT NULL,
         page INTEGER,
+        time REAL,
+        crop TEXT,  -- the box inside any bars, which is what the features describe
+        rough INTEGER NOT NULL,
         UNIQUE (content, position)
     );
+    -- Where each shot of a video but the first begins.
+    CREATE TABLE cut (
+        content INTEGER NOT NULL REFERENCES content ON DELETE CASCADE,
+        time REAL NOT NULL,
+        PRIMARY KEY (content, time)
+    ) WITHOUT ROWID;
+    -- Subtitles, from the content and from the file's sidecars.
+    CREATE TABLE cue (
+        id INTEGER PRIMARY KEY,
+        file INTEGER NOT NULL REFERENCES file ON DELETE CASCADE,
+        start REAL NOT NULL,
+        end REAL NOT NULL,
+        text TEXT NOT NULL
+    );
+    CREATE INDEX cue_file ON cue (file);
+    CREATE VIRTUAL TABLE cue_words USING fts5 (
+        text, tokenize = 'porter unicode61 remove_diacritics 2'
+    );
+    CREATE TRIGGER cue_deleted AFTER DELETE ON cue BEGIN
+        DELETE FROM cue_words WHERE rowid = old.id;
+    END;
     CREATE TABLE thumbnail (
         item INTEGER PRIMARY KEY REFERENCES item ON DELETE CASCADE,
         data BLOB NOT NULL
@@ -106,6 +138,13 @@ MIGRATIONS = (
         PRIMARY KEY (recipe, content)
     ) WITHOUT ROWID;
     CREATE INDEX extraction_content ON extraction (content);
+    -- The finished spans of a video whose extraction is under way.
+    CREATE TABLE part (
+        content INTEGER NOT NULL REFERENCES content ON DELETE CASCADE,
+        start REAL NOT NULL,
+        recipe INTEGER NOT NULL REFERENCES recipe,
+        PRIMARY KEY (content, start, recipe)
+    ) WITHOUT ROWID;
     CREATE TABLE value (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         item INTEGER NOT NULL REFERENCES item ON DELETE CASCADE,

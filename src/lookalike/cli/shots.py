@@ -1,0 +1,53 @@
+"""The command that lists a video's shots."""
+
+from __future__ import annotations
+
+import csv
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from lookalike import timecode
+from lookalike.cli import options, terminal
+from lookalike.errors import UsageError
+from lookalike.retrieval.shots import detect_shots
+
+HEADER = ("shot", "start", "end", "transition")
+
+
+def shots(
+    video: Annotated[Path, Argument(readable=False)],
+    sheet: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Write a new JPEG or PNG with a frame of each shot."),
+    ] = None,
+    as_csv: Annotated[
+        bool, Option("--csv", help="CSV, with times in seconds.", rich_help_panel=options.OUTPUT)
+    ] = False,
+    json: options.Json = False,
+    library: Annotated[Path | None, Option(hidden=True)] = None,
+) -> None:
+    """List the shots of a video, between its cuts, fades and dissolves."""
+    if json and as_csv:
+        raise UsageError("Choose one of --json and --csv.")
+    if sheet and (sheet.exists() or sheet.suffix.lower() not in (".jpg", ".jpeg", ".png")):
+        raise UsageError(f"The sheet must be a .jpg or .png file that does not exist yet: {sheet}.")
+    found = detect_shots(video)
+    rows = [(n, shot.start, shot.end, shot.transition or "") for n, shot in enumerate(found, 1)]
+    if json:
+        terminal.show_json(found)
+    elif as_csv:
+        csv.writer(sys.stdout).writerows(
+            [HEADER, *((n, f"{a:.3f}", f"{b:.3f}", t) for n, a, b, t in rows)]
+        )
+    else:
+        cells = ((str(n), timecode.write(a), timecode.write(b), kind) for n, a, b, kind in rows)
+        terminal.show_table(HEADER, ((row, "") for row in cells))
+    if found.damaged:
+        terminal.say(f"{video} is damaged: these are the shots of what could be read.", "yellow")
+    if sheet and found:
+        from lookalike.cli.drawing import draw_sheet
+
+        draw_sheet(video, found, sheet)

@@ -1,0 +1,52 @@
+"""A tiny copy of a picture, or of a video several times a second, which finds clips and copies."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from lookalike.descriptors.fingerprint import RATE, samples
+from lookalike.geometry import Box
+from lookalike.indexes.layout import Array
+from lookalike.indexes.sequences import SequenceLayout
+from lookalike.media.picture import Picture, Resolution
+
+GLIMPSE = (128, 72)
+
+
+@dataclass(frozen=True)
+class Fingerprint:
+    """A key frame's value holds the samples of the stretch that it stands for."""
+
+    name: ClassVar[str] = "fingerprint"
+    kinds: ClassVar[tuple[str, ...]] = ("image", "video")
+    recipe: ClassVar[str] = "fingerprint/1"
+    resolution: ClassVar[Resolution] = Resolution(long=max(GLIMPSE))
+    layout: ClassVar[SequenceLayout] = SequenceLayout()
+
+    def prepare(self, notify: Callable[[str], None] | None) -> None:
+        pass
+
+    def extract(self, pictures: Sequence[Picture], threads: int = 0) -> list[Array]:
+        return [
+            _of_video(picture) if picture.moment else _of_still(picture) for picture in pictures
+        ]
+
+
+def _of_still(picture: Picture) -> Array:
+    from PIL import Image
+
+    grey = np.asarray(picture.image.convert("L").resize(GLIMPSE, Image.Resampling.BOX))
+    return samples(np.zeros(1), grey[None], Box(0, 0, 1, 1))
+
+
+def _of_video(picture: Picture) -> Array:
+    assert picture.moment
+    stretch, shot = picture.moment.stretch, picture.moment.shot
+    # The first frame in each tick of the shot's clock, wherever its stretches begin.
+    due = shot.times[np.unique(np.floor(shot.times * RATE), return_index=True)[1]]
+    rows = np.isin(stretch.times, due)
+    return samples(stretch.times[rows], stretch.greys[rows], stretch.box)

@@ -1,0 +1,40 @@
+"""How a shot moves: its camera, and the things in it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from lookalike.indexes.layout import Array, Floats
+from lookalike.indexes.vectors import VectorLayout
+from lookalike.media.picture import Picture, Resolution
+
+SLOW = 0.03  # frame sides a second; above this, speeds are compared by their ratio
+ALIKE = 1.5  # distance at which two motions are only just a good match
+
+
+@dataclass(frozen=True)
+class Motion:
+    name: ClassVar[str] = "motion"
+    kinds: ClassVar[tuple[str, ...]] = ("video",)
+    recipe: ClassVar[str] = "motion/1"
+    resolution: ClassVar[Resolution] = Resolution()
+    layout: ClassVar[VectorLayout] = VectorLayout()
+
+    def prepare(self, notify: Callable[[str], None] | None) -> None:
+        pass
+
+    def extract(self, pictures: Sequence[Picture], threads: int = 0) -> list[Array]:
+        from lookalike.descriptors.motion import motion
+
+        shots = [picture.moment.shot for picture in pictures if picture.moment]
+        values = {shot: motion(shot.times, shot.greys) for shot in set(shots)}
+        return [values[shot].astype(self.layout.dtype) for shot in shots]
+
+    def likeness(self, values: Floats, example: Array) -> Floats:
+        """From 0 to 1 for each row."""
+        distances = np.linalg.norm(np.arcsinh(values / SLOW) - np.arcsinh(example / SLOW), axis=1)
+        return np.asarray(1 / (1 + (distances / ALIKE) ** 2), np.float32)

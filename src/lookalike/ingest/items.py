@@ -1,0 +1,42 @@
+"""Decoded pictures to items."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Iterable, Mapping, Sequence
+
+from lookalike.features.base import Feature
+from lookalike.ingest import watchdog
+from lookalike.media.picture import Picture, Resolution
+from lookalike.store.contents import Item
+
+THUMBNAIL = Resolution(long=256)
+
+
+def resolution_for(features: Iterable[Feature]) -> Resolution:
+    resolution = THUMBNAIL
+    for feature in features:
+        resolution |= feature.resolution
+    return resolution
+
+
+def describe(pictures: Sequence[Picture], features: Mapping[int, Feature]) -> list[Item]:
+    """Of one page, or of the key frames of one shot."""
+    columns = {}
+    for recipe, feature in features.items() if pictures else ():
+        columns[recipe] = feature.extract(pictures, threads=1)
+        watchdog.beat()
+    return [
+        _item(picture, {recipe: column[row].tobytes() for recipe, column in columns.items()})
+        for row, picture in enumerate(pictures)
+    ]
+
+
+def _item(picture: Picture, values: dict[int, bytes]) -> Item:
+    image, buffer = picture.image.copy(), io.BytesIO()
+    image.thumbnail((THUMBNAIL.long, THUMBNAIL.long))
+    image.save(buffer, "WEBP", quality=65, method=1, icc_profile=b"", exif=b"", xmp=b"")
+    if moment := picture.moment:
+        position, size = round(1000 * moment.time), moment.frame_size
+        return Item(position, size, buffer.getvalue(), values, time=moment.time, crop=moment.crop)
+    return Item((picture.page or 1) - 1, picture.size, buffer.getvalue(), values, picture.page)

@@ -1,0 +1,138 @@
+"""From scored items to a page of hits: the files that hold them, one hit for each shot."""
+
+from __future__ import annotations
+
+import json
+import os
+import sqlite3
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from datetime import datetime
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+
+from lookalike.indexes.layout import Floats, Ids
+from lookalike.media.metadata import Metadata
+from lookalike.retrieval.filters import Condition
+from lookalike.retrieval.hits import GOOD, Hit
+from lookalike.store import folders
+from lookalike.store.catalogue import Db, scalar
+from lookalike.store.files import Stamp, State
+from lookalike.store.videos import SHOT_END, SHOT_START
+
+FAIR_SHARE, LEAST_SHARE = 4, 3  # one video's share of a page is a quarter, or three hits
+
+
+def best(db: Db, items: Ids, scores: Floats, condition: Condition, limit: int) -> list[Hit]:
+    return page(ranked(db, items, scores, condition), limit)
+
+
+def ranked(db: Db, items: Ids, scores: Floats, condition: Condition) -> Iterator[Hit]:
+    """Best first, each shot by its best frame. Equal scores keep the order of `items`."""
+    order = np.argsort(-scores, kind="stable")
+    shots = set()
+    for start in range(0, len(order), 100):
+        batch = order[start : start + 100]
+        scored = dict(zip(items[batch].tolist(), scores[batch].tolist(), strict=True))
+        for hit in resolve(db, scored, condition):
+            if hit.start is None or (hit.path, hit.start) not in shots:
+                shots.add((hit.path, hit.start))
+                yield hit
+
+
+def page(hits: Iterable[Hit], limit: int) -> list[Hit]:
+    """A video gets more than its share only where no other file has as good a claim."""
+    taken: list[Hit] = []
+    for _, equally_good in groupby(hits, key=lambda hit: hit.good):
+        shown, spare = Counter(hit.path for hit in taken), list[Hit]()
+        for hit in equally_good:
+            shown[hit.path] += 1
+            if hit.start is None or shown[hit.path] <= share_of(limit):
+                taken.append(hit)
+            elif len(spare) < limit:
+                spare.append(hit)
+            if len(taken) == limit:
+                break
+        taken += spare[: limit - len(taken)]
+        if len(taken) == limit:
+            break
+    return sorted(taken, key=lambda hit: -hit.score)
+
+
+def share_of(limit: int) -> int:
+    return max(limit // FAIR_SHARE, LEAST_SHARE)
+
+
+def whole(db: Db, hit: Hit) -> Hit:
+    """A hit on a video's first key frame, as one on all of the video."""
+    if hit.start is None:
+        return hit
+    sql = "SELECT duration FROM content JOIN item ON item.content = content.id WHERE item.id = ?"
+    return replace(hit, start=0.0, end=scalar(db, sql, hit.item) or hit.end)
+
+
+def resolve(db: Db, scores: Mapping[int, float], condition: Condition) -> Iterator[Hit]:
+    """A hit for each file that holds each item and passes, under one of its names."""
+    roots = {root.id: root for root in folders.roots(db)}
+    # CROSS JOIN makes SQLite start from these few items, whatever the filters are.
+    sql = f"""SELECT item.id AS item, page, time, width, height,
+                     {SHOT_START} AS start, {SHOT_END} AS end, file.*
+              FROM (SELECT key, value FROM json_each(?)) AS wanted
+              CROSS JOIN item ON item.id = wanted.value
+              CROSS JOIN file INDEXED BY file_content USING (content)
+              WHERE {condition.sql} ORDER BY wanted.key, device, inode, file.id"""
+    cursor = db.cursor()
+    cursor.row_factory = sqlite3.Row
+    rows = cursor.execute(sql, (json.dumps(list(scores)), *condition.parameters)).fetchall()
+    for item, of_item in groupby(rows, key=lambda row: row["item"]):
+        copies = []
+        for _, of_file in groupby(of_item, key=lambda row: (row["device"], row["inode"])):
+            names = [
+                _hit(row, roots[row["root"]].join(row["path"]), scores[item]) for row in of_file
+            ]
+            copies.append(_preferred(names)[0])
+        yield from _preferred(copies)
+
+
+def _hit(row: sqlite3.Row, path: Path, score: float) -> Hit:
+    metadata = Metadata(
+        row["taken"] and datetime.fromisoformat(row["taken"]),
+        None if row["latitude"] is None else (row["latitude"], row["longitude"]),
+        row["camera"],
+        row["caption"],
+        tuple(json.loads(row["keywords"])),
+    )
+    return Hit(
+        path,
+        score,
+        good=score >= GOOD,
+        start=row["start"],
+        # While a video is being read, its length may not be known.
+        end=None if row["time"] is None else max(row["end"] or 0, row["time"]),
+        time=row["time"],
+        page=row["page"],
+        size=(row["width"], row["height"]),
+        metadata=metadata,
+        offline=_is_offline(path, (row["size"], row["mtime"]), State(row["state"])),
+        item=row["item"],
+    )
+
+
+def _preferred(hits: list[Hit]) -> list[Hit]:
+    """What can be reached first, and real names before links."""
+    if len(hits) > 1:
+        hits.sort(
+            key=lambda hit: (hit.offline, os.path.realpath(hit.path) != str(hit.path), hit.path)
+        )
+    return hits
+
+
+def _is_offline(path: Path, known: tuple[int, int], state: State) -> bool:
+    try:
+        # Another disk may have a file of the same name, and ours may be back since the last scan.
+        return Stamp.of(path.stat())[:2] != known and state == State.OFFLINE
+    except OSError:
+        return True

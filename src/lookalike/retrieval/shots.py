@@ -1,0 +1,36 @@
+"""The shots of a video file. It need not be in a library."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from lookalike.retrieval.examples import Example
+from lookalike.retrieval.filters import PathLike, as_paths
+
+
+@dataclass(frozen=True)
+class Shot:
+    """Seconds from the start of playback. A gradual transition is shared at its middle."""
+
+    start: float
+    end: float
+    transition: str | None = None  # "cut", "fade" or "dissolve", into this shot
+
+
+class Shots(list[Shot]):
+    damaged = False  # whether part of the video could not be read
+
+
+def detect_shots(video: PathLike) -> Shots:
+    """Every shot, in order and with no gaps."""
+    from lookalike.segmentation.shots import passages
+
+    shots = Shots()
+    with Example(as_paths([video])[0]).video() as opened:
+        for passage in passages(opened.frames(threads=0)):
+            if passage.opening or not shots:
+                shots.append(Shot(passage.start, passage.end, passage.opening))
+            else:
+                shots[-1] = replace(shots[-1], end=passage.end)
+        shots.damaged = opened.damaged
+    return shots

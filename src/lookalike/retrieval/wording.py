@@ -1,0 +1,85 @@
+"""Searching by words: in a file's names and captions, or at a time in its subtitles."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from lookalike.indexes.layout import Floats, Ids
+from lookalike.retrieval import pages
+from lookalike.retrieval.filters import JOINED, Condition
+from lookalike.retrieval.hits import GOOD, Hit
+from lookalike.store import videos, words
+from lookalike.store.catalogue import Db, scalar
+
+WORDS_SHARE = 0.2  # of a score's distance from GOOD, when words go with text or examples
+
+
+class Wording:
+    """The matches of some words. Their weights are BM25 scores as shares of the best."""
+
+    def __init__(self, db: Db, query: str, condition: Condition) -> None:
+        self._db, self._condition = db, condition
+        files, cues = words.search(db, query), words.search_cues(db, query)
+        top = max(files.values(), default=1)
+        self._files = {file: score / top for file, score in files.items()}
+        self._cues = [(file, cue, score / cues[0][2]) for file, cue, score in cues]
+
+    def hits(self) -> Iterator[Hit]:
+        """Best first: whole files, and subtitles with their own times."""
+        both = heapq.merge(self._whole_files(), self._subtitles(), key=lambda hit: -hit.score)
+        return (replace(hit, explain={"words": hit.score}) for hit in both)
+
+    def narrowed(self) -> tuple[Condition, dict[int, float]]:
+        """What passes and has the words, in its file or during its shot; and each item's weight."""
+        weights = self._weights(self._condition.among("file.id", self._files))
+        spoken = set()
+        for file, cue, weight in reversed(self._cues):
+            for item in videos.items_during(self._db, self._content(file), cue.start, cue.end):
+                spoken.add(f"{file} {item}")
+                weights[item] = max(weight, weights.get(item, 0))
+        either = (
+            Condition().among("file.id", self._files).among("file.id || ' ' || item.id", spoken)
+        )
+        narrowed = self._condition.among("item.id", weights)
+        return narrowed.also(" OR ".join(either.clauses), *either.parameters), weights
+
+    def _weights(self, condition: Condition) -> dict[int, float]:
+        weights: dict[int, float] = {}
+        sql = f"SELECT item.id, file.id FROM {JOINED} WHERE {condition.sql} ORDER BY taken DESC"
+        for item, file in self._db.execute(sql, condition.parameters):
+            weights[item] = max(weights.get(item, 0), self._files[file])
+        return weights
+
+    def _whole_files(self) -> Iterator[Hit]:
+        condition = self._condition.among("file.id", self._files)
+        weights = self._weights(condition.first_items())
+        scores = _score(np.array(list(weights.values()), np.float32))
+        hits = pages.ranked(self._db, np.array(list(weights), np.int64), scores, condition)
+        return (pages.whole(self._db, hit) for hit in hits)
+
+    def _subtitles(self) -> Iterator[Hit]:
+        for file, cue, weight in self._cues:
+            if item := videos.item_near(self._db, self._content(file), cue.start):
+                here = self._condition.also("file.id = ?", file)
+                for hit in pages.resolve(self._db, {item: float(_score(weight))}, here):
+                    yield replace(hit, start=cue.start, end=cue.end, time=cue.start, text=cue.text)
+
+    def _content(self, file: int) -> int:
+        content: int = scalar(self._db, "SELECT content FROM file WHERE id = ?", file)
+        return content
+
+
+def weighted(scores: Floats, items: Ids, weights: dict[int, float]) -> tuple[Floats, Floats]:
+    """Scores lowered for poor word matches, though no good hit becomes weak; and the weights."""
+    column = np.array([weights[item] for item in items.tolist()], np.float32)
+    floor = np.where(scores >= GOOD, GOOD, 0)
+    lowered = floor + (scores - floor) * (1 - WORDS_SHARE + WORDS_SHARE * column)
+    return lowered.astype(np.float32), _score(column)
+
+
+def _score(weights: Floats | float) -> Floats:
+    return np.asarray(GOOD + (1 - GOOD) * weights, np.float32)

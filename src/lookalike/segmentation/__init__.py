@@ -1,0 +1,1 @@
+"""Streams to items: shots and their key frames."""

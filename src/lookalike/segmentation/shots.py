@@ -1,0 +1,81 @@
+"""Cutting a stream of frames into shots, a window at a time, so that memory stays level."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lookalike.media.picture import Resolution
+from lookalike.media.video import Frame
+from lookalike.segmentation.transitions import CONTEXT, Transition, find_transitions
+
+WINDOW = 20.0  # seconds
+FASTEST = 65  # frames a second that are looked at; slow motion has many more
+KEEP_EVERY = 0.2  # seconds between the frames whose pixels are kept
+JUMP = 20  # mean change of grey from which a frame is kept too: it may be all of a short shot
+
+
+class Seen(NamedTuple):
+    time: float
+    glimpse: NDArray[np.uint8]
+    frame: Frame | None
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A shot, or as much of one as lies in a window."""
+
+    start: float
+    end: float
+    opening: str | None  # the kind of transition that begins it; None if it goes on from before
+    seen: list[Seen]
+    transitions: list[Transition]  # near it
+
+
+def passages(
+    frames: Iterable[Frame], start: float = 0, end: float = math.inf, keep: Resolution | None = None
+) -> Iterator[Passage]:
+    """The passages from `start` to `end`. The frames should reach CONTEXT beyond both.
+
+    Some of the frames are kept, at the resolution `keep`, to choose key frames from.
+    """
+    buffer: list[Seen] = []
+    kept = last_end = -math.inf
+    for frame in frames:
+        last_end = frame.time + frame.duration
+        if buffer and frame.time - buffer[-1].time < 1 / FASTEST:
+            continue
+        glimpse, copy = frame.glimpse(), None
+        due = frame.time - kept >= KEEP_EVERY
+        if keep and start <= frame.time < end and (due or _jumps(buffer[-1].glimpse, glimpse)):
+            copy, kept = frame.reduced(keep), frame.time
+        buffer.append(Seen(frame.time, glimpse, copy))
+        while frame.time >= start + WINDOW + CONTEXT and start + WINDOW < end:
+            yield from _split(buffer, start, start + WINDOW)
+            start += WINDOW
+            # One frame more, in case it stays on screen for long.
+            del buffer[: max(sum(seen.time < start - CONTEXT for seen in buffer) - 1, 0)]
+    if last_end > start:
+        yield from _split(buffer, start, min(end, last_end))
+
+
+def _jumps(before: NDArray[np.uint8], after: NDArray[np.uint8]) -> bool:
+    return bool(np.abs(after[::4, ::4].astype(np.int16) - before[::4, ::4]).sum(2).mean() > JUMP)
+
+
+def _split(buffer: list[Seen], start: float, end: float) -> Iterator[Passage]:
+    times = np.array([seen.time for seen in buffer])
+    near = find_transitions(times, np.stack([seen.glimpse for seen in buffer]))
+    openings: dict[float, str | None] = {start: None}
+    if 0 < start <= times[0] < end:  # no frame for so long that there is nothing to compare with
+        openings[float(times[0])] = "cut"
+    openings |= {found.middle: found.kind for found in near if start <= found.middle < end}
+    for first, last in pairwise([*sorted(openings), end]):
+        inside = buffer[np.searchsorted(times, first) : np.searchsorted(times, last)]
+        yield Passage(float(first), float(last), openings[first], inside, near)

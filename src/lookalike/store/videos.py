@@ -1,0 +1,130 @@
+"""What the catalogue holds of a video beyond its items: parts, cuts and subtitles."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from lookalike.media.subtitles import Cue
+from lookalike.store import contents
+from lookalike.store.catalogue import Db, scalar
+from lookalike.store.contents import PART_SECONDS, Item
+
+# The span of the shot that `item` is in. For a still, both are NULL.
+CUTS = "FROM cut WHERE cut.content = item.content"
+SHOT_START = f"coalesce((SELECT max(time) {CUTS} AND cut.time <= item.time), 0 * item.time)"
+SHOT_END = f"""coalesce((SELECT min(time) {CUTS} AND cut.time > item.time),
+                        (SELECT duration FROM content WHERE id = item.content))"""
+
+
+@dataclass(frozen=True)
+class Part:
+    """What was found in one span of a video."""
+
+    span: tuple[float, float]
+    items: Sequence[Item] = ()
+    cuts: Sequence[float] = ()
+    end: float | None = None  # of the last frame, if the video ends in this part
+    damaged: bool = False
+
+
+def spans(db: Db, content: int) -> list[tuple[float, float]]:
+    """The same for a content on every run. The last is open, as a stated duration may be wrong."""
+    count = scalar(db, "SELECT parts FROM content WHERE id = ?", content)
+    return list(pairwise([*(n * float(PART_SECONDS) for n in range(count)), math.inf]))
+
+
+def begin(db: Db, content: int, quick: bool) -> bool:
+    """Prepare to extract, and say whether to do it quickly: what began in full stays so."""
+    if scalar(db, "SELECT rough FROM content WHERE id = ?", content):
+        if not quick:
+            db.execute("UPDATE content SET rough = 0 WHERE id = ?", (content,))
+            for table in ("part", "extraction"):
+                db.execute(f"DELETE FROM {table} WHERE content = ?", (content,))
+        return quick
+    fresh = not scalar(db, "SELECT 1 FROM item WHERE content = ?", content)
+    db.execute("UPDATE content SET rough = ? WHERE id = ?", (quick and fresh, content))
+    return quick and fresh
+
+
+def recipes_of(db: Db, content: int, span: tuple[float, float]) -> set[int]:
+    sql = "SELECT recipe FROM part WHERE content = ? AND start = ?"
+    return {recipe for (recipe,) in db.execute(sql, (content, span[0]))}
+
+
+def save(db: Db, content: int, part: Part, recipes: Iterable[int], rough: bool) -> None:
+    where = (content, *part.span)
+    during = "content = ? AND time >= ? AND time < ?"
+    if not rough and (part.items or not part.damaged):
+        db.execute(f"DELETE FROM item WHERE rough AND {during}", where)
+    db.execute(f"DELETE FROM cut WHERE {during}", where)
+    db.executemany("INSERT INTO cut VALUES (?, ?)", ((content, time) for time in part.cuts))
+    contents.add_items(db, content, part.items, rough)
+    db.executemany(
+        "INSERT OR IGNORE INTO part VALUES (?, ?, ?)", ((content, part.span[0], r) for r in recipes)
+    )
+    if part.end is not None and not rough:
+        db.execute("UPDATE content SET duration = ? WHERE id = ?", (part.end, content))
+    if part.damaged:
+        db.execute("UPDATE content SET damaged = 1 WHERE id = ?", (content,))
+
+
+def finish(db: Db, content: int, recipes: Iterable[int]) -> None:
+    recipes = list(recipes)
+    contents.mark(db, content, recipes)
+    db.executemany(
+        "DELETE FROM part WHERE content = ? AND recipe = ?", ((content, r) for r in recipes)
+    )
+
+
+def embedded_cues(db: Db, content: int) -> list[Cue]:
+    return [
+        Cue(*cue)
+        for cue in json.loads(scalar(db, "SELECT cues FROM content WHERE id = ?", content))
+    ]
+
+
+def item_near(db: Db, content: int, time: float) -> int | None:
+    """The key frame nearest to a time, in the same shot if that has one."""
+    own = "SELECT id FROM item WHERE content = ?1 AND position"
+    sql = f"""SELECT id FROM item
+              WHERE id IN (({own} <= ?2 * 1000 ORDER BY position DESC),
+                           ({own} > ?2 * 1000 ORDER BY position))
+              ORDER BY (?2 >= {SHOT_START} AND ?2 < {SHOT_END}) DESC, abs(time - ?2)"""
+    item: int | None = scalar(db, sql, content, time)
+    return item
+
+
+def items_during(db: Db, content: int, start: float, end: float) -> list[int]:
+    """The key frames in a span or, if it has none, the nearest."""
+    sql = "SELECT id FROM item WHERE content = ? AND position BETWEEN ? AND ?"
+    inside = [item for (item,) in db.execute(sql, (content, 1000 * start, 1000 * end))]
+    return inside or list(filter(None, [item_near(db, content, (start + end) / 2)]))
+
+
+def shot_of(db: Db, item: int) -> tuple[object, float | None]:
+    """A key for an item's video, and the start of its shot. A still or a page is its own key."""
+    sql = f"SELECT content, {SHOT_START} FROM item WHERE id = ?"
+    content, start = db.execute(sql, (item,)).fetchone()
+    return (content, item) if start is None else content, start
+
+
+def contents_of(db: Db, items: Sequence[int]) -> list[int]:
+    sql = "SELECT id, content FROM item WHERE id IN (SELECT value FROM json_each(?))"
+    owners = dict(db.execute(sql, (json.dumps(list(set(items))),)))
+    return [owners[item] for item in items]
+
+
+def values_during(db: Db, content: int, recipe: int, start: float, end: float) -> bytes:
+    """The values, joined in order, of the key frames in a span and the one on either side."""
+    beyond = "SELECT {}(position) FROM item WHERE content = :content AND position {}"
+    sql = f"""SELECT data FROM item JOIN value ON value.item = item.id AND recipe = :recipe
+              WHERE content = :content
+              AND position >= coalesce(({beyond.format("max", "< :start")}), :start)
+              AND position <= coalesce(({beyond.format("min", "> :end")}), :end)
+              ORDER BY position"""
+    named = {"content": content, "recipe": recipe, "start": 1000 * start, "end": 1000 * end}
+    return b"".join(data for (data,) in db.execute(sql, named))
