@@ -111,10 +111,10 @@ def _scan(
         for low in range(start, stop, BLOCK):
             block = stored[low : min(low + BLOCK, stop)]
             for q in range(len(queries)):
-                query, least = queries[q], np.int64(64)
+                query, worst, signs = queries[q], distances[q, -1], np.int64(0)
                 for i in range(len(block)):  # no branch, so this vectorises
-                    least = min(least, ones(block[i] ^ query))
-                if least >= distances[q, -1]:
+                    signs |= ones(block[i] ^ query) - worst
+                if signs >= 0:
                     continue
                 for i in range(len(block)):
                     distance, at = ones(block[i] ^ query), distances.shape[1] - 1

@@ -34,12 +34,12 @@ Array = NDArray[Any]
 
 MARGIN = 15.0  # seconds around a candidate that `align` searches: in a still shot, votes are vague
 SHORTEST = 1.0  # seconds of frames that must be evidence,
-SHORTEST_PART = 2.0  # or this many, if much of the clip is from elsewhere
+SHORTEST_PART = 1.5  # or this many, if much of the clip is from elsewhere
 SIDES = (1.0, 0.92, 0.85, 0.78, 0.71, 0.65)  # shares of the source's sides that a crop may keep
 SHIFT = 0.055  # between the positions tried for a crop, in shares of a side
 ROUGHLY_ALIKE = 0.4  # correlation of a frame under the nearest of the crops tried
 ALIKE = 0.6  # correlation of a frame once the crop is fitted
-MOVES_ALIKE = 0.5  # correlation of what changes
+MOVES_ALIKE = 0.6  # correlation of what changes, over the whole stretch
 LAG = 0.5  # seconds over which change is measured
 STILL = 0.5  # root mean square of compressed change that coding noise can explain
 
@@ -111,7 +111,7 @@ class Clip:
     def _spread(self, count: int, phase: float) -> Array:
         """Up to `count` frames that are not flat, evenly spaced."""
         at = (np.arange(count) + phase) / count * self.informative
-        return self._usable[np.unique(at.astype(int))[: self.informative]]
+        return self._usable.take(np.unique(at.astype(int))[: self.informative])
 
 
 def candidates(
@@ -155,9 +155,11 @@ def align(clip: Clip, stored: NDArray[np.void], offset: float) -> Alignment | No
     verdicts = []
     for crop, rough in _guesses(clip, source, offsets[::2]):
         crop, fitted = _fit(clip, source, crop, rough)
-        timed = _best_offset(clip, source, crop, offsets)
-        if abs(timed - fitted) > 0.1:
-            crop, fitted = _fit(clip, source, crop, timed)
+        for _ in range(2):  # the fit goes by looks, so what changes has the last word on time
+            timed = _best_offset(clip, source, crop, offsets)
+            if abs(timed - fitted) < 0.06:
+                break
+            crop, fitted = _fit(clip, source, crop, timed, free=False)
         if verdict := _verify(clip, source, crop, fitted):
             verdicts.append(verdict)
     return max(verdicts)[1] if verdicts else None
@@ -181,7 +183,8 @@ def _guesses(clip: Clip, source: _Source, offsets: Array) -> list[tuple[Box, flo
         near = np.abs(source.times[nearest] - time - offsets) < 1 / RATE
         gains = np.maximum(sketch @ outlines.T / lengths - ROUGHLY_ALIKE, 0) ** 2
         totals += gains[:, nearest] * near
-    best, guesses = totals.max(axis=0), []
+    guesses: list[tuple[Box, float]] = []
+    best = totals.max(axis=0)
     least = max(0.8 * best.max(), 0.1)
     while len(guesses) < 3 and best.max() > least:
         at = best.argmax()
@@ -190,8 +193,13 @@ def _guesses(clip: Clip, source: _Source, offsets: Array) -> list[tuple[Box, flo
     return guesses
 
 
-def _fit(clip: Clip, source: _Source, crop: Box, offset: float) -> tuple[Box, float]:
-    """Gauss-Newton on crop and offset, after Lucas and Kanade (1981), with Cauchy weights."""
+def _fit(
+    clip: Clip, source: _Source, crop: Box, offset: float, free: bool = True
+) -> tuple[Box, float]:
+    """Gauss-Newton on crop and offset, after Lucas and Kanade (1981), with Cauchy weights.
+
+    The offset is held unless it is `free`.
+    """
     times, small = _overlap(clip, source, offset)
     if not len(times):
         return crop, offset
@@ -211,6 +219,7 @@ def _fit(clip: Clip, source: _Source, crop: Box, offset: float) -> tuple[Box, fl
         nudged = [_uncrop(frames, Box(*(crop + step))) for step in np.diag(steps[:4])]
         now = look(_uncrop(frames, crop), cells)
         slopes = np.array([look(each, cells) - now for each in (*nudged, _uncrop(later, crop))])
+        slopes[4] *= free
         errors = look(small, cells) - now
         weighted = slopes / (1 + errors**2 / (4 * np.median(errors**2) + 1e-9))
         move = np.linalg.solve(weighted @ slopes.T + 1e-3 * np.eye(5), weighted @ errors)
@@ -228,7 +237,11 @@ def _best_offset(clip: Clip, source: _Source, crop: Box, offsets: Array) -> floa
     ours, theirs = _uncrop(clip.frames, crop)[cells], source.small[cells]
     looks = _look(ours) @ _look(theirs).T
     moves = _unit(_changes(clip.times, ours)) @ _unit(_changes(source.times, theirs)).T
-    gains = np.maximum(looks - ROUGHLY_ALIKE, 0) * (1 + moves)
+    fades = np.abs(_fades(clip.times, ours)[:, None] - _fades(source.times, theirs))
+    gains = np.maximum(looks - ROUGHLY_ALIKE, 0) * (1 + moves) / (1 + 4 * fades)
+    # Tapered ends, or an offset would win by fitting one more sample into the clip.
+    inside = np.minimum(clip.times - clip.times[0], clip.times[-1] - clip.times)
+    gains *= np.minimum(RATE * inside, 1)[:, None]
     totals = sum(
         np.interp(time - offsets, clip.times, column, 0, 0)
         for time, column in zip(source.times, gains.T, strict=True)
@@ -243,27 +256,25 @@ def _verify(
     times, theirs = _overlap(clip, source, offset)
     theirs = theirs[_cells(crop)]
     ours, looks = _counterparts(clip, crop, times - offset, theirs)
-    # Near a fade's end one side may be flat and the other only faint.
+    # Near a fade's end frames are too faint to agree well: they count neither for nor against.
     flat = is_flat(ours) | is_flat(theirs)
-    blank = flat & is_flat(ours / 4) & is_flat(theirs / 4)
+    blank = is_flat(ours / 4) & is_flat(theirs / 4) & (flat | (looks > 0.25) & (looks <= ALIKE))
     blank &= np.abs((ours - theirs).mean(axis=(1, 2))) < 64
     run = _best_run(np.where(blank, 1e-3, np.maximum(looks * ~flat - ALIKE, -0.2)))
     partial = np.count_nonzero(~flat[run]) < 0.7 * clip.seconds * RATE - 1
     needed = RATE * (SHORTEST_PART if partial else SHORTEST)
-    times, ours, theirs, looks, flat = (each[run] for each in (times, ours, theirs, looks, flat))
+    times, ours, theirs, looks, flat = times[run], ours[run], theirs[run], looks[run], flat[run]
     agreed = ~flat & (looks > ALIKE)
     if agreed.sum() < needed:
         return None
 
-    changes = _changes(times, ours), _changes(times, theirs)
-    moves = _dot(*map(_unit, changes))
-    energy = np.maximum(*(np.square(each).mean(axis=(1, 2)) for each in changes))
-    moving = np.where(flat, 0, energy**2 / (energy**2 + STILL**4))
+    moves, moving = _motion(times, ours, theirs)
+    moving[flat] = 0
     doubt = 0.1 * agreed.sum()  # a shot in which nothing moves is judged by its looks
     motion = (moving @ moves + doubt * looks[agreed].mean()) / (moving.sum() + doubt)
-    evidence = agreed & (~_is_plain(theirs) | (moves > MOVES_ALIKE))
+    evidence = agreed & (~_is_plain(theirs) | (moves > ROUGHLY_ALIKE))
     # A few frames agree by chance more easily than many, and so does a part picked for agreeing.
-    if motion < MOVES_ALIKE + (1 + 2 * partial) / len(times) or evidence.sum() < needed:
+    if motion < MOVES_ALIKE + (2 if partial else 0.5) / len(times) or evidence.sum() < needed:
         return None
 
     start, end = clip.times[[0, -1]] + offset
@@ -287,6 +298,17 @@ def _counterparts(clip: Clip, crop: Box, times: Array, theirs: Floats) -> tuple[
     options = np.array([_uncrop(each, crop)[_cells(crop)] for each in frames])
     looks = np.array([_dot(_look(option), _look(theirs)) for option in options])
     return options[looks.argmax(axis=0), np.arange(len(times))], looks.max(axis=0)
+
+
+def _motion(times: Array, ours: Floats, theirs: Floats) -> tuple[Floats, Floats]:
+    """For each pair of frames, the correlation of their changes, and (0 to 1) if there are any."""
+    ours, theirs = _changes(times, ours), _changes(times, theirs)
+    # Subtitles come and go in the bottom quarter, so there the clip may change more.
+    bottom = np.s_[:, round(0.75 * ours.shape[1]) :]
+    most = np.abs(theirs[bottom]) + STILL / 2
+    ours[bottom] = ours[bottom].clip(-most, most)
+    energy = np.maximum(*(np.square(each).mean(axis=(1, 2)) for each in (ours, theirs)))
+    return _dot(_unit(ours), _unit(theirs)), energy**2 / (energy**2 + STILL**4)
 
 
 def _best_run(gains: Array) -> slice:
@@ -316,7 +338,14 @@ def _changes(times: Array, small: Floats) -> Floats:
     before, after = (detail(_at(times, small, times + lag)) for lag in (-LAG / 2, LAG / 2))
     change, both = after - before, _unit(after + before).reshape(small.shape)
     change -= both * (change * both).sum(axis=(1, 2), keepdims=True)
-    return np.asarray(change / np.sqrt(np.abs(change) + 2))  # so that no subtitle dominates
+    return np.asarray(change / np.sqrt(np.abs(change) + 2))  # so that no one spot dominates
+
+
+def _fades(times: Array, small: Floats) -> Floats:
+    """By what share each frame's contrast grows over `LAG` seconds."""
+    contrast = detail(small).std(axis=(1, 2)) + 1
+    before, after = (np.interp(times + lag, times, contrast) for lag in (-LAG / 2, LAG / 2))
+    return np.asarray(2 * (after - before) / (after + before), np.float32)
 
 
 def _is_plain(small: Floats) -> NDArray[np.bool_]:
