@@ -80,3 +80,8 @@ def test_times_round_trip(seconds, text):
 def test_nonsense_is_no_time(text):
     with pytest.raises(UsageError, match="not a time"):
         timecode.parse(text)
+
+
+def test_a_black_leader_and_tail_are_not_part_of_the_shot(tmp_path):
+    found = detect_shots(film(tmp_path / "a.mp4", black(1), shot(1, 2), black(1)))
+    assert [s.start for s in found] == pytest.approx([0, 1, 3])

@@ -47,6 +47,18 @@ def project_into(homography: Matrix, polygon: Polygon, frame: Box) -> Polygon:
     return np.asarray(points[:, :2] / points[:, 2:])
 
 
+def simplified(polygon: Polygon, tolerance: float = 1.0) -> Polygon:
+    """Without the corners that clipping leaves nearly on a side."""
+    while len(polygon) > 4:
+        before, after = (np.roll(polygon, step, axis=0) - polygon for step in (1, -1))
+        twice_area = np.abs(before[:, 0] * after[:, 1] - before[:, 1] * after[:, 0])
+        heights = twice_area / np.maximum(np.linalg.norm(before - after, axis=1), 1e-9)
+        if heights.min() > tolerance:
+            break
+        polygon = np.delete(polygon, heights.argmin(), axis=0)
+    return polygon
+
+
 def hull(points: Polygon) -> Polygon:
     return np.asarray(cv2.convexHull(points.astype(np.float32))[:, 0], float)
 

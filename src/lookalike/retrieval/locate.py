@@ -58,7 +58,10 @@ def locate(
 
 
 def outlined(hit: Hit, evidence: Evidence) -> Hit:
-    outline, matrix = evidence.outline.clip(0, hit.size).round(1), evidence.homography
+    outline, matrix = (
+        outlines.simplified(evidence.outline).clip(0, hit.size).round(1),
+        evidence.homography,
+    )
     return replace(
         hit,
         box=outlines.bounds(outline),

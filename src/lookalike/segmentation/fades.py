@@ -8,6 +8,7 @@ from lookalike.segmentation.glimpses import RELATED, SPARSE, Footage, Span
 
 BLANK = 2.5  # grey levels of contrast
 HOLD = 1.5  # seconds: a longer blank is a shot of its own
+LEADER = 0.4  # seconds
 RAMP = 1.5  # seconds: the most that is followed either side of a blank
 AHEAD = 0.15  # seconds over which a ramp must go on rising, so that repeated frames don't end it
 LEVEL = 0.35  # a ramp ends where its slope falls to this share of its mean slope
@@ -32,7 +33,13 @@ def find_fades(footage: Footage) -> tuple[list[Span], list[Span]]:
             ramps = [(before, first), (last, after)]
             fades += [(a, b) for a, b in ramps if max(contrast[[a, b]]) > 2 * BLANK]
         elif first == 0 or stop == len(times):
-            others.append((before, after))
+            # A leader or a tail that is cut to, not faded, is a short shot too.
+            cut = (last, after) if first == 0 else (before, first)
+            abrupt = cut[1] - cut[0] == 1 and max(contrast[list(cut)]) > 2 * BLANK
+            if abrupt and times[last] - times[first] >= LEADER:
+                fades.append(cut)
+            else:
+                others.append((before, after))
         elif before < first and last < after and max(contrast[[before, after]]) > 2 * BLANK:
             (others if _is_blink(footage, before, after) else fades).append((before, after))
     return fades, others

@@ -1,0 +1,20 @@
+"""PySceneDetect's adaptive detector on some videos: where shots start, and the best of three times."""
+
+import json
+import sys
+import timeit
+
+from scenedetect import AdaptiveDetector, detect
+
+
+def starts():
+    return [
+        [start.seconds for start, _ in detect(video, AdaptiveDetector())[1:]]
+        for video in sys.argv[1:]
+    ]
+
+
+if __name__ == "__main__":
+    print(
+        json.dumps({"starts": starts(), "seconds": min(timeit.repeat(starts, number=1, repeat=3))})
+    )

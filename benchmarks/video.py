@@ -1,0 +1,140 @@
+"""Shot detection beside PySceneDetect, indexing speed, `--quick`, and memory against length."""
+
+import argparse
+import json
+import shutil
+import tempfile
+from fractions import Fraction
+from itertools import islice
+from pathlib import Path
+
+import av
+from measure import LOOKALIKE, PEERS, best_of, run
+
+import lookalike
+
+SLACK = 0.1  # seconds by which a cut may be out
+
+
+def f1(found, task):
+    right = 0
+    for starts, query in zip(found, task["queries"], strict=True):
+        starts = list(starts)
+        for first, last in query["transitions"]:
+            if inside := [time for time in starts if first - SLACK <= time <= last + SLACK]:
+                starts.remove(inside[0])
+                right += 1
+    return 2 * right / (sum(map(len, found)) + sum(len(q["transitions"]) for q in task["queries"]))
+
+
+def shots(args, _):
+    task = json.loads((args.data / "shots.json").read_text())
+    videos = [args.data / query["like"] for query in task["queries"]]
+    theirs = json.loads(run(args.peer, PEERS / "adaptive.py", *videos).output)
+
+    def detect():
+        return [[shot.start for shot in lookalike.detect_shots(video)[1:]] for video in videos]
+
+    found, seconds = detect(), best_of(3, detect)
+    print(f"PySceneDetect: F1 {f1(theirs['starts'], task):.3f}, {theirs['seconds']:.2f} s")
+    print(
+        f"ours: F1 {f1(found, task):.3f}, {seconds:.2f} s, ratio {theirs['seconds'] / seconds:.2f}"
+    )
+
+
+def frames_of(*paths):
+    for path in paths:
+        with av.open(path) as container:
+            yield from container.decode(video=0)
+
+
+def encode(path, frames, size, codec, **options):
+    path.parent.mkdir(exist_ok=True)
+    with av.open(path, "w") as container:
+        stream = container.add_stream(codec, 24, options)
+        stream.width, stream.height = size
+        for number, frame in enumerate(frames):
+            frame = frame.reformat(*size, "yuv420p")
+            frame.pts, frame.time_base, frame.pict_type = number, Fraction(1, 24), 0
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode(None))
+    return path
+
+
+def repeat(source, path, seconds):
+    """The same packets again and again, which needs no encoding."""
+    path.parent.mkdir(exist_ok=True)
+    with av.open(source) as first, av.open(path, "w") as out:
+        stream, length = (
+            out.add_stream_from_template(first.streams.video[0]),
+            first.streams.video[0].duration,
+        )
+        for turn in range(round(seconds / (length * first.streams.video[0].time_base))):
+            with av.open(source) as container:
+                for packet in container.demux(video=0):
+                    if packet.dts is not None:
+                        packet.pts, packet.dts = (
+                            packet.pts + turn * length,
+                            packet.dts + turn * length,
+                        )
+                        packet.stream = stream
+                        out.mux(packet)
+    return path
+
+
+def index(video, *options):
+    library = video.parent / ".library"
+    shutil.rmtree(library, ignore_errors=True)
+    return run(*LOOKALIKE, "index", video.parent, "--library", library, *options)
+
+
+def edited(args, scratch):
+    films = frames_of(*sorted((args.data / "films").iterdir()))
+    video = encode(scratch / "edited" / "a.mp4", films, (1280, 720), "libx264", preset="veryfast")
+
+    def decode():
+        with av.open(video) as container:
+            container.streams.video[0].thread_type = "AUTO"
+            return sum(1 for _ in container.decode(video=0)) / 24
+
+    length, decoding, indexing = decode(), best_of(1, decode), index(video).seconds
+    print(
+        f"{length:.0f} s of 720p: {length / indexing:.1f}x real time, {indexing / decoding:.1f}x decoding"
+    )
+
+
+def quick(args, scratch):
+    frames = islice(frames_of(args.data / "films" / "bunny.webm"), 400, 448)
+    options = {
+        "preset": "ultrafast",
+        "x265-params": "log-level=none:keyint=24:bitrate=40000:open-gop=0",
+    }
+    shot = encode(scratch / "shot.mp4", frames, (3840, 2160), "libx265", **options)
+    video = repeat(shot, scratch / "4k" / "a.mp4", 80)
+    full, rough = index(video).seconds, index(video, "--quick").seconds
+    print(f"80 s of 4K HEVC: full {full:.1f} s, quick {rough:.1f} s, ratio {full / rough:.1f}")
+
+
+def memory(args, scratch):
+    frames = islice(frames_of(args.data / "shots" / "news.mp4"), 450, 1290)
+    source = encode(scratch / "news.mp4", frames, (352, 240), "libx264", preset="ultrafast")
+    peaks = [index(repeat(source, scratch / f"{n}" / "a.mp4", 60 * n)).peak_mb for n in (6, 60)]
+    print(
+        f"6 minutes {peaks[0]:.0f} MB, 60 minutes {peaks[1]:.0f} MB, ratio {peaks[1] / peaks[0]:.2f}"
+    )
+
+
+def main():
+    parts = {function.__name__: function for function in (shots, edited, quick, memory)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="a folder with shots.json, shots/ and films/")
+    parser.add_argument("parts", nargs="+", choices=parts)
+    parser.add_argument("--peer", help="a Python with peers/requirements.txt")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in args.parts:
+            parts[name](args, Path(scratch))
+
+
+if __name__ == "__main__":
+    main()
