@@ -19,6 +19,7 @@ from lookalike.geometry import Box
 from lookalike.matching import outlines
 from lookalike.matching.outlines import Matrix
 from lookalike.matching.registration import (
+    BORDER_NOISE,
     WHOLE,
     Boxes,
     Overlay,
@@ -31,8 +32,8 @@ from lookalike.matching.registration import (
     refine,
     register,
     sample,
-    slopes,
 )
+from lookalike.matching.residuals import Residuals, recolouring, residuals, tone_curves, toning
 
 __all__ = ["SIDE", "Comparison", "Surround", "compare", "is_blank", "may_be_same", "register"]
 
@@ -40,11 +41,8 @@ Surround = Literal["none", "plain", "picture"]
 
 SIDE = 512  # the long side at which `compare` wants pictures
 GRID, SCREEN_GRID = 256, 64  # the long sides at which overlaps are compared
-KNOTS = np.array(
-    [0, 24, 64, 112, 160, 200, 232], np.float32
-)  # grey levels where a tone curve bends
-MOST_CHANGE, MOST_SCREENED_CHANGE = 1.0, 2.0  # in units of what editing explains
-MOST_MOTION = 0.3  # grid pixels
+MOST_SCREENED_CHANGE = 2.5  # the harshest edits leave under 2
+TONED = 4  # levels of mean difference
 MOST_RECOLOURING = 40  # levels of Cr or Cb
 SLIVER = 0.02  # share of a picture's area that is too little to call a surround
 
@@ -63,7 +61,7 @@ class Comparison:
 def is_blank(picture: Pixels) -> bool:
     """Whether a picture has too little detail to be told from another by anything but equality."""
     small = cv2.resize(picture, (128, 128), interpolation=cv2.INTER_AREA)
-    detail = cv2.absdiff(cv2.blur(small, (3, 3)), cv2.blur(small, (15, 15)))
+    detail = cv2.absdiff(cv2.blur(small, (3, 3)), cv2.blur(small, (15, 15)))[7:-7, 7:-7]
     return bool((detail > 3).mean() < 0.005)
 
 
@@ -73,7 +71,7 @@ def may_be_same(first: Pixels, second: Pixels, matrix: Matrix) -> bool:
     boxes = _contents(*greys, matrix)
     matrix = refine(*greys, matrix, boxes, sides=(SCREEN_GRID,))
     pair = overlay(first, second, matrix, boxes, SCREEN_GRID)
-    return pair is not None and _differences(pair)[0] < MOST_SCREENED_CHANGE
+    return pair is not None and residuals(pair).change < MOST_SCREENED_CHANGE
 
 
 def compare(first: Pixels, second: Pixels, matrix: Matrix) -> Comparison:
@@ -85,11 +83,11 @@ def compare(first: Pixels, second: Pixels, matrix: Matrix) -> Comparison:
     if pair is None:
         grey = _is_grey(first), _is_grey(second)
         return Comparison(False, matrix, ("picture", "picture"), False, grey)
-    change, motion, recolouring = _differences(pair)
+    toned, grey = toning(pair), (_is_grey(pair.first), _is_grey(pair.second))
+    alike = _toned_alike((first, second), pair, matrix, boxes) if toned > TONED else pair
     same = (
-        change < MOST_CHANGE
-        and motion < MOST_MOTION
-        and recolouring < MOST_RECOLOURING
+        _is_explained(residuals(alike), toned)
+        and (any(grey) or recolouring(alike) < MOST_RECOLOURING)
         and not _is_reframed(matrix, min(max(first.shape), max(second.shape)))
         and not (is_blank(pair.first) or is_blank(pair.second))
     )
@@ -98,19 +96,14 @@ def compare(first: Pixels, second: Pixels, matrix: Matrix) -> Comparison:
         _surround(greys[0], shared, boxes[0]),
         _surround(greys[1], outlines.project(matrix, shared), boxes[1]),
     )
-    grey = _is_grey(pair.first), _is_grey(pair.second)
-    return Comparison(same, matrix, surrounds, _is_toned(pair), grey)
+    return Comparison(same, matrix, surrounds, toned > TONED or grey[0] != grey[1], grey)
 
 
 def _contents(first: Pixels, second: Pixels, matrix: Matrix) -> Boxes:
     """The boxes to compare in two grey pictures: a border may hide what the other has there."""
-    ours, theirs = inside_border(first), inside_border(second)
-    if (ours == WHOLE) != (theirs == WHOLE) and _shares(matrix).min() > 0.98:
-        # With the same frame, what is border in one may hold a line of text in the other.
-        bordered, other = (second, first) if ours == WHOLE else (first, second)
-        if abs(int(bordered[0, 0]) - int(other[0, 0])) < 8:
-            return WHOLE, WHOLE
-    return ours, theirs
+    if _shares(matrix).min() > 0.98 and abs(int(first[0, 0]) - int(second[0, 0])) < BORDER_NOISE:
+        return WHOLE, WHOLE  # in one frame, the margin of one may hold a line of text in the other
+    return inside_border(first), inside_border(second)
 
 
 def _shares(matrix: Matrix) -> Pixels:
@@ -125,44 +118,41 @@ def _is_reframed(matrix: Matrix, side: int) -> bool:
     return bool(shares.min() > 0.9 and shares.max() < 1 - 1 / side)
 
 
-def _differences(pair: Overlay) -> tuple[float, float, float]:
-    """The worst change, motion and recolouring anywhere, in the units of their limits."""
-    ours, theirs = (
-        cv2.cvtColor(picture, cv2.COLOR_RGB2YCrCb).astype(np.float32)
-        for picture in (pair.first, pair.second)
-    )
+def _toned_alike(
+    pictures: tuple[Pixels, Pixels], pair: Overlay, matrix: Matrix, boxes: Boxes
+) -> Overlay:
+    """The overlay made again, after giving the less clipped picture the tones of the other.
+
+    A tone curve and a blur do not commute: in the wrong order, edges seem to move.
+    """
     chosen = sample(pair.inside)
-    forth, back = _unexplained(ours, theirs, chosen), _unexplained(theirs, ours, chosen)
-    inside = pair.inside.astype(np.float32)
-    changes = [_change(e, t, inside) for e, t in ((forth, theirs), (back, ours))]
-    motions = [_motion(e, t, inside) for e, t in ((forth, theirs), (back, ours))]
-    return float(np.minimum(*changes).max()), float(np.minimum(*motions).max()), 0.0
+    ours, theirs = (picture.reshape(-1, 3)[chosen] for picture in (pair.first, pair.second))
+    first, second = pictures
+    if _is_grey(pair.first) != _is_grey(pair.second):
+        first, second, ours, theirs = map(_without_colour, (first, second, ours, theirs))
+    if _clipped(ours) <= _clipped(theirs):
+        first = cv2.LUT(first, tone_curves(ours, theirs))
+    else:
+        second = cv2.LUT(second, tone_curves(theirs, ours))
+    return overlay(first, second, matrix, boxes, GRID) or pair
 
 
-def _unexplained(source: Pixels, target: Pixels, chosen: Pixels) -> Pixels:
-    luma, red, blue = cv2.split(source)
-    terms = [np.maximum(luma - knot, 0) for knot in KNOTS]
-    terms += [np.ones_like(luma), red - 128, blue - 128, luma - cv2.blur(luma, (3, 3))]
-    design = np.array(terms).reshape(len(terms), -1)
-    rows = design[:, chosen].astype(float)
-    wanted = target[..., 0]
-    weights = np.linalg.solve(rows @ rows.T + np.eye(len(rows)), rows @ wanted.take(chosen))
-    return np.asarray(wanted - (weights.astype(np.float32) @ design).reshape(luma.shape))
+def _without_colour(colours: Pixels) -> Pixels:
+    grey = grey_of(colours.reshape(1, -1, 3))
+    return cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB).reshape(colours.shape)
 
 
-def _change(error: Pixels, target: Pixels, inside: Pixels) -> Pixels:
-    luma = target[..., 0].copy()
-    detail = luma - cv2.blur(luma, (9, 9))
-    error = (error - cv2.blur(error, (9, 9))) * inside
-    allowed = 25 + 0.1 * cv2.blur(detail * detail, (5, 5))
-    return np.asarray(np.sqrt(np.abs(cv2.blur(error * error, (5, 5)) / allowed)))
+def _clipped(colours: Pixels) -> float:
+    return float(((colours < 4) | (colours > 250)).mean())
 
 
-def _motion(error: Pixels, target: Pixels, inside: Pixels) -> Pixels:
-    across, down = slopes(target[..., 0].copy())
-    error = error * inside
-    pull = cv2.magnitude(cv2.blur(across * error, (13, 13)), cv2.blur(down * error, (13, 13)))
-    return np.asarray(pull / (cv2.blur(across * across + down * down, (13, 13)) + 20))
+def _is_explained(left: Residuals, toned: float) -> bool:
+    """Whether the worst place is within what the edits seen over the whole picture can do."""
+    allowed = 0.03  # pixels of motion; the weights were set on edited photos and film frames
+    allowed += 0.4 * min(left.noise, 0.45)
+    allowed += 0.006 * min(toned, 15)
+    allowed += 0.2 * min(left.sharpening, 0.5)
+    return max(left.motion, left.change / 6) < allowed
 
 
 def _surround(grey: Pixels, shared: outlines.Polygon, content: Box) -> Surround:
@@ -170,11 +160,12 @@ def _surround(grey: Pixels, shared: outlines.Polygon, content: Box) -> Surround:
         return "none"
     if outlines.area(shared) > content.width * content.height - SLIVER:
         return "plain"
-    size = grey.shape[::-1]
-    outside = filled(outlines.corners(content) * size, grey.shape) > filled(
-        shared * size, grey.shape
-    )
+    within = filled(shared * grey.shape[::-1], grey.shape)
+    outside = filled(outlines.corners(content) * grey.shape[::-1], grey.shape) > within
     counts = np.convolve(np.bincount(grey[outside], minlength=256), np.ones(5), "same")
+    rim = grey[within > cv2.erode(within, np.ones((13, 13)))]
+    if not rim.size or (np.abs(rim - counts.argmax()) < 5).mean() > 0.5:
+        return "picture"  # a sky or a backdrop runs on into the overlap
     plain = 0.0
     for _ in range(3):  # a window has a few colours, and writing on them
         level = int(counts.argmax())
@@ -185,9 +176,3 @@ def _surround(grey: Pixels, shared: outlines.Polygon, content: Box) -> Surround:
 
 def _is_grey(picture: Pixels) -> bool:
     return bool((np.ptp(picture[::4, ::4], axis=2) > 6).mean() < 0.005)
-
-
-def _is_toned(pair: Overlay) -> bool:
-    """Compression leaves the mean colour of a large patch alone, and toning does not."""
-    ours, theirs = (cv2.blur(picture, (15, 15)) for picture in (pair.first, pair.second))
-    return bool(cv2.absdiff(ours, theirs).reshape(-1, 3)[sample(pair.inside)].mean() > 4)

@@ -25,7 +25,7 @@ WHOLE = Box(0.0, 0.0, 1.0, 1.0)
 BORDER_NOISE = 12  # grey levels: compression rings beside an edge
 LEAST_PIXELS = 12  # across an overlap
 SKETCH = 28  # pixels along the long side of the pictures that `register` slides over each other
-ZOOMS = 0.92 ** np.arange(1, 9)  # sizes of a crop that are tried, down to half of each side
+ZOOMS = 0.92 ** np.arange(9)  # sizes of a crop that are tried, down to half of each side
 LEAST_CORRELATION = 0.7
 SAMPLES = 3000  # pixels that a least-squares fit looks at
 
@@ -146,7 +146,7 @@ def sample(mask: NDArray[np.bool_]) -> NDArray[np.intp]:
     if len(places) <= SAMPLES:
         return places
     offsets = np.arange(SAMPLES) + np.arange(SAMPLES) * 0.618034 % 1
-    return places[(offsets * len(places) / SAMPLES).astype(np.intp)]
+    return np.asarray(places[(offsets * len(places) / SAMPLES).astype(np.intp)])
 
 
 def slopes(image: Pixels) -> tuple[Pixels, Pixels]:
@@ -164,8 +164,8 @@ def _margins(rows: Pixels) -> tuple[int, int]:
 def _ends_at_once(rows: Pixels, top: int, bottom: int) -> bool:
     if not (top and bottom) or len(rows) - top - bottom < LEAST_PIXELS or not rows.size:
         return False
-    lit = np.abs(rows[[top + 2, -bottom - 3, len(rows) // 2]] - rows[0].mean()) > BORDER_NOISE
-    return bool(lit.mean() > 0.6)
+    lit = np.abs(rows[top + 2 : -bottom - 2, ::4] - np.float32(rows[0].mean())) > BORDER_NOISE
+    return bool(min(lit[[0, -1]].mean(), lit.mean()) > 0.45)
 
 
 def _shrunk(grey: Pixels, box: Box) -> Pixels:
@@ -199,7 +199,7 @@ def _crops(part: Pixels, whole: Pixels) -> Iterator[tuple[float, Matrix]]:
     whole = _contrast(_resized(whole, SKETCH))
     largest = max(part.shape) * min(np.divide(whole.shape, part.shape))
     part = cv2.GaussianBlur(part, (0, 0), 0.8)
-    for zoom in (1, *ZOOMS):
+    for zoom in ZOOMS:
         patch = _contrast(_resized(part, largest * zoom, cv2.INTER_LINEAR))
         if min(patch.shape) < 8 or not patch.any():
             return
@@ -248,7 +248,7 @@ def _drift(first: Pixels, second: Pixels, inside: NDArray[np.bool_]) -> Matrix:
 
 def _resampled(picture: Pixels, from_grid: Matrix, size: tuple[int, int], blur: float) -> Pixels:
     """`from_grid` is in pixels, and `blur` is a Gaussian's sigma in the grid's."""
-    while (steps := np.linalg.norm(from_grid[:2, :2], axis=1)).min() * blur > 2.5:
+    while (steps := np.linalg.norm(from_grid[:2, :2], axis=1)).min() * blur > 2:
         picture, from_grid = cv2.pyrDown(picture), np.diag([0.5, 0.5, 1]) @ from_grid
         blur = np.sqrt(blur**2 - 1 / steps.min() ** 2)  # halving blurs by one pixel itself
     picture = cv2.GaussianBlur(picture, (0, 0), blur * steps[0], sigmaY=blur * steps[1])
