@@ -98,9 +98,7 @@ def edited(args, scratch):
             return sum(1 for _ in container.decode(video=0)) / 24
 
     length, decoding, indexing = decode(), best_of(1, decode), index(video).seconds
-    print(
-        f"{length:.0f} s of 720p: {length / indexing:.1f}x real time, {indexing / decoding:.1f}x decoding"
-    )
+    print(f"720p: {length / indexing:.1f}x real time, {indexing / decoding:.1f}x decoding")
 
 
 def quick(args, scratch):
@@ -119,9 +117,7 @@ def memory(args, scratch):
     frames = islice(frames_of(args.data / "shots" / "news.mp4"), 450, 1290)
     source = encode(scratch / "news.mp4", frames, (352, 240), "libx264", preset="ultrafast")
     peaks = [index(repeat(source, scratch / f"{n}" / "a.mp4", 60 * n)).peak_mb for n in (6, 60)]
-    print(
-        f"6 minutes {peaks[0]:.0f} MB, 60 minutes {peaks[1]:.0f} MB, ratio {peaks[1] / peaks[0]:.2f}"
-    )
+    print(f"6 min {peaks[0]:.0f} MB, 60 min {peaks[1]:.0f} MB, ratio {peaks[1] / peaks[0]:.2f}")
 
 
 def main():

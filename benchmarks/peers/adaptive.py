@@ -1,4 +1,4 @@
-"""PySceneDetect's adaptive detector on some videos: where shots start, and the best of three times."""
+"""PySceneDetect's adaptive detector: where shots start, and the best of three times."""
 
 import json
 import sys

@@ -9,6 +9,7 @@ from lookalike.errors import (
     UsageError,
 )
 from lookalike.geometry import Box
+from lookalike.grouping.groups import Group, Groups, Member, Pairing, Stretch
 from lookalike.ingest.report import Progress, Report, Skipped
 from lookalike.ingest.status import Status
 from lookalike.ingest.vocabulary import Training
@@ -23,19 +24,24 @@ __all__ = [
     "Box",
     "BusyError",
     "Coverage",
+    "Group",
+    "Groups",
     "Hit",
     "Hits",
     "Library",
     "LibraryError",
     "LookalikeError",
+    "Member",
     "Metadata",
     "ModelError",
+    "Pairing",
     "Place",
     "Progress",
     "Report",
     "Shot",
     "Skipped",
     "Status",
+    "Stretch",
     "Training",
     "UnreadableError",
     "UsageError",

@@ -31,7 +31,7 @@ class Box(NamedTuple):
             )
         return box
 
-    def clipped(self, size: tuple[int, int]) -> Box:
+    def clipped(self, size: Sequence[float]) -> Box:
         left, top = max(self.x, 0.0), max(self.y, 0.0)
         right, bottom = min(self.x + self.width, size[0]), min(self.y + self.height, size[1])
         return Box(left, top, max(right - left, 0.0), max(bottom - top, 0.0))

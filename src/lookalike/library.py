@@ -3,28 +3,32 @@
 from __future__ import annotations
 
 import os
+import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Self, Unpack
 
 import platformdirs
 
 from lookalike import timecode
 from lookalike.errors import UsageError
+from lookalike.features import describe
+from lookalike.grouping.groups import COMPARED, Groups, Member, Pairing
 from lookalike.ingest import status, upkeep, vocabulary
 from lookalike.ingest.indexer import Indexer
 from lookalike.ingest.pool import WorkerPool, default_jobs
 from lookalike.ingest.recipes import DETAILS
 from lookalike.ingest.report import Progress, Report
-from lookalike.retrieval.examples import Example, picture_of
-from lookalike.retrieval.filters import Filters, PathLike, as_paths, condition
+from lookalike.retrieval.examples import Example, file_id, picture_of
+from lookalike.retrieval.filters import Condition, Filters, PathLike, as_paths, condition
 from lookalike.retrieval.hits import Hit, Hits
 from lookalike.retrieval.places import VOTERS, Place, geotagged, vote
 from lookalike.retrieval.query import Query
 from lookalike.retrieval.search import search
 from lookalike.retrieval.sources import Cache, Sources
-from lookalike.store import contents
+from lookalike.store import contents, verdicts
 from lookalike.store.catalogue import Catalogue
 from lookalike.store.lock import indexer_lock
 from lookalike.store.segments import Segments
@@ -32,6 +36,9 @@ from lookalike.store.segments import Segments
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+    from lookalike.grouping.service import Grouper
+
+Tell = Callable[[Progress], None]
 Paths = PathLike | Iterable[PathLike]
 
 
@@ -72,7 +79,7 @@ class Library:
         quick: bool = False,
         retry: bool = False,
         jobs: int | None = None,
-        progress: Callable[[Progress], None] | None = None,
+        progress: Tell | None = None,
         executor: Executor | None = None,
     ) -> Report:
         """Bring the library up to date with these folders or, given none, with all that it knows.
@@ -154,12 +161,75 @@ class Library:
         """Where `file` was taken, going by its geotagged matches; None if it has none."""
         return vote(self.locate(file, box, VOTERS, **geotagged(filters)))
 
+    def duplicates(
+        self, *, similar: bool = False, progress: Tell | None = None, **filters: Unpack[Filters]
+    ) -> Groups:
+        """Identical files and edited copies, each group with the one to keep first.
+
+        `similar` adds groups of bursts and retakes.
+        """
+        with self._grouper(progress, filters) as grouper:
+            return grouper.duplicates(similar)
+
+    def extras(
+        self,
+        *,
+        copies: bool = False,
+        keep: Paths | None = None,
+        progress: Tell | None = None,
+        **filters: Unpack[Filters],
+    ) -> list[Path]:
+        """Files that could go with nothing lost: identical ones and, with `copies`, lesser copies.
+
+        None is under the folders to `keep`. Lookalike itself never deletes or moves a file.
+        """
+        protected = as_paths(keep)
+        for folder in protected:
+            if not folder.is_dir():  # a slip here would protect nothing
+                raise UsageError(f"There is no folder {folder} to keep.")
+        with self._grouper(progress, filters) as grouper:
+            return grouper.extras(copies, protected)
+
+    def against(
+        self,
+        folder: PathLike,
+        /,
+        *,
+        similar: bool = False,
+        progress: Tell | None = None,
+        **filters: Unpack[Filters],
+    ) -> list[Pairing]:
+        """How each file in a folder relates to the library. The folder is not added to it."""
+        from lookalike.grouping.corpus import Shelf
+
+        [path] = as_paths([folder])
+        with self._sources() as sources:
+            specs = [describe(f) for f in sources.choose(None) if f.name in COMPARED]
+        with tempfile.TemporaryDirectory() as scratch, type(self)(scratch) as card:
+            skipped = card.index([path], specs or ["fingerprint"], progress=progress).skipped
+            with self._grouper(progress, filters, path) as grouper, card._sources() as theirs:
+                pairings = grouper.against(Shelf(theirs, Condition()), similar)
+        return pairings + [Pairing(s.path, "skipped", None, (s.reason,)) for s in skipped]
+
+    def not_duplicates(self, files: Paths, *, undo: bool = False) -> None:
+        """Remember that no two of these files are duplicates, or with `undo` forget that."""
+        paths = as_paths(files, resolve=False)
+        if len(set(paths)) < 2:
+            raise UsageError("Name two files or more that are not duplicates of each other.")
+        with self._catalogue.writing() as db:
+            verdicts.keep_apart(db, [file_id(db, path) for path in paths], not undo)
+
+    def clusters(self, *, progress: Tell | None = None, **filters: Unpack[Filters]) -> Groups:
+        """Groups of pictures of one object or place, each with its most typical first."""
+        with self._grouper(progress, filters) as grouper:
+            return grouper.clusters()
+
     def picture(self, hit: Hit, side: int) -> Image:
         """A hit as displayed, at most `side` pixels long; its thumbnail if the file is away."""
         with self._catalogue.reading() as db:
             return picture_of(db, hit, side)
 
-    def thumbnail(self, hit: Hit) -> bytes | None:
+    def thumbnail(self, hit: Hit | Member) -> bytes | None:
         """A small WebP picture of a hit, also when its file is offline; None if it has gone."""
         with self._catalogue.reading() as db:
             return contents.thumbnail(db, hit.item)
@@ -174,7 +244,7 @@ class Library:
         training: vocabulary.Training | None = None,
         *,
         jobs: int | None = None,
-        progress: Callable[[Progress], None] | None = None,
+        progress: Tell | None = None,
     ) -> int:
         """Fit visual words to this library, and count them.
 
@@ -212,6 +282,19 @@ class Library:
     def _sources(self) -> Iterator[Sources]:
         with self._catalogue.reading() as db:
             yield Sources(db, self.path, self._segments, self._indexes)
+
+    @contextmanager
+    def _grouper(
+        self, progress: Tell | None, filters: Filters, outside: Path | None = None
+    ) -> Iterator[Grouper]:
+        from lookalike.grouping.corpus import Shelf  # loads OpenCV and Numba
+        from lookalike.grouping.service import Grouper
+
+        with self._sources() as sources:
+            passing = condition(sources.db, filters)
+            if outside:
+                passing = passing.outside(sources.db, outside)
+            yield Grouper(self._catalogue, Shelf(sources, passing), progress or (lambda _: None))
 
 
 def _example(

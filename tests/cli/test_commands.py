@@ -1,6 +1,9 @@
+import csv
+import io
 import json
 import os
 import pty
+import shutil
 import signal
 import subprocess
 import sys
@@ -129,8 +132,29 @@ def test_shots_in_each_form(library, photos, tmp_path):
     assert Image.open(tmp_path / "s.png").width > 480
     assert run("shots", video, "--csv").stdout.splitlines()[2] == b"2,2.000,3.500,cut"
     assert json.loads(run("shots", video, "--json").stdout.splitlines()[0])["end"] == 2
-    assert (
-        b"does not exist yet" in run("shots", video, "--sheet", tmp_path / "s.png", status=2).stderr
-    )
+    assert b"exists already" in run("shots", video, "--sheet", tmp_path / "s.png", status=2).stderr
     library.index([photos])
     assert "0:02.0  0:03.5" in at_a_terminal("locate", video, "--at", "0:03")
+
+
+def test_groups_in_each_form(library, photos, tmp_path):
+    first = save(poster(1), photos / "a.jpg")
+    odd = shutil.copy2(first, photos / '=1+1,"<script>\n.jpg')
+    library.index([photos])
+    assert run("duplicates", "--extras", "-0").stdout == os.fsencode(odd) + b"\0"
+    near = save(poster(1), photos / "b.png")
+    library.index()
+    for verb, relation in (("duplicates", "copies"), ("clusters", "related")):
+        group = json.loads(run(verb, "--json", "--html", tmp_path / f"{verb}.html").stdout)
+        assert group["relation"] == relation and set(group["paths"]) == {
+            str(first),
+            str(odd),
+            str(near),
+        }
+        page = (tmp_path / f"{verb}.html").read_text()
+        assert "&lt;script&gt;" in page and "<script" not in page and page.count("data:image") == 3
+    near.unlink(), library.index()
+    rows = csv.DictReader(io.StringIO(run("duplicates", "--csv").stdout.decode(), newline=""))
+    assert [row["path"] for row in rows] == [str(first), str(odd)]
+    run("duplicates", "--not", first, "--not", odd)
+    assert run("duplicates").stdout == b"" and first.exists() and odd.exists()

@@ -181,3 +181,42 @@ def test_an_animated_gif_is_video_and_a_plain_one_is_not(library, photos):
     assert spans(library) == [(0, 3), (3, 6)] and names(library.search(kind="image")) == [
         "still.gif"
     ]
+
+
+def test_every_slide_is_a_key_frame_and_a_long_hold_is_one_shot(library, photos, short_parts):
+    slides = [poster(seed, (320, 180)) for seed in (1, 1, 1, 2, 3)]
+    film(photos / "talk.mkv", slides, times=[0, 9, 18, 27, 36])
+    library.index([photos], ["semantic", "keypoints"])
+    assert [start for start, _ in spans(library)] == [0, 27, 36]
+    assert [library.locate(save(s, photos / "q.png"))[0].start for s in slides[2:]] == [0, 27, 36]
+
+
+def test_joined_transport_streams_are_read_whole(library, photos, short_parts, tmp_path):
+    first, second = film(tmp_path / "1.ts", frames()[:72]), film(tmp_path / "2.ts", frames()[36:])
+    (photos / "joined.ts").write_bytes(first.read_bytes() + second.read_bytes())
+    library.index([photos], ["semantic"])
+    assert spans(library)[-2:] == [(9, 12), (12, 15)]
+
+
+def test_an_insert_parts_two_stretches(library, photos, movie, tmp_path):
+    library.index([photos], ["fingerprint"])
+    edit = film(tmp_path / "edit.mp4", frames()[:36], shot(30, 3, (20, 0)), frames()[72:108])
+    found = sorted(time for hit in library.locate(edit) for time in (hit.start, hit.end))
+    assert found == pytest.approx([0, 3, 6, 9], abs=0.4)
+
+
+def test_subtitles_run_on_and_go_to_their_own_video(library, photos):
+    for name in ("trip", "trip.paris"):
+        film(photos / f"{name}.mp4", shot(len(name), 3))
+    cues = "00:00:00,500 --> 00:00:01,000\nmeet me at\n\n00:00:01,200 --> 00:00:02,000\nthe pier\n"
+    (photos / "trip.paris.es-419.srt").write_text(cues)
+    library.index([photos], ["fingerprint"])
+    for words, span in (('"meet me at the pier"', (0.5, 2)), ("pier", (1.2, 2))):
+        [hit] = library.search(words=words)
+        assert (hit.path.name, hit.start, hit.end) == ("trip.paris.mp4", *span)
+
+
+def test_refining_waits_rather_than_lose_a_feature(library, photos, movie):
+    library.index([photos], ["fingerprint", "motion"], quick=True)
+    library.index([photos], ["fingerprint"])
+    assert library.status().features == {"fingerprint": 1, "motion": 1}

@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from lookalike.cli import indexing, searching, shots, terminal, vocabulary
+from lookalike.cli import grouping, indexing, searching, shots, terminal, vocabulary
 from lookalike.errors import LookalikeError, UsageError
 
 app = typer.Typer(
@@ -20,6 +20,8 @@ app = typer.Typer(
 for command in (
     searching.search,
     searching.locate,
+    grouping.duplicates,
+    grouping.clusters,
     shots.shots,
     indexing.index,
     indexing.status,

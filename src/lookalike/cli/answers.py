@@ -14,17 +14,22 @@ from lookalike.cli.terminal import count, say
 from lookalike.errors import BusyError, LibraryError, UsageError
 from lookalike.library import Library
 from lookalike.retrieval.hits import Hit, Hits
+from lookalike.store.coverage import Coverage
 
 HEADER = ("score", "", "why", "taken", "page", "from", "to", "frame", "box", "text", "path")
 
 
-def check_output(json: bool, null: bool) -> None:
-    if json and null:
-        raise UsageError("Choose one of --json and -0.")
-
-
 def answer(library: Library, ask: Callable[[], Hits], folders: Sequence[Path] | None) -> Hits:
-    """Index what has never been finished, then ask. Ctrl-C cuts only the indexing short."""
+    index_first(library, folders, ask)
+    hits = ask()
+    warn_if_partial(library, hits.coverage, bool(hits or folders))
+    return hits
+
+
+def index_first(
+    library: Library, folders: Sequence[Path] | None, rehearse: Callable[[], object] = tuple
+) -> None:
+    """Index what has never been finished. Ctrl-C cuts only that short."""
     states = {folder: library.folder_state(folder) for folder in folders or ()}
     for folder, state in states.items():
         if state == "missing":
@@ -35,7 +40,7 @@ def answer(library: Library, ask: Callable[[], Hits], folders: Sequence[Path] | 
             )
     if unfinished := [folder for folder, state in states.items() if state == "unfinished"]:
         with suppress(LibraryError):
-            ask()  # a mistyped query should fail now, not after an hour of indexing
+            rehearse()  # a mistyped query should fail now, not after an hour of indexing
         try:
             say("Indexing first. Ctrl-C stops that, and answers from what is done.")
             with terminal.progress() as progress:
@@ -46,12 +51,13 @@ def answer(library: Library, ask: Callable[[], Hits], folders: Sequence[Path] | 
             say("Stopped indexing. The same command will carry on from here.")
         except BusyError as error:
             say(error, "yellow")
-    hits = ask()
-    if hits.coverage:
-        say(f"The library is unfinished: {hits.coverage}.", "yellow")
-    elif not hits and not folders and not library.status().folders:
+
+
+def warn_if_partial(library: Library, coverage: Coverage | None, answered: bool) -> None:
+    if coverage:
+        say(f"The library is unfinished: {coverage}.", "yellow")
+    elif not answered and not library.status().folders:
         say("The library is empty. Add --in FOLDER, or run `lookalike index FOLDER`.", "yellow")
-    return hits
 
 
 def show_hits(hits: Sequence[Hit], json: bool, null: bool, explain: bool = False) -> None:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
@@ -37,6 +39,11 @@ Region = Annotated[
 ]
 
 Json = Annotated[bool, Option("--json", help="One JSON object a line.", rich_help_panel=OUTPUT)]
+Csv = Annotated[bool, Option("--csv", help="CSV, with times in seconds.", rich_help_panel=OUTPUT)]
+Html = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="Write a new, self-contained page.", rich_help_panel=OUTPUT),
+]
 Null = Annotated[
     bool, Option("-0", "--null", help="Paths that end in NUL, for xargs.", rich_help_panel=OUTPUT)
 ]
@@ -82,6 +89,17 @@ def filters(
             raise UsageError(f"--min-size wants pixels, as 2000 or 1920x1080, not {min_size!r}.")
         chosen["min_size"] = int(match[1]), int(match[2] or 0)
     return chosen
+
+
+def at_most_one(given: Mapping[str, object]) -> None:
+    if len(chosen := [name for name, value in given.items() if value]) > 1:
+        raise UsageError(f"Choose one of {' and '.join(chosen)}.")
+
+
+def check_new(file: Path | None) -> None:
+    """Before the work and not after it, as no file is ever written over."""
+    if file and (os.path.lexists(file) or not file.absolute().parent.is_dir()):
+        raise UsageError(f"{file} exists already, or its folder does not.")
 
 
 def box(text: str | None) -> list[float] | None:

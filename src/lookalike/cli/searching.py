@@ -9,9 +9,10 @@ from typing import Annotated
 from typer import Argument, Option
 
 from lookalike.cli import options, terminal
-from lookalike.cli.answers import answer, check_output, show_hits
+from lookalike.cli.answers import answer, show_hits
 from lookalike.cli.terminal import count, say
 from lookalike.library import Library
+from lookalike.media.formats import VIDEO_SUFFIXES
 from lookalike.retrieval import places
 
 
@@ -52,7 +53,7 @@ def search(
     library: options.LibraryPath = None,
 ) -> None:
     """Find pictures and shots by a description, by examples, by words, or by these together."""
-    check_output(json, null)
+    options.at_most_one({"--json": json, "-0": null})
     with Library(library) as opened:
         ask = partial(
             opened.search,
@@ -105,7 +106,7 @@ def locate(
     library: options.LibraryPath = None,
 ) -> None:
     """Find this very object and outline it, or find where a clip is from. Every hit is verified."""
-    check_output(json, null)
+    options.at_most_one({"--json": json, "-0": null})
     filters = options.filters(folders, kind, after, before, near, camera, min_size)
     if place:
         filters, limit = places.geotagged(filters), places.VOTERS
@@ -128,7 +129,10 @@ def locate(
             hits[:] = found.hits
         if not hits:
             say("No geotagged picture shows it." if place else "Not found.", "yellow")
-            say("Objects under a sixth of a picture's width need `index --detail high`.")
+            if opened.status().rough:
+                say("Some videos were only read quickly. `lookalike index` reads them in full.")
+            elif at or file.suffix.lower() not in VIDEO_SUFFIXES:
+                say("Objects under a sixth of a picture's width need `index --detail high`.")
         elif draw:
             from lookalike.cli.drawing import draw_hits
 

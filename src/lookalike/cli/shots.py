@@ -23,17 +23,15 @@ def shots(
         Path | None,
         Option(metavar="FILE", help="Write a new JPEG or PNG with a frame of each shot."),
     ] = None,
-    as_csv: Annotated[
-        bool, Option("--csv", help="CSV, with times in seconds.", rich_help_panel=options.OUTPUT)
-    ] = False,
+    as_csv: options.Csv = False,
     json: options.Json = False,
     library: Annotated[Path | None, Option(hidden=True)] = None,
 ) -> None:
     """List the shots of a video, between its cuts, fades and dissolves."""
-    if json and as_csv:
-        raise UsageError("Choose one of --json and --csv.")
-    if sheet and (sheet.exists() or sheet.suffix.lower() not in (".jpg", ".jpeg", ".png")):
-        raise UsageError(f"The sheet must be a .jpg or .png file that does not exist yet: {sheet}.")
+    options.at_most_one({"--json": json, "--csv": as_csv})
+    options.check_new(sheet)
+    if sheet and sheet.suffix.lower() not in (".jpg", ".jpeg", ".png"):
+        raise UsageError(f"The sheet must be a .jpg or .png file, not {sheet}.")
     found = detect_shots(video)
     rows = [(n, shot.start, shot.end, shot.transition or "") for n, shot in enumerate(found, 1)]
     if json:

@@ -113,9 +113,10 @@ def _headers(file: BinaryIO, name: str) -> Content:
     from lookalike.media.video import open_video
 
     with open_video(file, name) as video:
-        if next(video.frames(), None) is None:
-            raise UnreadableError("damaged video: no frame can be decoded")
-        return Content("video", video.metadata(), duration=video.duration, cues=video.cues())
+        seconds = video.seekable_seconds()
+        return Content(
+            "video", video.metadata(), (), video.duration or seconds or None, seconds, video.cues()
+        )
 
 
 def _part(job: PartJob, file: BinaryIO) -> Part:

@@ -17,7 +17,7 @@ from lookalike.segmentation.transitions import CONTEXT
 from lookalike.store.contents import Item
 from lookalike.store.videos import Part
 
-LARGEST = 1440  # pixels along a kept frame, of which a window holds a hundred
+LARGEST = 1440  # pixels along a kept frame, of which a window holds one or two hundred
 
 
 def read_part(
@@ -26,7 +26,7 @@ def read_part(
     start, end = span
     wanted = resolution_for(features.values())
     resolution = Resolution(min(wanted.long, LARGEST), wanted.short)
-    frames = video.frames(max(start - CONTEXT, 0), end + CONTEXT, intra_only=quick)
+    frames = video.frames(max(start - CONTEXT, 0), end + CONTEXT, intra_only=quick, lead=True)
     items: list[Item] = []
     cuts, last, any_frame = [], None, None
     for passage in passages(_watched(frames), start, end, resolution):

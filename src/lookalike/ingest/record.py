@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from enum import IntEnum
 
@@ -99,7 +100,8 @@ def _with_sidecars(db: Db, entry: Entry, content: int) -> tuple[Metadata, list[C
         except (OSError, UnreadableError) as error:
             _note(db, entry, relative, reason(error) if isinstance(error, OSError) else str(error))
             signature = b"?"
-    return metadata, cues, signature
+    length = (cues and videos.duration_of(db, content)) or math.inf
+    return metadata, [cue for cue in cues if cue.start < length + 1], signature
 
 
 def _note(db: Db, entry: Entry, path: bytes, why: str) -> None:

@@ -25,7 +25,7 @@ MEDIA = frozenset(
 DANGLING = "a link to something that isn't there"
 SIDECARS = frozenset(suffix[1:].encode() for suffix in (".xmp", *SUBTITLE_SUFFIXES))
 # As in film.en.srt, film.pt-BR.srt or film.English.forced.srt.
-LANGUAGE = re.compile(rb"\.[a-z][a-z_-]{1,19}$")
+LANGUAGE = re.compile(rb"\.[a-z][a-z0-9_-]{1,19}$")
 # Bins, snapshots and thumbnail caches. Names that begin with a dot are passed over too.
 CLUTTER = re.compile(
     rb"@eaDir|@Recycle|@Recently-Snapshot|@__thumb|#recycle|#snapshot|~snapshot|\$RECYCLE\.BIN"
@@ -90,7 +90,7 @@ class _Walk:
             entries = list(iterator)
         excluded = exclusions.in_folder(self.choices, self.scope.root.join(prefix))
         rows: list[Row] = []
-        sidecars: defaultdict[bytes, list[bytes]] = defaultdict(list)
+        found: list[tuple[bytes, bytes, bytes]] = []  # sidecars: stem, suffix and signature
         for entry in entries:
             name = entry.name
             if name[:1] == b"." or (excluded and excluded.fullmatch(os.fsdecode(entry.path))):
@@ -105,8 +105,7 @@ class _Walk:
                         rows.append((prefix + name, *stamp_fields(entry.stat()), b""))
                     elif suffix in SIDECARS:
                         version = stamp_fields(entry.stat())[:3]
-                        for owner in _owners(stem.lower(), suffix):
-                            sidecars[owner].append(b"%s/%d %d %d\0" % (name, *version))
+                        found.append((stem.lower(), suffix, b"%s/%d %d %d\0" % (name, *version)))
                 elif entry.is_dir():
                     if not CLUTTER.fullmatch(name):
                         self.queue.append(prefix + name + b"/")
@@ -115,7 +114,7 @@ class _Walk:
             except OSError as error:
                 loop = error.errno == errno.ELOOP
                 self.listing.obstacles[prefix + name] = "a link loop" if loop else reason(error)
-        self.listing.rows += [_with(row, sidecars) for row in rows] if sidecars else rows
+        self.listing.rows += _with_sidecars(rows, found) if found else rows
 
 
 def _identity(path: Path | bytes) -> tuple[int, int]:
@@ -123,17 +122,16 @@ def _identity(path: Path | bytes) -> tuple[int, int]:
     return stat.st_dev, stat.st_ino
 
 
-def _owners(stem: bytes, suffix: bytes) -> set[bytes]:
-    """The names, with or without their suffix, of the files that a sidecar may be for."""
-    owners = {stem}
-    for _ in range(0 if suffix == b"xmp" else 2):
-        if stem.rpartition(b".")[2] not in MEDIA:
-            owners.add(stem := LANGUAGE.sub(b"", stem))
-    return owners
-
-
-def _with(row: Row, sidecars: Mapping[bytes, list[bytes]]) -> Row:
+def _with_sidecars(rows: list[Row], found: list[tuple[bytes, bytes, bytes]]) -> list[Row]:
     """IMG.JPG.xmp comes before IMG.xmp, which a RAW and its JPEG share."""
-    name = row[0].rpartition(b"/")[2].lower()
-    own, shared = (sorted(sidecars.get(key, ())) for key in (name, name.rpartition(b".")[0]))
-    return (*row[:6], b"".join(own + shared))
+    names = [row[0].rpartition(b"/")[2].lower() for row in rows]
+    owners = {*names, *(name.rpartition(b".")[0] for name in names)}
+    signatures: defaultdict[bytes, bytes] = defaultdict(bytes)
+    for stem, suffix, signature in sorted(found):
+        for _ in range(0 if suffix == b"xmp" else 2):
+            stem = stem if stem in owners else LANGUAGE.sub(b"", stem)
+        signatures[stem] += signature
+    return [
+        (*row[:6], signatures[name] + signatures[name.rpartition(b".")[0]])
+        for row, name in zip(rows, names, strict=True)
+    ]

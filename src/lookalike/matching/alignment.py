@@ -40,6 +40,7 @@ SHIFT = 0.055  # between the positions tried for a crop, in shares of a side
 ROUGHLY_ALIKE = 0.4  # correlation of a frame under the nearest of the crops tried
 ALIKE = 0.6  # correlation of a frame once the crop is fitted
 MOVES_ALIKE = 0.6  # correlation of what changes, over the whole stretch
+INSERT = 6  # samples in a row that plainly disagree
 LAG = 0.5  # seconds over which change is measured
 STILL = 0.5  # root mean square of compressed change that coding noise can explain
 
@@ -312,7 +313,9 @@ def _motion(times: Array, ours: Floats, theirs: Floats) -> tuple[Floats, Floats]
 
 
 def _best_run(gains: Array) -> slice:
-    """The run with the largest sum."""
+    """The run with the largest sum that does not bridge an insert of other footage."""
+    against = np.convolve(gains < -ALIKE / 2, np.ones(INSERT))[: len(gains)]
+    gains = np.where(against == INSERT, -len(gains), gains)
     sums = np.concatenate([[0], np.cumsum(gains)])
     stop = int(np.argmax(sums - np.minimum.accumulate(sums)))
     return slice(int(np.argmin(sums[: stop + 1])), stop)

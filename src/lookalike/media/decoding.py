@@ -95,6 +95,18 @@ def first_frame(container: InputContainer) -> av.VideoFrame:
     raise UnreadableError("damaged video: no frame can be decoded")
 
 
+def measured_duration(container: InputContainer) -> float | None:
+    """From the packets, decoding none. None if they have no times, or their clock restarts."""
+    stream, reached = video_stream(container), -math.inf
+    for packet in readable_packets(container):
+        if packet.stream is stream and packet.dts is not None and packet.time_base:
+            time = float(packet.dts * packet.time_base)
+            if time < reached - _CLOCK_JUMP:
+                return None
+            reached = max(reached, time)
+    return max(reached - start_of(container), 0) or None
+
+
 class Pass:
     """Decodes a freshly opened container once, calling `on_damage` when something is lost."""
 

@@ -12,7 +12,14 @@ from av.container import InputContainer
 from lookalike.errors import UnreadableError
 from lookalike.media import formats
 from lookalike.media.containers import open_container
-from lookalike.media.decoding import Pass, Timed, Timeline, first_frame, video_stream
+from lookalike.media.decoding import (
+    Pass,
+    Timed,
+    Timeline,
+    first_frame,
+    measured_duration,
+    video_stream,
+)
 from lookalike.media.frames import Display, Frame
 from lookalike.media.metadata import Metadata
 from lookalike.media.subtitles import Cue, embedded_cues
@@ -42,6 +49,7 @@ class Video:
         self._tags = dict(container.metadata)
         self._has_subtitles = bool(container.streams.subtitles)
         self._run_up = _RUN_UP.get(container.format.name, 0)
+        self._may_restart = container.format.name in ("mpeg", "mpegts")  # files get joined
         self.size = self._display.size  # as displayed
         self.duration = self._timeline.duration  # in seconds, if the file says
         self.damaged = False  # in the parts read so far
@@ -56,6 +64,15 @@ class Video:
         """What the file says about itself."""
         return read_tags(self._tags)
 
+    def seekable_seconds(self) -> float:
+        """How much can be read in separate ranges: about the duration, or else nothing."""
+        if self._run_up == math.inf:
+            return 0
+        if self.duration and not self._may_restart:
+            return self.duration
+        with self._reopened() as container:
+            return measured_duration(container) or 0
+
     def cues(self) -> list[Cue]:
         """The subtitles of every text track, in order of time. Decodes no video."""
         if not self._has_subtitles:
@@ -65,21 +82,27 @@ class Video:
             return embedded_cues(container, origin, self._note_damage)
 
     def frames(
-        self, start: float = 0, end: float = math.inf, *, intra_only: bool = False, threads: int = 1
+        self,
+        start: float = 0,
+        end: float = math.inf,
+        *,
+        intra_only: bool = False,
+        threads: int = 1,
+        lead: bool = False,
     ) -> Iterator[Frame]:
         """Exactly the frames with `start <= time < end`, in order, going on past damage.
 
         A frame lasts until the next, except with `intra_only`, which decodes only key frames.
-        `threads=0` uses every core.
+        `threads=0` uses every core. `lead` adds the last frame before `start`.
         """
         with closing(self._decode_from(start, intra_only, threads)) as decoded:
             held = None
             for timed in decoded:
-                if held:
+                if held and timed.time >= start:
                     yield self._frame(held, None if intra_only else timed.time)
                 if timed.time >= end:
                     return
-                held = timed if timed.time >= start else None
+                held = timed if lead or timed.time >= start else None
             if held:
                 yield self._frame(held)
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from lookalike.descriptors.fingerprint import RATE, SAMPLE
 from lookalike.features.fingerprint import Fingerprint
+from lookalike.indexes.layout import Array
 from lookalike.indexes.sequences import Sequences
 from lookalike.matching.alignment import MARGIN, SHORTEST, Alignment, Clip, align, candidates
 from lookalike.retrieval import pages
@@ -23,6 +24,7 @@ from lookalike.store.coverage import coverage
 
 QUERY_RATE = 12  # frames a second
 PIECE_SECONDS = 40  # of a long query, which is searched a piece at a time
+OVERLAP = 2.0  # seconds that pieces share, so that the last is never too short
 SAME_OFFSET = 0.5  # seconds
 PATIENCE = 5  # candidates in a row that fail
 
@@ -49,9 +51,10 @@ def locate_clip(
         ):
             span = clip.times[0] + offset - MARGIN, clip.times[-1] + offset + MARGIN
             stored = np.frombuffer(videos.values_during(db, content, recipe, *span), SAMPLE)
-            if alignment := align(clip, stored, offset):
+            alignments = list(_aligned(clip, stored, offset))
+            for alignment in alignments:
                 _join(found[content], alignment)
-            failures = 0 if alignment else failures + 1
+            failures = 0 if alignments else failures + 1
             if failures == PATIENCE:
                 break
     if not usable:
@@ -72,18 +75,44 @@ def _pieces(example: Example) -> Iterator[Clip]:
             video.frames(threads=0), key=lambda frame: int(frame.time * QUERY_RATE + 0.01)
         )
         frames = (next(same) for _, same in ticks)
-        for _, piece in groupby(frames, key=lambda frame: frame.time // PIECE_SECONDS):
-            times, greys = zip(*((f.time, f.glimpse()[..., 0].copy()) for f in piece), strict=True)
-            yield Clip(np.array(times), np.stack(greys))
+        piece: list[tuple[float, Array]] = []
+        for frame in frames:
+            if piece and frame.time - piece[0][0] > PIECE_SECONDS:
+                yield _clip(piece)
+                piece = [seen for seen in piece if seen[0] > frame.time - OVERLAP]
+            piece.append((frame.time, frame.glimpse()[..., 0].copy()))
+        if piece:
+            yield _clip(piece)
+
+
+def _clip(frames: list[tuple[float, Array]]) -> Clip:
+    times, greys = zip(*frames, strict=True)
+    return Clip(np.array(times), np.stack(greys))
+
+
+def _aligned(clip: Clip, stored: Array, offset: float) -> Iterator[Alignment]:
+    """The best stretch, then any on either side of it, as around an insert."""
+    if found := align(clip, stored, offset):
+        yield found
+        for rest in (
+            stored[stored["time"] < found.start - OVERLAP],
+            stored[stored["time"] > found.end + OVERLAP],
+        ):
+            beside = (rest["time"] - found.offset > clip.times[0]) & (
+                rest["time"] - found.offset < clip.times[-1]
+            )
+            if beside.sum() > SHORTEST * RATE:
+                yield from _aligned(clip, rest[beside], found.offset)
 
 
 def _join(runs: list[Alignment], new: Alignment) -> None:
-    """Pieces of the query that agree on the offset are one match."""
-    for number, run in enumerate(runs):
-        if abs(run.offset - new.offset) < SAME_OFFSET:
+    """Stretches that touch and agree on the offset are one match."""
+    for run in list(runs):
+        touch = new.start < run.end + OVERLAP and run.start < new.end + OVERLAP
+        if touch and abs(run.offset - new.offset) < SAME_OFFSET:
+            runs.remove(run)
             span = min(run.start, new.start), max(run.end, new.end)
-            runs[number] = Alignment(run.offset, *span, max(run.score, new.score))
-            return
+            new = Alignment(run.offset, *span, max(run.score, new.score))
     runs.append(new)
 
 

@@ -167,6 +167,20 @@ class Example:
             raise UnreadableError(f"{self.path} can't be used: {error}.") from error
 
 
+def file_id(db: Db, path: Path) -> int:
+    """The id of a file in the library, the same under each of its names."""
+    for spelling in folders.spellings(path):
+        for root in folders.roots(db):
+            inside = root.path in spelling.parents
+            if inside and (
+                file := files.at(db, root, os.fsencode(spelling.relative_to(root.path)))
+            ):
+                same = "content = ? AND inode = ? AND device = ?"
+                names = files.select(db, same, file.content, *file.stamp.identity)
+                return min(name.id for name in names or [file])
+    raise UsageError(f"{path} is not in the library.")
+
+
 def picture_of(db: Db, hit: Hit, side: int) -> Image:
     image = None
     with suppress(UnreadableError, UsageError):

@@ -16,6 +16,7 @@ import numpy as np
 
 from lookalike.errors import UsageError
 from lookalike.indexes.layout import Ids
+from lookalike.ingest import disks
 from lookalike.store import folders
 from lookalike.store.catalogue import Db
 from lookalike.store.files import SEARCHABLE
@@ -62,6 +63,12 @@ class Condition:
 
     def among(self, column: str, ids: Iterable[int | str]) -> Condition:
         return self.also(f"{column} IN (SELECT value FROM json_each(?))", json.dumps(list(ids)))
+
+    def outside(self, db: Db, folder: Path) -> Condition:
+        """Less what is in a folder now. Another disk that was once there still counts."""
+        mounted = [s for s in folders.scopes(db, [folder]) if disks.is_mounted(db, s.root)]
+        inside, bounds = folders.inside_any(mounted)
+        return self.also(f"NOT ({inside})", *bounds)
 
     def first_items(self) -> Condition:
         """Facts and names belong to a whole file, so its first item stands for it."""

@@ -33,6 +33,7 @@ class Hit:
     homography: tuple[tuple[float, ...], ...] | None = None  # from the query's pixels to the hit's
     explain: dict[str, float] = field(default_factory=dict, compare=False)  # each feature's score
     size: tuple[int, int] = (0, 0)
+    bytes: int = 0  # of the file
     metadata: Metadata = field(default_factory=Metadata)
     offline: bool = False  # the file can't be reached just now
     item: int = field(default=0, compare=False)

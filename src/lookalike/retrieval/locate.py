@@ -31,13 +31,12 @@ def locate(
     condition: Condition,
     limit: int,
 ) -> Hits:
+    chosen = sources.choose(specs or ["keypoints"])
     # A clip of a moment, or of a single frame, is looked for as a picture.
     whole_clip = example.is_clip and example.box is None and not sources.is_empty
     if whole_clip and (hits := locate_clip(sources, example, condition, limit)) is not None:
         return hits
-    feature = next(
-        (f for f in sources.choose(specs or ["keypoints"]) if type(f) is Keypoints), None
-    )
+    feature = next((f for f in chosen if type(f) is Keypoints), None)
     if feature is None:
         raise UsageError("Locating an object needs the keypoints feature.")
     subject = _subject(example, feature)

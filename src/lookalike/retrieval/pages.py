@@ -115,6 +115,7 @@ def _hit(row: sqlite3.Row, path: Path, score: float) -> Hit:
         time=row["time"],
         page=row["page"],
         size=(row["width"], row["height"]),
+        bytes=row["size"],
         metadata=metadata,
         offline=_is_offline(path, (row["size"], row["mtime"]), State(row["state"])),
         item=row["item"],

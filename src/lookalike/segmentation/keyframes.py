@@ -43,7 +43,7 @@ def key_frames(passage: Passage, resolution: Resolution) -> Iterator[Picture]:
         return
 
     shot = Footage(times, greys, content_box(greys[usable]))
-    views = _views(times, cells, usable, shot.box)
+    views = _views(times - passage.end, cells, usable, shot.box)
     # Between them, the views' stretches cover the whole passage.
     edges = [0, *(view[0] for view in views[1:]), len(seen)]
     for view, (first, last) in zip(views, pairwise(edges), strict=True):
@@ -64,13 +64,16 @@ def key_frames(passage: Passage, resolution: Resolution) -> Iterator[Picture]:
 def _views(
     times: NDArray[np.float64], cells: NDArray[np.float32], rows: NDArray[np.int64], box: Box
 ) -> list[list[int]]:
-    """Runs of rows. The more that changes, the sooner one ends; a still view never does."""
+    """Runs of rows. The more that changes, the sooner one ends; a still view never does.
+
+    Times count up to 0, at the passage's end.
+    """
     views = [[int(rows[0])]]
     for row in rows[1:].tolist():
         first = views[-1][0]
         difference = cells[row] - cells[first]
         changed = np.mean(np.abs(difference - np.median(difference)) > CHANGED)
-        elapsed, left = times[row] - times[first], times[-1] - times[row]
+        elapsed, left = times[row] - times[first], -times[row]
         due = elapsed * changed >= VIEW_CHANGE * box.width * box.height
         if due and elapsed >= LEAST_GAP and left >= LEAST_GAP / 2:
             views.append([])

@@ -47,13 +47,16 @@ def passages(
     """
     buffer: list[Seen] = []
     kept = last_end = -math.inf
+    jumps = False
     for frame in frames:
         last_end = frame.time + frame.duration
         if buffer and frame.time - buffer[-1].time < 1 / FASTEST:
             continue
         glimpse, copy = frame.glimpse(), None
-        due = frame.time - kept >= KEEP_EVERY
-        if keep and start <= frame.time < end and (due or _jumps(buffer[-1].glimpse, glimpse)):
+        # In a fast pan every frame jumps, and only the first of them counts.
+        jumped, jumps = jumps, bool(keep and buffer) and _jumps(buffer[-1].glimpse, glimpse)
+        due = frame.time - kept >= KEEP_EVERY or (jumps and not jumped)
+        if keep and due and start <= frame.time < end:
             copy, kept = frame.reduced(keep), frame.time
         buffer.append(Seen(frame.time, glimpse, copy))
         while frame.time >= start + WINDOW + CONTEXT and start + WINDOW < end:
@@ -73,8 +76,6 @@ def _split(buffer: list[Seen], start: float, end: float) -> Iterator[Passage]:
     times = np.array([seen.time for seen in buffer])
     near = find_transitions(times, np.stack([seen.glimpse for seen in buffer]))
     openings: dict[float, str | None] = {start: None}
-    if 0 < start <= times[0] < end:  # no frame for so long that there is nothing to compare with
-        openings[float(times[0])] = "cut"
     openings |= {found.middle: found.kind for found in near if start <= found.middle < end}
     for first, last in pairwise([*sorted(openings), end]):
         inside = buffer[np.searchsorted(times, first) : np.searchsorted(times, last)]

@@ -35,6 +35,7 @@ class Content:
     metadata: Metadata
     items: Sequence[Item] = ()
     duration: float | None = None
+    seekable: float = 0  # seconds that can be read in separate spans
     cues: Sequence[Cue] = ()
 
 
@@ -76,6 +77,11 @@ def recipes_of(db: Db, content: int | None) -> set[int]:
     return {recipe for (recipe,) in rows}
 
 
+def features_of(db: Db, content: int) -> set[str]:
+    known = specs(db)
+    return {known[recipe].partition("(")[0] for recipe in recipes_of(db, content)}
+
+
 def has(recipe: int) -> str:
     """SQL that holds for a file whose content has been extracted by this recipe."""
     return f"EXISTS (SELECT 1 FROM extraction WHERE recipe = {recipe} AND content = file.content)"
@@ -110,7 +116,7 @@ def save(db: Db, digest: bytes, size: int, content: Content) -> int:
     metadata = json.dumps(asdict(content.metadata), default=datetime.isoformat)
     cues = json.dumps([astuple(cue) for cue in content.cues])
     # A stated duration may be absurd, but no video has under a hundred bytes a part.
-    parts = max(1, min(round((content.duration or 0) / PART_SECONDS), size // 100))
+    parts = max(1, min(round(content.seekable / PART_SECONDS), size // 100))
     sql = """INSERT INTO content (digest, size, kind, metadata, duration, parts, cues)
              VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id"""
     row = digest, size, content.kind, metadata, content.duration, parts, cues

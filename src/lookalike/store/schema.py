@@ -116,7 +116,7 @@ MIGRATIONS = (
     );
     CREATE INDEX cue_file ON cue (file);
     CREATE VIRTUAL TABLE cue_words USING fts5 (
-        text, tokenize = 'porter unicode61 remove_diacritics 2'
+        text, with_next, tokenize = 'porter unicode61 remove_diacritics 2'
     );
     CREATE TRIGGER cue_deleted AFTER DELETE ON cue BEGIN
         DELETE FROM cue_words WHERE rowid = old.id;
@@ -173,5 +173,23 @@ MIGRATIONS = (
     CREATE TRIGGER value_deleted AFTER DELETE ON value BEGIN
         INSERT INTO tombstone VALUES (old.id, old.recipe, old.item);
     END;
+    """,
+    """
+    -- What comparing two items gave, as JSON.
+    CREATE TABLE verdict (
+        first INTEGER NOT NULL REFERENCES item ON DELETE CASCADE,
+        second INTEGER NOT NULL REFERENCES item ON DELETE CASCADE,
+        method TEXT NOT NULL,
+        value TEXT NOT NULL,
+        PRIMARY KEY (first, second, method)
+    ) WITHOUT ROWID;
+    CREATE INDEX verdict_second ON verdict (second);
+    -- Files that the user has said are not duplicates. It follows them through moves and edits.
+    CREATE TABLE apart (
+        first INTEGER NOT NULL REFERENCES file ON DELETE CASCADE,
+        second INTEGER NOT NULL REFERENCES file ON DELETE CASCADE,
+        PRIMARY KEY (first, second)
+    ) WITHOUT ROWID;
+    CREATE INDEX apart_second ON apart (second);
     """,
 )

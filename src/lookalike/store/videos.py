@@ -37,9 +37,13 @@ def spans(db: Db, content: int) -> list[tuple[float, float]]:
     return list(pairwise([*(n * float(PART_SECONDS) for n in range(count)), math.inf]))
 
 
+def is_rough(db: Db, content: int) -> bool:
+    return bool(scalar(db, "SELECT rough FROM content WHERE id = ?", content))
+
+
 def begin(db: Db, content: int, quick: bool) -> bool:
     """Prepare to extract, and say whether to do it quickly: what began in full stays so."""
-    if scalar(db, "SELECT rough FROM content WHERE id = ?", content):
+    if is_rough(db, content):
         if not quick:
             db.execute("UPDATE content SET rough = 0 WHERE id = ?", (content,))
             for table in ("part", "extraction"):
@@ -78,6 +82,10 @@ def finish(db: Db, content: int, recipes: Iterable[int]) -> None:
     db.executemany(
         "DELETE FROM part WHERE content = ? AND recipe = ?", ((content, r) for r in recipes)
     )
+
+
+def duration_of(db: Db, content: int) -> float:
+    return float(scalar(db, "SELECT duration FROM content WHERE id = ?", content) or 0)
 
 
 def embedded_cues(db: Db, content: int) -> list[Cue]:

@@ -6,6 +6,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from itertools import zip_longest
 from typing import Literal
 
 from lookalike.errors import UsageError
@@ -19,6 +20,7 @@ UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00
 DIGITS = re.compile(r"\d+")
 INNER_CAPITAL = re.compile("(?<=[a-z])(?=[A-Z])")
 TERM = re.compile(r'"([^"]*)"|(\S+)')
+PAUSE = 2.0  # seconds between subtitles across which a sentence may run
 RANK = "bm25(words, 2, 1, 2, 3)"  # weights of name, folders, caption and keywords
 
 
@@ -35,10 +37,13 @@ def write(
 
 def write_cues(db: Db, file: int, cues: Iterable[Cue]) -> None:
     db.execute("DELETE FROM cue WHERE file = ?", (file,))
-    for cue in dict.fromkeys(cues):
+    distinct = list(dict.fromkeys(cues))
+    for cue, after in zip_longest(distinct, distinct[1:]):
         sql = "INSERT INTO cue (file, start, end, text) VALUES (?, ?, ?, ?) RETURNING id"
         id_ = scalar(db, sql, file, cue.start, cue.end, cue.text)
-        db.execute("INSERT INTO cue_words (rowid, text) VALUES (?, ?)", (id_, _spaced(cue.text)))
+        follows = after and cue.start <= after.start < cue.end + PAUSE
+        texts = _spaced(cue.text), _spaced(f"{cue.text} {after.text}") if follows else ""
+        db.execute("INSERT INTO cue_words (rowid, text, with_next) VALUES (?, ?, ?)", (id_, *texts))
 
 
 def search(db: Db, query: str) -> dict[int, float]:
@@ -48,13 +53,24 @@ def search(db: Db, query: str) -> dict[int, float]:
 
 
 def search_cues(db: Db, query: str) -> list[tuple[int, Cue, float]]:
-    """File, subtitle and BM25 score, the best first."""
-    sql = """SELECT file, start, end, cue.text, -rank
-             FROM cue_words JOIN cue ON id = cue_words.rowid
-             WHERE cue_words MATCH ? ORDER BY rank, file, start"""
-    return [
-        (file, Cue(*cue), score) for file, *cue, score in db.execute(sql, (_expression(query),))
+    """File, subtitle and BM25 score, the best first. Words may run on into the next subtitle."""
+    sql = """SELECT cue.id, cue.file, -rank, cue.start, cue.end, cue.text, next.end, next.text
+             FROM cue_words JOIN cue ON cue.id = cue_words.rowid
+             LEFT JOIN cue AS next ON next.id = cue.id + 1 WHERE cue_words MATCH ?"""
+    found = {
+        id_: (file, Cue(start, end, text), score)
+        for id_, file, score, start, end, text, *_ in db.execute(
+            sql, (f"text: ({_expression(query)})",)
+        )
+    }
+    across = [
+        (file, Cue(start, end, f"{text} {more}"), score)
+        for id_, file, score, start, _, text, end, more in db.execute(
+            sql, (f"with_next: ({_expression(query)})",)
+        )
+        if id_ not in found and id_ + 1 not in found
     ]
+    return sorted([*found.values(), *across], key=lambda match: (-match[2], *match[:2]))
 
 
 def tidy(db: Db, command: Literal["rebuild", "optimize"]) -> None:

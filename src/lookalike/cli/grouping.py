@@ -1,0 +1,208 @@
+"""Commands that find groups with no query."""
+
+from __future__ import annotations
+
+import csv
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Annotated
+
+from rich.filesize import decimal
+from typer import Option
+
+from lookalike.cli import answers, options, terminal
+from lookalike.cli.terminal import count, say, show
+from lookalike.cli.wording import heading, notes, spans
+from lookalike.errors import UsageError
+from lookalike.grouping.groups import Groups, Pairing
+from lookalike.library import Library
+
+COLUMNS = (
+    "group",
+    "relation",
+    "first",
+    "path",
+    "bytes",
+    "width",
+    "height",
+    "start",
+    "end",
+    "notes",
+)
+
+
+def duplicates(
+    similar: Annotated[bool, Option("--similar", help="List bursts and retakes too.")] = False,
+    against: Annotated[
+        Path | None,
+        Option(metavar="FOLDER", help="Say what in this folder the library has already."),
+    ] = None,
+    extras: Annotated[
+        bool, Option("--extras", help="Print only the paths that could go. None is deleted.")
+    ] = False,
+    copies: Annotated[
+        bool, Option("--copies", help="With --extras: lesser copies too, not only identical files.")
+    ] = False,
+    keep: Annotated[
+        list[Path] | None, Option(metavar="FOLDER", help="With --extras: nothing from this folder.")
+    ] = None,
+    apart: Annotated[
+        list[Path] | None,
+        Option("--not", metavar="FILE", help="Remember that these are not duplicates. Repeat it."),
+    ] = None,
+    undo: Annotated[bool, Option("--undo", help="With --not: take that back.")] = False,
+    folders: options.In = None,
+    kind: options.Kind = None,
+    after: options.After = None,
+    before: options.Before = None,
+    near: options.Near = None,
+    camera: options.Camera = None,
+    min_size: options.MinSize = None,
+    html: options.Html = None,
+    as_csv: options.Csv = False,
+    json: options.Json = False,
+    null: options.Null = False,
+    library: options.LibraryPath = None,
+) -> None:
+    """Group identical files and edited copies, and say which to keep. Nothing is ever deleted."""
+    options.at_most_one({"--json": json, "--csv": as_csv, "-0": null})
+    options.at_most_one({"--against": against, "--extras": extras, "--not": apart, "--html": html})
+    if ((copies or keep or null) and not extras) or (undo and not apart):
+        raise UsageError("--copies, --keep and -0 go with --extras, and --undo with --not.")
+    options.at_most_one({"--extras": extras, "--similar or --csv": similar or as_csv})
+    filters = options.filters(folders, kind, after, before, near, camera, min_size)
+    with Library(library) as opened:
+        if apart:
+            opened.not_duplicates(apart, undo=undo)
+            say("Taken back." if undo else f"These {len(apart)} files will not be grouped again.")
+            return
+        options.check_new(html)
+        answers.index_first(opened, folders)
+        with terminal.progress() as progress:
+            if extras:
+                paths = opened.extras(copies=copies, keep=keep, progress=progress, **filters)
+            elif against:
+                pairings = opened.against(against, similar=similar, progress=progress, **filters)
+            else:
+                groups = opened.duplicates(similar=similar, progress=progress, **filters)
+        if extras:
+            if json:
+                terminal.show_json({"path": path} for path in paths)
+            else:
+                terminal.show_paths(paths, b"\0" if null else b"\n")
+            say(f"{count(len(paths), 'file')} could go.")
+        elif against:
+            _show_pairings(pairings, json, as_csv)
+        else:
+            _show_groups(opened, groups, json, as_csv, html)
+            spare = decimal(sum(group.spare_bytes for group in groups))
+            say(f"{count(len(groups), 'group')}; {spare} beyond the files to keep.")
+
+
+def clusters(
+    folders: options.In = None,
+    kind: options.Kind = None,
+    after: options.After = None,
+    before: options.Before = None,
+    near: options.Near = None,
+    camera: options.Camera = None,
+    min_size: options.MinSize = None,
+    html: options.Html = None,
+    as_csv: options.Csv = False,
+    json: options.Json = False,
+    library: options.LibraryPath = None,
+) -> None:
+    """Discover groups of pictures of the same object or place."""
+    options.at_most_one({"--json": json, "--csv": as_csv})
+    options.check_new(html)
+    filters = options.filters(folders, kind, after, before, near, camera, min_size)
+    with Library(library) as opened:
+        answers.index_first(opened, folders)
+        with terminal.progress() as progress:
+            groups = opened.clusters(progress=progress, **filters)
+        _show_groups(opened, groups, json, as_csv, html)
+        say(f"{count(len(groups), 'cluster')}.")
+
+
+def _show_groups(
+    library: Library, groups: Groups, json: bool, as_csv: bool, html: Path | None
+) -> None:
+    if html:
+        from lookalike.cli.sheet import write_sheet
+
+        write_sheet(library, groups, html)
+        say(f"Wrote {html}.")
+    if json:
+        terminal.show_json([*groups, *groups.stretches])
+    elif as_csv:
+        _show_csv(COLUMNS, _rows(groups))
+    elif not html:
+        for group in groups:
+            show(heading(group), "bold")
+            for member, note in zip(group.members, notes(group), strict=True):
+                show(f"  {member.path}" + f"  ({note})" * bool(note))
+        for stretch in groups.stretches:
+            show("Shared footage", "bold")
+            for path, span in zip(stretch.paths, spans(stretch), strict=True):
+                show(f"  {path}  ({span})")
+    answers.warn_if_partial(library, groups.coverage, bool(groups))
+    if groups.unverified:
+        say(
+            f"{count(groups.unverified, 'likely pair')} can't be checked: offline or changed.",
+            "yellow",
+        )
+
+
+def _rows(groups: Groups) -> Iterable[Sequence[object]]:
+    for number, group in enumerate(groups, 1):
+        for member, note in zip(group.members, notes(group), strict=True):
+            first = int(member is group.members[0] and group.relation != "similar")
+            yield (
+                number,
+                group.relation,
+                first,
+                member.path,
+                member.bytes,
+                *member.size,
+                member.time,
+                None,
+                note,
+            )
+    for number, stretch in enumerate(groups.stretches, len(groups) + 1):
+        for path, start, end in zip(stretch.paths, stretch.starts, stretch.ends, strict=True):
+            yield (
+                number,
+                stretch.relation,
+                0,
+                path,
+                None,
+                None,
+                None,
+                round(start, 2),
+                round(end, 2),
+                "",
+            )
+
+
+def _show_pairings(pairings: Sequence[Pairing], json: bool, as_csv: bool) -> None:
+    rows = [(p.relation, p.path, p.match or "", ", ".join(p.differences)) for p in pairings]
+    if json:
+        terminal.show_json(pairings)
+    elif as_csv:
+        _show_csv(("relation", "path", "match", "notes"), rows)
+    else:
+        for relation, path, match, note in rows:
+            show(
+                f"{relation:9}  {path}"
+                + f"  ->  {match}" * bool(match)
+                + f"  ({note})" * bool(note)
+            )
+    have = {p.path for p in pairings if p.relation in ("identical", "copy")}
+    say(f"The library has {len(have):,} of these {count(len({p.path for p in pairings}), 'file')}.")
+
+
+def _show_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Paths are absolute, so no cell of a user's text can begin as a formula does."""
+    sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
+    csv.writer(sys.stdout).writerows([header, *rows])

@@ -1,0 +1,38 @@
+"""Groups in words, for the terminal and the HTML sheet alike."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from rich.filesize import decimal
+
+from lookalike import timecode
+from lookalike.grouping.groups import Group, Stretch
+
+NOUNS = {
+    "identical": "identical files",
+    "copies": "copies",
+    "similar": "similar pictures",
+    "related": "related pictures",
+}
+
+
+def heading(group: Group) -> str:
+    spare = f", {decimal(group.spare_bytes)} beyond the one to keep" * bool(group.spare_bytes)
+    return f"{len(group.members):,} {NOUNS[group.relation]}{spare}"
+
+
+def notes(group: Group) -> Iterator[str]:
+    """One for each member."""
+    for member in group.members:
+        said = list(member.differences)
+        if member is group.members[0] and group.relation != "similar":
+            said.append(f"keep: {', '.join(group.reasons)}" if group.reasons else "most typical")
+        said += [f"page {member.page}"] * bool(member.page)
+        said += [] if member.time is None else [f"at {timecode.write(member.time)}"]
+        yield ", ".join(said + ["companion"] * member.companion + ["offline"] * member.offline)
+
+
+def spans(stretch: Stretch) -> Iterator[str]:
+    for start, end in zip(stretch.starts, stretch.ends, strict=True):
+        yield f"{timecode.write(start)} to {timecode.write(end)}"

@@ -1,0 +1,1 @@
+"""Groups found with no query: duplicates, and clusters of related pictures."""

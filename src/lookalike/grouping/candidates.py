@@ -1,0 +1,131 @@
+"""Pairs of rows that are worth verifying. Each source takes time in step with the rows."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+
+from lookalike.descriptors.fingerprint import FLAT, hashes
+from lookalike.grouping.corpus import Corpus
+from lookalike.indexes import hashing
+from lookalike.indexes.hashing import NO_KEY, Hyperplanes, MinHash, Pairs
+from lookalike.indexes.layout import Array, Floats
+from lookalike.indexes.points import MOST_WORDS
+from lookalike.indexes.vectors import unit_rows
+
+BATCH = 4096
+TABLES, PROBES, REACH = 20, 2, 2
+BYTE_SCALE = 400  # no entry of a unit embedding is much above 127 / 400
+CENTRING, PRIOR_PICTURES = 0.95, 10
+LANDMARKS, LANDMARK_BITS, SHARDS = 64, 10, 4
+SKETCH_SIZE, SKETCHES = 3, 128
+FLIPS = ((), (1,), (0,))
+NEAR_HASH = 10  # bits of 64
+
+
+class Embeddings:
+    """The centred embeddings, a byte an entry. A row that has none is zero, and like nothing."""
+
+    def __init__(self, corpus: Corpus) -> None:
+        total, count = np.zeros(1, np.float32), 0
+        for _, value in corpus.values("semantic"):
+            total, count = total + value.astype(np.float32), count + 1
+        centre = CENTRING * total / (count + PRIOR_PICTURES)
+        self._rows = np.zeros((len(corpus), len(centre)), np.int8)
+        for row, value in corpus.values("semantic"):
+            self._rows[row] = np.rint(unit_rows((value - centre)[None]) * BYTE_SCALE).clip(
+                -127, 127
+            )
+        self._lengths = np.sqrt(
+            np.einsum("ij,ij->i", self._rows, self._rows, dtype=np.int32) + 1e-9
+        )
+
+    def cosines(self, pairs: Pairs) -> Floats:
+        cosines = np.empty(len(pairs), np.float32)
+        for start in range(0, len(pairs), BATCH // 8):  # small enough for the processor's cache
+            first, second = (
+                self._rows[rows].astype("f4") for rows in pairs[start : start + BATCH // 8].T
+            )
+            cosines[start : start + len(first)] = np.vecdot(first, second)
+        return np.asarray(cosines / self._lengths[pairs].prod(axis=1), np.float32)
+
+    def neighbours(self, least: float) -> Pairs:
+        """Pairs with at least this cosine, nearly all of them where it is high."""
+        count, dimensions = self._rows.shape
+        if not count:
+            return np.empty((0, 2), np.int64)
+        # About one unrelated row in a bucket, whatever the size.
+        hasher = Hyperplanes(dimensions, max(round(math.log2(count)) + 1, 4), TABLES)
+        batches = np.array_split(self._rows, count // BATCH + 1)
+        keys = np.concatenate([hasher.keys(batch.astype(np.float32), PROBES) for batch in batches])
+        keys[self._lengths < 1] = NO_KEY
+        found = hashing.collisions(keys, REACH)
+        return hashing.counted(pairs[self.cosines(pairs) >= least] for pairs in found)[0]
+
+
+def by_fingerprint(corpus: Corpus) -> Pairs:
+    """Rows whose frame hashes nearly agree, as they are or flipped.
+
+    Blank stills meet if they have one size and colour.
+    """
+    codes = np.zeros((len(corpus), len(FLIPS)), np.uint64)
+    keys = np.full((len(corpus), 4, len(FLIPS)), NO_KEY)
+    for row, samples in corpus.values("fingerprint"):
+        sample = samples[np.abs(samples["time"] - np.nan_to_num(corpus.times[row])).argmin()]
+        if sample["hash"] != FLAT:
+            codes[row] = hashes(np.array([np.flip(sample["thumbnail"], axes) for axes in FLIPS]))
+            keys[row] = codes[row].view(np.uint16).reshape(-1, 4).T
+        elif np.isnan(corpus.times[row]):
+            keys[row, 0, 0] = hash((*corpus.size(row), int(sample["thumbnail"].sum()))) % 2**63
+    pairs, _ = hashing.counted(hashing.collisions(keys, REACH))
+    distances = np.bitwise_count(codes[pairs[:, 0], :1] ^ codes[pairs[:, 1]]).min(axis=1)
+    return np.asarray(pairs[distances <= NEAR_HASH])
+
+
+def by_landmarks(corpus: Corpus, most: int) -> Pairs:
+    """Rows that share two or more of their largest points, by word and part of the signature.
+
+    This finds the crops and screenshots whose embeddings and hashes are far apart.
+    """
+    keys = np.zeros((len(corpus), LANDMARKS), np.uint32)
+    for row, points in corpus.values("keypoints"):
+        chosen = points[:LANDMARKS]
+        bits = chosen["signature"][:, 0] % (1 << LANDMARK_BITS)
+        unique = np.unique(chosen["word"].astype(np.uint32) << LANDMARK_BITS | bits)
+        keys[row, : len(unique)] = unique
+
+    def shard(number: int) -> Pairs:
+        rows, columns = np.nonzero((keys % SHARDS == number) & (keys > 0))
+        own = keys[rows, columns].astype(np.uint64)[:, None, None]
+        return np.asarray(rows[next(hashing.collisions(own, 2 * REACH))])
+
+    pairs, counts = hashing.counted(map(shard, range(SHARDS)))
+    pairs, counts = pairs[counts > 1], counts[counts > 1]
+    return pairs[hashing.strongest(pairs, counts, most)]
+
+
+def by_min_hash(corpus: Corpus, most: int) -> Pairs:
+    """Rows whose idf-weighted sets of words share a sketch (Chum and Matas, 2010)."""
+    frequencies = np.zeros(MOST_WORDS, np.int64)
+    for _, points in corpus.values("keypoints"):
+        frequencies[points["word"]] += 1  # a repeated index counts once
+    hasher = MinHash(
+        np.log1p(len(corpus) / np.maximum(frequencies, 1), dtype="f4"), SKETCH_SIZE, SKETCHES
+    )
+    keys = np.full((len(corpus), SKETCHES, 1), NO_KEY)
+    for row, points in corpus.values("keypoints"):
+        keys[row, :, 0] = hasher.keys(points["word"])
+    pairs, counts = hashing.counted(hashing.collisions(keys, reach=1))
+    return pairs[hashing.strongest(pairs, counts, most)]
+
+
+def best_of(pairs: Pairs, scores: Array, most: int) -> Pairs:
+    return pairs[hashing.strongest(pairs, scores, most)]
+
+
+def in_order(sources: Iterable[Pairs], embeddings: Embeddings) -> Pairs:
+    """Each pair once, the likeliest first."""
+    pairs, _ = hashing.counted(sources)
+    return pairs[np.argsort(-embeddings.cosines(pairs), kind="stable")]

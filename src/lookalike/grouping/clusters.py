@@ -1,0 +1,156 @@
+"""Discovering pictures of one object or place, after Chum and Matas (2010): seed, verify, grow."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+
+import cv2
+import numpy as np
+
+from lookalike.grouping import candidates
+from lookalike.grouping.corpus import Corpus
+from lookalike.grouping.groups import Group, Member
+from lookalike.grouping.sets import Sets
+from lookalike.ingest.report import Progress
+from lookalike.retrieval import pages
+from lookalike.retrieval.locator import Locator
+from lookalike.retrieval.verify import Evidence, verify
+from lookalike.retrieval.views import placing
+from lookalike.store.verdicts import Verdicts
+
+METHOD = "clusters/1"
+LEAST_COSINE, NEIGHBOURS = 0.5, 5
+GROWTH = 3  # of a member's ranking, the best that are outside its cluster
+# The embedding as a second witness: the strength of keypoint evidence needed at some cosines.
+COSINES, STRENGTHS = (0.0, 0.5, 0.75, 0.9), (3.0, 1.5, 0.9, 0.5)
+UPRIGHT = 0.03  # how far from a plain scaling a map may be, and still look like an overlay's
+MIDDLES_ALIKE = 0.4
+
+
+class Clusters:
+    def __init__(self, corpus: Corpus, locator: Locator, verdicts: Verdicts) -> None:
+        self._corpus, self._locator, self._verdicts = corpus, locator, verdicts
+        self._embeddings = candidates.Embeddings(corpus)
+        self._sets = Sets()
+        self._weights: defaultdict[int, float] = defaultdict(float)
+
+    def find(self, tell: Callable[[Progress], None]) -> list[Group]:
+        """The largest first."""
+        corpus, embeddings = self._corpus, self._embeddings
+        tell(Progress("Looking for seeds"))
+        near = embeddings.neighbours(LEAST_COSINE)
+        near = candidates.best_of(near, embeddings.cosines(near), NEIGHBOURS)
+        seeds = candidates.in_order([near, candidates.by_min_hash(corpus, NEIGHBOURS)], embeddings)
+        known = corpus.rows_of(np.array(list(self._verdicts.known), np.int64).reshape(-1, 2))
+        pairs = [*known[(known >= 0).all(axis=1)].tolist(), *seeds.tolist()]
+        for done, (first, second) in enumerate(pairs, 1):
+            self._consider(first, second)
+            tell(Progress("Verifying", done, len(pairs)))
+
+        queue = [row for rows in self._sets.groups() for row in rows]
+        queued = set(queue)
+        for done, row in enumerate(queue, 1):
+            for other in self._ranked(row):
+                if self._consider(row, other) and other not in queued:
+                    queued.add(other)
+                    queue.append(other)
+            tell(Progress("Growing", done, len(queue)))
+        groups = map(self._group, self._sets.groups())
+        return sorted(groups, key=lambda group: (-len(group.paths), group.paths))
+
+    def _consider(self, first: int, second: int) -> bool:
+        """Whether two rows are linked. Frames of one video, being trivially so, are not asked."""
+        corpus, (first, second) = self._corpus, sorted((first, second))
+        items = int(corpus.items[first]), int(corpus.items[second])
+        if items not in self._verdicts.known:
+            one_video = (
+                corpus.contents[first] == corpus.contents[second] and corpus.times[first] >= 0
+            )
+            large = (
+                self._sets.together(first, second) and len(self._sets.of(first)) > 4 * NEIGHBOURS
+            )
+            if one_video or large or first == second:
+                return False
+            self._verdicts.add(*items, self._strength(first, second))
+        [cosine] = self._embeddings.cosines(np.array([[first, second]]))
+        needed = np.interp(cosine, COSINES, STRENGTHS) if "semantic" in corpus.features else 1.5
+        if (strength := self._verdicts.known[items]) < needed:
+            return False
+        for row in (first, second):
+            self._weights[row] += np.log1p(strength)
+        return self._sets.join(first, second)
+
+    def _strength(self, first: int, second: int) -> float:
+        ours, theirs = self._corpus.document(first, None), self._corpus.document(second, None)
+        evidence = ours and theirs and verify(ours.as_view(), ours.box, theirs, geometric=True)
+        if not evidence or self._is_overlay(first, second, evidence):
+            return 0
+        return round(self._locator.strength(evidence), 2)
+
+    def _is_overlay(self, first: int, second: int, evidence: Evidence) -> bool:
+        """Whether all that they share was laid over them, as a watermark, date stamp or frame is.
+
+        Such a thing is at most scaled, and the pictures under it have different middles.
+        """
+        assert evidence.homography is not None
+        matrix = evidence.homography / evidence.homography[2, 2]
+        if np.abs(matrix[[0, 1], [1, 0]]).max() > UPRIGHT * np.abs(matrix.diagonal()[:2]).max():
+            return False
+        ours, theirs = (
+            cv2.cvtColor(self._corpus.thumbnail(r), cv2.COLOR_RGB2GRAY) for r in (first, second)
+        )
+        into, out_of = (self._to_full(row, grey) for row, grey in ((first, ours), (second, theirs)))
+        warp = np.linalg.inv(out_of) @ matrix @ into
+        moved, inside = (
+            cv2.warpPerspective(g, warp, theirs.shape[::-1]) for g in (ours, np.ones_like(ours))
+        )
+        left, top, width, height = cv2.boundingRect(inside)
+        if min(width, height) < 16:
+            return True
+        middle = np.s_[
+            top + height // 5 : top + height - height // 5,
+            left + width // 5 : left + width - width // 5,
+        ]
+        a, b = (
+            cv2.resize(g[middle], (16, 16), interpolation=cv2.INTER_AREA).astype("f4")
+            for g in (moved, theirs)
+        )
+        # Less their broad shading, which any two landscapes share.
+        a, b = (g - cv2.GaussianBlur(g, (0, 0), 2.5) for g in (a, b))
+        return bool((a * b).sum() < MIDDLES_ALIKE * np.sqrt((a * a).sum() * (b * b).sum()) + 1e-6)
+
+    def _to_full(self, row: int, thumbnail: np.ndarray) -> np.ndarray:
+        document = self._corpus.document(row, None)
+        assert document
+        return placing(thumbnail.shape[::-1], document.box)
+
+    def _ranked(self, row: int) -> Iterator[int]:
+        """A member asks the inverted file, which is how a cluster expands its query."""
+        item = int(self._corpus.items[row])
+        if (item, item) in self._verdicts.known:  # asked on an earlier run
+            return
+        if document := self._corpus.document(row, None):
+            scores = self._locator.rank(document.as_view())
+            count = min(len(scores) - 1, GROWTH + len(self._sets.of(row)), 50)
+            best = np.argpartition(-scores, count)[: count + 1]
+            best = best[np.argsort(-scores[best])][: np.count_nonzero(scores)]
+            rows = dict.fromkeys(self._corpus.rows_of(self._locator.items[best]).tolist())
+            yield from [r for r in rows if r >= 0 and not self._sets.together(row, r)][:GROWTH]
+        self._verdicts.add(item, item, 0)
+
+    def _group(self, rows: list[int]) -> Group:
+        """The most typical member is the one with the most evidence linking it to others."""
+        [shelf] = self._corpus.shelves
+        rows = sorted(rows, key=lambda row: -self._weights[row])
+        order = -np.arange(len(rows), dtype=np.float32)
+        hits = list(
+            pages.ranked(shelf.sources.db, self._corpus.items[rows], order, shelf.condition)
+        )
+        members = [
+            Member(
+                h.path, h.bytes, h.size, offline=h.offline, page=h.page, time=h.time, item=h.item
+            )
+            for h in hits
+        ]
+        return Group("related", list(dict.fromkeys(hit.path for hit in hits)), members)

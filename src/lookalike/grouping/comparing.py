@@ -1,0 +1,142 @@
+"""From a corpus to verified relations between its contents."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+
+import numpy as np
+
+from lookalike.grouping import candidates, films, stills
+from lookalike.grouping.corpus import Corpus
+from lookalike.grouping.films import Shared
+from lookalike.grouping.links import Link
+from lookalike.grouping.sets import Sets
+from lookalike.indexes.hashing import Pairs
+from lookalike.ingest.report import Progress
+from lookalike.store import videos
+from lookalike.store.verdicts import Verdicts
+
+METHOD = "copies/1"
+SINGLE = "page IS NULL"  # files of several pages match only when they are identical
+LEAST_COSINE = 0.6
+NEIGHBOURS = 5
+MOST_FAILURES = 4  # of like key frames, after which two videos are left alone
+
+Pair = tuple[int, int]
+
+
+@dataclass
+class Relations:
+    """By pairs of content ids. With two shelves, the first is of the first shelf."""
+
+    links: dict[Pair, Link] = field(default_factory=dict)
+    stretches: dict[Pair, list[Shared]] = field(
+        default_factory=dict
+    )  # of videos that aren't copies
+    unverified: int = 0  # likely copies whose files can't be read now
+
+
+def candidate_pairs(corpus: Corpus) -> Pairs:
+    embeddings = candidates.Embeddings(corpus)
+    near = _comparable(corpus, embeddings.neighbours(LEAST_COSINE))
+    sources = (
+        candidates.best_of(near, embeddings.cosines(near), NEIGHBOURS),
+        candidates.by_fingerprint(corpus),
+        candidates.by_landmarks(corpus, 2 * NEIGHBOURS),
+    )
+    return _comparable(corpus, candidates.in_order(sources, embeddings))
+
+
+def compare(corpus: Corpus, verdicts: Verdicts, tell: Callable[[Progress], None]) -> Relations:
+    tell(Progress("Looking for candidates"))
+    pairs, judged = candidate_pairs(corpus), _Judged(corpus, verdicts)
+    for done, (first, second) in enumerate(pairs.tolist(), 1):
+        judged.consider(first, second)
+        tell(Progress("Comparing", done, len(pairs)))
+    return judged.relations()
+
+
+def _comparable(corpus: Corpus, pairs: Pairs) -> Pairs:
+    """Stills with stills, different videos with each other, and across shelves if there are two."""
+    still, sides, owners = (
+        column[pairs].T for column in (np.isnan(corpus.times), corpus.sides, corpus.contents)
+    )
+    apart = sides[0] != sides[1] if len(corpus.shelves) > 1 else owners[0] != owners[1]
+    return np.asarray(pairs[(still[0] == still[1]) & apart])
+
+
+class _Judged:
+    def __init__(self, corpus: Corpus, verdicts: Verdicts) -> None:
+        self._corpus, self._verdicts = corpus, verdicts
+        self._found = Relations()
+        self._whole = Sets()  # of rows
+        self._stretches: defaultdict[Pair, list[Shared]] = defaultdict(list)
+        self._failures: Counter[Pair] = Counter()
+        known = np.array(list(verdicts.known), np.int64).reshape(-1, 2)
+        for (first, second), value in zip(
+            corpus.rows_of(known).tolist(), verdicts.known.values(), strict=True
+        ):
+            if min(first, second) >= 0:
+                self._note(first, second, value)
+
+    def consider(self, first: int, second: int) -> None:
+        corpus = self._corpus
+        if (corpus.sides[first], corpus.contents[first]) > (
+            corpus.sides[second],
+            corpus.contents[second],
+        ):
+            first, second = second, first
+        items, owners = (
+            self._ids(corpus.items, first, second),
+            self._ids(corpus.contents, first, second),
+        )
+        # Among many copies of one picture, each needs only one verified link.
+        if items in self._verdicts.known or (
+            self._whole.together(first, second) and len(corpus.shelves) == 1
+        ):
+            return
+        value: object
+        if np.isnan(corpus.times[first]):
+            try:
+                value = (link := stills.judge(corpus, first, second)) and asdict(link)
+            except stills.UnreachableError:
+                self._found.unverified += 1
+                return
+        else:
+            times = corpus.times[first], corpus.times[second]
+            explained = any(shared.covers(*times) for shared in self._stretches[owners])
+            if explained or self._failures[owners] >= MOST_FAILURES:
+                return
+            value = films.judge(corpus, first, second)
+        self._verdicts.add(*items, value)
+        self._note(first, second, value)
+
+    def relations(self) -> Relations:
+        dbs = [self._corpus.shelves[side].sources.db for side in (0, -1)]
+        for (first, second), stretches in self._stretches.items():
+            durations = videos.duration_of(dbs[0], first), videos.duration_of(dbs[1], second)
+            if link := stretches and films.link(stretches, durations):
+                self._found.links[first, second] = link
+            elif stretches:
+                self._found.stretches[first, second] = sorted(stretches)
+        return self._found
+
+    def _note(self, first: int, second: int, value: object) -> None:
+        owners = self._ids(self._corpus.contents, first, second)
+        if isinstance(value, dict):
+            link = self._found.links[owners] = Link.load(value)
+            if link.is_whole:
+                self._whole.join(first, second)
+        elif isinstance(value, list | tuple):
+            new, known = Shared(*value), self._stretches[owners]
+            middle = (new.start + new.end) / 2
+            if not any(old.covers(middle, middle + new.offset) for old in known):
+                known.append(new)
+        else:
+            self._failures[owners] += 1
+
+    @staticmethod
+    def _ids(column: np.ndarray, first: int, second: int) -> Pair:
+        return int(column[first]), int(column[second])

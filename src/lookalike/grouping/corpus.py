@@ -1,0 +1,128 @@
+"""The items that are compared with each other, as numbered rows."""
+
+from __future__ import annotations
+
+import functools
+import io
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from lookalike.errors import UnreadableError
+from lookalike.features.base import Feature
+from lookalike.features.keypoints import Keypoints
+from lookalike.indexes.layout import Array, Ids
+from lookalike.media.picture import Resolution
+from lookalike.retrieval.examples import Example
+from lookalike.retrieval.filters import JOINED, Condition
+from lookalike.retrieval.sources import Sources
+from lookalike.retrieval.verify import Document
+from lookalike.store import contents, files, folders
+from lookalike.store.files import Stamp
+
+F = TypeVar("F")
+Pixels = NDArray[np.uint8]
+
+CACHED = 128  # documents and pictures
+
+
+@dataclass(frozen=True)
+class Shelf:
+    """The files of one library that pass some filters."""
+
+    sources: Sources
+    condition: Condition
+
+
+class Corpus:
+    """Row r is item `items[r]` of `contents[r]` on `shelves[sides[r]]`. Stills have no `times`."""
+
+    def __init__(self, shelves: Sequence[Shelf], clause: str = "1") -> None:
+        self.shelves = shelves
+        rows = [
+            (side, *row)
+            for side, shelf in enumerate(shelves)
+            for row in shelf.sources.db.execute(
+                f"""SELECT DISTINCT item.id, content, time FROM {JOINED}
+                    WHERE {shelf.condition.sql} AND {clause} ORDER BY item.id""",
+                shelf.condition.parameters,
+            )
+        ]
+        table = np.array(rows, float).reshape(-1, 4).T
+        self.sides, self.items, self.contents = table[:3].astype(np.int64)
+        self.times = table[3]
+        self.features = {feature.name: feature for feature in shelves[0].sources.choose(None)}
+        self._recipes: dict[tuple[int, str], int | None] = {}
+        self.document = functools.lru_cache(CACHED)(self._document)
+        self.thumbnail = functools.lru_cache(CACHED)(self._thumbnail)
+        self.picture = functools.lru_cache(CACHED // 4)(self._picture)
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    @property
+    def keypoints(self) -> Keypoints | None:
+        feature = self.features.get(Keypoints.name)
+        return feature if isinstance(feature, Keypoints) else None
+
+    def sources(self, row: int) -> Sources:
+        return self.shelves[int(self.sides[row])].sources
+
+    def recipe(self, row: int, feature: Feature) -> int | None:
+        if (key := (int(self.sides[row]), feature.name)) not in self._recipes:
+            self._recipes[key] = contents.recipe_id(self.sources(row).db, feature.recipe)
+        return self._recipes[key]
+
+    def value(self, row: int, name: str) -> Array | None:
+        """None if the item lacks that feature."""
+        if not (feature := self.features.get(name)) or not (recipe := self.recipe(row, feature)):
+            return None
+        data = contents.value(self.sources(row).db, int(self.items[row]), recipe)
+        return np.frombuffer(data, feature.layout.dtype) if data else None
+
+    def values(self, name: str) -> Iterator[tuple[int, Array]]:
+        for row in range(len(self) if name in self.features else 0):
+            if (value := self.value(row, name)) is not None:
+                yield row, value
+
+    def rows_of(self, items: Any) -> Ids:
+        """The rows of some of the first shelf's items; -1 for those that are not here."""
+        own = self.items[self.sides == 0]
+        rows = np.searchsorted(own, items).clip(max=len(own) - 1)
+        return np.where(own[rows] == items, rows, -1) if len(own) else np.full(np.shape(items), -1)
+
+    def size(self, row: int) -> tuple[float, float]:
+        box = contents.crop_of(self.sources(row).db, int(self.items[row]))
+        return box.width, box.height
+
+    def _document(self, row: int, most: int | None = None) -> Document | None:
+        """With only its `most` best points, which is quicker."""
+        value, feature = self.value(row, Keypoints.name), self.keypoints
+        if value is None or feature is None:
+            return None
+        item = int(self.items[row])
+        return Document.of(
+            feature, item, contents.crop_of(self.sources(row).db, item), value[:most]
+        )
+
+    def _thumbnail(self, row: int) -> Pixels:
+        data = contents.thumbnail(self.sources(row).db, int(self.items[row]))
+        return np.asarray(Image.open(io.BytesIO(data or b"")).convert("RGB"))
+
+    def _picture(self, row: int, side: int) -> Pixels | None:
+        """Decoded from any file that still holds it; None if all are offline or have changed."""
+        db = self.sources(row).db
+        roots = {root.id: root for root in folders.roots(db)}
+        for file in files.select(db, "content = ?", int(self.contents[row])):
+            path = roots[file.root].join(file.path)
+            with suppress(OSError, UnreadableError):
+                if Stamp.of(path.stat())[:2] == file.stamp[:2]:
+                    image = Example(path).part(Resolution(long=side))[0].image
+                    image.thumbnail((side, side), Image.Resampling.LANCZOS)
+                    return np.asarray(image)
+        return None

@@ -1,0 +1,114 @@
+"""Which stretches two videos share."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from lookalike.descriptors.fingerprint import RATE, SAMPLE, detail
+from lookalike.grouping import stills
+from lookalike.grouping.corpus import Corpus
+from lookalike.grouping.links import Link
+from lookalike.indexes.layout import Array
+from lookalike.indexes.vectors import unit_rows
+from lookalike.matching.alignment import MARGIN, Alignment, Clip, align
+from lookalike.store import videos
+
+PIECE = 20.0  # seconds that are aligned at a time
+GAP = 1.5  # seconds by which a match may fall short of a piece's edge and still be followed on
+SHORTEST = 2.0  # seconds of a stretch
+MOST = 0.8  # of both lengths, from which two videos are copies
+ALL = 0.97
+LOOKS_ALIKE = 0.8
+
+
+class Shared(NamedTuple):
+    """From `start` to `end` of the first video is `offset` seconds later in the second."""
+
+    start: float
+    end: float
+    offset: float
+
+    def covers(self, first: float, second: float) -> bool:
+        """Whether it accounts for a likeness of the frames at these two times."""
+        return self.start - GAP <= first <= self.end + GAP and (
+            self.start - GAP <= second - self.offset <= self.end + GAP
+        )
+
+
+def judge(corpus: Corpus, first: int, second: int) -> Shared | None:
+    """The stretch around two like key frames in which their videos are the same footage."""
+    if not _look_alike(corpus, first, second) and stills.aligned(corpus, first, second) is None:
+        return None
+    time = float(corpus.times[first])
+    shared = _align(corpus, first, second, time - PIECE / 2, corpus.times[second] - time)
+    if not shared:
+        return None
+    for step in (PIECE, -PIECE):
+        start = time - PIECE / 2
+        while (shared.end > start + PIECE - GAP) if step > 0 else (shared.start < start + GAP):
+            start += step
+            more = _align(corpus, first, second, start, shared.offset)
+            if not more or abs(more.offset - shared.offset) > 0.5:
+                break
+            shared = Shared(min(shared.start, more.start), max(shared.end, more.end), shared.offset)
+    return shared if shared.end - shared.start >= SHORTEST or _is_short(corpus, first) else None
+
+
+def link(stretches: Sequence[Shared], durations: tuple[float, float]) -> Link | None:
+    """Two videos are copies if they agree over most of the length of each."""
+    shares = (
+        _covered(
+            [(s.start + shift * s.offset, s.end + shift * s.offset) for s in stretches], length
+        )
+        for shift, length in enumerate(durations)
+    )
+    first, second = shares
+    if min(first, second) < MOST:
+        return None
+    return Link(
+        True, surrounds=tuple("none" if part >= ALL else "picture" for part in (first, second))
+    )
+
+
+def _covered(spans: list[tuple[float, float]], length: float) -> float:
+    seconds, reached = 1 / RATE, -math.inf  # the last sample lasts too
+    for start, end in sorted(spans):
+        seconds, reached = seconds + max(end - max(start, reached), 0), max(reached, end)
+    return seconds / max(length, 1e-3)
+
+
+def _is_short(corpus: Corpus, row: int) -> bool:
+    return videos.duration_of(corpus.sources(row).db, int(corpus.contents[row])) < 2 * SHORTEST
+
+
+def _look_alike(corpus: Corpus, first: int, second: int) -> bool:
+    ours, theirs = corpus.value(first, "fingerprint"), corpus.value(second, "fingerprint")
+    if ours is None or theirs is None:
+        return False
+    a, b = (
+        unit_rows(detail(v["thumbnail"].astype("f4")).reshape(len(v), -1)) for v in (ours, theirs)
+    )
+    return bool((a @ b.T).max() > LOOKS_ALIKE)
+
+
+def _align(corpus: Corpus, first: int, second: int, start: float, offset: float) -> Shared | None:
+    ours = _samples(corpus, first, start, start + PIECE)
+    if len(ours) < RATE:
+        return None
+    theirs = _samples(corpus, second, start + offset - MARGIN, start + offset + PIECE + MARGIN)
+    found: Alignment | None = align(Clip(ours["time"], ours["thumbnail"]), theirs, float(offset))
+    return found and Shared(found.start - found.offset, found.end - found.offset, found.offset)
+
+
+def _samples(corpus: Corpus, row: int, start: float, end: float) -> Array:
+    feature = corpus.features.get("fingerprint")
+    recipe = (feature and corpus.recipe(row, feature)) or 0
+    data = videos.values_during(
+        corpus.sources(row).db, int(corpus.contents[row]), recipe, start, end
+    )
+    samples = np.frombuffer(data, SAMPLE)
+    return samples[(samples["time"] >= start) & (samples["time"] < end)]

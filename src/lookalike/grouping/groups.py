@@ -1,0 +1,68 @@
+"""What `duplicates` and `clusters` give."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from lookalike.store.coverage import Coverage
+
+COMPARED = {"semantic", "keypoints", "fingerprint"}  # the features that groups are found by
+
+
+@dataclass(frozen=True)
+class Member:
+    path: Path
+    bytes: int
+    size: tuple[int, int]
+    differences: tuple[str, ...] = ()  # from the group's first member, such as "mirrored"
+    companion: bool = False  # half of a RAW and JPEG pair, or of a Live Photo
+    offline: bool = False
+    page: int | None = None
+    time: float | None = None  # of a key frame in a cluster
+    item: int = field(default=0, compare=False)
+
+
+@dataclass(frozen=True)
+class Group:
+    """The first member is the one to keep or, in a cluster, the most typical."""
+
+    relation: str  # "identical", "copies", "similar" or "related"
+    paths: list[Path]
+    members: list[Member]
+    reasons: tuple[str, ...] = ()  # to keep the first
+    spare_bytes: int = 0  # that the others take, less companions
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Footage that two videos share, at these seconds of each."""
+
+    paths: tuple[Path, Path]
+    starts: tuple[float, float]
+    ends: tuple[float, float]
+    relation: str = "stretch"
+
+
+class Groups(list[Group]):
+    def __init__(
+        self,
+        groups: Iterable[Group] = (),
+        coverage: Coverage | None = None,
+        stretches: Iterable[Stretch] = (),
+        unverified: int = 0,
+    ) -> None:
+        super().__init__(groups)
+        self.coverage, self.stretches = coverage, list(stretches)
+        self.unverified = unverified  # likely copies whose files are offline or have changed
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """A file from outside, and one in the library that it is related to."""
+
+    path: Path
+    relation: str  # "identical", "copy", "similar", "stretch", "new" or "skipped"
+    match: Path | None = None
+    differences: tuple[str, ...] = ()  # of `path` from `match`, or why it was skipped

@@ -1,0 +1,122 @@
+"""The files behind contents, with what matters when choosing between them."""
+
+from __future__ import annotations
+
+import functools
+import os
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from lookalike.grouping.corpus import Shelf
+from lookalike.grouping.groups import Member
+from lookalike.media.formats import RAW_SUFFIXES, STILL_SUFFIXES, VIDEO_SUFFIXES
+from lookalike.retrieval import pages
+from lookalike.retrieval.filters import JOINED
+from lookalike.retrieval.hits import Hit
+from lookalike.store import files, folders
+from lookalike.store.files import Stamp
+
+
+@dataclass(frozen=True)
+class Holding:
+    """One file, under the best of its names."""
+
+    id: int
+    content: int
+    stamp: Stamp
+    names: int
+    hit: Hit  # on its first item
+    companions: frozenset[Path]
+    has_sidecar: bool
+
+    @property
+    def path(self) -> Path:
+        return self.hit.path
+
+    def member(self, differences: Iterable[str] = ()) -> Member:
+        hit, paired = self.hit, bool(self.companions)
+        return Member(
+            hit.path,
+            self.stamp.size,
+            hit.size,
+            tuple(differences),
+            paired,
+            hit.offline,
+            item=hit.item,
+        )
+
+    def is_unchanged(self) -> bool:
+        """Whether this very file is there now, as it was when it was hashed."""
+        try:
+            return Stamp.of(self.path.stat()).version == self.stamp.version
+        except OSError:
+            return False
+
+
+def repeated(shelf: Shelf) -> list[int]:
+    """Contents that more than one name holds."""
+    sql = "SELECT content FROM file WHERE content IS NOT NULL GROUP BY content HAVING count(*) > 1"
+    return [content for (content,) in shelf.sources.db.execute(sql)]
+
+
+def holdings(shelf: Shelf, contents: Iterable[int]) -> dict[int, list[Holding]]:
+    """By content, the files that pass the filters."""
+    db, condition = shelf.sources.db, shelf.condition.among("file.content", contents).first_items()
+    roots = {root.id: root for root in folders.roots(db)}
+    firsts = db.execute(
+        f"SELECT DISTINCT content, item.id FROM {JOINED} WHERE {condition.sql}",
+        condition.parameters,
+    )
+    neighbours, found = functools.lru_cache(256)(_by_stem), {}
+    for content, item in firsts.fetchall():
+        names = files.select(db, "content = ? ORDER BY state DESC", content)
+        by_path = {roots[file.root].join(file.path): file for file in names}
+        aliases = defaultdict(list)
+        for file in names:
+            aliases[file.stamp.identity].append(file)
+        found[content] = [
+            _holding(
+                aliases[by_path[hit.path].stamp.identity],
+                by_path[hit.path],
+                hit,
+                neighbours(hit.path.parent),
+            )
+            for hit in pages.resolve(db, {item: 1.0}, shelf.condition)
+        ]
+    return found
+
+
+def _holding(
+    names: list[files.File], file: files.File, hit: Hit, beside: dict[str, list[Path]]
+) -> Holding:
+    others = {*beside.get(hit.path.stem.lower(), ()), *beside.get(hit.path.name.lower(), ())} - {
+        hit.path
+    }
+    own = _sort(hit.path)
+    companions = frozenset(path for path in others if _sort(path) not in (own, None))
+    has_sidecar = any(_sort(path) is None for path in others)
+    first = min(name.id for name in names)
+    return Holding(first, file.content or 0, file.stamp, len(names), hit, companions, has_sidecar)
+
+
+def _sort(path: Path) -> str | None:
+    """Media of different sorts with one name are companions. Anything else with it is a sidecar."""
+    sorts = {"raw": RAW_SUFFIXES, "still": STILL_SUFFIXES, "video": VIDEO_SUFFIXES}
+    return next((sort for sort, suffixes in sorts.items() if path.suffix.lower() in suffixes), None)
+
+
+def _by_stem(folder: Path) -> dict[str, list[Path]]:
+    """A folder's files under what they may belong to: a.jpg.json and a.en.srt are under "a" too."""
+    found = defaultdict(list)
+    try:
+        paths = [folder / name for name in os.listdir(folder)]
+    except OSError:
+        return {}
+    for path in paths:
+        stem = path.stem.lower()
+        found[stem].append(path)
+        if _sort(path) is None and "." in stem:
+            found[stem.rpartition(".")[0]].append(path)
+    return found

@@ -1,0 +1,70 @@
+"""How two contents are related, once that has been verified."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from lookalike.geometry import Box
+from lookalike.matching import outlines
+from lookalike.matching.outlines import Matrix, Polygon
+
+UNIT_SQUARE = Box(0, 0, 1, 1)
+SURROUNDS = ("none", "plain", "picture")
+LEAST_PART = 0.3  # of a picture: less than this is a detail of it, or a tile in a collage
+
+
+@dataclass(frozen=True)
+class Link:
+    """Each pair of fields is of the first, then the second. The matrix maps their unit squares."""
+
+    same: bool  # one exposure, or one video; else only similar
+    matrix: tuple[float, ...] = (1, 0, 0, 0, 1, 0, 0, 0, 1)
+    surrounds: tuple[str, ...] = ("none", "none")  # outside the overlap: "plain" or "picture"
+    grey: tuple[bool, ...] = (False, False)
+    toned: bool = False
+
+    @classmethod
+    def load(cls, fields: dict[str, Any]) -> Link:
+        tuples: dict[str, Any] = {
+            name: tuple(value) for name, value in fields.items() if isinstance(value, list)
+        }
+        return cls(**fields | tuples)
+
+    @cached_property
+    def array(self) -> Matrix:
+        return np.reshape(self.matrix, (3, 3)).astype(float)
+
+    def reversed(self) -> Link:
+        matrix = tuple(np.linalg.inv(self.array).ravel().tolist())
+        return Link(self.same, matrix, self.surrounds[::-1], self.grey[::-1], self.toned)
+
+    def then(self, other: Link) -> Link:
+        """Through the second of this to the second of `other`. What is lost stays lost."""
+        matrix = tuple((other.array @ self.array).ravel().tolist())
+        steps = zip(self.surrounds, other.surrounds, strict=True)
+        first, second = (max(sides, key=SURROUNDS.index) for sides in steps)
+        if first == second == "plain":  # a border that was added, and taken off again
+            first = second = "none"
+        grey = self.grey[0], other.grey[1]
+        return Link(
+            self.same and other.same, matrix, (first, second), grey, self.toned or other.toned
+        )
+
+    def footprint(self) -> Polygon:
+        """Where the first lies in the second."""
+        return outlines.project_into(self.array, outlines.corners(UNIT_SQUARE), UNIT_SQUARE)
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether they are copies and neither shows anything that the other lacks."""
+        return self.same and "picture" not in self.surrounds
+
+    @property
+    def is_copy(self) -> bool:
+        sides = zip((self.reversed(), self), self.surrounds, strict=True)
+        parts = (outlines.area(link.footprint()) for link, rest in sides if rest == "picture")
+        return self.same and all(part >= LEAST_PART for part in parts)

@@ -1,0 +1,106 @@
+"""Finding likely pairs without comparing all: items are hashed so that like ones collide."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lookalike.indexes.layout import Array, Floats, Ids
+
+Keys = NDArray[np.uint64]
+Pairs = NDArray[np.int64]  # (n, 2) rows, the lower first
+
+NO_KEY = np.uint64(2**64 - 1)  # collides with nothing
+
+
+class Hyperplanes:
+    """Vectors at an angle a agree on each bit with chance 1 - a / pi (Charikar, 2002)."""
+
+    def __init__(self, dimensions: int, bits: int, tables: int, seed: int = 0) -> None:
+        self._shape = tables, bits
+        normals = np.random.default_rng(seed).standard_normal((dimensions, tables * bits))
+        self._normals = normals.astype(np.float32)
+
+    def keys(self, vectors: Floats, probes: int = 0) -> Keys:
+        """(n, d) -> (n, tables, 1 + probes).
+
+        After its own key come a vector's neighbouring keys, each with one of its least sure bits
+        flipped (Lv et al., 2007).
+        """
+        heights = (vectors @ self._normals).reshape(len(vectors), *self._shape)
+        values = np.uint64(1) << np.arange(self._shape[1], dtype=np.uint64)
+        own = ((heights > 0) * values).sum(axis=2, keepdims=True, dtype=np.uint64)
+        doubtful = np.argsort(np.abs(heights), axis=2)[..., :probes]
+        return np.concatenate([own, own ^ values[doubtful]], axis=2)
+
+
+class MinHash:
+    """Weighted min-hash (Chum, Philbin and Zisserman, 2008).
+
+    Two sets of words share one of `sketches` sketches of `size` hashes with chance
+    1 - (1 - J^size)^sketches, where J is the weight of their common words over that of all.
+    """
+
+    def __init__(self, weights: Floats, size: int, sketches: int, seed: int = 0) -> None:
+        self._size = size
+        clocks = np.random.default_rng(seed).standard_exponential(
+            (len(weights), size * sketches), "f"
+        )
+        with np.errstate(divide="ignore"):
+            clocks /= weights[:, None]
+        # Ranks order the words as their clocks do, name them, and take half the memory.
+        self._ranks = np.empty(clocks.shape, np.min_scalar_type(len(weights) - 1))
+        for column in range(clocks.shape[1]):
+            self._ranks[np.argsort(clocks[:, column]), column] = np.arange(len(weights))
+        self._counts = weights > 0
+
+    def keys(self, words: Array) -> Keys:
+        """One key for each sketch. The words may repeat; with none, no key collides."""
+        words = words[self._counts[words]]
+        if not len(words):
+            return np.full(self._ranks.shape[1] // self._size, NO_KEY)
+        least = self._ranks[words].min(axis=0).reshape(-1, self._size).astype(np.uint64)
+        return np.asarray(
+            least @ np.uint64(len(self._ranks)) ** np.arange(self._size, dtype=np.uint64)
+        )
+
+
+def collisions(keys: Keys, reach: int, seed: int = 0) -> Iterator[Pairs]:
+    """Rows of (n, tables, probes) keys of which one has, as its own, a key of the other.
+
+    Each table gives one array. In a crowded bucket a row meets only `reach` others, different in
+    each table, so the work stays linear however many rows are alike.
+    """
+    chance = np.random.default_rng(seed)
+    for table in range(keys.shape[1]):
+        shuffled = chance.permutation(len(keys))
+        rows = shuffled[np.argsort(keys[shuffled, table, 0], kind="stable")]
+        own, found = keys[rows, table, 0], []
+        for probe in range(keys.shape[2]):
+            asked = keys[rows, table, probe]
+            starts = np.searchsorted(own, asked) if probe else np.arange(1, len(own) + 1)
+            live = np.flatnonzero(asked != NO_KEY)
+            for step in range(reach):
+                live = live[starts[live] + step < len(own)]
+                live = live[own[starts[live] + step] == asked[live]]
+                found.append(np.stack([rows[live], rows[starts[live] + step]], axis=1))
+        pairs = np.sort(np.concatenate(found), axis=1)
+        yield pairs[pairs[:, 0] != pairs[:, 1]]
+
+
+def counted(batches: Iterable[Pairs]) -> tuple[Pairs, Ids]:
+    """The different pairs, and how often each came."""
+    codes = [np.empty(0, np.int64), *(pairs[:, 0] << 32 | pairs[:, 1] for pairs in batches)]
+    unique, counts = np.unique(np.concatenate(codes), return_counts=True)
+    return np.stack([unique >> 32, unique & 0xFFFFFFFF], axis=1), counts
+
+
+def strongest(pairs: Pairs, scores: Array, most: int) -> NDArray[np.bool_]:
+    """The pairs that are among the `most` best of either of their rows."""
+    rows, twice = pairs.T.ravel(), np.tile(scores, 2)
+    order = np.lexsort((-twice, rows))
+    ranks = np.empty(len(rows), np.int64)
+    ranks[order] = np.arange(len(rows)) - np.searchsorted(rows[order], rows[order])
+    return np.asarray((ranks.reshape(2, -1) < most).any(axis=0))

@@ -1,0 +1,70 @@
+"""What has been decided about pairs: by comparing items, which is a cache, and by the user."""
+
+from __future__ import annotations
+
+import json
+import time
+from collections.abc import Iterable
+from itertools import combinations
+from typing import Any, Self
+
+from lookalike.store.catalogue import Catalogue, Db
+
+SAVE_SECONDS = 2
+
+
+class Verdicts:
+    """One method's verdicts on pairs of items, as JSON values. They are saved as they come.
+
+    It writes through a catalogue of its own, as its user is inside a long read. With none, it only
+    remembers.
+    """
+
+    def __init__(self, catalogue: Catalogue | None, method: str) -> None:
+        self._catalogue, self._method = catalogue and Catalogue(catalogue.folder), method
+        self._unsaved: list[tuple[str, str, int, int]] = []
+        self._saved_at = time.monotonic()
+        self.known: dict[tuple[int, int], Any] = {}
+        if self._catalogue:
+            with self._catalogue.reading() as db:
+                rows = db.execute(
+                    "SELECT first, second, value FROM verdict WHERE method = ?", (method,)
+                )
+                self.known = {(first, second): json.loads(value) for first, second, value in rows}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._catalogue:
+            self._save(self._catalogue)
+            self._catalogue.close()
+
+    def add(self, first: int, second: int, value: object) -> None:
+        self.known[first, second] = value
+        if self._catalogue:
+            self._unsaved.append((self._method, json.dumps(value), first, second))
+            if time.monotonic() - self._saved_at > SAVE_SECONDS:
+                self._save(self._catalogue)
+
+    def _save(self, catalogue: Catalogue) -> None:
+        # The items may have been deleted meanwhile.
+        sql = """REPLACE INTO verdict (method, value, first, second)
+                 SELECT ?, ?, a.id, b.id FROM item a, item b WHERE a.id = ? AND b.id = ?"""
+        with catalogue.writing() as db:
+            db.executemany(sql, self._unsaved)
+        self._unsaved, self._saved_at = [], time.monotonic()
+
+
+def keep_apart(db: Db, files: Iterable[int], apart: bool) -> None:
+    sql = (
+        "INSERT OR IGNORE INTO apart VALUES (?, ?)"
+        if apart
+        else "DELETE FROM apart WHERE first = ? AND second = ?"
+    )
+    db.executemany(sql, combinations(sorted(set(files)), 2))
+
+
+def kept_apart(db: Db) -> list[tuple[int, int]]:
+    """Pairs of files that the user has said are not duplicates."""
+    return db.execute("SELECT first, second FROM apart").fetchall()
