@@ -242,7 +242,8 @@ def _drift(first: Pixels, second: Pixels, inside: NDArray[np.bool_]) -> Matrix:
         weighted = jacobian / (1 + (error / 0.5) ** 2)  # Cauchy: what has moved gets little say
         normal = weighted @ jacobian.T
         damping = 1e-4 * np.trace(normal) * np.eye(6)  # stripes leave a direction open
-        drift[:2] += np.linalg.solve(normal + damping, weighted @ error).reshape(2, 3) @ centring
+        step = np.linalg.solve(normal + damping, weighted @ error).reshape(2, 3) @ centring
+        drift[:2] += 0.75 * step  # the slopes of fine print are too low, so a whole step overshoots
     return drift
 
 
