@@ -212,3 +212,11 @@ def test_tiny_and_thin_pictures_raise_nothing(size):
 def test_a_matrix_that_leaves_no_overlap_is_no_match(matrix):
     assert not may_be_same(thumbnail(photo()), thumbnail(photo()), matrix)
     assert not compare(stored(photo()), stored(photo()), matrix).same
+
+
+def test_a_slanting_sliver_of_overlap_is_no_match():
+    picture = np.asarray(poster(1))
+    sliver = np.array([[0.5, 0.49, 0], [0.5, 0.5, 0], [0, 0, 1]])
+    for matrix in (sliver, np.linalg.inv(sliver)):
+        assert not may_be_same(picture, picture, matrix)
+        assert not compare(picture, picture, matrix).same

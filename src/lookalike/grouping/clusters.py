@@ -23,7 +23,7 @@ METHOD = "clusters/1"
 LEAST_COSINE, NEIGHBOURS = 0.5, 5
 GROWTH = 3  # of a member's ranking, the best that are outside its cluster
 # The embedding as a second witness: the strength of keypoint evidence needed at some cosines.
-COSINES, STRENGTHS = (0.0, 0.5, 0.75, 0.9), (3.0, 1.5, 0.9, 0.5)
+COSINES, STRENGTHS = (0.0, 0.4, 0.7, 0.85), (3.0, 1.0, 0.5, 0.2)
 UPRIGHT = 0.03  # how far from a plain scaling a map may be, and still look like an overlay's
 MIDDLES_ALIKE = 0.4
 

@@ -20,7 +20,7 @@ from lookalike.store.verdicts import Verdicts
 
 METHOD = "copies/1"
 SINGLE = "page IS NULL"  # files of several pages match only when they are identical
-LEAST_COSINE = 0.6
+LEAST_COSINE = 0.7
 NEIGHBOURS = 5
 MOST_FAILURES = 4  # of like key frames, after which two videos are left alone
 

@@ -27,7 +27,7 @@ class Copy:
 
     holding: Holding
     differences: tuple[str, ...]
-    has_more: bool  # of the picture, or more detail in some of it, than the keeper
+    has_more: bool  # than the keeper: of the picture, of detail in it, or of metadata
 
 
 def choose(files: Sequence[Holding], graph: Graph) -> tuple[list[Copy], tuple[str, ...]]:
@@ -107,7 +107,10 @@ def _copy(keeper: Holding, other: Holding, link: Link) -> Copy:
     if other.content == keeper.content:
         return Copy(other, ("identical",), False)
     has_more = link.surrounds[1] == "picture" or _scale(keeper, other, link) > SAME_SCALE
-    has_more |= link.grey == (True, False)
+    facts = zip(vars(keeper.hit.metadata).values(), vars(other.hit.metadata).values(), strict=True)
+    has_more |= link.grey == (True, False) or any(
+        theirs and theirs != ours for ours, theirs in facts
+    )
     return Copy(other, tuple(differences(keeper, other, link)) or ("recompressed",), has_more)
 
 

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
+import cv2
 import numpy as np
 
 from lookalike.grouping.corpus import Corpus, Pixels
@@ -12,6 +15,8 @@ from lookalike.retrieval.locator import LEAST_INLIERS
 from lookalike.retrieval.verify import WHOLE_SHARE, verify
 
 POINTS = 400  # a copy shows in its best points
+SMALL, SMOOTH = 200, 5  # pixels a side; mean Laplacian of a thumbnail
+MARGIN = 0.005
 FULL_SIZE = 1 << 20
 
 
@@ -31,14 +36,24 @@ def judge(corpus: Corpus, first: int, second: int) -> Link | None:
         )
     matrix = by_points = aligned(corpus, first, second)
     if matrix is None or not exposures.may_be_same(*small, matrix):
-        matrix = exposures.register(*small)
+        textured = all(_is_textured(corpus, row) for row in (first, second))
+        matrix = None if textured else exposures.register(*small)
         if matrix is None or not exposures.may_be_same(*small, matrix):
             return None if by_points is None else Link(False, _flat(by_points))
     found = exposures.compare(*_files(corpus, first, second, exposures.SIDE), matrix)
     if not found.same and by_points is None:
         return None
     grey = tuple(map(bool, found.grey))
-    return Link(bool(found.same), _flat(found.matrix), found.surrounds, grey, bool(found.toned))
+    link = Link(bool(found.same), _flat(found.matrix), found.surrounds, grey, bool(found.toned))
+    return replace(link, surrounds=(_surround(link.reversed()), _surround(link)))
+
+
+def _surround(link: Link) -> str:
+    """What the second has around the first. Plain on one side only is more sky, not a border."""
+    if link.surrounds[1] != "plain" or len(footprint := link.footprint()) < 3:
+        return link.surrounds[1]
+    before, after = footprint.min(axis=0) > MARGIN, footprint.max(axis=0) < 1 - MARGIN
+    return "plain" if (before & after).any() else "picture"
 
 
 def aligned(corpus: Corpus, first: int, second: int) -> Matrix | None:
@@ -64,6 +79,14 @@ def aligned(corpus: Corpus, first: int, second: int) -> Matrix | None:
         @ best.homography
         @ np.diag([*ours.box[2:], 1])
     )
+
+
+def _is_textured(corpus: Corpus, row: int) -> bool:
+    """Whether keypoints can be trusted to align it. On a smooth picture, they are only noise."""
+    document, green = corpus.document(row, POINTS), corpus.thumbnail(row)[..., 1]
+    if not document or len(document.frames) < POINTS / 2 or min(document.box[2:]) < SMALL:
+        return False
+    return bool(np.abs(cv2.Laplacian(np.ascontiguousarray(green), cv2.CV_16S)).mean() > SMOOTH)
 
 
 def _files(corpus: Corpus, first: int, second: int, side: int) -> tuple[Pixels, Pixels]:

@@ -40,6 +40,7 @@ SHIFT = 0.055  # between the positions tried for a crop, in shares of a side
 ROUGHLY_ALIKE = 0.4  # correlation of a frame under the nearest of the crops tried
 ALIKE = 0.6  # correlation of a frame once the crop is fitted
 MOVES_ALIKE = 0.6  # correlation of what changes, over the whole stretch
+DISAGREE = 0.25  # the most that one frame counts against a run
 INSERT = 6  # samples in a row that plainly disagree
 LAG = 0.5  # seconds over which change is measured
 STILL = 0.5  # root mean square of compressed change that coding noise can explain
@@ -261,7 +262,7 @@ def _verify(
     flat = is_flat(ours) | is_flat(theirs)
     blank = is_flat(ours / 4) & is_flat(theirs / 4) & (flat | (looks > 0.25) & (looks <= ALIKE))
     blank &= np.abs((ours - theirs).mean(axis=(1, 2))) < 64
-    run = _best_run(np.where(blank, 1e-3, np.maximum(looks * ~flat - ALIKE, -0.2)))
+    run = _best_run(np.where(blank, 1e-3, np.maximum(looks * ~flat - ALIKE, -DISAGREE)))
     partial = np.count_nonzero(~flat[run]) < 0.7 * clip.seconds * RATE - 1
     needed = RATE * (SHORTEST_PART if partial else SHORTEST)
     times, ours, theirs, looks, flat = times[run], ours[run], theirs[run], looks[run], flat[run]
@@ -314,7 +315,7 @@ def _motion(times: Array, ours: Floats, theirs: Floats) -> tuple[Floats, Floats]
 
 def _best_run(gains: Array) -> slice:
     """The run with the largest sum that does not bridge an insert of other footage."""
-    against = np.convolve(gains < -ALIKE / 2, np.ones(INSERT))[: len(gains)]
+    against = np.convolve([*(gains <= -DISAGREE), 0], np.ones(INSERT))[: len(gains)]
     gains = np.where(against == INSERT, -len(gains), gains)
     sums = np.concatenate([[0], np.cumsum(gains)])
     stop = int(np.argmax(sums - np.minimum.accumulate(sums)))

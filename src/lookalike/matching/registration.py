@@ -112,6 +112,8 @@ def overlay(
     to_first = _onto(box) @ from_grid
     inside = filled(outlines.project(np.linalg.inv(to_first), shared), (height, width))
     inside = cv2.erode(inside, np.ones((7, 7)), borderValue=0)
+    if np.count_nonzero(inside) < LEAST_PIXELS:  # a slanting sliver has a large box
+        return None
     return Overlay(ours, theirs, inside > 0, to_first)
 
 
