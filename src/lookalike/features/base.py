@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import ClassVar, Protocol, runtime_checkable
 
-from lookalike.indexes.layout import Array, Floats, Layout
+from lookalike.indexes.layout import Array, Floats, Ids, Layout
 from lookalike.indexes.vectors import Centred, Vectors
 from lookalike.media.picture import Picture, Resolution
 
@@ -48,3 +48,40 @@ class VectorFeature(Feature, Protocol):
 class TextFeature(VectorFeature, Protocol):
     def text_odds(self, vectors: Vectors, text: str) -> Floats:
         """Log-odds that each of `vectors.items` is a good match."""
+
+
+class Metric(Protocol):
+    """A feature's way of comparing, fitted to the (n, d) values of one library, with n >= 1."""
+
+    def distances(self, value: Floats) -> Floats:
+        """(n,), from one value to each row. A costly distance re-ranks a cheap one's shortlist."""
+
+    def among(self, rows: Ids) -> Floats:
+        """(k, k), between some rows, cheaply."""
+
+
+@runtime_checkable
+class SketchMetric(Protocol):
+    def from_sketch(self, sketch: Picture) -> Floats | None:
+        """(n,) distances, or None for a kind of sketch that this feature can't judge."""
+
+
+@runtime_checkable
+class PaletteMetric(Protocol):
+    def from_palette(self, colors: Floats, shares: Floats) -> Floats:
+        """(n,) scores from 0 to 1 for (k, 3) sRGB colours, 0 to 255, that cover these shares."""
+
+
+@runtime_checkable
+class MetricFeature(Feature, Protocol):
+    """A feature with one vector for each item, compared by a distance of its own."""
+
+    @property
+    def weight(self) -> float:
+        """Its part in a sum of several features' scores."""
+
+    @property
+    def diffusion(self) -> bool:
+        """Whether to re-rank over the graph of neighbours."""
+
+    def metric(self, rows: Floats) -> Metric: ...
