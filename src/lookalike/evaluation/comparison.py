@@ -1,0 +1,97 @@
+"""Running one task with several setups."""
+
+from __future__ import annotations
+
+import os
+import random
+import tempfile
+from collections.abc import Sequence
+from contextlib import nullcontext
+from pathlib import Path
+
+from lookalike.errors import UsageError
+from lookalike.evaluation import trials
+from lookalike.evaluation.results import Evaluation
+from lookalike.evaluation.setups import choose
+from lookalike.evaluation.tasks import Query, Task, read_task
+from lookalike.ingest.report import Report, Skipped
+from lookalike.library import Library
+
+KS = (1, 10)
+DEPTH = 500
+
+
+def evaluate(
+    source: str | os.PathLike[str] | Task,
+    setups: Sequence[str | Sequence[str]] | None = None,
+    *,
+    k: Sequence[int] = KS,
+    depth: int | None = None,
+    queries: int | None = None,
+    seed: int = 0,
+    library: str | os.PathLike[str] | None = None,
+    jobs: int | None = None,
+    progress: trials.Tell | None = None,
+) -> Evaluation:
+    """Measure each setup, a feature or a list of them, on a task file or a folder of classes.
+
+    `depth` hits are asked for, by default enough for every measure. `queries` takes a sample of
+    that size. The libraries are temporary, unless `library` names a folder to keep them in.
+    """
+    task = source if isinstance(source, Task) else read_task(source)
+    chosen, ks, tell = choose(task, setups), sorted(set(k)), progress or (lambda _: None)
+    _check(task, ks, depth, queries)
+    if task.call == "detect_shots":
+        videos = _sample(task.queries, queries, seed)
+        return Evaluation(task, videos, [trials.shots(videos, tell)])
+
+    asked: Sequence[Query] = ()
+    results, skipped = [], []
+    with nullcontext(library) if library else tempfile.TemporaryDirectory() as home:
+        for setup in chosen:
+            with Library(Path(home, setup.folder(task))) as opened:
+                report = opened.index(task.collection, setup.extracted, jobs=jobs, progress=tell)
+                if setup is chosen[0]:
+                    held = _held(opened, task)
+                    skipped = _skipped(task, report, held)
+                    asked = _sample(task.queries_among(held), queries, seed) if task.ranks else ()
+                trial = trials.Trial(task, setup, opened, tell)
+                if task.ranks:
+                    results.append(trial.rankings(asked, ks, depth or _depth(asked, ks)))
+                else:
+                    results.append(trial.groups())
+    return Evaluation(task, asked, results, skipped)
+
+
+def _check(task: Task, ks: Sequence[int], depth: int | None, sample: int | None) -> None:
+    if not ks or min(ks) < 1:
+        raise UsageError("Each k must be 1 or more.")
+    if depth is not None and depth < max(ks):
+        raise UsageError(f"A depth of {depth} is too little for a k of {max(ks)}.")
+    if sample is not None and sample < 1:
+        raise UsageError(f"The number of queries must be 1 or more, not {sample}.")
+    if sample and task.groups:
+        raise UsageError(f"A {task.call} task has no queries to take a sample of.")
+
+
+def _held(library: Library, task: Task) -> set[Path]:
+    if not (files := library.status().files):
+        folders = ", ".join(map(str, task.collection))
+        raise UsageError(f"There are no files that Lookalike can read in {folders}.")
+    return {task.names(hit.path) for hit in library.search(folder=task.collection, limit=files)}
+
+
+def _skipped(task: Task, report: Report, held: set[Path]) -> list[Skipped]:
+    absent = task.labelled() - held - {task.names(file.path) for file in report.skipped}
+    return report.skipped + [Skipped(path, "not in the collection") for path in sorted(absent)]
+
+
+def _sample(queries: Sequence[Query], size: int | None, seed: int) -> Sequence[Query]:
+    if size is None or size >= len(queries):
+        return queries
+    return sorted(random.Random(seed).sample(queries, size), key=lambda query: query.number)
+
+
+def _depth(queries: Sequence[Query], ks: Sequence[int]) -> int:
+    """Enough for the largest k and for a bull's-eye, once the ignored hits are gone."""
+    return max(DEPTH, *(max(*ks, 2 * len(q.relevant)) + len(q.ignore) for q in queries))

@@ -1,0 +1,61 @@
+"""The figures of one answer to one query."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from lookalike.evaluation import metrics
+from lookalike.evaluation.tasks import Query
+from lookalike.retrieval.hits import Hit
+
+Figure = tuple[str, float]
+
+BOXED = 0.7  # the IoU from which a box is right
+TIME_SLACK = 0.5  # seconds
+# A time must be in the first few hits, and they can't get it by spanning a whole film.
+MOST_SPANS, MOST_SECONDS = 3, 24
+
+
+def ranking(query: Query, hits: Sequence[Hit]) -> list[Path]:
+    """Each file at its best hit, less those that are ignored."""
+    return list(dict.fromkeys(hit.path for hit in hits if hit.path not in query.ignore))
+
+
+def relevance(query: Query, hits: Sequence[Hit]) -> tuple[list[bool], int]:
+    """As the metrics take it: whether each file is right, and how many could be."""
+    return [path in query.relevant for path in ranking(query, hits)], len(query.wanted)
+
+
+def judge(query: Query, hits: Sequence[Hit], ks: Sequence[int], located: bool) -> Iterator[Figure]:
+    hits = [hit for hit in hits if hit.path not in query.ignore]
+    right, total = relevance(query, hits)
+    if not total:  # a search always fills its page, so only a good hit claims a match
+        yield "false_match", any(located or hit.good for hit in hits)
+        return
+    yield from ((f"p@{k}", metrics.precision_at(right, k)) for k in ks)
+    yield from ((f"r@{k}", metrics.recall_at(right, total, k)) for k in ks)
+    yield "map", metrics.average_precision(right, total)
+    if query.like in query.ignore:  # then the example is one of the class
+        yield "bullseye", metrics.bullseye(right, total)
+    if located and right:
+        yield "precision", metrics.precision_at(right, len(right))
+    for path, truth in query.boxes.items():
+        found = next((hit.box for hit in hits if hit.path == path and hit.box), None)
+        overlap = metrics.iou(found, truth) if found else 0.0
+        yield from (("iou", overlap), ("boxed", overlap >= BOXED))
+    if query.start is not None:
+        start = hits[0].start if right[:1] == [True] else None
+        yield "timed", start is not None and abs(start - query.start) <= TIME_SLACK
+    if query.during is not None:
+        spans = _spans([hit for hit in hits[:MOST_SPANS] if hit.path in query.relevant])
+        yield "timed", metrics.spans_found([query.during], spans, TIME_SLACK)
+
+
+def _spans(hits: Sequence[Hit]) -> Iterator[tuple[float, float]]:
+    covered = 0.0
+    for hit in hits:
+        if hit.start is not None and hit.end is not None:
+            covered += hit.end - hit.start
+            if covered <= MOST_SECONDS:
+                yield hit.start, hit.end

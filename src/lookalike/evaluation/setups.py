@@ -1,0 +1,53 @@
+"""The features under test, and the library that each setup is tried in."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from lookalike.errors import UsageError
+from lookalike.evaluation.tasks import Task
+from lookalike.features import DEFAULTS, parse
+
+
+@dataclass(frozen=True)
+class Setup:
+    extracted: Sequence[str]
+    searched: Sequence[str] | None  # None leaves the choice to the library
+
+    def __post_init__(self) -> None:
+        if not self.extracted:
+            raise UsageError("A setup has no features. Name one.")
+        for spec in (*self.extracted, *(self.searched or ())):
+            parse(spec)  # a slip in the last setup should not wait for the others to run
+
+    @property
+    def label(self) -> str:
+        return ",".join(self.searched or self.extracted)
+
+    def folder(self, task: Task) -> str:
+        """The name of its library. Setups share one where they can't affect each other.
+
+        Other files would shift a library's statistics. Only `search` keeps to the features that
+        it is given, and groups are remembered from one call to the next.
+        """
+        private: Sequence[str] = ()
+        if not task.ranks:
+            private = self.extracted
+        elif task.call != "search" or self.searched is None:
+            private = [parse(spec).name for spec in self.extracted]
+        key = json.dumps([sorted(map(str, task.collection)), sorted(private)])
+        return f"evaluation-{hashlib.sha256(key.encode()).hexdigest()[:12]}"
+
+
+def choose(task: Task, given: Sequence[str | Sequence[str]] | None) -> list[Setup]:
+    """The given setups, else the task's own."""
+    if not given:
+        return [Setup(task.index or task.features or DEFAULTS, task.features or None)]
+    if task.call == "detect_shots":
+        raise UsageError("Shots are detected without features, so there are none to compare.")
+    each = [given] if isinstance(given, str) else given
+    listed = ([specs] if isinstance(specs, str) else list(specs) for specs in each)
+    return [Setup(specs, specs) for specs in listed]

@@ -1,0 +1,122 @@
+"""What to ask and what the right answers are, from a task file or a folder of class folders."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from lookalike.errors import UsageError, reason
+from lookalike.evaluation import schema
+from lookalike.evaluation.names import Names
+
+
+@dataclass(frozen=True)
+class Query:
+    number: int  # in the whole task, from 1
+    text: str | None = None
+    like: Path | None = None
+    sketch: Path | None = None
+    box: Sequence[float] | None = None
+    relevant: frozenset[Path] = frozenset()
+    ignore: frozenset[Path] = frozenset()  # neither right nor wrong
+    boxes: Mapping[Path, Sequence[float]] = field(default_factory=dict)
+    start: float | None = None  # of the best hit, in seconds
+    during: float | None = None  # a time that one of the best hits should span
+    transitions: Sequence[tuple[float, float]] = ()
+
+    @property
+    def wanted(self) -> frozenset[Path]:
+        return self.relevant - self.ignore
+
+
+@dataclass(frozen=True)
+class Task:
+    source: Path
+    root: Path  # that files are named from
+    call: schema.Call
+    collection: Sequence[Path]
+    names: Names
+    queries: Sequence[Query] = ()
+    classes: Sequence[Sequence[Path]] = ()
+    groups: Sequence[Sequence[Path]] = ()
+    features: Sequence[str] = ()  # to search with
+    index: Sequence[str] = ()  # to extract, if not those
+    feedback: int = 0  # results to mark before asking again
+
+    @property
+    def ranks(self) -> bool:
+        return self.call in ("search", "locate")
+
+    def queries_among(self, held: Collection[Path]) -> Sequence[Query]:
+        """The listed queries, or each member of a class that a library could read."""
+        if queries := self.queries or list(self._members(held)):
+            return queries
+        raise UsageError(f"No class of {self.source} has two files that can be read.")
+
+    def labelled(self) -> set[Path]:
+        """The files that the truth expects a library to hold."""
+        listed = [] if self.source == self.root else self.classes  # a folder has any kind of file
+        return set[Path]().union(*listed, *self.groups, *(query.wanted for query in self.queries))
+
+    def _members(self, held: Collection[Path]) -> Iterator[Query]:
+        number = 0
+        for listed in self.classes:
+            members = [path for path in dict.fromkeys(listed) if path in held]
+            whole = frozenset(members)  # shared, as a set for each member would take n² space
+            for member in members if len(members) > 1 else ():
+                number += 1
+                yield Query(number, like=member, relevant=whole, ignore=frozenset([member]))
+
+
+def read_task(source: str | os.PathLike[str]) -> Task:
+    if not os.fspath(source):
+        raise UsageError("A path is empty.")
+    path = Path(os.path.realpath(os.path.expanduser(source)))
+    return _from_folder(path) if os.path.isdir(path) else _from_file(path)
+
+
+def _from_folder(folder: Path) -> Task:
+    names = Names()
+    try:
+        inner = sorted(path for path in folder.iterdir() if os.path.isdir(path))
+        classes = [[names(path) for path in sorted(each.rglob("*"))] for each in inner]
+    except OSError as error:
+        raise UsageError(f"{error.filename or folder} {reason(error)}.") from None
+    if all(len(members) < 2 for members in classes):
+        raise UsageError(f"{folder} should hold a folder for each class, with two files or more.")
+    return Task(folder, folder, "search", [folder], names, classes=classes)
+
+
+def _from_file(file: Path) -> Task:
+    given, names = schema.read(file), Names()
+    return Task(
+        file,
+        file.parent,
+        given.call,
+        given.collection,
+        names,
+        queries=[_query(number, entry, names) for number, entry in enumerate(given.queries, 1)],
+        classes=[list(map(names, members)) for members in given.classes],
+        groups=[list(map(names, members)) for members in given.groups],
+        features=given.features,
+        index=given.index,
+        feedback=given.feedback,
+    )
+
+
+def _query(number: int, entry: schema.QueryEntry, names: Names) -> Query:
+    return Query(
+        number,
+        text=entry.text,
+        like=entry.like and names(entry.like),
+        sketch=entry.sketch,
+        box=entry.box,
+        relevant=frozenset(map(names, entry.relevant or ())),
+        ignore=frozenset(map(names, entry.ignore)),
+        boxes={names(path): box for path, box in entry.boxes.items()},
+        start=entry.start,
+        during=entry.during,
+        transitions=entry.transitions or (),
+    )

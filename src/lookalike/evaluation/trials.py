@@ -1,0 +1,125 @@
+"""Putting a task to one setup: rankings, groups or shots."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from statistics import fmean, median
+from time import perf_counter
+
+from lookalike.errors import UnreadableError, UsageError
+from lookalike.evaluation import metrics
+from lookalike.evaluation.judging import Figure, judge, ranking, relevance
+from lookalike.evaluation.results import Result
+from lookalike.evaluation.setups import Setup
+from lookalike.evaluation.tasks import Query, Task
+from lookalike.ingest.report import Progress
+from lookalike.library import Library
+from lookalike.retrieval.hits import Hit
+from lookalike.retrieval.shots import detect_shots
+
+Tell = Callable[[Progress], None]
+
+CUT_SLACK = 0.1  # seconds
+REFUSALS = (UsageError, UnreadableError)  # such as a blank to locate, or a damaged example
+
+
+@dataclass(frozen=True)
+class Trial:
+    task: Task
+    setup: Setup
+    library: Library
+    tell: Tell
+
+    def rankings(self, queries: Sequence[Query], ks: Sequence[int], depth: int) -> Result:
+        """A refused query counts as one that found nothing, unless all are refused."""
+        values: dict[str, list[float]] = defaultdict(list)
+        curves, seconds, rankings, failures = [], [], {}, {}
+        with suppress(*REFUSALS):
+            self._ask(queries[0], depth)  # untimed, as it loads the models and the index
+        for query in _counted(queries, self.setup.label, self.tell):
+            try:
+                began = perf_counter()
+                answer = self._ask(query, depth)
+                seconds.append(perf_counter() - began)
+            except REFUSALS as error:
+                answer, failures[query.number] = [], str(error)
+            hits = self._named(answer)
+            figures = [*judge(query, hits, ks, located=self.task.call == "locate")]
+            if self.task.feedback and query.number not in failures:
+                figures += self._feedback(query, hits, depth)
+            for name, value in figures:
+                values[name].append(value)
+            if query.wanted:
+                curves.append(metrics.interpolated_precision(*relevance(query, hits)))
+            rankings[query.number] = ranking(query, hits)
+        if not seconds:
+            cause = failures[queries[0].number]
+            raise UsageError(f"No query could be asked with {self.setup.label}. {cause}")
+        last = sorted(values, key=lambda name: name == "false_match")
+        means = {name: fmean(values[name]) for name in last}
+        curve = [fmean(column) for column in zip(*curves, strict=True)]
+        return Result(self.setup.label, means, median(seconds), curve, rankings, failures)
+
+    def groups(self) -> Result:
+        """Scored by the pairs of files that share a group."""
+        find = self.library.clusters if self.task.call == "clusters" else self.library.duplicates
+        began = perf_counter()
+        groups = find(progress=self.tell)
+        seconds = perf_counter() - began
+        found = metrics.pairs(map(self.task.names, group.paths) for group in groups)
+        wanted = metrics.pairs(self.task.groups)
+        figures = metrics.detection(len(found & wanted), len(found), len(wanted))
+        return Result(self.setup.label, figures, seconds)
+
+    def _ask(self, query: Query, limit: int) -> list[Hit]:
+        features = self.setup.searched
+        if query.sketch:
+            return self.library.search(sketch=query.sketch, features=features, limit=limit)
+        if query.like and self.task.call == "locate":
+            return self.library.locate(query.like, query.box, limit, features=features)
+        return self.library.search(
+            query.text, like=query.like, box=query.box, features=features, limit=limit
+        )
+
+    def _named(self, hits: Iterable[Hit]) -> list[Hit]:
+        return [replace(hit, path=self.task.names(hit.path)) for hit in hits]
+
+    def _feedback(self, query: Query, hits: Sequence[Hit], limit: int) -> Iterator[Figure]:
+        """Mark the first results and ask again. Marked files count in neither ranking."""
+        marked = [path for path in ranking(query, hits) if path != query.like][: self.task.feedback]
+        rest = replace(query, ignore=query.ignore.union(marked))
+        if not (query.like and rest.wanted):
+            return
+        again = self.library.search(
+            like=[query.like, *(path for path in marked if path in query.relevant)],
+            unlike=[path for path in marked if path not in query.relevant],
+            box=query.box,
+            features=self.setup.searched,
+            limit=limit,
+        )
+        yield "before", metrics.average_precision(*relevance(rest, hits))
+        yield "after", metrics.average_precision(*relevance(rest, self._named(again)))
+
+
+def shots(queries: Sequence[Query], tell: Tell) -> Result:
+    """Scored by the transitions of all the videos together."""
+    right = reported = 0
+    seconds = []
+    for query in _counted(queries, "Detecting shots", tell):
+        assert query.like  # as the schema requires
+        began = perf_counter()
+        cuts = [shot.start for shot in detect_shots(query.like)[1:]]
+        seconds.append(perf_counter() - began)
+        right += metrics.spans_found(cuts, query.transitions, CUT_SLACK)
+        reported += len(cuts)
+    wanted = sum(len(query.transitions) for query in queries)
+    return Result("", metrics.detection(right, reported, wanted), median(seconds))
+
+
+def _counted(queries: Sequence[Query], message: str, tell: Tell) -> Iterator[Query]:
+    for done, query in enumerate(queries):
+        tell(Progress(message, done, len(queries)))
+        yield query

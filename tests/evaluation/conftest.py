@@ -1,0 +1,43 @@
+import json
+
+import pytest
+
+from lookalike.evaluation import comparison
+from tests.conftest import InProcess
+from tests.pictures import poster, save
+
+
+@pytest.fixture(autouse=True)
+def extractions(monkeypatch):
+    """How many files each run of indexing decoded."""
+    counts = []
+
+    class Counting(InProcess):
+        def index(self, *arguments, **options):
+            report = super().index(*arguments, **options)
+            counts.append(report.extracted)
+            return report
+
+    monkeypatch.setattr(comparison, "Library", Counting)
+    return counts
+
+
+@pytest.fixture
+def classes(tmp_path):
+    """Three classes, each of three overlapping views of one poster."""
+    for seed, name in enumerate("abc"):
+        whole = poster(seed, (260, 200))
+        for n in range(3):
+            view = whole.crop((20 * n, 10 * n, 200 + 20 * n, 160 + 10 * n))
+            save(view, tmp_path / "classes" / name / f"{n}.png")
+    return tmp_path / "classes"
+
+
+@pytest.fixture
+def task(tmp_path):
+    def write(**fields):
+        path = tmp_path / "task.json"
+        path.write_text(json.dumps({"collection": ["classes"]} | fields, indent=1))
+        return path
+
+    return write
