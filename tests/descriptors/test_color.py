@@ -21,6 +21,12 @@ def test_spaces_agree_with_opencv():
     assert abs(spaces.channels(RGB, "grey") - yuv[..., :1]).max() < 1e-3
 
 
+def test_oklab_has_the_published_primaries():
+    expected = [[0.2249, 0.1258], [-0.2339, 0.1795], [-0.0325, -0.3115], [0, 0]]
+    found = spaces.oklab(255 * np.vstack([np.eye(3), np.ones(3)]))[:, 1:] / 300
+    assert found == pytest.approx(np.array(expected), abs=2e-4)
+
+
 @pytest.mark.parametrize("space", ["rgb", "yuv", "hsv", "lab"])
 def test_a_colour_is_near_the_middle_of_its_bin(space):
     pixel, bins = np.uint8([[[180, 120, 60]]]), (48, 40, 32)
@@ -96,10 +102,10 @@ def test_grids_are_columns_by_rows():
 def test_dominant_colours_of_fine_stripes_are_not_mixed():
     colors = np.uint8([[0, 0, 128], [255, 215, 0], [200, 0, 0]])
     found = dominant_colors(np.tile(colors[[0, 1, 0, 2, 0, 1]], (96, 16, 1)), 5)
-    assert found[:3, :3] == pytest.approx(spaces.lab(colors), abs=0.01)
+    assert found[:3, :3] == pytest.approx(spaces.oklab(colors), abs=0.01)
     assert found[:, 3] == pytest.approx([1 / 2, 1 / 3, 1 / 6, 0, 0], abs=0.04)
 
 
 def test_layout_has_each_cells_mean():
     means = RGB.reshape(4, 16, 4, 24, 3).mean(axis=(1, 3))
-    assert color_layout(RGB, 4) == pytest.approx(spaces.lab(means), abs=0.01)
+    assert color_layout(RGB, 4) == pytest.approx(spaces.oklab(means), abs=0.01)

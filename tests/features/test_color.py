@@ -90,6 +90,19 @@ def test_a_palette_needs_all_its_colours_roughly():
     assert 0.5 < both <= 1 and max(lacking) < 0.25
 
 
+@pytest.mark.parametrize(
+    ("name", "like", "unlike"),
+    [
+        ("blue", "#2a55b8", "#8a35b8"),
+        ("pink", "#e8aab8", "#d8d4d4"),
+        ("yellow", "#ecd820", "#8cc040"),
+    ],
+)
+def test_a_name_covers_its_duller_shades_but_not_its_neighbours(name, like, unlike):
+    scores = metric(bands(like), bands(unlike)).from_palette(*palette.parse(name))
+    assert scores[0] > 0.7 and scores[1] < 0.4
+
+
 def test_one_colour_ranks_by_amount_and_a_share_by_nearness_to_it():
     fitted = metric(*(bands(*["red"] * n, *["white"] * (4 - n)) for n in range(5)))
     assert (np.diff(fitted.from_palette(*palette.parse("red"))) > 0).all()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from lookalike.descriptors.color_spaces import Array, Floats, lab
+from lookalike.descriptors.color_spaces import Array, Floats, oklab
 
 SAMPLES = 1024  # pixels that are clustered
 ROUNDS = 8
@@ -17,7 +17,7 @@ LEAST_COLORFUL, LEAST_DARK = 0.01, 0.25
 
 
 def dominant_colors(rgb: Array, count: int) -> Floats:
-    """(count, 4): L*, a*, b* and share of the pixels, largest first. Spare rows are 0.
+    """(count, 4): an `oklab` colour and its share of the pixels, largest first. Spare rows are 0.
 
     As MPEG-7's descriptor (Deng and others, 2001), less its variances and coherence. The k-means
     starts from splits of the most varied cluster, not at random, so it always has one answer.
@@ -25,7 +25,7 @@ def dominant_colors(rgb: Array, count: int) -> Floats:
     pixels = rgb.reshape(-1, 3)
     if len(pixels) > SAMPLES:  # at random, as a lattice could fall on one colour of a pattern
         pixels = pixels[np.random.default_rng(0).choice(len(pixels), SAMPLES, replace=False)]
-    points = lab(pixels)
+    points = oklab(pixels)
     labels = _splits(points, count)
     used = int(labels.max()) + 1
     if 1 < used < len(points):
@@ -39,12 +39,12 @@ def dominant_colors(rgb: Array, count: int) -> Floats:
 
 
 def color_layout(rgb: Array, side: int) -> Floats:
-    """(side, side, 3): the mean colour of each cell of a grid, in CIELAB.
+    """(side, side, 3): the mean colour of each cell of a grid, in `oklab`.
 
     As MPEG-7's colour layout (Kasutani and Yamada, 2001) before its cosine transform, which would
     mix the cells that a sketch leaves blank with the rest.
     """
-    return lab(_cells(rgb, side))
+    return oklab(_cells(rgb, side))
 
 
 def painted_layout(rgb: Array, side: int) -> tuple[Floats, Floats] | None:
@@ -55,12 +55,14 @@ def painted_layout(rgb: Array, side: int) -> tuple[Floats, Floats] | None:
     width = 2 * round(BRUSH * max(rgb.shape[:2]) / 2) + 1
     marks = (rgb.min(axis=2) < PAPER).astype(np.uint8)
     paint = cv2.morphologyEx(marks, cv2.MORPH_OPEN, np.ones((width, width), np.uint8))
-    colors = lab(rgb[paint > 0])
+    colors = oklab(rgb[paint > 0])
     colorful = np.sum(np.hypot(colors[:, 1], colors[:, 2]) > GREY) / paint.size
     if colorful < LEAST_COLORFUL and np.sum(colors[:, 0] < DARK) / paint.size < LEAST_DARK:
         return None
     covered = _cells(paint, side)
-    return lab(_cells(rgb * paint[..., None], side) / np.maximum(covered, 1e-6)[..., None]), covered
+    return oklab(
+        _cells(rgb * paint[..., None], side) / np.maximum(covered, 1e-6)[..., None]
+    ), covered
 
 
 def _cells(values: Array, side: int) -> Floats:

@@ -15,6 +15,10 @@ LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 YUV = np.array([LUMA, ([0, 0, 1] - LUMA) / 1.772, ([1, 0, 0] - LUMA) / 1.402], np.float32)
 XYZ = np.array([[0.4124, 0.3576, 0.1805], [0.2126, 0.7152, 0.0722], [0.0193, 0.1192, 0.9505]])
 LAB = np.array([[0, 116, 0], [500, -500, 0], [0, 200, -200]], np.float32)
+LMS = np.array(
+    [[0.41222, 0.53633, 0.05145], [0.2119, 0.6807, 0.1074], [0.0883, 0.28172, 0.62998]], np.float32
+)
+OKLAB_AB = np.array([[1.978, -2.42859, 0.45059], [0.0259, 0.78277, -0.80867]], np.float32)
 # Each space's lowest values and ranges. Few pixels of photographs have a* or b* beyond 64.
 BOUNDS = {"yuv": ((0, -0.5, -0.5), (1, 1, 1)), "lab": ((0, -64, -64), (100, 128, 128))}
 MEAN, DEVIATION = 128, 52  # after a correction of gain and offset
@@ -23,11 +27,18 @@ ROUNDS = 5  # of colour normalisation, which converges in about as many
 
 def lab(rgb: Array) -> Floats:
     """(..., 3) CIELAB under D65. OpenCV's would first spend 0.1 s a process on its tables."""
-    values = np.asarray(rgb, np.float32) / 255
-    linear = np.where(values > 0.04045, ((values + 0.055) / 1.055) ** 2.4, values / 12.92)
-    xyz = linear @ (XYZ / XYZ.sum(axis=1, keepdims=True)).T.astype(np.float32)
+    xyz = _linear(rgb) @ (XYZ / XYZ.sum(axis=1, keepdims=True)).T.astype(np.float32)
     roots = np.where(xyz > 0.008856, np.cbrt(xyz), 7.787 * xyz + 16 / 116)
     return np.asarray(roots @ LAB.T - np.array([16, 0, 0], np.float32))
+
+
+def oklab(rgb: Array) -> Floats:
+    """(..., 3): L*, then Oklab's a and b (Ottosson, 2020) times 300, to be on CIELAB's scale.
+
+    CIELAB's own hues bend, and put a pure blue nearer to violet than to the sky.
+    """
+    opponents = 300 * np.cbrt(_linear(rgb) @ LMS.T) @ OKLAB_AB.T
+    return np.concatenate([lab(rgb)[..., :1], opponents], axis=-1, dtype=np.float32)
 
 
 def channels(rgb: Array, space: str) -> Floats:
@@ -83,6 +94,11 @@ def color_normalised(rgb: Array) -> Floats:
         values /= values @ np.ones((3, 1), np.float32)
         values /= np.einsum("ijk->k", values) / values[..., 0].size
     return np.asarray(np.minimum(values * MEAN, 255))
+
+
+def _linear(rgb: Array) -> Floats:
+    values = np.asarray(rgb, np.float32) / 255
+    return np.where(values > 0.04045, ((values + 0.055) / 1.055) ** 2.4, values / 12.92)
 
 
 CORRECTIONS = {"gain": gain_and_offset, "equalise": equalised, "color": color_normalised}

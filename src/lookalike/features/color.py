@@ -32,7 +32,7 @@ METHODS = {
     "histogram": Method(
         "hsv", "1x3", (*FOR_HISTOGRAMS, *ACROSS_BINS), ("space", "bins", "fuzzy", "root")
     ),
-    "correlogram": Method("hsv", "1x1", (*FOR_VECTORS, "chi2"), ("space", "bins", "root")),
+    "correlogram": Method("hsv", "1x1", ("chi2", *FOR_VECTORS), ("space", "bins", "root")),
     "moments": Method("lab", "1x3", FOR_VECTORS, ("space", "order", "mixed", "spatial")),
     "dominant": Method("lab", "1x1", ("emd", "quadratic"), ("colors",)),
 }
@@ -56,7 +56,7 @@ class Color:
     grid: str = ""  # columns x rows; several are joined by "+"
     normalise: str = "none"
     order: int = 3
-    mixed: bool = True  # moments between channels, such as covariances
+    mixed: bool = False  # moments between channels, such as covariances
     spatial: bool = False  # moments with x and y
     colors: int = 8
     # The rest only affect searches.
@@ -95,14 +95,15 @@ class Color:
     @property
     def recipe(self) -> str:
         bins = "x".join(map(str, self._bins))
-        own = {
+        own: dict[str, list[object]] = {
             "histogram": [self._space, bins, *["fuzzy"] * self.fuzzy],
             "correlogram": [self._space, bins],
             "moments": [self._space, self.order, *["mixed"] * self.mixed, *["xy"] * self.spatial],
             "dominant": [self.colors],
-        }[self.method]
+        }
         grid = "+".join(f"{columns}x{rows}" for columns, rows in self._grids)
-        return "/".join(map(str, [self.name, 1, self.method, grid, self.normalise, *own]))
+        parts = [self.name, 1, self.method, grid, self.normalise, *own[self.method]]
+        return "/".join(map(str, parts))
 
     def extract(self, pictures: Sequence[Picture], threads: int = 0) -> list[Array]:
         """The method's values for each block, then a summary for palettes and sketches."""

@@ -43,9 +43,9 @@ class ColorMetric:
         return self._own.among(rows)
 
     def from_palette(self, colors: Floats, shares: Floats) -> Floats:
-        from lookalike.descriptors.color_spaces import lab
+        from lookalike.descriptors.color_spaces import oklab
 
-        return palette_scores(self._dominant, lab(colors), shares)
+        return palette_scores(self._dominant, oklab(colors), shares)
 
     def from_sketch(self, sketch: Picture) -> Floats | None:
         from PIL.Image import Resampling

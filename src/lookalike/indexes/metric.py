@@ -65,7 +65,7 @@ class Scan:
     def _placed(self, rows: Array) -> Floats:
         rows = rows if self._centre is None else rows - self._centre
         rows = rows if self._spread is None else rows / self._spread
-        return rows if self._axes is None else rows @ self._axes
+        return np.asarray(rows if self._axes is None else rows @ self._axes, np.float32)
 
 
 def spread(rows: Floats) -> Floats:

@@ -1,8 +1,6 @@
-"""How well pictures' colours agree with those asked for. All colours are CIELAB."""
+"""How well pictures' colours agree with those asked for. All are in `color_spaces.oklab`."""
 
 from __future__ import annotations
-
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,26 +9,21 @@ from lookalike.matching.distances import l2, transport
 
 Floats = NDArray[np.float32]
 
-LIGHTNESS = 1.5  # CIE94's kL, raised from 1 as one surface is lit unevenly
-ALIKE = 18  # the difference at which a pixel counts as half of a colour
-REACH = 20  # CIELAB units over which two dominant colours overlap
+AXES = np.array([0.6, 1.2, 1.2], np.float32)  # lightness counts half, as surfaces are lit unevenly
+VIVID = 40  # the chroma at which more of it stops mattering
+ALIKE = 16  # the difference at which a pixel counts as half of a colour
+REACH = 20  # the distance over which two dominant colours overlap
 TRACE = 1e-4  # of every colour in any picture, so that those that lack one are still in order
 
 
-def difference(first: NDArray[Any], second: NDArray[Any]) -> Floats:
-    """CIE94 between (..., 3) colours that broadcast, in its symmetric form.
+def difference(first: Floats, second: Floats) -> Floats:
+    """Between (..., 3) colours that broadcast, as loosely as a person names or paints them.
 
-    It forgives differences of chroma, as photographs are seldom as vivid as a named colour.
+    Chroma levels off, as a photograph is seldom as vivid as a named colour, though a pale colour
+    is still not grey.
     """
-    (l1, a1, b1), (l2, a2, b2) = np.moveaxis(first, -1, 0), np.moveaxis(second, -1, 0)
-    c1, c2 = np.sqrt(a1 * a1 + b1 * b1), np.sqrt(a2 * a2 + b2 * b2)
-    chroma, hue_squared = np.sqrt(c1 * c2), np.maximum(2 * (c1 * c2 - a1 * a2 - b1 * b2), 0)
-    squares = (
-        ((l1 - l2) / LIGHTNESS) ** 2
-        + ((c1 - c2) / (1 + 0.045 * chroma)) ** 2
-        + hue_squared / (1 + 0.015 * chroma) ** 2
-    )
-    return np.asarray(np.sqrt(squares), np.float32)
+    gaps = _loosened(first) - _loosened(second)
+    return np.asarray(np.sqrt(np.einsum("...i,...i->...", gaps, gaps)), np.float32)
 
 
 def overlap(first: Floats, second: Floats) -> Floats:
@@ -41,7 +34,7 @@ def overlap(first: Floats, second: Floats) -> Floats:
 
 
 def signature_emd(first: Floats, second: Floats) -> float:
-    """Earth mover's distance between two pictures' dominant colours, in CIELAB units."""
+    """Earth mover's distance between two pictures' dominant colours."""
     first, second = first.reshape(-1, 4), second.reshape(-1, 4)
     return transport(first[:, 3], second[:, 3], l2(first[:, :3], second[:, :3]))
 
@@ -51,9 +44,7 @@ def palette_scores(dominant: Floats, colors: Floats, shares: Floats) -> Floats:
 
     A picture with a quarter of every share scores 0.5. Too much of a colour costs less.
     """
-    likeness = np.exp2(
-        -((np.array([difference(dominant[..., :3], c) for c in colors]) / ALIKE) ** 3)
-    )
+    likeness = np.exp2(-((difference(dominant[..., :3], colors[:, None, None]) / ALIKE) ** 4))
     # A colour that is like two of those wanted is divided between them, and not counted twice.
     claims = likeness**4 * shares[:, None, None]
     found = (claims / (claims.sum(axis=0) + 1e-30) * likeness * dominant[..., 3]).sum(axis=2)
@@ -67,4 +58,11 @@ def layout_distances(layouts: Floats, painted: Floats, covered: Floats) -> Float
     cells = covered > 0
     return np.asarray(
         difference(layouts[:, cells], painted[cells]) @ covered[cells] / covered.sum()
+    )
+
+
+def _loosened(colors: Floats) -> Floats:
+    chromas = np.sqrt(colors[..., 1:2] ** 2 + colors[..., 2:] ** 2) / VIVID + 1e-6
+    return (
+        np.concatenate([colors[..., :1], colors[..., 1:] * (np.tanh(chromas) / chromas)], -1) * AXES
     )

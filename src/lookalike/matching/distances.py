@@ -54,7 +54,7 @@ def minkowski(queries: Array, rows: Array, p: float = 2, weights: Array | None =
         largest = gaps.max(axis=1, keepdims=True)  # taken out, so that no power overflows
         return np.asarray(largest[:, 0] * _sums((gaps / (largest + TINY)) ** p) ** (1 / p))
 
-    return np.minimum(_scan(queries, rows, norms), 1 / TINY)
+    return np.asarray(np.minimum(_scan(queries, rows, norms), 1 / TINY))
 
 
 def l1(queries: Array, rows: Array, weights: Array | None = None) -> Array:
@@ -74,7 +74,7 @@ def angle(queries: Array, rows: Array) -> Array:
 def correlation(queries: Array, rows: Array) -> Array:
     """1 less Pearson's coefficient, from 0 to 2."""
     queries, rows = (_unit(x - x.mean(axis=1, keepdims=True)) for x in (queries, rows))
-    return _euclidean(queries, rows) ** 2 / 2
+    return np.asarray(_euclidean(queries, rows) ** 2 / 2)
 
 
 def chi2(queries: Array, rows: Array, symmetric: bool = True) -> Array:
