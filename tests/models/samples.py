@@ -1,4 +1,4 @@
-"""The pictures and texts whose embeddings by `transformers` are kept in `reference.npz`."""
+"""The pictures and texts whose embeddings by `transformers` are kept beside this file."""
 
 from pathlib import Path
 
@@ -6,6 +6,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 REFERENCE = Path(__file__).with_name("reference.npz")
+DINO_REFERENCE = Path(__file__).with_name("dino_reference.npz")
 
 TEXTS = [
     "a dog on a beach",

@@ -1,6 +1,6 @@
-"""A SigLIP checkpoint with seeded random weights, small enough to build in any test.
+"""SigLIP and DINOv2 checkpoints with seeded random weights, small enough to build in any test.
 
-It understands nothing, but like pictures get like vectors, and different ones different vectors.
+They understand nothing, but like pictures get like vectors, and different ones different vectors.
 """
 
 import io
@@ -13,10 +13,11 @@ from safetensors.numpy import save_file
 from sentencepiece import SentencePieceTrainer
 
 SIDE, PATCH, WIDTH, HIDDEN, LAYERS, HEADS, TEXT_LENGTH, VOCABULARY = 32, 16, 64, 128, 2, 4, 64, 320
+DINO_GRID = 5  # of positions; more than a picture has patches, as in the real model
 
 
 def write_checkpoint(folder: Path, seed: int = 0) -> Path:
-    """Write the four files of a checkpoint into `folder`, and return it."""
+    """Write the four files of a SigLIP checkpoint into `folder`, and return it."""
     tower = {
         "hidden_size": WIDTH,
         "intermediate_size": HIDDEN,
@@ -44,6 +45,83 @@ def write_checkpoint(folder: Path, seed: int = 0) -> Path:
     return folder
 
 
+def write_dino_checkpoint(folder: Path, seed: int = 0) -> Path:
+    """Write the three files of a DINOv2 checkpoint into `folder`, and return it."""
+    config = {
+        "model_type": "dinov2",
+        "hidden_act": "gelu",
+        "hidden_size": WIDTH,
+        "mlp_ratio": HIDDEN // WIDTH,
+        "layer_norm_eps": 1e-6,
+        "num_hidden_layers": LAYERS,
+        "num_attention_heads": HEADS,
+        "image_size": DINO_GRID * PATCH,
+        "patch_size": PATCH,
+    }
+    preprocessor = {
+        "image_processor_type": "BitImageProcessor",
+        "image_mean": [0.5, 0.45, 0.4],
+        "image_std": [0.5, 0.45, 0.55],
+        "resample": 3,
+        "rescale_factor": 1 / 255,
+        "crop_size": {"height": SIDE, "width": SIDE},
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "config.json").write_text(json.dumps(config))
+    (folder / "preprocessor_config.json").write_text(json.dumps(preprocessor))
+    save_file(_dino_tensors(seed), folder / "model.safetensors", metadata={"format": "pt"})
+    return folder
+
+
+class _Drawer:
+    """Draws named tensors."""
+
+    def __init__(self, seed):
+        self.random = np.random.RandomState(seed)  # Its stream, unlike a Generator's, is frozen.
+        self.tensors = {}
+
+    def draw(self, name, spread, *shape, mean=0):
+        self.tensors[name] = self.random.normal(mean, spread, shape).astype(np.float32)
+
+    def linear(self, name, outputs, inputs, gain=1.0):
+        self.draw(f"{name}.weight", gain / np.sqrt(inputs), outputs, inputs)
+        self.draw(f"{name}.bias", 0.02, outputs)
+
+    def norm(self, name):
+        self.draw(f"{name}.weight", 0.1, WIDTH, mean=1)
+        self.draw(f"{name}.bias", 0.02, WIDTH)
+
+    def mlp(self, name):
+        self.linear(f"{name}.fc1", HIDDEN, WIDTH)
+        self.linear(f"{name}.fc2", WIDTH, HIDDEN, gain=0.5)
+
+    def patches(self, name):
+        """Filters that mostly ignore a patch's mean colour, which would drown its pattern."""
+        filters = self.random.normal(0, 0.2, (WIDTH, 3, PATCH, PATCH))
+        filters -= 0.8 * filters.mean(axis=(2, 3), keepdims=True)
+        self.tensors[f"{name}.weight"] = filters.astype(np.float32)
+        self.draw(f"{name}.bias", 0.02, WIDTH)
+
+
+def _dino_tensors(seed):
+    drawer = _Drawer(seed)
+    drawer.patches("embeddings.patch_embeddings.projection")
+    drawer.draw("embeddings.cls_token", 0.05, 1, 1, WIDTH)
+    drawer.draw("embeddings.mask_token", 0.05, 1, WIDTH)
+    drawer.draw("embeddings.position_embeddings", 1.0, 1, 1 + DINO_GRID**2, WIDTH)
+    drawer.tensors["embeddings.position_embeddings"][0, 0] *= 0.05  # Or it drowns the picture.
+    for index in range(LAYERS):
+        layer = f"encoder.layer.{index}"
+        for part in ("attention.query", "attention.key", "attention.value", "output.dense"):
+            drawer.linear(f"{layer}.attention.{part}", WIDTH, WIDTH, gain=0.8)
+        drawer.mlp(f"{layer}.mlp")
+        for number in (1, 2):
+            drawer.norm(f"{layer}.norm{number}")
+            drawer.draw(f"{layer}.layer_scale{number}.lambda1", 0.3, WIDTH, mean=1)
+    drawer.norm("layernorm")
+    return drawer.tensors
+
+
 def _tokenizer():
     model = io.BytesIO()
     SentencePieceTrainer.train(
@@ -65,23 +143,10 @@ def _tokenizer():
 
 
 def _tensors(seed):
-    random = np.random.RandomState(seed)  # Its stream, unlike a Generator's, is frozen for good.
-    tensors = {"logit_scale": np.log([10.0]), "logit_bias": np.array([-5.0])}
-
-    def draw(name, spread, *shape):
-        tensors[name] = random.normal(0, spread, shape)
-
-    def linear(name, outputs, inputs, gain=1.0):
-        draw(f"{name}.weight", gain / np.sqrt(inputs), outputs, inputs)
-        draw(f"{name}.bias", 0.02, outputs)
-
-    def norm(name):
-        tensors[f"{name}.weight"] = random.normal(1, 0.1, WIDTH)
-        draw(f"{name}.bias", 0.02, WIDTH)
-
-    def mlp(name):
-        linear(f"{name}.fc1", HIDDEN, WIDTH)
-        linear(f"{name}.fc2", WIDTH, HIDDEN, gain=0.5)
+    drawer = _Drawer(seed)
+    draw, linear, norm, mlp = drawer.draw, drawer.linear, drawer.norm, drawer.mlp
+    tensors = drawer.tensors
+    tensors |= {"logit_scale": np.log([10.0]), "logit_bias": np.array([-5.0])}
 
     for tower in ("vision_model", "text_model"):
         for index in range(LAYERS):
@@ -92,11 +157,7 @@ def _tensors(seed):
                 linear(f"{layer}.self_attn.{part}_proj", WIDTH, WIDTH, gain=0.8)
             mlp(f"{layer}.mlp")
 
-    # Filters that mostly ignore a patch's mean colour, which would drown its pattern.
-    filters = random.normal(0, 0.2, (WIDTH, 3, PATCH, PATCH))
-    filters -= 0.8 * filters.mean(axis=(2, 3), keepdims=True)
-    tensors["vision_model.embeddings.patch_embedding.weight"] = filters
-    draw("vision_model.embeddings.patch_embedding.bias", 0.02, WIDTH)
+    drawer.patches("vision_model.embeddings.patch_embedding")
     draw("vision_model.embeddings.position_embedding.weight", 0.1, (SIDE // PATCH) ** 2, WIDTH)
     norm("vision_model.post_layernorm")
     draw("vision_model.head.probe", 0.7, 1, 1, WIDTH)

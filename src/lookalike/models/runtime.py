@@ -1,12 +1,21 @@
 """ONNX Runtime sessions, loaded once in each process."""
 
+from __future__ import annotations
+
 import functools
 import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
+
+from lookalike.errors import ModelError
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 
 def run(
@@ -19,6 +28,38 @@ def run(
     """
     (output,) = _session(graph, threads, repack).run(None, {"input": value})
     return cast("NDArray[np.float32]", output)
+
+
+def embed(
+    graph: Path, inputs: Iterable[NDArray[Any]], width: int, *, threads: int, repack: bool = True
+) -> NDArray[np.float32]:
+    """The output for each input, as unit rows of this width."""
+    # One at a time: on a CPU a batch is no faster, and takes more memory.
+    rows = []
+    for value in inputs:
+        with reporting_damage(graph.parent):
+            row = run(graph, value[None], threads=threads, repack=repack)
+        rows.append(row / np.linalg.norm(row))
+    return np.array(rows, np.float32).reshape(len(rows), width)
+
+
+def square(image: Image, side: int, resample: int) -> NDArray[np.uint8]:
+    """A whole picture as the (side, side, 3) input of an image graph."""
+    rgb = image if image.mode == "RGB" else image.convert("RGB")
+    return np.asarray(rgb.resize((side, side), resample))
+
+
+@contextmanager
+def reporting_damage(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except (ImportError, MemoryError):
+        raise
+    except Exception as error:  # ONNX Runtime's errors share no narrower base.
+        raise ModelError(
+            f"The built model in {folder} can't be used ({error}). "
+            "Delete that folder, and it will be built again."
+        ) from error
 
 
 @functools.lru_cache(maxsize=8)

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import functools
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,7 +12,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike.errors import ModelError
 from lookalike.models import cache, runtime, sources
 from lookalike.models import siglip_files as files
 
@@ -48,7 +46,7 @@ class Siglip:
 
         `notify` is told of each slow step, and turns on the download's progress bar on stderr.
         """
-        origin = sources.find(source, files.CHECKPOINT, _PINS)
+        origin = sources.find(source, files.CHECKPOINT, _PINS, "LOOKALIKE_MODEL")
         entry = cache.Entry.of(origin.name, f"{files.FORMAT} {origin.version}")
 
         def write(folder: Path) -> cache.Facts:
@@ -61,47 +59,23 @@ class Siglip:
 
     def embed_images(self, images: Sequence[Image], threads: int = 0) -> NDArray[np.float32]:
         """Unit rows, (len(images), dimensions), of RGB pictures. 0 threads means all cores."""
-        return self._embed(files.IMAGE_GRAPH, map(self._pixels, images), threads, repack=True)
+        graph = self.folder / files.IMAGE_GRAPH
+        pixels = (runtime.square(image, self.side, self.resample) for image in images)
+        return runtime.embed(graph, pixels, self.dimensions, threads=threads)
 
     def embed_texts(self, texts: Sequence[str], threads: int = 0) -> NDArray[np.float32]:
         """Unit rows, (len(texts), dimensions). Tokens beyond `text_length` are dropped."""
-        return self._embed(files.TEXT_GRAPH, map(self._tokens, texts), threads, repack=False)
-
-    def _embed(
-        self, graph: str, inputs: Iterable[NDArray[Any]], threads: int, *, repack: bool
-    ) -> NDArray[np.float32]:
-        # One at a time: on a CPU a batch is no faster, and takes more memory.
-        rows = []
-        for value in inputs:
-            with self._reporting_damage():
-                row = runtime.run(self.folder / graph, value[None], threads=threads, repack=repack)
-            rows.append(row / np.linalg.norm(row))
-        return np.array(rows, np.float32).reshape(len(rows), self.dimensions)
-
-    def _pixels(self, image: Image) -> NDArray[np.uint8]:
-        rgb = image if image.mode == "RGB" else image.convert("RGB")
-        return np.asarray(rgb.resize((self.side, self.side), self.resample))
+        graph, tokens = self.folder / files.TEXT_GRAPH, map(self._tokens, texts)
+        return runtime.embed(graph, tokens, self.dimensions, threads=threads, repack=False)
 
     def _tokens(self, text: str) -> NDArray[np.float32]:
         # The model was trained on lower case. Lone surrogates, as in undecodable names, are lost.
         encoded = unicodedata.normalize("NFC", text).lower().encode(errors="ignore")
-        with self._reporting_damage():
+        with runtime.reporting_damage(self.folder):
             tokenizer, table = _vocabulary(self.folder)
         ids = [*tokenizer.encode(encoded.decode())[: self.text_length - 1], tokenizer.eos_id()]
         ids += [tokenizer.pad_id()] * (self.text_length - len(ids))
         return table[ids].astype(np.float32)
-
-    @contextmanager
-    def _reporting_damage(self) -> Iterator[None]:
-        try:
-            yield
-        except (ImportError, MemoryError):
-            raise
-        except Exception as error:  # ONNX Runtime's errors share no narrower base.
-            raise ModelError(
-                f"The built model in {self.folder} can't be used ({error}). "
-                "Delete that folder, and it will be built again."
-            ) from error
 
 
 @functools.lru_cache(maxsize=2)

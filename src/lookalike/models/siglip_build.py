@@ -1,22 +1,17 @@
 """Convert a SigLIP 2 checkpoint, as `transformers` saves it, into graphs and a token table."""
 
-import hashlib
-import json
 import math
 import shutil
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from safetensors import SafetensorError
 from sentencepiece import SentencePieceProcessor
 
-from lookalike.errors import ModelError
+from lookalike.models import checkpoint, vit
 from lookalike.models import siglip_files as files
-from lookalike.models import vit
 from lookalike.models.cache import Facts, Notify
 from lookalike.models.graph import Graph
 from lookalike.models.weights import Weights
@@ -24,7 +19,6 @@ from lookalike.models.weights import Weights
 _TOKEN_TABLE = "embeddings.token_embedding.weight"
 _POSITIONS = "embeddings.position_embedding.weight"
 _ROWS_AT_ONCE = 4096
-_PARSE_ERRORS = (SafetensorError, ValueError, LookupError, TypeError, RuntimeError)
 
 
 @dataclass(frozen=True)
@@ -44,29 +38,21 @@ class _Tower:
         return tower
 
 
-def build(checkpoint: Mapping[str, Path], folder: Path, notify: Notify | None) -> Facts:
+def build(paths: Mapping[str, Path], folder: Path, notify: Notify | None) -> Facts:
     """Write the built model into `folder`, and return the fields of its `Siglip`."""
-    try:
-        return _convert(checkpoint, folder, notify or (lambda _: None))
-    except _PARSE_ERRORS as error:
-        cause = f"no setting {error}" if isinstance(error, KeyError) else error
-        raise ModelError(
-            f"{checkpoint[files.WEIGHTS].parent} is not a usable SigLIP 2 checkpoint: {cause}. "
-            f"Download {', '.join(files.CHECKPOINT)} again, all from one fixed-resolution model."
-        ) from error
+    with checkpoint.converting(paths, "fixed-resolution SigLIP 2"):
+        return _convert(paths, folder, notify or (lambda _: None))
 
 
-def _convert(checkpoint: Mapping[str, Path], folder: Path, notify: Notify) -> Facts:
-    config = _read_json(checkpoint[files.CONFIG])
-    if config.get("model_type") != "siglip":
-        raise ValueError(f"its model_type is {config.get('model_type')!r}, not 'siglip'")
-    preprocessor = _read_json(checkpoint[files.PREPROCESSOR])
-    weights = Weights(checkpoint[files.WEIGHTS])
+def _convert(paths: Mapping[str, Path], folder: Path, notify: Notify) -> Facts:
+    config = checkpoint.read_config(paths[files.CONFIG], "siglip")
+    preprocessor = checkpoint.read_json(paths[files.PREPROCESSOR])
+    weights = Weights(paths[files.WEIGHTS])
     image, text = weights / "vision_model", weights / "text_model"
-    with _reading(weights.file, "a whole SigLIP weights file"):
+    with checkpoint.reading(weights.file, "a whole SigLIP weights file"):
         vocabulary = text.shape(_TOKEN_TABLE)[0]
-    with _reading(checkpoint[files.TOKENIZER], "a SentencePiece model"):
-        tokenizer = SentencePieceProcessor(model_proto=checkpoint[files.TOKENIZER].read_bytes())
+    with checkpoint.reading(paths[files.TOKENIZER], "a SentencePiece model"):
+        tokenizer = SentencePieceProcessor(model_proto=paths[files.TOKENIZER].read_bytes())
     if not 0 < tokenizer.vocab_size() <= vocabulary:
         raise ValueError(f"{files.TOKENIZER} does not fit the weights")
 
@@ -76,11 +62,9 @@ def _convert(checkpoint: Mapping[str, Path], folder: Path, notify: Notify) -> Fa
     notify("Building the text model")
     _write_text_graph(folder / files.TEXT_GRAPH, text, _Tower.parse(config.get("text_config", {})))
     _write_token_table(folder / files.TOKEN_TABLE, text)
-    shutil.copyfile(checkpoint[files.TOKENIZER], folder / files.TOKENIZER)
-    with weights.file.open("rb") as stream:
-        identity = hashlib.file_digest(stream, "sha256").hexdigest()[:16]
+    shutil.copyfile(paths[files.TOKENIZER], folder / files.TOKENIZER)
     return {
-        "identity": identity,
+        "identity": checkpoint.digest(weights.file),
         "side": preprocessor["size"]["height"],
         "resample": preprocessor["resample"],
         "text_length": text.shape(_POSITIONS)[0],
@@ -90,20 +74,6 @@ def _convert(checkpoint: Mapping[str, Path], folder: Path, notify: Notify) -> Fa
     }
 
 
-@contextmanager
-def _reading(path: Path, kind: str) -> Iterator[None]:
-    """Name the file at fault, which its parser's own message does not."""
-    try:
-        yield
-    except (OSError, *_PARSE_ERRORS) as error:
-        raise ValueError(f"{path.name} is not {kind} ({error})") from error
-
-
-def _read_json(path: Path) -> dict[str, Any]:
-    with _reading(path, "a JSON object"):
-        return dict(json.loads(path.read_bytes()))
-
-
 def _write_image_graph(
     path: Path, weights: Weights, tower: _Tower, preprocessor: Mapping[str, Any]
 ) -> None:
@@ -111,9 +81,7 @@ def _write_image_graph(
     patches, positions = weights.affine("embeddings.patch_embedding"), weights.tensor(_POSITIONS)
     if (side // patches.weight.shape[-1]) ** 2 != len(positions):
         raise ValueError(f"the size in {files.PREPROCESSOR} does not fit the weights")
-    mean = np.array(preprocessor["image_mean"], np.float32)
-    deviation = np.array(preprocessor["image_std"], np.float32)
-    gain, offset = preprocessor["rescale_factor"] / deviation, -mean / deviation
+    gain, offset = checkpoint.gain_and_offset(preprocessor)
 
     graph = Graph(path, np.uint8, (1, side, side, 3))
     tokens = vit.embed_patches(graph, graph.input, patches, positions, gain, offset)

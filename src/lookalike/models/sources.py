@@ -41,6 +41,7 @@ class HubSource:
     name: str
     files: Sequence[str]
     version: str
+    setting: str  # by which a user can name a folder instead
 
     def fetch(self, notify: Notify | None = None) -> dict[str, Path]:
         """The files in the hub client's cache. The hub is asked only for those not yet there."""
@@ -61,7 +62,7 @@ class HubSource:
                 raise HubError(
                     f"Can't download the model {self.name} ({cause}). Connect to the internet "
                     f"once and try again. Or download {', '.join(self.files)} elsewhere, from "
-                    f"https://huggingface.co/{self.name}, and set LOOKALIKE_MODEL to their folder."
+                    f"https://huggingface.co/{self.name}, and set {self.setting} to their folder."
                 ) from error
         return paths
 
@@ -93,13 +94,15 @@ class HubSource:
         }
 
 
-def find(source: str, files: Sequence[str], pins: Mapping[str, str]) -> FolderSource | HubSource:
+def find(
+    source: str, files: Sequence[str], pins: Mapping[str, str], setting: str
+) -> FolderSource | HubSource:
     """Take `source` as a folder if there is one, else as a hub name, at its commit in `pins`."""
     folder = os.path.expanduser(source)
     if os.path.isdir(folder):
         return FolderSource(os.path.realpath(folder), files)
     if re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", source) and not os.path.exists(source):
-        return HubSource(source, files, pins.get(source, "main"))
+        return HubSource(source, files, pins.get(source, "main"), setting)
     raise ModelError(
         f"The model {source!r} is neither a folder nor a hub name (owner/model). "
         f"Name a folder that holds {', '.join(files)}."

@@ -1,0 +1,112 @@
+"""What local patterns a picture has: its RootSIFT points, summed up in one vector."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+import numpy as np
+
+from lookalike.errors import UsageError
+from lookalike.features.base import Metric
+from lookalike.features.keypoints import Keypoints
+from lookalike.indexes.layout import Array, Floats
+from lookalike.indexes.metric import Scan
+from lookalike.indexes.vectors import VectorLayout
+from lookalike.matching import distances
+from lookalike.media.picture import Picture, Resolution
+
+CODEBOOKS = Path(__file__).parent / "data" / "codebooks-2fb541222814.npz"
+POINTS = Keypoints()
+
+POOLINGS = ("mean", "max")
+METHODS = (*POOLINGS, "bow", "vlad", "vlat", "fisher", "supervector")
+BEST_DISTANCES = {"mean": "mahalanobis", "bow": "hellinger"}  # else the angle
+
+
+@dataclass(frozen=True)
+class Aggregate:
+    method: str = "vlat"
+    # The rest only affect searches.
+    distance: str = ""  # else the one that suits the method
+    p: float = 2.0  # of Minkowski's distance
+    standardise: bool = True  # by the mean and spread of each entry in the library
+    weight: float = 1.0
+    diffusion: bool = False
+
+    name: ClassVar[str] = "aggregate"
+    kinds: ClassVar[tuple[str, ...]] = ("image", "video")
+    resolution: ClassVar[Resolution] = POINTS.resolution
+    layout: ClassVar[VectorLayout] = VectorLayout()
+
+    def __post_init__(self) -> None:
+        if self.method not in METHODS:
+            raise UsageError(f"method can be {', '.join(METHODS)}, but not {self.method!r}.")
+        distances.check(self._distance, self._distances)
+        if not (self.p > 0 and 0 <= self.weight < np.inf):
+            raise UsageError("aggregate takes a p above 0, and a weight of 0 or more.")
+
+    def prepare(self, notify: Callable[[str], None] | None) -> None:
+        pass
+
+    @property
+    def recipe(self) -> str:
+        return f"{self.name}/{self.method}/{POINTS.points}/{POINTS.side}/{CODEBOOKS.stem}"
+
+    def extract(self, pictures: Sequence[Picture], threads: int = 0) -> list[Array]:
+        return [self.encode(POINTS.detect(POINTS.grey(p)).descriptors) for p in pictures]
+
+    def encode(self, descriptors: Array) -> Array:
+        """The value for (n, 128) descriptors.
+
+        Its last entry is 1 when there are none, as a vector of zeros would be near to all others.
+        """
+        from lookalike.descriptors.sift import UNIT
+
+        vector = self._summed(np.divide(descriptors, UNIT, dtype=np.float32))
+        return np.append(vector, not len(descriptors)).astype(self.layout.dtype)
+
+    def metric(self, rows: Floats) -> Metric:
+        standardise = self.standardise and self._distance != "mahalanobis"  # which does its own
+        return Scan(rows, self._distance, standardise=standardise, p=self.p)
+
+    def _summed(self, points: Floats) -> Floats:
+        from lookalike.descriptors import aggregates
+
+        if self.method in POOLINGS:
+            pool = aggregates.mean_pooling if self.method == "mean" else aggregates.max_pooling
+            return pool(points)
+        books = _codebooks()
+        points = (points - books["mean"]) @ books["axes"]
+        if self.method == "bow":
+            return aggregates.bag_of_words(points, books["bag_centres"])
+        if self.method == "vlad":
+            return aggregates.vlad(points, books["vlad_centres"])
+        if self.method == "vlat":
+            centres, covariances = books["vlat_centres"], books["vlat_covariances"]
+            return aggregates.vlat(points[:, : centres.shape[1]], centres, covariances)
+        mixture = aggregates.Mixture(books["weights"], books["means"], books["deviations"])
+        if self.method == "fisher":
+            return aggregates.fisher_vector(points, mixture)
+        return aggregates.supervector(points, mixture)
+
+    @property
+    def _distance(self) -> str:
+        return self.distance or BEST_DISTANCES.get(self.method, "angle")
+
+    @property
+    def _distances(self) -> Sequence[str]:
+        if self.method in POOLINGS:
+            return distances.FOR_VECTORS
+        # No library has enough pictures for the covariance of thousands of dimensions.
+        suited = distances.FOR_HISTOGRAMS if self.method == "bow" else distances.FOR_VECTORS
+        return [name for name in suited if name != "mahalanobis"]
+
+
+@functools.cache
+def _codebooks() -> dict[str, Floats]:
+    with np.load(CODEBOOKS) as arrays:
+        return {name: array.astype(np.float32) for name, array in arrays.items()}

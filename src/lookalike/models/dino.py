@@ -1,0 +1,55 @@
+"""DINOv2 (Oquab et al., 2024): pictures as unit vectors, learnt without labels or text."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lookalike.models import cache, runtime, sources
+from lookalike.models import dino_files as files
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+DEFAULT_MODEL = "facebook/dinov2-small"
+_PINS = {DEFAULT_MODEL: "ed25f3a31f01632728cabb09d1542f84ab7b0056"}
+
+
+@dataclass(frozen=True)
+class Dino:
+    """A handle on a built model: cheap to pickle, and loaded by each process on first use."""
+
+    folder: Path
+    identity: str
+    """A digest of the weights, the same wherever they came from."""
+    side: int
+    """Pictures are squeezed whole into a square of this many pixels a side, not cropped."""
+    resample: int
+    dimensions: int
+
+    @classmethod
+    def open(cls, source: str = DEFAULT_MODEL, notify: cache.Notify | None = None) -> Dino:
+        """Open a hub model or a local folder, downloading and building it on first use.
+
+        `notify` is told of each slow step, and turns on the download's progress bar on stderr.
+        """
+        origin = sources.find(source, files.CHECKPOINT, _PINS, "appearance(model=...)")
+        entry = cache.Entry.of(origin.name, f"dino {files.FORMAT} {origin.version}")
+
+        def write(folder: Path) -> cache.Facts:
+            checkpoint = origin.fetch(notify)
+            from lookalike.models.dino_build import build
+
+            return build(checkpoint, folder, notify)
+
+        return cls(entry.folder, **(entry.read() or entry.build(write, notify)))
+
+    def embed_images(self, images: Sequence[Image], threads: int = 0) -> NDArray[np.float32]:
+        """Unit rows, (len(images), dimensions), of RGB pictures. 0 threads means all cores."""
+        pixels = (runtime.square(image, self.side, self.resample) for image in images)
+        return runtime.embed(self.folder / files.GRAPH, pixels, self.dimensions, threads=threads)
