@@ -63,6 +63,29 @@ def test_links_are_their_files(classes, tmp_path, task):
     assert found.results[0].figures["map"] == 1 and not found.skipped
 
 
+def test_classes_may_be_made_of_links(classes, tmp_path):
+    (linked := tmp_path / "linked").mkdir()
+    (linked / "a").symlink_to(classes / "a")
+    for folder in "b", ".hidden":
+        (linked / folder).mkdir()
+        for path in (classes / "b").iterdir():
+            (linked / folder / path.name).symlink_to(path)
+    found = evaluate(linked, [QUICK])
+    assert len(found.queries) == 6 and found.results[0].figures["map"] == 1
+
+
+def test_a_sketch_is_asked_as_a_sketch(classes, task, monkeypatch):
+    search, sketches = Library.search, []
+
+    def spy(self, *arguments, sketch=None, like=None, **options):
+        sketches.append(sketch)
+        return search(self, *arguments, like=like or sketch, **options)
+
+    monkeypatch.setattr(Library, "search", spy)
+    found = evaluate(task(queries=[{"sketch": views("a")[0], "relevant": views("a")}]), [QUICK])
+    assert sketches[-1] == classes / "a" / "0.png" and found.results[0].figures["map"] == 1
+
+
 def test_trec_files_give_the_same_figures(classes, tmp_path, tiny_model):
     shutil.copy(classes / "a" / "0.png", classes / "b" / "tie.png")
     (classes / "c").rename(classes / os.fsdecode(b"c d%\n\xe9"))

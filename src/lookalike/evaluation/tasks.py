@@ -80,7 +80,7 @@ def read_task(source: str | os.PathLike[str]) -> Task:
 def _from_folder(folder: Path) -> Task:
     names = Names()
     try:
-        inner = sorted(path for path in folder.iterdir() if os.path.isdir(path))
+        inner = sorted(p for p in folder.iterdir() if os.path.isdir(p) and p.name[0] != ".")
         classes = [[names(path) for path in sorted(each.rglob("*"))] for each in inner]
     except OSError as error:
         raise UsageError(f"{error.filename or folder} {reason(error)}.") from None
