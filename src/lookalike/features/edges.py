@@ -1,0 +1,108 @@
+"""How a picture is laid out in lines, which is also all that a drawing of it shows."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from lookalike.errors import UsageError
+from lookalike.indexes.layout import Array, Floats, Ids
+from lookalike.indexes.metric import Scan, rerank
+from lookalike.indexes.vectors import VectorLayout
+from lookalike.matching import distances
+from lookalike.media.picture import Picture, Resolution
+
+METHODS = ("orientations", "thumbnail")
+LONG_SIDE = 256
+SHORTLIST = 300  # rows that are matched elastically with a drawing
+
+
+@dataclass(frozen=True)
+class Edges:
+    method: str = "orientations"
+    grid: str = "8x8"  # rows by columns of blocks, or of a thumbnail's pixels
+    bins: int = 9  # of orientation
+    crop: bool = True  # an object on a plain ground to its extent
+    # The rest only affect searches.
+    distance: str = "angle"  # from an example; a drawing has its own
+    p: float = 2.0
+    standardise: bool = True
+    elastic: bool = True  # let each part of a drawing be a little out of place
+    weight: float = 0.3  # layout says less about a subject than colour or texture do
+    diffusion: bool = False
+
+    name: ClassVar[str] = "edges"
+    kinds: ClassVar[tuple[str, ...]] = ("image", "video")
+    resolution: ClassVar[Resolution] = Resolution(long=LONG_SIDE)
+    layout: ClassVar[VectorLayout] = VectorLayout()
+
+    def __post_init__(self) -> None:
+        if self.method not in METHODS:
+            raise UsageError(f"method can be {', '.join(METHODS)}, but not {self.method!r}.")
+        if not re.fullmatch(r"[1-9]\d?x[1-9]\d?", self.grid) or max(self.blocks) > 32:
+            raise UsageError(f"grid can be from 1x1 to 32x32, but not {self.grid!r}.")
+        if not (2 <= self.bins <= 36 and self.p > 0 and 0 <= self.weight < math.inf):
+            raise UsageError("edges takes 2 to 36 bins, a p above 0, and a weight of 0 or more.")
+        distances.check(self.distance, distances.FOR_VECTORS)
+
+    def prepare(self, notify: Callable[[str], None] | None) -> None:
+        pass
+
+    @property
+    def recipe(self) -> str:
+        bins = f"x{self.bins}" if self.method == "orientations" else ""
+        return f"{self.name}/1/{self.method}/{self.grid}{bins}/{'crop' if self.crop else 'whole'}"
+
+    @property
+    def blocks(self) -> tuple[int, int]:
+        rows, columns = map(int, self.grid.split("x"))
+        return rows, columns
+
+    def extract(self, pictures: Sequence[Picture], threads: int = 0) -> list[Array]:
+        return [self._describe(picture).ravel().astype(self.layout.dtype) for picture in pictures]
+
+    def metric(self, rows: Floats) -> EdgeScan:
+        return EdgeScan(self, rows)
+
+    def _describe(self, picture: Picture) -> Floats:
+        from lookalike.descriptors import edges
+
+        image = picture.image.reduce(max(1, max(picture.image.size) // LONG_SIDE))
+        found = edges.figure(np.asarray(image.convert("RGB"))) if self.crop else None
+        grey = np.asarray(image.convert("L"), np.float32)
+        plane = edges.centred(grey[found], edges.ground(grey)) if found else edges.thumbnail(grey)
+        if self.method == "thumbnail":
+            return edges.thumbnail(plane, *self.blocks)
+        return edges.block_orientations(edges.orientation_field(plane, self.bins), self.blocks)
+
+
+class EdgeScan(Scan):
+    """Compares a library's rows with drawings as well as with examples."""
+
+    def __init__(self, feature: Edges, rows: Floats) -> None:
+        super().__init__(rows, feature.distance, standardise=feature.standardise, p=feature.p)
+        self._feature, self._values = feature, rows
+
+    def from_sketch(self, sketch: Picture) -> Floats | None:
+        from lookalike.descriptors import edges_drawn
+
+        feature = self._feature
+        if feature.method != "orientations":
+            return None
+        ink = edges_drawn.strokes(np.asarray(sketch.image.convert("L"), np.float32))
+        if ink is None:
+            return None
+        views = edges_drawn.views(ink, feature.blocks, feature.bins, crop=feature.crop)
+        unmoved = views[:, 0].reshape(len(views), -1)
+        rigid = np.min([distances.pairwise("l2", v[None], self._values)[0] for v in unmoved], 0)
+
+        def elastic(rows: Ids) -> Floats:
+            blocks = self._values[rows].reshape(-1, *views.shape[2:])
+            return np.asarray(np.min([edges_drawn.distortion(v, blocks) for v in views], axis=0))
+
+        return rerank(rigid, elastic, SHORTLIST) if feature.elastic else np.asarray(rigid)

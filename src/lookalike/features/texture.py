@@ -1,0 +1,121 @@
+"""What a picture's surfaces are like, whatever their colour: grain, weave and roughness."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from lookalike.errors import UsageError
+from lookalike.features.base import Metric
+from lookalike.indexes.layout import Array, Floats, Ids
+from lookalike.indexes.metric import Scan
+from lookalike.indexes.vectors import VectorLayout
+from lookalike.matching import distances
+from lookalike.media.picture import Picture, Resolution
+
+PATTERNS = ("lbp", "clbp", "oriented")
+SPECTRA = ("gabor", "elliptic", "fourier")
+METHODS = (*PATTERNS, *SPECTRA, "cooccurrence")
+
+
+@dataclass(frozen=True)
+class Texture:
+    method: str = "lbp+clbp+oriented+fourier"  # several are joined by "+"
+    octaves: int = 3  # of detail, from the finest
+    directions: int = 8  # of the spectral methods
+    side: int = 256  # a larger picture is reduced to this
+    # The rest only affect searches.
+    distance: str = "angle"
+    p: float = 2.0
+    standardise: bool = True  # for a distance between vectors: square roots, as standard scores
+    weight: float = 1.0
+    diffusion: bool = True
+
+    name: ClassVar[str] = "texture"
+    kinds: ClassVar[tuple[str, ...]] = ("image", "video")
+    layout: ClassVar[VectorLayout] = VectorLayout()
+
+    def __post_init__(self) -> None:
+        if not self._methods.issubset(METHODS):
+            known = ", ".join(METHODS)
+            raise UsageError(f"method can be {known}, or several with +, but not {self.method!r}.")
+        if not (1 <= self.octaves <= 6 and 1 <= self.directions <= 16 and 32 <= self.side <= 512):
+            raise UsageError(
+                "texture takes 1 to 6 octaves, 1 to 16 directions, and a side of 32 to 512."
+            )
+        if not (self.p > 0 and 0 <= self.weight < np.inf):
+            raise UsageError("texture takes a p above 0, and a weight of 0 or more.")
+        histograms = self._methods.issubset(PATTERNS)
+        distances.check(
+            self.distance, distances.FOR_HISTOGRAMS if histograms else distances.FOR_VECTORS
+        )
+
+    def prepare(self, notify: Callable[[str], None] | None) -> None:
+        pass
+
+    @property
+    def recipe(self) -> str:
+        methods = "+".join(sorted(self._methods))
+        directions = f"x{self.directions}" if self._methods.intersection(SPECTRA) else ""
+        return f"{self.name}/1/{methods}/{self.octaves}{directions}/{self.side}"
+
+    @property
+    def resolution(self) -> Resolution:
+        return Resolution(long=self.side)
+
+    def extract(self, pictures: Sequence[Picture], threads: int = 0) -> list[Array]:
+        parts = (self._parts(self._grey(picture)) for picture in pictures)
+        return [np.concatenate(list(part), axis=None, dtype=self.layout.dtype) for part in parts]
+
+    def metric(self, rows: Floats) -> Metric:
+        if self.standardise and self.distance in distances.FOR_VECTORS:
+            return Rooted(Scan(_roots(rows), self.distance, standardise=True, p=self.p))
+        return Scan(rows, self.distance, p=self.p)
+
+    def _grey(self, picture: Picture) -> Floats:
+        from lookalike.descriptors.views import resized
+
+        scale = self.resolution.scale(picture.image.size)
+        return resized(np.asarray(picture.image.convert("L")), scale).astype(np.float32)
+
+    def _parts(self, grey: Floats) -> Iterator[Floats]:
+        from lookalike.descriptors import texture
+        from lookalike.descriptors import texture_patterns as patterns
+
+        counts = functools.cache(lambda: patterns.pattern_counts(grey, self.octaves))
+        bank = 2 * self.octaves, self.directions
+        methods: dict[str, Callable[[], Floats]] = {
+            "lbp": lambda: patterns.uniform_histograms(counts()),
+            "clbp": lambda: patterns.completed_histogram(counts()),
+            "oriented": lambda: patterns.oriented_histogram(counts()),
+            "gabor": lambda: texture.gabor_energies(grey, *bank, texture.CIRCULAR),
+            "elliptic": lambda: texture.gabor_energies(grey, *bank, texture.ELLIPTIC),
+            "fourier": lambda: texture.fourier_energies(grey, *bank),
+            "cooccurrence": lambda: texture.cooccurrence_statistics(grey, self.octaves),
+        }
+        return (methods[name]() for name in sorted(self._methods))
+
+    @property
+    def _methods(self) -> set[str]:
+        return set(self.method.split("+"))
+
+
+@dataclass(frozen=True)
+class Rooted:
+    """A scan of square roots, which vary about as much where values are small as where large."""
+
+    scan: Scan
+
+    def distances(self, value: Floats) -> Floats:
+        return self.scan.distances(_roots(value))
+
+    def among(self, rows: Ids) -> Floats:
+        return self.scan.among(rows)
+
+
+def _roots(values: Floats) -> Floats:
+    return np.asarray(np.copysign(np.sqrt(np.abs(values), dtype=np.float32), values))
