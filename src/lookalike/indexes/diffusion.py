@@ -7,26 +7,27 @@ import numpy as np
 from lookalike.indexes.layout import Array, Floats
 
 SHORTLIST = 250
-REACH = 6.0  # places down a list of neighbours, over which a link weakens by a factor of e
-SPREAD = 0.9  # the share of its score that a row passes on
+# Places down a list of neighbours over which a link, and a row's worth, fall by a factor of e.
+LINK_REACH, QUERY_REACH = 3, 4
+ONWARD = 0.93  # the chance that a walk takes another step
 
 
 def diffuse(to_query: Floats, among: Floats) -> Floats:
     """New (k,) distances, from those of k rows to a query and the (k, k) between them.
 
-    Manifold ranking (Zhou and others, 2003), started from the query's neighbours as in Iscen and
-    others (2017). Links are weighted by rank, so the two arguments need not share a scale.
+    A row is as good as the rows at which random walks from it end are near the query: manifold
+    ranking (Zhou and others, 2003), from the query's neighbours as in Iscen and others (2017).
+    A link is strong if each row is high in the other's list, so no distance's scale matters.
+    Only the order of the result means anything. The nearest row stays first.
     """
     places = _places(among)
-    links = np.exp(-(places + places.T) / (2 * REACH))
+    links = np.exp(-(places + places.T) / (2 * LINK_REACH))
     np.fill_diagonal(links, 0)
-    roots = np.sqrt(links.sum(axis=1) + 1e-6)
-    system = np.eye(len(links)) - SPREAD * links / np.outer(roots, roots)
-    scores = np.linalg.solve(system, np.exp(-_places(to_query) / REACH))
-    distances = 1 / (1 + scores)
-    distances[to_query <= to_query.min()] = 0
-    return np.asarray(distances, np.float32)
+    steps = links / (links.sum(axis=1, keepdims=True) + 1e-9)
+    worth = np.exp(-_places(to_query) / QUERY_REACH)
+    scores = np.linalg.solve(np.eye(len(steps)) - ONWARD * steps, worth)
+    return np.where(to_query > to_query.min(), 1 / (1 + scores), 0).astype(np.float32)
 
 
 def _places(distances: Floats) -> Array:
-    return distances.argsort(axis=-1).argsort(axis=-1).astype(np.float32)
+    return distances.argsort(axis=-1).argsort(axis=-1)
