@@ -15,7 +15,7 @@ from lookalike.media.picture import Picture, Resolution
 from lookalike.models.dino import DEFAULT_MODEL, Dino
 
 # Calibration: docs/models.md says how these were chosen.
-EXAMPLE_GOOD = 0.45  # centred cosine
+EXAMPLE_GOOD = 0.35  # centred cosine
 EXAMPLE_SLOPE = 8.0
 
 PRIOR_PICTURES = 50  # so that a library of three photos works
@@ -46,7 +46,7 @@ class Appearance:
         return list(vectors.astype(self.layout.dtype))
 
     def space(self, vectors: Vectors) -> Centred:
-        """From the library's mean, drawn towards 0, where the mean of assorted photos lies."""
+        """From the library's mean, drawn towards 0, near which the mean of assorted photos lies."""
         count = len(vectors.items)
         return Centred(vectors, vectors.sum() / (count + PRIOR_PICTURES + PRIOR_SHARE * count))
 
