@@ -17,6 +17,7 @@ POINTS = 96
 AHEAD = np.array([2, 6, 10, 14, 20, 28, 36, 44])  # the points whose heights are seen, each way
 SPANS = np.array([2, 4, 6, 9, 13, 18, 25, 34])  # half the points that each chord spans
 HARMONICS = 8
+BLOCK = 16  # curves viewed at once, so that temporaries stay in the cache
 ROUNDING = 0.5  # of a contour's elongation is undone, as a slanted view changes that most
 
 
@@ -50,7 +51,12 @@ def outline(mask: Mask, points: int) -> Curve:
 
 def views(curves: Curve) -> Floats:
     """(..., POINTS, 32): the heights and the arches at each point, to compare by L1."""
-    return np.concatenate([heights(curves), arches(curves)], axis=-1, dtype=np.float32)
+    flat = curves.reshape(-1, POINTS)
+    seen = np.empty((len(flat), POINTS, 2 * (len(AHEAD) + len(SPANS))), np.float32)
+    for start in range(0, len(flat), BLOCK):
+        block = slice(start, start + BLOCK)
+        np.concatenate([heights(flat[block]), arches(flat[block])], axis=-1, out=seen[block])
+    return seen.reshape(*curves.shape, -1)
 
 
 def both_ways(seen: Floats) -> Floats:

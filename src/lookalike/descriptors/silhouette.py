@@ -91,7 +91,8 @@ def _enclosed(ink: Mask) -> Mask:
 def _without_specks(mask: Mask) -> Mask:
     _, labels, statistics, _ = cv2.connectedComponentsWithStats(mask)
     areas = statistics[1:, cv2.CC_STAT_AREA]
-    return np.append(False, areas >= SPECK * areas.max()).astype(np.uint8)[np.asarray(labels, int)]
+    kept = np.append(False, areas >= SPECK * areas.max())
+    return np.asarray(kept[np.asarray(labels, int)], np.uint8)
 
 
 def _cropped(mask: Mask, margin: int = 1) -> Mask:
