@@ -112,12 +112,14 @@ class Library:
         box: Sequence[float] | None = None,
         at: float | str | None = None,
         page: int | None = None,
+        sketch: PathLike | None = None,
+        color: str | None = None,
         words: str | None = None,
         features: Sequence[str] | None = None,
         limit: int = 20,
         **filters: Unpack[Filters],
     ) -> Hits:
-        """Rank by what `text` describes and the examples show, among files that have the `words`.
+        """Rank by text, examples, a sketch and colours, among the files that have the `words`.
 
         `box`, `at` and `page` choose a part of the first example. Weak hits fill the `limit`
         too, and `good` tells them apart. Filters alone list their files, newest first.
@@ -129,7 +131,9 @@ class Library:
             *(_example(path, box, at, page) for path in paths[:1]),
             *map(Example, paths[1:]),
         ]
-        query = Query(text, examples, [*map(Example, as_paths(unlike))], words, _names(features))
+        avoided = [*map(Example, as_paths(unlike))]
+        drawn = None if sketch is None else Example(as_paths([sketch])[0])
+        query = Query(text, examples, avoided, words, _names(features), drawn, color)
         with self._sources() as sources:
             return search(sources, query, condition(sources.db, filters), _checked(limit))
 

@@ -29,6 +29,12 @@ def search(
     box: options.Region = None,
     at: options.At = None,
     page: options.Page = None,
+    sketch: Annotated[
+        Path | None, Option(metavar="FILE", help="A line drawing, or a painted layout of colours.")
+    ] = None,
+    color: Annotated[
+        str | None, Option(metavar="COLOURS", help="Names or hex values: 'navy:60%, #ffd700'.")
+    ] = None,
     words: Annotated[
         str | None, Option(help="Words that must be in the name, caption, keywords or subtitles.")
     ] = None,
@@ -52,7 +58,7 @@ def search(
     null: options.Null = False,
     library: options.LibraryPath = None,
 ) -> None:
-    """Find pictures and shots by a description, by examples, by words, or by these together."""
+    """Find pictures and shots by a description, examples, a sketch, colours or words."""
     options.at_most_one({"--json": json, "-0": null})
     with Library(library) as opened:
         ask = partial(
@@ -63,6 +69,8 @@ def search(
             box=options.box(box),
             at=at,
             page=page,
+            sketch=sketch,
+            color=color,
             words=words,
             features=options.features(features),
             limit=limit,

@@ -1,4 +1,4 @@
-"""Scoring every item by text and examples: the same object first, then its kind."""
+"""Scoring every item for a query. By example, the same object comes first, then its kind."""
 
 from __future__ import annotations
 
@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from lookalike.retrieval import signals
+from lookalike.retrieval.scores import Ranking, all_of, in_order, summed
 from lookalike.errors import UsageError
-from lookalike.features.base import Feature, TextFeature, VectorFeature
+from lookalike.features.base import Feature, MetricFeature, TextFeature, VectorFeature
 from lookalike.features.keypoints import Keypoints
 from lookalike.features.motion import Motion
 from lookalike.indexes.layout import Array, Floats, Ids
@@ -30,43 +32,61 @@ MOST_EXAMPLES = 3  # to verify; with more, the user is describing a kind of thin
 HINTS = 8  # of the embedding's best, which are verified whatever their visual words say
 
 
-@dataclass
-class Ranking:
-    items: Ids
-    scores: Floats
-    parts: dict[str, Floats] = field(default_factory=dict)  # what each feature gave
-    recipes: list[int] = field(default_factory=list)
-    sightings: Sightings | None = None
-
-    def explained(self, hits: Iterable[Hit]) -> Iterator[Hit]:
-        order = np.argsort(self.items, kind="stable")
-        for hit in hits:
-            row = order[np.searchsorted(self.items, hit.item, sorter=order)]
-            hit = replace(
-                hit, explain={name: float(part[row]) for name, part in self.parts.items()}
-            )
-            yield self.sightings.outlined(hit) if self.sightings else hit
-
-
 def rank(
     sources: Sources, features: Sequence[Feature], query: Query, allowed: Ids | None, limit: int
 ) -> Ranking:
-    vector = next((f for f in features if isinstance(f, VectorFeature)), None)
-    points = next((f for f in features if type(f) is Keypoints and query.like), None)
-    motion = next((f for f in features if isinstance(f, Motion) and query.like), None)
-    if query.text and not isinstance(vector, TextFeature):
+    """Features add up within a part of the query, and a hit must suit all the parts."""
+    parts = []
+    if query.text:
+        parts.append(_by_text(sources, features, query))
+    if query.like:
+        parts.append(_by_example(sources, features, query, allowed, limit))
+    if query.sketch:
+        parts.append(signals.by_sketch(sources, features, query.sketch))
+    if query.color is not None:
+        parts.append(signals.by_palette(sources, features, query.color))
+    return all_of(parts).only(allowed)
+
+
+def _by_text(sources: Sources, features: Sequence[Feature], query: Query) -> Ranking:
+    feature = next((f for f in features if isinstance(f, TextFeature)), None)
+    if not feature:
         if query.features:
             raise UsageError("Searching by text needs the semantic feature.")
         raise sources.lacking("semantic")
-    if vector:
-        ranking = _by_vector(sources, vector, points, motion, query, allowed, limit)
+    recipe = sources.recipe(feature)
+    vectors = sources.index(feature, [recipe], Vectors)
+    odds = np.empty(0, np.float32)
+    if len(vectors.items):
+        odds = feature.text_odds(vectors, query.text or "")
+        odds -= _likeness(sources, feature, query).avoidance() if query.unlike else 0
+    scores = _chance(odds)
+    return Ranking(vectors.items, scores, {"text": scores}, [recipe])
+
+
+def _by_example(
+    sources: Sources, features: Sequence[Feature], query: Query, allowed: Ids | None, limit: int
+) -> Ranking:
+    vectors = sorted((f for f in features if isinstance(f, VectorFeature)), key=lambda f: not isinstance(f, TextFeature))
+    points = next((f for f in features if type(f) is Keypoints), None)
+    motion = next((f for f in features if isinstance(f, Motion)), None)
+    # Beside an embedding, the engineered descriptors count only when they are asked for.
+    measured = [f for f in features if isinstance(f, MetricFeature) and (query.features or not vectors)]
+    rankings = []
+    if vectors:
+        rankings.append(_by_vector(sources, vectors, points, motion, query, allowed, limit))
     elif points:
-        ranking = _by_points(sources, points, query, allowed, limit)
-    elif motion:
-        ranking = _by_motion(sources, motion, query.like[0], allowed)
-    else:
-        raise UsageError("Searching by example needs the semantic or the keypoints feature.")
-    if query.like and all(example.is_blank(sources.db) for example in query.like):
+        rankings.append(_by_points(sources, points, query, allowed, limit))
+    elif motion and (query.features or not measured):
+        rankings.append(_by_motion(sources, motion, query.like[0]))
+    weights = [1.0] * len(rankings)
+    if measured:
+        rankings.append(signals.by_example(sources, measured, query))
+        weights.append(sum(feature.weight for feature in measured))
+    if not rankings:
+        raise UsageError(f"{features[0].name} can't search by example. semantic and others can.")
+    ranking = summed(rankings, weights)
+    if not measured and all(example.is_blank(sources.db) for example in query.like):
         # To a model, all blanks look alike.
         itself = np.isin(ranking.items, [item for e in query.like for item in e.items(sources.db)])
         ranking.scores = np.where(itself, 1, ranking.scores * 0.99 * GOOD).astype(np.float32)
@@ -75,56 +95,60 @@ def rank(
 
 def _by_vector(
     sources: Sources,
-    feature: VectorFeature,
+    features: Sequence[VectorFeature],
     points: Keypoints | None,
     motion: Motion | None,
     query: Query,
     allowed: Ids | None,
     limit: int,
 ) -> Ranking:
-    recipe = sources.recipe(feature)
-    vectors = sources.index(feature, [recipe], Vectors)
-    items = vectors.items
+    """The first embedding says how many hits are good, and all the rest help to order them."""
+    feature, *others = features
+    recipes = [sources.recipe(each) for each in features]
+    items = sources.index(feature, recipes[:1], Vectors).items
     if not len(items):
-        return Ranking(items, np.empty(0, np.float32), recipes=[recipe])
-    passes = np.full(len(items), True) if allowed is None else np.isin(items, allowed)
-    parts, chances, sightings = {}, [], None
-    avoidance = strengths = support = np.zeros(len(items), np.float32)
-    if query.like or query.unlike:
-        like, unlike = (
-            [_mean(example.values(sources.db, feature, recipe)) for example in examples]
-            for examples in (query.like, query.unlike)
-        )
-        likeness = Likeness(feature.space(vectors), like, unlike)
-        avoidance = likeness.avoidance()
-    if query.like:
-        parts[feature.name] = _chance(feature.example_odds(likeness.cosines) - avoidance)
-        if points:
-            hints = items[passes][np.argsort(-likeness.cosines[passes], kind="stable")[:HINTS]]
-            sightings = _sight(sources, points, query.like[:MOST_EXAMPLES], allowed, limit, hints)
-            strengths, support = sightings.strengths(items), sightings.support(items)
-            parts[points.name] = confidence(strengths)
-        if motion and (moves := _motion(sources, motion, query.like[0], items)) is not None:
-            parts[motion.name], support = moves, support + MOTION_WEIGHT * (moves - GOOD)
-        verified = (strengths >= 1) & (avoidance == 0)
-        merit = likeness.refined(verified, support)
-        chance = _in_order(parts[feature.name], feature.example_odds(merit) - avoidance)
-        chances.append(_verified_first(chance, verified, merit) if points else chance)
-    if query.text and isinstance(feature, TextFeature):
-        parts["text"] = _chance(feature.text_odds(vectors, query.text) - avoidance)
-        chances.append(parts["text"])
-    # The geometric mean, so that a hit must suit both text and examples.
-    scores = np.prod(chances, axis=0) ** (1 / len(chances))
-    recipes = [recipe, sightings.recipe] if sightings else [recipe]
-    parts = {name: part[passes] for name, part in parts.items()}
-    return Ranking(items[passes], scores[passes], parts, recipes, sightings)
+        return Ranking(items, np.empty(0, np.float32), recipes=recipes)
+    likeness, sightings = _likeness(sources, feature, query), None
+    avoidance = likeness.avoidance()
+    parts = {feature.name: _chance(feature.example_odds(likeness.cosines) - avoidance)}
+    strengths, support = np.zeros((2, len(items)), np.float32)
+    for other, recipe in zip(others, recipes[1:], strict=True):
+        theirs, cosines = sources.index(other, [recipe], Vectors).items, likeness.cosines.copy()
+        _, rows, own = np.intersect1d(items, theirs, return_indices=True)
+        if len(rows):
+            cosines[rows] = _likeness(sources, other, query).cosines[own]
+        parts[other.name] = _chance(other.example_odds(cosines))
+        support += (cosines - likeness.cosines) / len(features)
+    if points:
+        passes = np.full(len(items), True) if allowed is None else np.isin(items, allowed)
+        hints = items[passes][np.argsort(-likeness.cosines[passes], kind="stable")[:HINTS]]
+        sightings = _sight(sources, points, query.like[:MOST_EXAMPLES], allowed, limit, hints)
+        strengths, support = sightings.strengths(items), support + sightings.support(items)
+        parts[points.name] = confidence(strengths)
+        recipes.append(sightings.recipe)
+    if motion and (moves := _motion(sources, motion, query.like[0], items)) is not None:
+        parts[motion.name], support = moves, support + MOTION_WEIGHT * (moves - GOOD)
+    verified = (strengths >= 1) & (avoidance == 0)
+    merit = likeness.refined(verified, support)
+    chances = in_order(parts[feature.name], feature.example_odds(merit) - avoidance)
+    scores = _verified_first(chances, verified, merit) if points else chances
+    return Ranking(items, scores, parts, recipes, sightings)
+
+
+def _likeness(sources: Sources, feature: VectorFeature, query: Query) -> Likeness:
+    recipe = sources.recipe(feature)
+    like, unlike = (
+        [_mean(example.values(sources.db, feature, recipe)) for example in examples]
+        for examples in (query.like, query.unlike)
+    )
+    return Likeness(feature.space(sources.index(feature, [recipe], Vectors)), like, unlike)
 
 
 def _by_points(
     sources: Sources, feature: Keypoints, query: Query, allowed: Ids | None, limit: int
 ) -> Ranking:
     if query.unlike:
-        raise UsageError("Examples to avoid need the semantic feature.")
+        raise UsageError("Examples to avoid need a feature other than keypoints.")
     sightings = _sight(sources, feature, query.like, allowed, limit, np.empty(0, np.int64))
     items, votes = sightings.votes()
     strengths = sightings.strengths(items)
@@ -132,10 +156,9 @@ def _by_points(
     return Ranking(items, scores, {feature.name: scores}, [sightings.recipe], sightings)
 
 
-def _by_motion(sources: Sources, feature: Motion, example: Example, allowed: Ids | None) -> Ranking:
+def _by_motion(sources: Sources, feature: Motion, example: Example) -> Ranking:
     recipe = sources.recipe(feature)
     items = sources.index(feature, [recipe], Vectors).items
-    items = items if allowed is None else np.intersect1d(items, allowed)
     if (scores := _motion(sources, feature, example, items)) is None:
         raise UsageError("Searching by motion needs a video as the example.")
     return Ranking(items, scores, {feature.name: scores}, [recipe])
@@ -171,13 +194,6 @@ def _sight(
     from lookalike.retrieval.sightings import Sightings  # loads OpenCV and Numba
 
     return Sightings(sources, feature, examples, allowed, limit, hints)
-
-
-def _in_order(chances: Floats, merit: Floats) -> Floats:
-    """The same chances, dealt out again by merit: a better order makes no more hits good."""
-    dealt = np.empty_like(chances)
-    dealt[np.argsort(merit, kind="stable")] = np.sort(chances)
-    return dealt
 
 
 def _verified_first(chances: Floats, verified: NDArray[np.bool_], merit: Floats) -> Floats:

@@ -23,12 +23,12 @@ def search(sources: Sources, query: Query, condition: Condition, limit: int) -> 
     db = sources.db
     if not (query.by_content or query.words is not None or condition.clauses):
         raise UsageError(
-            "There is nothing to search for. Give text, an example, words or a filter."
+            "There is nothing to search for. Give text, an example, a sketch, a colour or words."
         )
     features = sources.choose(query.features)
     wording = None if query.words is None else Wording(db, query.words, condition)
     if sources.is_empty or not query.by_content:
-        for example in (*query.like, *query.unlike):
+        for example in filter(None, (*query.like, *query.unlike, query.sketch)):
             example.part(Resolution(long=1))  # a bad example is an error all the same
         listed = wording.hits() if wording else _newest_first(db, condition)
         return Hits(pages.page(listed, limit), coverage(db, condition.folders, []))

@@ -20,8 +20,8 @@ from lookalike.store.segments import Segments
 
 T = TypeVar("T")
 
-# By recipes: the parts and dead items that an index was made of, and the index.
-Cache = dict[tuple[int, ...], tuple[list[Arrays], bytes, Any]]
+# By feature and recipes: the parts and dead items that an index was made of, and the index.
+Cache = dict[tuple[object, ...], tuple[list[Arrays], bytes, Any]]
 
 
 @dataclass(frozen=True)
@@ -67,8 +67,8 @@ class Sources:
         read = [self.segments.read(self.db, recipe, feature.layout) for recipe in ids]
         parts = [part for some, _ in read for part in some]
         dead = np.concatenate([items for _, items in read])
-        known = self.cache.get(tuple(ids))
+        known = self.cache.get((feature, *ids))
         if not known or [*map(id, known[0])] != [*map(id, parts)] or known[1] != dead.tobytes():
-            known = self.cache[tuple(ids)] = parts, dead.tobytes(), make(parts, dead)
+            known = self.cache[feature, *ids] = parts, dead.tobytes(), make(parts, dead)
         index: T = known[2]
         return index
