@@ -200,6 +200,7 @@ class Library:
         **filters: Unpack[Filters],
     ) -> list[Pairing]:
         """How each file in a folder relates to the library. The folder is not added to it."""
+        from lookalike.grouping.against import unexamined
         from lookalike.grouping.corpus import Shelf
 
         [path] = as_paths([folder])
@@ -209,7 +210,8 @@ class Library:
             skipped = card.index([path], specs or ["fingerprint"], progress=progress).skipped
             with self._grouper(progress, filters, path) as grouper, card._sources() as theirs:
                 pairings = grouper.against(Shelf(theirs, Condition()), similar)
-        return pairings + [Pairing(s.path, "skipped", None, (s.reason,)) for s in skipped]
+        pairings += [Pairing(s.path, "skipped", None, (s.reason,)) for s in skipped]
+        return [*pairings, *unexamined(path, {pairing.path for pairing in pairings})]
 
     def not_duplicates(self, files: Paths, *, undo: bool = False) -> None:
         """Remember that no two of these files are duplicates, or with `undo` forget that."""

@@ -51,7 +51,9 @@ def test_each_edit_is_grouped_and_named(library, photos):
     assert {"uncropped", "more pixels", "has metadata"} <= set(group.reasons)
     assert group.spare_bytes == sum(path.stat().st_size for path in group.paths[1:])
     assert library.extras() == [photos / "identical.jpg"]
-    assert library.extras(copies=True) == sorted(group.paths[1:])
+    spare = {path.stem for path in library.extras(copies=True)}
+    assert {"identical", "smaller", "cropped", "grey"} <= spare
+    assert not spare & {"original", "bordered", "converted to PNG"}
 
 
 def test_a_burst_is_only_similar_and_is_judged_once(library, photos, monkeypatch):
@@ -69,6 +71,7 @@ def test_a_burst_is_only_similar_and_is_judged_once(library, photos, monkeypatch
 def test_one_camera_at_two_times_is_two_photos(library, photos):
     for name, taken in (("a", "10:00:00"), ("b", "10:00:02"), ("zone", "12:00:00")):
         save(poster(1, SIZE), photos / f"{name}.jpg", camera="X", taken=f"2020:01:01 {taken}")
+    save(poster(1, SIZE).resize((240, 180)), photos / "stripped.jpg")
     library.index([photos], FEATURES)
     assert all({"a.jpg", "b.jpg"} - set(group) for group in grouped(library.duplicates()))
 
@@ -184,7 +187,10 @@ def test_offline_copies_are_not_guessed_at(library, photos):
 def test_against_a_card(library, photos, tmp_path):
     card = photos / "card"  # inside the library's folder, and indexed with it
     first, second = (save(poster(seed, SIZE), photos / f"{seed}.jpg") for seed in (1, 2))
-    save(ImageOps.mirror(poster(2, SIZE)), card / "b.jpg"), shutil.copy(first, card / "a.jpg")
+    (
+        save(ImageOps.mirror(poster(2, SIZE)).resize((400, 300)), card / "b.jpg"),
+        shutil.copy(first, card / "a.jpg"),
+    )
     save(poster(3, SIZE), card / "c.jpg"), (card / "d.jpg").touch()
     library.index([photos], FEATURES)
     before = library.status().items
@@ -213,4 +219,26 @@ def test_videos_are_copies_or_share_a_stretch(library, photos):
     )
     assert [*sorted(stretch.starts), *sorted(stretch.ends)] == pytest.approx([0, 3, 4, 7], abs=0.5)
     assert library.duplicates().stretches == groups.stretches
-    assert library.extras(copies=True) == [photos / "small.mkv"]
+    assert library.extras(copies=True) == []
+
+
+def test_against_trusts_only_what_is_there_and_as_good(library, photos, tmp_path):
+    card = tmp_path / "card"
+    archived = save(poster(1), photos / "a.jpg")
+    save(poster(2, SIZE).resize((240, 180)), photos / "b.jpg")
+    save(poster(2, SIZE), card / "b.jpg"), shutil.copy(archived, card), (card / "c.braw").touch()
+    library.index([photos], FEATURES)
+    archived.write_bytes(b"")
+    assert [p.relation for p in library.against(card)] == ["unconfirmed", "version", "skipped"]
+
+
+def test_what_was_not_compared_is_not_spare(library, photos):
+    original = poster(1, SIZE)
+    original.save(photos / "keeper.jpg", quality=98)
+    small = original.resize((320, 240))
+    small.save(photos / "animated.webp", save_all=True, append_images=[poster(2)])
+    with save(small, photos / "motion.jpg").open("ab") as file:
+        file.write(b"\0\0\0\x18ftypmp42")
+    save(small, photos / "owner.jpg"), (photos / "owner.English.forced.srt").touch()
+    library.index([photos], FEATURES)
+    assert len(library.duplicates()[0].paths) == 4 and library.extras(copies=True) == []

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import sys
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated
@@ -194,12 +195,15 @@ def _show_pairings(pairings: Sequence[Pairing], json: bool, as_csv: bool) -> Non
     else:
         for relation, path, match, note in rows:
             show(
-                f"{relation:9}  {path}"
+                f"{relation:11}  {path}"
                 + f"  ->  {match}" * bool(match)
                 + f"  ({note})" * bool(note)
             )
-    have = {p.path for p in pairings if p.relation in ("identical", "copy")}
-    say(f"The library has {len(have):,} of these {count(len({p.path for p in pairings}), 'file')}.")
+    closest = {pairing.path: pairing.relation for pairing in reversed(pairings)}
+    tally = ", ".join(
+        f"{n:,} {relation}" for relation, n in Counter(closest.values()).most_common()
+    )
+    say(f"{count(len(closest), 'file')}" + f": {tally}." * bool(tally))
 
 
 def _show_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

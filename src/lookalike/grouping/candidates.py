@@ -90,8 +90,7 @@ def by_landmarks(corpus: Corpus, most: int) -> Pairs:
     This finds the crops and screenshots whose embeddings and hashes are far apart.
     """
     keys = np.zeros((len(corpus), LANDMARKS), np.uint32)
-    for row, points in corpus.values("keypoints"):
-        chosen = points[:LANDMARKS]
+    for row, chosen in corpus.values("keypoints", LANDMARKS):
         bits = chosen["signature"][:, 0] % (1 << LANDMARK_BITS)
         unique = np.unique(chosen["word"].astype(np.uint32) << LANDMARK_BITS | bits)
         keys[row, : len(unique)] = unique
@@ -111,9 +110,8 @@ def by_min_hash(corpus: Corpus, most: int) -> Pairs:
     frequencies = np.zeros(MOST_WORDS, np.int64)
     for _, points in corpus.values("keypoints"):
         frequencies[points["word"]] += 1  # a repeated index counts once
-    hasher = MinHash(
-        np.log1p(len(corpus) / np.maximum(frequencies, 1), dtype="f4"), SKETCH_SIZE, SKETCHES
-    )
+    idf = np.log1p(len(corpus) / np.maximum(frequencies, 1), dtype="f4") * (frequencies > 0)
+    hasher = MinHash(idf, SKETCH_SIZE, SKETCHES)
     keys = np.full((len(corpus), SKETCHES, 1), NO_KEY)
     for row, points in corpus.values("keypoints"):
         keys[row, :, 0] = hasher.keys(points["word"])

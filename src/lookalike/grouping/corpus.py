@@ -78,16 +78,18 @@ class Corpus:
             self._recipes[key] = contents.recipe_id(self.sources(row).db, feature.recipe)
         return self._recipes[key]
 
-    def value(self, row: int, name: str) -> Array | None:
-        """None if the item lacks that feature."""
+    def value(self, row: int, name: str, most: int | None = None) -> Array | None:
+        """Its first `most` entries, or all. None if the item lacks that feature."""
         if not (feature := self.features.get(name)) or not (recipe := self.recipe(row, feature)):
             return None
-        data = contents.value(self.sources(row).db, int(self.items[row]), recipe)
-        return np.frombuffer(data, feature.layout.dtype) if data else None
+        dtype = feature.layout.dtype
+        size = -1 if most is None else most * dtype.itemsize
+        data = contents.value_start(self.sources(row).db, int(self.items[row]), recipe, size)
+        return np.frombuffer(data, dtype) if data else None
 
-    def values(self, name: str) -> Iterator[tuple[int, Array]]:
+    def values(self, name: str, most: int | None = None) -> Iterator[tuple[int, Array]]:
         for row in range(len(self) if name in self.features else 0):
-            if (value := self.value(row, name)) is not None:
+            if (value := self.value(row, name, most)) is not None:
                 yield row, value
 
     def rows_of(self, items: Any) -> Ids:
@@ -102,13 +104,11 @@ class Corpus:
 
     def _document(self, row: int, most: int | None = None) -> Document | None:
         """With only its `most` best points, which is quicker."""
-        value, feature = self.value(row, Keypoints.name), self.keypoints
+        value, feature = self.value(row, Keypoints.name, most), self.keypoints
         if value is None or feature is None:
             return None
         item = int(self.items[row])
-        return Document.of(
-            feature, item, contents.crop_of(self.sources(row).db, item), value[:most]
-        )
+        return Document.of(feature, item, contents.crop_of(self.sources(row).db, item), value)
 
     def _thumbnail(self, row: int) -> Pixels:
         data = contents.thumbnail(self.sources(row).db, int(self.items[row]))

@@ -28,7 +28,7 @@ class Duplicates:
         self._files = holdings.holdings(shelf, related.union(holdings.repeated(shelf)))
         self._relations, self._apart = relations, verdicts.kept_apart(shelf.sources.db)
         self._by_id = {file.id: file for files in self._files.values() for file in files}
-        self._sets = Sets(self._apart)
+        self._sets = Sets([*self._apart, *self._retakes()])
         self._graph: defaultdict[int, dict[int, Link]] = defaultdict(dict)
         for first, *rest in filter(None, self._files.values()):
             for file in rest:
@@ -110,14 +110,23 @@ class Duplicates:
         return sorted(extras)
 
     def _is_copy(self, pair: Pair, link: Link) -> bool:
-        """Pictures that one camera took at different times are not, however alike."""
-        first, second = (self._files.get(content) for content in pair)
-        if not first or not second or not link.is_copy:
-            return False
-        a, b = first[0].hit.metadata, second[0].hit.metadata
-        seconds = abs((a.taken - b.taken).total_seconds()) if a.taken and b.taken else 0
-        # A corrected time zone moves a date by whole quarters of an hour.
-        return not (a.camera and a.camera == b.camera and seconds % 900)
+        return link.is_copy and all(self._files.get(content) for content in pair)
+
+    def _retakes(self) -> Iterator[Pair]:
+        """Files that their dates set apart, even where a copy with none resembles both."""
+        linked = Sets()
+        for pair, link in self._relations.links.items():
+            if link.is_copy:
+                linked.join(*pair)
+        for contents in linked.groups():
+            dated = [f for c in contents for f in self._files.get(c, []) if f.hit.metadata.taken]
+            if len({file.hit.metadata.taken for file in dated}) > 1:
+                pairs = combinations(dated, 2)
+                yield from (
+                    (a.id, b.id)
+                    for a, b in pairs
+                    if keeping.taken_apart(a, b) and a.content != b.content
+                )
 
     def _join(self, pair: Pair, link: Link) -> None:
         first, second = pair
@@ -178,7 +187,7 @@ def _may_go(file: Holding, protected: Sequence[Path]) -> bool:
 
 def _is_spare(copy: Copy, kept: dict[int, Holding], keeper: Holding, copies_too: bool) -> bool:
     stand_in = kept.get(copy.holding.content)
-    if not stand_in and copies_too and not copy.has_more:
+    if not stand_in and copies_too and keeping.stands_in(keeper, copy.holding, copy.link):
         stand_in = kept.get(keeper.content)
     # One file may be indexed under two mount points, with different device numbers.
     return stand_in is not None and not stand_in.path.samefile(copy.holding.path)

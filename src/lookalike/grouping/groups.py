@@ -63,6 +63,6 @@ class Pairing:
     """A file from outside, and one in the library that it is related to."""
 
     path: Path
-    relation: str  # "identical", "copy", "similar", "stretch", "new" or "skipped"
+    relation: str  # one of `against.ORDER`, "new" or "skipped"
     match: Path | None = None
     differences: tuple[str, ...] = ()  # of `path` from `match`, or why it was skipped

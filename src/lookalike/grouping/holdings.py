@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import functools
+import io
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+
+from PIL import Image
 
 from lookalike.grouping.corpus import Shelf
 from lookalike.grouping.groups import Member
@@ -17,6 +21,8 @@ from lookalike.retrieval.filters import JOINED
 from lookalike.retrieval.hits import Hit
 from lookalike.store import files, folders
 from lookalike.store.files import Stamp
+
+MOTION_CLIP = re.compile(rb"ftyp(mp4|iso|qt  )")
 
 
 @dataclass(frozen=True)
@@ -46,6 +52,15 @@ class Holding:
             hit.offline,
             item=hit.item,
         )
+
+    def hides_more(self) -> bool:
+        """Whether a still holds what was not compared: more frames, or a motion photo's clip."""
+        try:
+            data = self.path.read_bytes()
+            with Image.open(io.BytesIO(data)) as image:
+                return getattr(image, "n_frames", 1) > 1 or MOTION_CLIP.search(data, 16) is not None
+        except Exception:  # what Pillow alone can't vouch for, such as RAW
+            return True
 
     def is_unchanged(self) -> bool:
         """Whether this very file is there now, as it was when it was hashed."""
@@ -117,6 +132,6 @@ def _by_stem(folder: Path) -> dict[str, list[Path]]:
     for path in paths:
         stem = path.stem.lower()
         found[stem].append(path)
-        if _sort(path) is None and "." in stem:
-            found[stem.rpartition(".")[0]].append(path)
+        while _sort(path) is None and (stem := stem.rpartition(".")[0]):
+            found[stem].append(path)
     return found

@@ -27,7 +27,7 @@ class Copy:
 
     holding: Holding
     differences: tuple[str, ...]
-    has_more: bool  # than the keeper: of the picture, of detail in it, or of metadata
+    link: Link  # from the keeper
 
 
 def choose(files: Sequence[Holding], graph: Graph) -> tuple[list[Copy], tuple[str, ...]]:
@@ -42,7 +42,7 @@ def choose(files: Sequence[Holding], graph: Graph) -> tuple[list[Copy], tuple[st
     }
     routes = _routes(keeper.content, graph)
     copies = [_copy(keeper, other, routes[other.content]) for other in others]
-    return [Copy(keeper, (), False), *copies], tuple(
+    return [Copy(keeper, (), Link(True)), *copies], tuple(
         sorted(deciding, key=[*best, "the shortest path"].index)
     )
 
@@ -56,11 +56,12 @@ def differences(keeper: Holding, other: Holding, link: Link) -> Iterator[str]:
         yield "turned"
     if abs(scale := _scale(keeper, other, link)) > SAME_SCALE:
         yield "smaller" if scale < 0 else "larger"
-    is_video = keeper.hit.start is not None
-    if link.surrounds[0] == "picture":
-        yield "trimmed" if is_video else "cropped"
-    if link.surrounds[1] != "none":
-        yield "bordered" if link.surrounds[1] == "plain" else "longer" if is_video else "shows more"
+    if keeper.hit.start is not None:
+        yield from ["differs in parts"] * ("picture" in link.surrounds)
+    elif link.surrounds[0] == "picture":
+        yield "cropped"
+    if keeper.hit.start is None and link.surrounds[1] != "none":
+        yield "bordered" if link.surrounds[1] == "plain" else "shows more"
     if link.grey[0] != link.grey[1]:
         yield "grey" if link.grey[1] else "in colour"
     elif link.toned:
@@ -105,13 +106,42 @@ def _routes(start: int, graph: Graph) -> dict[int, Link]:
 
 def _copy(keeper: Holding, other: Holding, link: Link) -> Copy:
     if other.content == keeper.content:
-        return Copy(other, ("identical",), False)
-    has_more = link.surrounds[1] == "picture" or _scale(keeper, other, link) > SAME_SCALE
-    facts = zip(vars(keeper.hit.metadata).values(), vars(other.hit.metadata).values(), strict=True)
-    has_more |= link.grey == (True, False) or any(
-        theirs and theirs != ours for ours, theirs in facts
+        return Copy(other, ("identical",), link)
+    notes = tuple(differences(keeper, other, link)) or ("recompressed",)
+    return Copy(other, notes, link)
+
+
+def stands_in(keeper: Holding, other: Holding, link: Link) -> bool:
+    """Whether `other` plainly holds nothing that `keeper` lacks. In any doubt, it may."""
+    ours, theirs = keeper.hit.metadata, other.hit.metadata
+    facts = zip(vars(ours).values(), vars(theirs).values(), strict=True)
+    from_camera = bool(ours.camera or ours.taken)
+    return (
+        other.hit.start is None  # of videos, neither the sound nor every frame was compared
+        and link.surrounds[1] == "none"  # a border may hold a caption
+        and _scale(keeper, other, link) <= SAME_SCALE
+        and other.stamp.size <= keeper.stamp.size
+        and all(fact == own for own, fact in facts if fact)
+        and link.grey != (True, False)
+        # Else it could be the original of a toned keeper, another exposure, or a collage's source.
+        and (
+            not link.toned
+            or link.grey[1] > link.grey[0]
+            or (from_camera and not theirs.taken and not theirs.camera)
+        )
+        and (
+            link.surrounds[0] != "picture" or from_camera or keeper.stamp.mtime < other.stamp.mtime
+        )
+        and not other.hides_more()
     )
-    return Copy(other, tuple(differences(keeper, other, link)) or ("recompressed",), has_more)
+
+
+def taken_apart(first: Holding, second: Holding) -> bool:
+    """Pictures that one camera took at different times are not copies, however alike."""
+    a, b = first.hit.metadata, second.hit.metadata
+    seconds = abs((a.taken - b.taken).total_seconds()) if a.taken and b.taken else 0
+    # A corrected time zone moves a date by whole quarters of an hour.
+    return bool(a.camera and a.camera == b.camera and seconds % 900)
 
 
 def _scale(keeper: Holding, other: Holding, link: Link) -> float:

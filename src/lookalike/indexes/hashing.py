@@ -45,23 +45,25 @@ class MinHash:
 
     def __init__(self, weights: Floats, size: int, sketches: int, seed: int = 0) -> None:
         self._size = size
-        clocks = np.random.default_rng(seed).standard_exponential(
-            (len(weights), size * sketches), "f"
+        weighty = np.flatnonzero(weights > 0)
+        self._rows = np.full(len(weights), -1)
+        self._rows[weighty] = np.arange(len(weighty))
+        # Each hash gives every word a clock that runs at its weight. Ranks name the first to ring.
+        chance, rates = np.random.default_rng(seed), weights[weighty]
+        self._ranks = np.empty(
+            (len(weighty), size * sketches), np.min_scalar_type(max(len(weighty) - 1, 0))
         )
-        with np.errstate(divide="ignore"):
-            clocks /= weights[:, None]
-        # Ranks order the words as their clocks do, name them, and take half the memory.
-        self._ranks = np.empty(clocks.shape, np.min_scalar_type(len(weights) - 1))
-        for column in range(clocks.shape[1]):
-            self._ranks[np.argsort(clocks[:, column]), column] = np.arange(len(weights))
-        self._counts = weights > 0
+        for column in self._ranks.T:
+            column[np.argsort(chance.standard_exponential(len(rates)) / rates)] = np.arange(
+                len(rates)
+            )
 
     def keys(self, words: Array) -> Keys:
         """One key for each sketch. The words may repeat; with none, no key collides."""
-        words = words[self._counts[words]]
-        if not len(words):
+        rows = self._rows[words]
+        if not len(rows := rows[rows >= 0]):
             return np.full(self._ranks.shape[1] // self._size, NO_KEY)
-        least = self._ranks[words].min(axis=0).reshape(-1, self._size).astype(np.uint64)
+        least = self._ranks[rows].min(axis=0).reshape(-1, self._size).astype(np.uint64)
         return np.asarray(
             least @ np.uint64(len(self._ranks)) ** np.arange(self._size, dtype=np.uint64)
         )
@@ -80,12 +82,14 @@ def collisions(keys: Keys, reach: int, seed: int = 0) -> Iterator[Pairs]:
         own, found = keys[rows, table, 0], []
         for probe in range(keys.shape[2]):
             asked = keys[rows, table, probe]
+            order = np.argsort(asked) if probe else slice(None)  # sorted look-ups stay in cache
+            askers, asked = rows[order], asked[order]
             starts = np.searchsorted(own, asked) if probe else np.arange(1, len(own) + 1)
             live = np.flatnonzero(asked != NO_KEY)
             for step in range(reach):
                 live = live[starts[live] + step < len(own)]
                 live = live[own[starts[live] + step] == asked[live]]
-                found.append(np.stack([rows[live], rows[starts[live] + step]], axis=1))
+                found.append(np.stack([askers[live], rows[starts[live] + step]], axis=1))
         pairs = np.sort(np.concatenate(found), axis=1)
         yield pairs[pairs[:, 0] != pairs[:, 1]]
 

@@ -168,6 +168,14 @@ def thumbnail(db: Db, item: int | None) -> bytes | None:
     return data
 
 
+def value_start(db: Db, item: int, recipe: int, size: int) -> bytes | None:
+    """The first bytes of a value, without reading the pages that hold the rest."""
+    if not (id_ := scalar(db, "SELECT id FROM value WHERE item = ? AND recipe = ?", item, recipe)):
+        return None
+    with db.blobopen("value", "data", id_, readonly=True) as blob:
+        return blob.read(size)
+
+
 def value(db: Db, item: int | None, recipe: int) -> bytes | None:
     sql = "SELECT data FROM value WHERE item = ? AND recipe = ?"
     data: bytes | None = scalar(db, sql, item, recipe)
