@@ -8,7 +8,6 @@ import re
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ImageColor
 
 from lookalike.errors import UsageError
 
@@ -39,6 +38,8 @@ def parse(text: str) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
 
 def _color(text: str) -> tuple[int, ...]:
     name = "".join(text.lower().split())
+    from PIL import ImageColor
+
     if name in ImageColor.colormap:
         return ImageColor.getrgb(name)
     if digits := HEX.fullmatch(name):

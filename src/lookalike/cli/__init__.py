@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from lookalike.cli import grouping, indexing, searching, shots, terminal, vocabulary
+from lookalike.cli import evaluating, grouping, indexing, searching, shots, terminal, vocabulary
 from lookalike.errors import LookalikeError, UsageError
 
 app = typer.Typer(
@@ -23,6 +23,7 @@ for command in (
     grouping.duplicates,
     grouping.clusters,
     shots.shots,
+    evaluating.evaluate,
     indexing.index,
     indexing.status,
     indexing.check,

@@ -11,10 +11,11 @@ from typing import Annotated
 from typer import Option
 
 from lookalike.errors import UsageError
-from lookalike.features import DEFAULTS
+from lookalike.features import REGISTRY
 from lookalike.retrieval.filters import KINDS, Filters
 
 FILTERS, OUTPUT = "Filters", "Output"
+NAMED = ", ".join(name for name in REGISTRY if name != "tiles")  # --detail adds those
 
 LibraryPath = Annotated[
     Path | None,
@@ -26,7 +27,10 @@ LibraryPath = Annotated[
 ]
 Features = Annotated[
     list[str] | None,
-    Option(metavar="NAMES", help=f"Features, with commas between: {', '.join(DEFAULTS)}."),
+    Option(
+        metavar="NAMES",
+        help=f"Features, with commas between: {NAMED}.",
+    ),
 ]
 Jobs = Annotated[int | None, Option(min=1, help="Worker processes. Default: all cores.")]
 At = Annotated[

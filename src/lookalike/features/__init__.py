@@ -9,11 +9,17 @@ from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 from lookalike.errors import UsageError
+from lookalike.features.aggregate import Aggregate
+from lookalike.features.appearance import Appearance
 from lookalike.features.base import Feature
+from lookalike.features.color import Color
+from lookalike.features.edges import Edges
 from lookalike.features.fingerprint import Fingerprint
 from lookalike.features.keypoints import Keypoints, Tiles
 from lookalike.features.motion import Motion
 from lookalike.features.semantic import Semantic
+from lookalike.features.shape import Shape
+from lookalike.features.texture import Texture
 
 REGISTRY: dict[str, Callable[..., Any]] = {
     "semantic": Semantic,
@@ -21,8 +27,14 @@ REGISTRY: dict[str, Callable[..., Any]] = {
     "tiles": Tiles,
     "fingerprint": Fingerprint,
     "motion": Motion,
+    "color": Color,
+    "texture": Texture,
+    "edges": Edges,
+    "shape": Shape,
+    "aggregate": Aggregate,
+    "appearance": Appearance,
 }
-DEFAULTS = ("semantic", "keypoints", "fingerprint", "motion")
+DEFAULTS = ("semantic", "keypoints", "fingerprint", "motion", "color", "texture", "edges")
 
 SPEC = re.compile(r"\s*(\w+)\s*(?:\((.*)\))?\s*", re.DOTALL)
 FILE_SETTINGS = ("model", "vocabulary")

@@ -2,25 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike.retrieval import signals
-from lookalike.retrieval.scores import Ranking, all_of, in_order, summed
 from lookalike.errors import UsageError
 from lookalike.features.base import Feature, MetricFeature, TextFeature, VectorFeature
 from lookalike.features.keypoints import Keypoints
 from lookalike.features.motion import Motion
 from lookalike.indexes.layout import Array, Floats, Ids
 from lookalike.indexes.vectors import Vectors, unit_rows
+from lookalike.retrieval import signals
 from lookalike.retrieval.examples import Example
-from lookalike.retrieval.hits import GOOD, Hit, confidence
+from lookalike.retrieval.hits import GOOD, confidence
 from lookalike.retrieval.likeness import Likeness
 from lookalike.retrieval.query import Query
+from lookalike.retrieval.scores import Ranking, all_of, in_order, summed
 from lookalike.retrieval.sources import Sources
 
 if TYPE_CHECKING:
@@ -67,11 +66,16 @@ def _by_text(sources: Sources, features: Sequence[Feature], query: Query) -> Ran
 def _by_example(
     sources: Sources, features: Sequence[Feature], query: Query, allowed: Ids | None, limit: int
 ) -> Ranking:
-    vectors = sorted((f for f in features if isinstance(f, VectorFeature)), key=lambda f: not isinstance(f, TextFeature))
+    vectors = sorted(
+        (f for f in features if isinstance(f, VectorFeature)),
+        key=lambda f: not isinstance(f, TextFeature),
+    )
     points = next((f for f in features if type(f) is Keypoints), None)
     motion = next((f for f in features if isinstance(f, Motion)), None)
     # Beside an embedding, the engineered descriptors count only when they are asked for.
-    measured = [f for f in features if isinstance(f, MetricFeature) and (query.features or not vectors)]
+    measured = [
+        f for f in features if isinstance(f, MetricFeature) and (query.features or not vectors)
+    ]
     rankings = []
     if vectors:
         rankings.append(_by_vector(sources, vectors, points, motion, query, allowed, limit))

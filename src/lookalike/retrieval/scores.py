@@ -35,7 +35,9 @@ class Ranking:
         order = np.argsort(self.items, kind="stable")
         for hit in hits:
             row = order[np.searchsorted(self.items, hit.item, sorter=order)]
-            hit = replace(hit, explain={name: float(part[row]) for name, part in self.parts.items()})
+            hit = replace(
+                hit, explain={name: float(part[row]) for name, part in self.parts.items()}
+            )
             yield self.sightings.outlined(hit) if self.sightings else hit
 
 
@@ -59,7 +61,7 @@ def in_order(scores: Floats, merit: Floats) -> Floats:
 
 
 def _aligned(rankings: Sequence[Ranking]) -> tuple[Ranking, list[Floats]]:
-    """Over all their items. An item that one lacks gets its median, so is not buried or favoured."""
+    """Over all their items. An item that one lacks gets its median: not buried, nor favoured."""
     if len(rankings) == 1:
         return rankings[0], [rankings[0].scores]
     items = reduce(np.union1d, (ranking.items for ranking in rankings))

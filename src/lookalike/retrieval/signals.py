@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import reduce
 
 import numpy as np
 
-from lookalike.media.picture import Resolution
 from lookalike import palette
 from lookalike.errors import UsageError
 from lookalike.features.base import (
@@ -22,6 +21,7 @@ from lookalike.features.base import (
 from lookalike.indexes import diffusion
 from lookalike.indexes.layout import Arrays, Floats, Ids
 from lookalike.indexes.vectors import Vectors
+from lookalike.media.picture import Resolution
 from lookalike.retrieval.examples import Example
 from lookalike.retrieval.query import Query
 from lookalike.retrieval.scores import Ranking, in_order
@@ -34,7 +34,8 @@ MANY = 10  # items, from which their deviation means something
 STEEPNESS = 4
 PAPER = 245
 SKETCH_RESOLUTION = Resolution(long=512)
-SKETCH_WEIGHT = 0.5  # of an embedding, which knows what a drawing is of but not its lines
+# An embedding knows what a drawing is of, and a silhouette its outline, but neither its lines.
+SKETCH_WEIGHTS = {"semantic": 0.5, "appearance": 0.5, "shape": 0.3}
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,11 @@ def by_palette(sources: Sources, features: Sequence[Feature], text: str) -> Rank
     feature = next((f for f in features if f.name == "color"), None) or sources.choose(["color"])[0]
     assert isinstance(feature, MetricFeature)
     recipe, items, metric = _fitted(sources, feature)
-    scores = metric.from_palette(colors, shares) if isinstance(metric, PaletteMetric) else np.zeros(0, "f4")
+    scores = (
+        metric.from_palette(colors, shares)
+        if isinstance(metric, PaletteMetric)
+        else np.zeros(0, "f4")
+    )
     return Ranking(items, scores, {"palette": scores}, [recipe])
 
 
@@ -95,13 +100,21 @@ def _sketched(sources: Sources, feature: Feature, sketch: Example) -> Iterator[C
         if isinstance(metric, SketchMetric):
             distances = metric.from_sketch(sketch.part(SKETCH_RESOLUTION)[0])
             if distances is not None:
-                yield Column(feature.name, recipe, feature.weight, items, distances)
+                yield Column(
+                    feature.name, recipe, SKETCH_WEIGHTS.get(feature.name, 1), items, distances
+                )
     elif isinstance(feature, VectorFeature):
         recipe = sources.recipe(feature)
         if len((vectors := sources.index(feature, [recipe], Vectors)).items):
             space = feature.space(vectors)
             cosines = space.cosines(space.directions(sketch.values(sources.db, feature, recipe)))
-            yield Column(feature.name, recipe, SKETCH_WEIGHT, vectors.items, 1 - cosines.max(axis=0))
+            yield Column(
+                feature.name,
+                recipe,
+                SKETCH_WEIGHTS.get(feature.name, 1),
+                vectors.items,
+                1 - cosines.max(axis=0),
+            )
 
 
 def _fitted(sources: Sources, feature: MetricFeature) -> tuple[int, Ids, Metric | None]:
@@ -152,4 +165,6 @@ def _calibrated(distances: Floats) -> Floats:
     mean = distances.mean()
     standing_out = mean - GOOD_DEVIATIONS * distances.std() if len(distances) >= MANY else 0
     good = max(GOOD_SHARE * mean, standing_out, 1e-3)
-    return np.asarray(1 / (1 + np.minimum(np.maximum(distances, 0) / good, 1e3) ** STEEPNESS), np.float32)
+    return np.asarray(
+        1 / (1 + np.minimum(np.maximum(distances, 0) / good, 1e3) ** STEEPNESS), np.float32
+    )
