@@ -52,7 +52,7 @@ def test_only_the_method_decides_the_recipe():
         ({"method": "fisher", "distance": "mahalanobis"}, "l2"),
         ({"method": "bow", "distance": "emd"}, "hellinger"),
         ({"p": 0.0}, "above 0"),
-        ({"weight": float("nan")}, "0 or more"),
+        ({"weight": float("nan")}, "above 0"),
     ],
 )
 def test_bad_settings_are_refused(settings, remedy):

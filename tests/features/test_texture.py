@@ -59,7 +59,7 @@ def test_the_recipe_names_only_what_decides_the_values():
     [
         ({"method": "lbp+"}, "cooccurrence"),
         ({"octaves": 0}, "1 to 6"),
-        ({"weight": float("nan")}, "0 or more"),
+        ({"weight": float("nan")}, "above 0"),
         ({"method": "lbp", "distance": "emd"}, "chi2"),
         ({"method": "gabor", "distance": "chi2"}, "angle"),
     ],

@@ -64,7 +64,7 @@ def test_each_feature_judges_what_it_describes(figures, tmp_path):
         (["color(diffusion=off)", "shape(weight=0.01)"], "disc.png"),
     ):
         assert names(figures.search(like=example, features=features))[0] == first
-    with pytest.raises(LibraryError, match="other settings"):
+    with pytest.raises(LibraryError, match=r"texture,edges,shape,color\(space=lab\)"):
         figures.search(like=example, features=["color(space=lab)"])
 
 
@@ -88,3 +88,14 @@ def test_descriptors_count_beside_an_embedding_only_when_named(library, photos, 
         best = library.search(like=example, features=features)[0]
         assert best.path.name == "2.png" and set(best.explain) == {"semantic", parts}
     assert set(library.search("x", color="red")[0].explain) == {"text", "palette"}
+
+
+def test_near_copies_keep_their_order(library, photos):
+    fill(photos, 12)
+    for count in (3, 2, 1, 0):
+        image = poster(1)
+        image.paste("red", (0, 0, 3 * count, 3))
+        save(image, photos / f"near{count}.png")
+    library.index([photos], ["color(diffusion=off)"])
+    hits = library.search(like=photos / "near0.png", limit=4)
+    assert names(hits)[0] == "near0.png" and hits[0].score > hits[3].score

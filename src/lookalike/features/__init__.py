@@ -63,6 +63,8 @@ def parse(spec: str, bases: Mapping[str, Any] | None = None) -> Feature:
         except (KeyError, ValueError):
             wanted = "on or off" if kind is bool else f"a number such as {defaults[key]}"
             raise UsageError(f"{name}({key}={text}) wants {wanted}.") from None
+    if settings.get("method", defaults.get("method")) != defaults.get("method"):
+        base = REGISTRY[name]()  # one method's settings may not suit another
     feature: Feature = dataclasses.replace(base, **settings)
     return feature
 

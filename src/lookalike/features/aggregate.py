@@ -11,7 +11,7 @@ from typing import ClassVar
 import numpy as np
 
 from lookalike.errors import UsageError
-from lookalike.features.base import Metric
+from lookalike.features.base import Metric, check_comparison
 from lookalike.features.keypoints import Keypoints
 from lookalike.indexes.layout import Array, Floats
 from lookalike.indexes.metric import Scan
@@ -40,14 +40,13 @@ class Aggregate:
     name: ClassVar[str] = "aggregate"
     kinds: ClassVar[tuple[str, ...]] = ("image", "video")
     resolution: ClassVar[Resolution] = POINTS.resolution
-    layout: ClassVar[VectorLayout] = VectorLayout()
+    layout: ClassVar[VectorLayout] = VectorLayout(in_place=False)
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:
             raise UsageError(f"method can be {', '.join(METHODS)}, but not {self.method!r}.")
         distances.check(self._distance, self._distances)
-        if not (self.p > 0 and 0 <= self.weight < np.inf):
-            raise UsageError("aggregate takes a p above 0, and a weight of 0 or more.")
+        check_comparison(self.weight, self.p)
 
     def prepare(self, notify: Callable[[str], None] | None) -> None:
         pass

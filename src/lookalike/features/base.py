@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import ClassVar, Protocol, runtime_checkable
 
+from lookalike.errors import UsageError
 from lookalike.indexes.layout import Array, Floats, Ids, Layout
 from lookalike.indexes.vectors import Centred, Vectors
 from lookalike.media.picture import Picture, Resolution
@@ -85,3 +86,9 @@ class MetricFeature(Feature, Protocol):
         """Whether to re-rank over the graph of neighbours."""
 
     def metric(self, rows: Floats) -> Metric: ...
+
+
+def check_comparison(weight: float, p: float) -> None:
+    """Beyond these limits, distances overflow."""
+    if not (1e-3 <= weight <= 1e3 and p >= 0.2):
+        raise UsageError("A weight is above 0, from 0.001 to 1000, and p is 0.2 or more.")

@@ -11,6 +11,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from lookalike.errors import UsageError
+from lookalike.features.base import check_comparison
 from lookalike.features.color_metric import Blocks, ColorMetric, Signatures, split, summary
 from lookalike.indexes.layout import Array, Floats
 from lookalike.indexes.metric import Scan
@@ -70,7 +71,7 @@ class Color:
     name: ClassVar[str] = "color"
     kinds: ClassVar[tuple[str, ...]] = ("image", "video")
     resolution: ClassVar[Resolution] = Resolution(short=SIDE)
-    layout: ClassVar[VectorLayout] = VectorLayout()
+    layout: ClassVar[VectorLayout] = VectorLayout(in_place=False)
 
     def __post_init__(self) -> None:
         _choose("method", self.method, tuple(METHODS))
@@ -84,8 +85,7 @@ class Color:
         for setting, low, high in (("order", 1, 3), ("colors", 1, 32), ("best", 0, self._blocks)):
             if not low <= getattr(self, setting) <= high:
                 raise UsageError(f"{setting} can be {low} to {high} here.")
-        if not (self.p > 0 and 0 < self.weight < math.inf):
-            raise UsageError("p and weight must be above 0.")
+        check_comparison(self.weight, self.p)
         if "bins" in METHODS[self.method].settings:
             self._check_size(math.prod(self._bins))
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from typing import ClassVar
 import numpy as np
 
 from lookalike.errors import UsageError
+from lookalike.features.base import check_comparison
 from lookalike.indexes.layout import Array, Floats, Ids
 from lookalike.indexes.metric import Scan, rerank
 from lookalike.indexes.vectors import VectorLayout
@@ -25,7 +25,7 @@ SHORTLIST = 300  # rows that are matched elastically with a drawing
 @dataclass(frozen=True)
 class Edges:
     method: str = "orientations"
-    grid: str = "8x8"  # rows by columns of blocks, or of a thumbnail's pixels
+    grid: str = "8x8"  # columns by rows of blocks, or of a thumbnail's pixels
     bins: int = 9  # of orientation
     crop: bool = True  # an object on a plain ground to its extent
     # The rest only affect searches.
@@ -39,15 +39,16 @@ class Edges:
     name: ClassVar[str] = "edges"
     kinds: ClassVar[tuple[str, ...]] = ("image", "video")
     resolution: ClassVar[Resolution] = Resolution(long=LONG_SIDE)
-    layout: ClassVar[VectorLayout] = VectorLayout()
+    layout: ClassVar[VectorLayout] = VectorLayout(in_place=False)
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:
             raise UsageError(f"method can be {', '.join(METHODS)}, but not {self.method!r}.")
         if not re.fullmatch(r"[1-9]\d?x[1-9]\d?", self.grid) or max(self.blocks) > 32:
             raise UsageError(f"grid can be from 1x1 to 32x32, but not {self.grid!r}.")
-        if not (2 <= self.bins <= 36 and self.p > 0 and 0 <= self.weight < math.inf):
-            raise UsageError("edges takes 2 to 36 bins, a p above 0, and a weight of 0 or more.")
+        if not 2 <= self.bins <= 36:
+            raise UsageError("edges takes 2 to 36 bins.")
+        check_comparison(self.weight, self.p)
         distances.check(self.distance, distances.FOR_VECTORS)
 
     def prepare(self, notify: Callable[[str], None] | None) -> None:
@@ -60,7 +61,7 @@ class Edges:
 
     @property
     def blocks(self) -> tuple[int, int]:
-        rows, columns = map(int, self.grid.split("x"))
+        columns, rows = map(int, self.grid.split("x"))
         return rows, columns
 
     def extract(self, pictures: Sequence[Picture], threads: int = 0) -> list[Array]:

@@ -22,7 +22,7 @@ class Motion:
     kinds: ClassVar[tuple[str, ...]] = ("video",)
     recipe: ClassVar[str] = "motion/1"
     resolution: ClassVar[Resolution] = Resolution()
-    layout: ClassVar[VectorLayout] = VectorLayout()
+    layout: ClassVar[VectorLayout] = VectorLayout(in_place=False)
 
     def prepare(self, notify: Callable[[str], None] | None) -> None:
         pass

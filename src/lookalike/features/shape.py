@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
@@ -10,7 +9,7 @@ from typing import ClassVar
 import numpy as np
 
 from lookalike.errors import UsageError
-from lookalike.features.base import Metric
+from lookalike.features.base import Metric, check_comparison
 from lookalike.indexes.layout import Array, Floats
 from lookalike.indexes.metric import Scan
 from lookalike.indexes.vectors import VectorLayout
@@ -43,7 +42,7 @@ class Shape:
     name: ClassVar[str] = "shape"
     kinds: ClassVar[tuple[str, ...]] = ("image", "video")
     resolution: ClassVar[Resolution] = Resolution(long=SIDE)
-    layout: ClassVar[VectorLayout] = VectorLayout()
+    layout: ClassVar[VectorLayout] = VectorLayout(in_place=False)
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:
@@ -52,8 +51,7 @@ class Shape:
             raise UsageError("Only the methods art and css have a compact form.")
         if self.connectivity not in (4, 8):
             raise UsageError(f"connectivity can be 4 or 8, but not {self.connectivity}.")
-        if not (self.p > 0 and 0 < self.weight < math.inf):
-            raise UsageError("shape takes a p and a weight above 0.")
+        check_comparison(self.weight, self.p)
         own, others = METHODS[self.method]
         distances.check(self._distance, others or [own])
 

@@ -10,7 +10,7 @@ from typing import ClassVar
 import numpy as np
 
 from lookalike.errors import UsageError
-from lookalike.features.base import Metric
+from lookalike.features.base import Metric, check_comparison
 from lookalike.indexes.layout import Array, Floats, Ids
 from lookalike.indexes.metric import Scan
 from lookalike.indexes.vectors import VectorLayout
@@ -37,7 +37,7 @@ class Texture:
 
     name: ClassVar[str] = "texture"
     kinds: ClassVar[tuple[str, ...]] = ("image", "video")
-    layout: ClassVar[VectorLayout] = VectorLayout()
+    layout: ClassVar[VectorLayout] = VectorLayout(in_place=False)
 
     def __post_init__(self) -> None:
         if not self._methods.issubset(METHODS):
@@ -47,8 +47,7 @@ class Texture:
             raise UsageError(
                 "texture takes 1 to 6 octaves, 1 to 16 directions, and a side of 32 to 512."
             )
-        if not (self.p > 0 and 0 <= self.weight < np.inf):
-            raise UsageError("texture takes a p above 0, and a weight of 0 or more.")
+        check_comparison(self.weight, self.p)
         histograms = self._methods.issubset(PATTERNS)
         distances.check(
             self.distance, distances.FOR_HISTOGRAMS if histograms else distances.FOR_VECTORS

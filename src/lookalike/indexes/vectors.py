@@ -12,13 +12,15 @@ from lookalike.indexes.layout import Array, Arrays, Floats, Ids
 
 @dataclass(frozen=True)
 class VectorLayout:
-    """Half precision in the catalogue; single in segments, which BLAS then scans in place."""
+    """Half precision in the catalogue. Segments that BLAS scans `in_place` have single."""
+
+    in_place: bool = True
 
     dtype = np.dtype("<f2")
     arrays = ("items", "vectors", "sum")
 
     def arrange(self, items: Ids, values: Sequence[Array]) -> Arrays:
-        vectors = np.array(values, np.float32)
+        vectors = np.array(values, np.float32 if self.in_place else self.dtype)
         return {"items": items, "vectors": vectors, "sum": vectors.sum(axis=0, dtype=np.float64)}
 
 

@@ -35,7 +35,7 @@ def describe(pictures: Sequence[Picture], features: Mapping[int, Feature]) -> li
 def _item(picture: Picture, values: dict[int, bytes]) -> Item:
     image, buffer = picture.image.copy(), io.BytesIO()
     image.thumbnail((THUMBNAIL.long, THUMBNAIL.long))
-    image.save(buffer, "WEBP", quality=65, method=1, icc_profile=b"", exif=b"", xmp=b"")
+    image.save(buffer, "WEBP", quality=50, method=3, icc_profile=b"", exif=b"", xmp=b"")
     if moment := picture.moment:
         position, size = round(1000 * moment.time), moment.frame_size
         return Item(position, size, buffer.getvalue(), values, time=moment.time, crop=moment.crop)

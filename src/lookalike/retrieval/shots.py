@@ -27,7 +27,7 @@ def detect_shots(video: PathLike) -> Shots:
 
     shots = Shots()
     with Example(as_paths([video])[0]).video() as opened:
-        for passage in passages(opened.frames(threads=0)):
+        for passage in passages(opened.frames(threads=0, rough=True)):
             if passage.opening or not shots:
                 shots.append(Shot(passage.start, passage.end, passage.opening))
             else:

@@ -28,10 +28,11 @@ from lookalike.retrieval.scores import Ranking, in_order
 from lookalike.retrieval.sources import Sources
 
 UNLIKE_PULL = 0.5
-# A good match is at under half the mean distance, or stands out by this many deviations.
+# A good match is at under half the usual distance, or stands out by this many deviations.
 GOOD_SHARE, GOOD_DEVIATIONS = 0.5, 2.5
 MANY = 10  # items, from which their deviation means something
 STEEPNESS = 4
+ROUNDING = 1e-5
 PAPER = 245
 SKETCH_RESOLUTION = Resolution(long=512)
 # An embedding knows what a drawing is of, and a silhouette its outline, but neither its lines.
@@ -76,7 +77,7 @@ def by_sketch(sources: Sources, features: Sequence[Feature], sketch: Example) ->
     columns = [column for feature in features for column in _sketched(sources, feature, sketch)]
     if not columns:
         raise UsageError(
-            "A line drawing needs the edges or shape feature, and a painted layout needs color."
+            "A line drawing needs edges(method=orientations) or shape; a painted one needs color."
         )
     return _combined(columns)
 
@@ -100,9 +101,9 @@ def _sketched(sources: Sources, feature: Feature, sketch: Example) -> Iterator[C
         if isinstance(metric, SketchMetric):
             distances = metric.from_sketch(sketch.part(SKETCH_RESOLUTION)[0])
             if distances is not None:
-                yield Column(
-                    feature.name, recipe, SKETCH_WEIGHTS.get(feature.name, 1), items, distances
-                )
+                asked = feature.weight / type(feature)().weight
+                weight = asked * SKETCH_WEIGHTS.get(feature.name, 1)
+                yield Column(feature.name, recipe, weight, items, distances)
     elif isinstance(feature, VectorFeature):
         recipe = sources.recipe(feature)
         if len((vectors := sources.index(feature, [recipe], Vectors)).items):
@@ -130,7 +131,8 @@ def _fitted(sources: Sources, feature: MetricFeature) -> tuple[int, Ids, Metric 
 def _nearest(metric: Metric, values: Sequence[Floats]) -> Floats:
     """A clip has several values, of which the nearest counts."""
     few = values[:: len(values) // 8 + 1]
-    return np.asarray(np.min([metric.distances(value.astype(np.float32)) for value in few], axis=0))
+    distances = np.min([metric.distances(value.astype(np.float32)) for value in few], axis=0)
+    return np.where(distances < ROUNDING, 0, distances)
 
 
 def _combined(columns: Sequence[Column]) -> Ranking:
@@ -163,8 +165,9 @@ def _combined(columns: Sequence[Column]) -> Ranking:
 def _calibrated(distances: Floats) -> Floats:
     """1 at no distance, and GOOD at the edge of what stands out in this library."""
     mean = distances.mean()
-    standing_out = mean - GOOD_DEVIATIONS * distances.std() if len(distances) >= MANY else 0
-    good = max(GOOD_SHARE * mean, standing_out, 1e-3)
-    return np.asarray(
-        1 / (1 + np.minimum(np.maximum(distances, 0) / good, 1e3) ** STEEPNESS), np.float32
-    )
+    usual = min(mean, np.median(distances))  # blanks and graphics must not make photos seem near
+    standing_out = usual - GOOD_DEVIATIONS * distances.std() if len(distances) >= MANY else 0
+    good = max(GOOD_SHARE * usual, standing_out, 1e-3)
+    ratios = np.clip(distances / good, 0, 1e3)
+    # The linear term keeps near copies apart, which the power alone would round to 1.
+    return np.asarray(1 / (1 + 0.99 * ratios**STEEPNESS + 0.01 * ratios), np.float32)

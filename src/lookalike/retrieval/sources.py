@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -48,17 +49,23 @@ class Sources:
         if (recipe := contents.recipe_id(self.db, feature.recipe)) is None:
             raise LibraryError(
                 f"The library's {feature.name} feature was made with another model or other "
-                "settings. Use those, or run `lookalike index` to extract it anew."
+                f"settings. Use those, or extract it anew with `{self._command(feature)}`."
             )
         return recipe
 
     def lacking(self, name: str) -> LibraryError:
-        wanted = recipes.chosen(self.db)
-        option = "" if name in wanted else f" --features '{','.join([*wanted, name])}'"
+        command = self._command(registry.parse(name))
         return LibraryError(
-            f"That needs the {name} feature, which the library lacks. "
-            f"Add it with `lookalike index{option}`."
+            f"That needs the {name} feature, which the library lacks. Add it with `{command}`."
         )
+
+    def _command(self, feature: Feature) -> str:
+        """How to index this feature along with those that the library is indexed with."""
+        chosen, spec = recipes.chosen(self.db), recipes.describe(feature)
+        if spec in chosen:
+            return "lookalike index"
+        others = [other for other in chosen if other.partition("(")[0] != feature.name]
+        return f"lookalike index --features {shlex.quote(','.join([*others, spec]))}"
 
     def index(
         self, feature: Feature, ids: Sequence[int], make: Callable[[list[Arrays], Ids], T]

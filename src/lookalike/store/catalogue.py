@@ -103,8 +103,8 @@ class Catalogue:
         if self._version() == len(MIGRATIONS):
             return
         with FileLock(self.folder / "lookalike.migration.lock", mode=0o600):
-            self._db.executescript(
-                "PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL;"
+            self._db.executescript(  # larger pages waste a tenth of the space around large values
+                "PRAGMA page_size = 2048; PRAGMA auto_vacuum = INCREMENTAL;"
                 "PRAGMA journal_mode = WAL"
             )
             for version in range(self._version(), len(MIGRATIONS)):

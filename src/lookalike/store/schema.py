@@ -173,8 +173,7 @@ MIGRATIONS = (
     CREATE TRIGGER value_deleted AFTER DELETE ON value BEGIN
         INSERT INTO tombstone VALUES (old.id, old.recipe, old.item);
     END;
-    """,
-    """
+
     -- What comparing two items gave, as JSON.
     CREATE TABLE verdict (
         first INTEGER NOT NULL REFERENCES item ON DELETE CASCADE,

@@ -19,7 +19,7 @@ from lookalike.errors import LibraryError
 from lookalike.indexes.layout import Arrays, Ids, Layout
 from lookalike.store.catalogue import Catalogue, Db, scalar
 
-SEAL_BYTES = 8 << 20  # while indexing, newer values stay outside the segments up to this size
+SEAL_BYTES = 16 << 20  # while indexing, newer values stay outside the segments up to this size
 CAP_BYTES = 96 << 20  # of values in one segment, which bounds the memory and time of a merge
 MOST_DEAD = 0.2  # share of deleted values from which a segment is rewritten
 SPAN = "recipe = ? AND id BETWEEN ? AND ?"
