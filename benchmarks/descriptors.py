@@ -40,9 +40,7 @@ def query(args):
             best_of(1, lambda e=e: shapes.search(like=e)) for e in examples
         )
         by_text = statistics.median(best_of(1, lambda e=e: photos.search(e.stem)) for e in examples)
-    print(
-        f"shape {1000 * by_shape:.0f} ms, text {1000 * by_text:.0f} ms, ratio {by_shape / by_text:.2f}"
-    )
+    print(f"shape {by_shape:.3f} s, text {by_text:.3f} s, ratio {by_shape / by_text:.2f}")
 
 
 if __name__ == "__main__":
