@@ -35,7 +35,7 @@ def shots(args, _):
     def detect():
         return [[shot.start for shot in lookalike.detect_shots(video)[1:]] for video in videos]
 
-    found, seconds = detect(), best_of(3, detect)
+    found, seconds = detect(), best_of(5, detect)
     print(f"PySceneDetect: F1 {f1(theirs['starts'], task):.3f}, {theirs['seconds']:.2f} s")
     print(
         f"ours: F1 {f1(found, task):.3f}, {seconds:.2f} s, ratio {theirs['seconds'] / seconds:.2f}"

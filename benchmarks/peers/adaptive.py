@@ -1,4 +1,4 @@
-"""PySceneDetect's adaptive detector: where shots start, and the best of three times."""
+"""PySceneDetect's adaptive detector: where shots start, and the best of five times."""
 
 import json
 import sys
@@ -16,5 +16,5 @@ def starts():
 
 if __name__ == "__main__":
     print(
-        json.dumps({"starts": starts(), "seconds": min(timeit.repeat(starts, number=1, repeat=3))})
+        json.dumps({"starts": starts(), "seconds": min(timeit.repeat(starts, number=1, repeat=5))})
     )

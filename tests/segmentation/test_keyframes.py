@@ -20,6 +20,7 @@ def keys(path):
 @pytest.mark.parametrize("window", [2.0, 3.7, 20.0])
 def test_shots_tile_the_video_whatever_the_window(tmp_path, monkeypatch, window):
     monkeypatch.setattr(shots, "WINDOW", window)
+    monkeypatch.setattr("lookalike.retrieval.shots.SHORTEST_SPAN", window)
     path = film(
         tmp_path / "a.mp4", shot(1, 2), dissolve(shot(2, 4, (20, 0)), shot(3, 4), 1), shot(4, 1)
     )
