@@ -28,7 +28,7 @@ def cost(photos):
             feature.extract([picture], threads=1)
             seconds[feature.name] += (time.process_time() - began) * bool(number)
     added = sum(seconds[name] for name in ENGINEERED)
-    print({name: f"{1000 * total / COUNT:.1f} ms" for name, total in seconds.items()})
+    print({name: f"{1000 * total / number:.1f} ms" for name, total in seconds.items()})
     print(f"they add {added / (seconds.total() - added):.1%}")
 
 

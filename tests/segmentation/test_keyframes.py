@@ -4,6 +4,7 @@ import pytest
 from lookalike import detect_shots, timecode
 from lookalike.descriptors.motion import NAMES, motion
 from lookalike.errors import UsageError
+from lookalike.features.semantic import Semantic
 from lookalike.media.picture import Resolution
 from lookalike.media.video import open_video
 from lookalike.segmentation import shots
@@ -20,7 +21,6 @@ def keys(path):
 @pytest.mark.parametrize("window", [2.0, 3.7, 20.0])
 def test_shots_tile_the_video_whatever_the_window(tmp_path, monkeypatch, window):
     monkeypatch.setattr(shots, "WINDOW", window)
-    monkeypatch.setattr("lookalike.retrieval.shots.SHORTEST_SPAN", window)
     path = film(
         tmp_path / "a.mp4", shot(1, 2), dissolve(shot(2, 4, (20, 0)), shot(3, 4), 1), shot(4, 1)
     )
@@ -86,3 +86,12 @@ def test_nonsense_is_no_time(text):
 def test_a_black_leader_and_tail_are_not_part_of_the_shot(tmp_path):
     found = detect_shots(film(tmp_path / "a.mp4", black(1), shot(1, 2), black(1)))
     assert [s.start for s in found] == pytest.approx([0, 1, 3])
+
+
+def test_only_near_views_of_one_shot_share_an_embedding(tmp_path, tiny_model):
+    pictures = keys(film(tmp_path / "a.mp4", shot(1, 6, (25, 0)), shot(2, 1)))
+    values = [value.tobytes() for value in Semantic().extract(pictures)]
+    assert 2 < len(set(values)) < len(values)
+    for value in set(values):
+        times = [p.moment.time for p, own in zip(pictures, values, strict=True) if own == value]
+        assert np.ptp(times) < 2.5 and (max(times) < 6 or len(times) == 1)

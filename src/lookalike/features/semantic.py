@@ -25,6 +25,8 @@ TEXT_SLOPE = 0.8
 EXAMPLE_GOOD = 0.45  # centred cosine
 EXAMPLE_SLOPE = 8.0
 
+SOON, SAME_COLOURS = 2.5, 0.85  # seconds; share of the pixels
+
 CENTRING = 0.95
 PRIOR_PICTURES = 50  # so that a library of three photos works
 PRIOR_SHARE = 0.25  # so that in a library of nothing but dogs, dogs are still alike
@@ -50,8 +52,10 @@ class Semantic:
         return Resolution(short=self._siglip.side)
 
     def extract(self, pictures: Sequence[Picture], threads: int = 0) -> list[Array]:
-        vectors = self._siglip.embed_images([picture.image for picture in pictures], threads)
-        return list(vectors.astype(self.layout.dtype))
+        sources = _stand_ins(pictures)
+        fresh = sorted(set(sources))
+        vectors = self._siglip.embed_images([pictures[row].image for row in fresh], threads)
+        return list(vectors.astype(self.layout.dtype)[np.searchsorted(fresh, sources)])
 
     def text_odds(self, vectors: Vectors, text: str) -> Floats:
         """The model's own log-odds, moved from "is this its caption?" to "does it show this?"."""
@@ -87,3 +91,24 @@ class Semantic:
     @cached_property
     def _siglip(self) -> Siglip:
         return Siglip.open(self._source)
+
+
+def _stand_ins(pictures: Sequence[Picture]) -> list[int]:
+    """For each picture, the one whose embedding serves it.
+
+    Key frames follow a moving view closely, for the sake of keypoints. One that comes soon after
+    another of its shot, and has the same colours, shows the same things.
+    """
+    sources: list[int] = []
+    for row, picture in enumerate(pictures):
+        before = pictures[sources[-1]] if sources else picture
+        now, then = picture.moment, before.moment
+        soon = row and now and then and now.shot is then.shot and now.time - then.time < SOON
+        same = soon and np.minimum(_colours(picture), _colours(before)).sum() >= SAME_COLOURS
+        sources.append(sources[-1] if same else row)
+    return sources
+
+
+def _colours(picture: Picture) -> Array:
+    bins = (np.asarray(picture.image)[::4, ::4] // 64).reshape(-1, 3) @ (16, 4, 1)
+    return np.asarray(np.bincount(bins, minlength=64) / len(bins))

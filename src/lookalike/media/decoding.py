@@ -118,7 +118,6 @@ class Pass:
         *,
         intra_only: bool,
         threads: int,
-        rough: bool,
     ) -> None:
         self._container, self._timeline, self._on_damage = container, timeline, on_damage
         self._stream = video_stream(container)
@@ -128,8 +127,6 @@ class Pass:
         self._skipping = intra_only and not needs_neighbours
         self._stream.thread_count = threads
         self._stream.thread_type = "SLICE" if self._skipping else "AUTO"
-        if rough:
-            self._stream.codec_context.options["skip_loop_filter"] = "all"
         self._sought = False
 
     def seek(self, time: float) -> bool:

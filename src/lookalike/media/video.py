@@ -89,15 +89,13 @@ class Video:
         intra_only: bool = False,
         threads: int = 1,
         lead: bool = False,
-        rough: bool = False,
     ) -> Iterator[Frame]:
         """Exactly the frames with `start <= time < end`, in order, going on past damage.
 
         A frame lasts until the next, except with `intra_only`, which decodes only key frames.
         `threads=0` uses every core. `lead` adds the last frame before `start`.
-        `rough` leaves out deblocking, which is quicker and does not show in a glimpse.
         """
-        with closing(self._decode_from(start, intra_only, threads, rough)) as decoded:
+        with closing(self._decode_from(start, intra_only, threads)) as decoded:
             held = None
             for timed in decoded:
                 if held and timed.time >= start:
@@ -124,7 +122,7 @@ class Video:
         return self._frame(shown)
 
     def _decode_from(
-        self, start: float, intra_only: bool, threads: int, rough: bool = False
+        self, start: float, intra_only: bool, threads: int
     ) -> Generator[Timed, None, None]:
         """The frames from some point at or before `start`, or else all of them."""
         # Containers without an index seek past the target, or to where no key frame follows.
@@ -138,7 +136,6 @@ class Video:
                     self._note_damage,
                     intra_only=intra_only,
                     threads=threads,
-                    rough=rough,
                 )
                 if target is not None and not run.seek(target):
                     continue

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-import math
 import os
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import partial
-from itertools import chain, pairwise
 
 from lookalike.retrieval.examples import Example
 from lookalike.retrieval.filters import PathLike, as_paths
 
-SHORTEST_SPAN = 15  # seconds that are worth a thread of their own
+# More than the cores, so that decoding runs ahead while frames are being looked at.
+DECODERS = min(2 * (os.cpu_count() or 1), 16)
 
 
 @dataclass(frozen=True)
@@ -32,32 +29,15 @@ def detect_shots(video: PathLike) -> Shots:
     """Every shot, in order and with no gaps."""
     from threadpoolctl import threadpool_limits
 
-    example = Example(as_paths([video])[0])
-    with example.video() as opened:
-        seconds = opened.seekable_seconds()
-    count = max(1, min(os.cpu_count() or 1, int(seconds / SHORTEST_SPAN)))
-    spans = pairwise([*(seconds * n / count for n in range(count)), math.inf])
-    # BLAS's own threads would only spin on the cores that the spans need.
-    with threadpool_limits(1), ThreadPoolExecutor(count) as threads:
-        parts = list(threads.map(partial(_pieces, example, alone=count == 1), spans))
-    shots = Shots()
-    for piece in chain(*parts):
-        if piece.transition or not shots:
-            shots.append(piece)
-        else:
-            shots[-1] = replace(shots[-1], end=piece.end)
-    shots.damaged = any(part.damaged for part in parts)
-    return shots
-
-
-def _pieces(example: Example, span: tuple[float, float], alone: bool) -> Shots:
-    """A piece with no transition goes on from the one before."""
     from lookalike.segmentation.shots import passages
-    from lookalike.segmentation.transitions import CONTEXT
 
-    start, end = max(span[0] - CONTEXT, 0), span[1] + CONTEXT
-    with example.video() as video:
-        frames = video.frames(start, end, threads=0 if alone else 1, lead=True, rough=True)
-        pieces = Shots(Shot(p.start, p.end, p.opening) for p in passages(frames, *span))
-        pieces.damaged = video.damaged
-    return pieces
+    shots = Shots()
+    # BLAS's own threads would only spin on the cores that the decoder needs.
+    with Example(as_paths([video])[0]).video() as opened, threadpool_limits(1):
+        for passage in passages(opened.frames(threads=DECODERS)):
+            if passage.opening or not shots:
+                shots.append(Shot(passage.start, passage.end, passage.opening))
+            else:
+                shots[-1] = replace(shots[-1], end=passage.end)
+        shots.damaged = opened.damaged
+    return shots
