@@ -18,8 +18,9 @@ def test_a_chain_of_views_is_one_cluster_with_its_middle_first(library, photos, 
     groups = library.clusters()
     assert sorted(sorted(g.paths) for g in groups) == [sorted((photos / n).iterdir()) for n in "12"]
     assert all(group.paths[0].stem in "123" for group in groups)
-    monkeypatch.setattr(Clusters, "_strength", None)
-    assert library.clusters() == groups
+    with monkeypatch.context() as patch:
+        patch.setattr(Clusters, "_strength", None)
+        assert library.clusters() == groups
     assert [len(group.paths) for group in library.clusters(folder=photos / "2")] == [5]
 
 
