@@ -5,7 +5,6 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from pathlib import Path
 from textwrap import shorten
 
 from lookalike import timecode
@@ -13,24 +12,24 @@ from lookalike.cli import indexing, terminal
 from lookalike.cli.terminal import count, say
 from lookalike.errors import BusyError, LibraryError, UsageError
 from lookalike.library import Library
+from lookalike.retrieval.filters import Filters, as_paths
 from lookalike.retrieval.hits import Hit, Hits
 from lookalike.store.coverage import Coverage
 
 HEADER = ("score", "", "why", "taken", "page", "from", "to", "frame", "box", "text", "path")
 
 
-def answer(library: Library, ask: Callable[[], Hits], folders: Sequence[Path] | None) -> Hits:
-    index_first(library, folders, ask)
+def answer(library: Library, ask: Callable[[], Hits], filters: Filters) -> Hits:
+    index_first(library, filters, ask)
     hits = ask()
-    warn_if_partial(library, hits.coverage, bool(hits or folders))
+    warn_if_partial(library, hits.coverage, bool(hits or filters.get("folder")))
     return hits
 
 
-def index_first(
-    library: Library, folders: Sequence[Path] | None, rehearse: Callable[[], object] = tuple
-) -> None:
+def index_first(library: Library, filters: Filters, rehearse: Callable[[], object] = tuple) -> None:
     """Index what has never been finished. Ctrl-C cuts only that short."""
-    states = {folder: library.folder_state(folder) for folder in folders or ()}
+    folders = as_paths(filters.get("folder"), resolve=False)
+    states = {folder: library.folder_state(folder) for folder in folders}
     for folder, state in states.items():
         if state == "missing":
             raise UsageError(f"There is no folder {folder}.")

@@ -13,11 +13,13 @@ from rich.filesize import decimal
 from typer import Option
 
 from lookalike.cli import answers, options, terminal
+from lookalike.cli.filtering import filtered
 from lookalike.cli.terminal import count, say, show
 from lookalike.cli.wording import heading, notes, spans
 from lookalike.errors import UsageError
 from lookalike.grouping.groups import Groups, Pairing
 from lookalike.library import Library
+from lookalike.retrieval.filters import Filters
 
 COLUMNS = (
     "group",
@@ -33,6 +35,7 @@ COLUMNS = (
 )
 
 
+@filtered
 def duplicates(
     similar: Annotated[bool, Option("--similar", help="List bursts and retakes too.")] = False,
     against: Annotated[
@@ -53,13 +56,8 @@ def duplicates(
         Option("--not", metavar="FILE", help="Remember that these are not duplicates. Repeat it."),
     ] = None,
     undo: Annotated[bool, Option("--undo", help="With --not: take that back.")] = False,
-    folders: options.In = None,
-    kind: options.Kind = None,
-    after: options.After = None,
-    before: options.Before = None,
-    near: options.Near = None,
-    camera: options.Camera = None,
-    min_size: options.MinSize = None,
+    *,
+    filters: Filters,
     html: options.Html = None,
     as_csv: options.Csv = False,
     json: options.Json = False,
@@ -72,14 +70,13 @@ def duplicates(
     if ((copies or keep or null) and not extras) or (undo and not apart):
         raise UsageError("--copies, --keep and -0 go with --extras, and --undo with --not.")
     options.at_most_one({"--extras": extras, "--similar or --csv": similar or as_csv})
-    filters = options.filters(folders, kind, after, before, near, camera, min_size)
     with Library(library) as opened:
         if apart:
             opened.not_duplicates(apart, undo=undo)
             say("Taken back." if undo else f"These {len(apart)} files will not be grouped again.")
             return
         options.check_new(html)
-        answers.index_first(opened, folders)
+        answers.index_first(opened, filters)
         with terminal.progress() as progress:
             if extras:
                 paths = opened.extras(copies=copies, keep=keep, progress=progress, **filters)
@@ -101,14 +98,10 @@ def duplicates(
             say(f"{count(len(groups), 'group')}; {spare} beyond the files to keep.")
 
 
+@filtered
 def clusters(
-    folders: options.In = None,
-    kind: options.Kind = None,
-    after: options.After = None,
-    before: options.Before = None,
-    near: options.Near = None,
-    camera: options.Camera = None,
-    min_size: options.MinSize = None,
+    *,
+    filters: Filters,
     html: options.Html = None,
     as_csv: options.Csv = False,
     json: options.Json = False,
@@ -117,9 +110,8 @@ def clusters(
     """Discover groups of pictures of the same object or place."""
     options.at_most_one({"--json": json, "--csv": as_csv})
     options.check_new(html)
-    filters = options.filters(folders, kind, after, before, near, camera, min_size)
     with Library(library) as opened:
-        answers.index_first(opened, folders)
+        answers.index_first(opened, filters)
         with terminal.progress() as progress:
             groups = opened.clusters(progress=progress, **filters)
         _show_groups(opened, groups, json, as_csv, html)

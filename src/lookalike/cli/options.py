@@ -12,9 +12,8 @@ from typer import Option
 
 from lookalike.errors import UsageError
 from lookalike.features import REGISTRY
-from lookalike.retrieval.filters import KINDS, Filters
 
-FILTERS, OUTPUT = "Filters", "Output"
+OUTPUT = "Output"
 NAMED = ", ".join(name for name in REGISTRY if name != "tiles")  # --detail adds those
 
 LibraryPath = Annotated[
@@ -54,45 +53,6 @@ Null = Annotated[
 Limit = Annotated[
     int, Option("--limit", "-n", min=1, help="The most hits to show.", rich_help_panel=OUTPUT)
 ]
-
-
-def _filter(name: str, metavar: str, description: str) -> object:
-    return Option(name, metavar=metavar, help=description, rich_help_panel=FILTERS)
-
-
-In = Annotated[
-    list[Path] | None, _filter("--in", "FOLDER", "Only this folder, indexed first if need be.")
-]
-Kind = Annotated[str | None, _filter("--kind", "KIND", f"Only {' or '.join(KINDS)}.")]
-After = Annotated[
-    str | None, _filter("--after", "DATE", "Taken from the start of 2021, 2021-06 or 2021-06-30.")
-]
-Before = Annotated[str | None, _filter("--before", "DATE", "Taken before the start of this date.")]
-Near = Annotated[str | None, _filter("--near", "LAT,LON,KM", "Taken within KM of this place.")]
-Camera = Annotated[str | None, _filter("--camera", "WORDS", "Taken with this make or model.")]
-MinSize = Annotated[
-    str | None, _filter("--min-size", "PIXELS", "At least 2000 on the long side, or 1920x1080.")
-]
-
-
-def filters(
-    folders: list[Path] | None,
-    kind: str | None,
-    after: str | None,
-    before: str | None,
-    near: str | None,
-    camera: str | None,
-    min_size: str | None,
-) -> Filters:
-    chosen = Filters(folder=folders, kind=kind, after=after, before=before, camera=camera)
-    if near is not None:
-        latitude, longitude, radius = numbers(near, "--near", "LAT,LON,KM")
-        chosen["near"] = latitude, longitude, radius
-    if min_size is not None:
-        if not (match := re.fullmatch(r"(\d{1,9})(?: *[xX] *(\d{1,9}))?", min_size.strip())):
-            raise UsageError(f"--min-size wants pixels, as 2000 or 1920x1080, not {min_size!r}.")
-        chosen["min_size"] = int(match[1]), int(match[2] or 0)
-    return chosen
 
 
 def at_most_one(given: Mapping[str, object]) -> None:

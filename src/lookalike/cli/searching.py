@@ -10,12 +10,15 @@ from typer import Argument, Option
 
 from lookalike.cli import options, terminal
 from lookalike.cli.answers import answer, show_hits
+from lookalike.cli.filtering import filtered
 from lookalike.cli.terminal import count, say
 from lookalike.library import Library
 from lookalike.media.formats import VIDEO_SUFFIXES
 from lookalike.retrieval import places
+from lookalike.retrieval.filters import Filters
 
 
+@filtered
 def search(
     text: Annotated[
         list[str] | None, Argument(help="What is in the picture, in any language.")
@@ -39,13 +42,8 @@ def search(
         str | None, Option(help="Words that must be in the name, caption, keywords or subtitles.")
     ] = None,
     features: options.Features = None,
-    folders: options.In = None,
-    kind: options.Kind = None,
-    after: options.After = None,
-    before: options.Before = None,
-    near: options.Near = None,
-    camera: options.Camera = None,
-    min_size: options.MinSize = None,
+    *,
+    filters: Filters,
     limit: options.Limit = 20,
     good: Annotated[
         bool, Option("--good", help="Leave out the weak hits.", rich_help_panel=options.OUTPUT)
@@ -74,12 +72,12 @@ def search(
             words=words,
             features=options.features(features),
             limit=limit,
-            **options.filters(folders, kind, after, before, near, camera, min_size),
+            **filters,
         )
-        hits = answer(opened, ask, folders)
+        hits = answer(opened, ask, filters)
     matches = [hit for hit in hits if hit.good]
     show_hits(matches if good else hits, json, null, explain)
-    if not hits and (words or kind or after or before or near or camera or min_size):
+    if not hits and (words or any(value for key, value in filters.items() if key != "folder")):
         say("No file has those words." if words else "No file passes the filters.", "yellow")
     elif not matches:
         say("No good match." + " These are the nearest." * bool(hits and not good), "yellow")
@@ -87,6 +85,7 @@ def search(
         say(f"{count(len(matches), 'good match')}; the rest are weak.")
 
 
+@filtered
 def locate(
     file: Annotated[
         Path, Argument(help="A picture of the object, a scene with it, or a clip.", readable=False)
@@ -101,13 +100,8 @@ def locate(
         bool, Option("--place", help="Say where it was taken, going by its geotagged matches.")
     ] = False,
     features: options.Features = None,
-    folders: options.In = None,
-    kind: options.Kind = None,
-    after: options.After = None,
-    before: options.Before = None,
-    near: options.Near = None,
-    camera: options.Camera = None,
-    min_size: options.MinSize = None,
+    *,
+    filters: Filters,
     limit: options.Limit = 20,
     json: options.Json = False,
     null: options.Null = False,
@@ -115,7 +109,6 @@ def locate(
 ) -> None:
     """Find this very object and outline it, or find where a clip is from. Every hit is verified."""
     options.at_most_one({"--json": json, "-0": null})
-    filters = options.filters(folders, kind, after, before, near, camera, min_size)
     if place:
         filters, limit = places.geotagged(filters), places.VOTERS
     with Library(library) as opened:
@@ -129,7 +122,7 @@ def locate(
             features=options.features(features),
             **filters,
         )
-        hits = answer(opened, ask, folders)
+        hits = answer(opened, ask, filters)
         if not place:
             show_hits(hits, json, null)
         elif found := places.vote(hits):

@@ -17,6 +17,7 @@ import numpy as np
 from lookalike.errors import UsageError
 from lookalike.indexes.layout import Ids
 from lookalike.ingest import disks
+from lookalike.retrieval.sources import Sources
 from lookalike.store import folders
 from lookalike.store.catalogue import Db
 from lookalike.store.files import SEARCHABLE
@@ -82,7 +83,8 @@ class Condition:
         return np.array(json.loads(db.execute(sql, self.parameters).fetchone()[0]), np.int64)
 
 
-def condition(db: Db, filters: Filters) -> Condition:
+def condition(sources: Sources, filters: Filters) -> Condition:
+    db = sources.db
     if unknown := filters.keys() - Filters.__annotations__:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     result = Condition()

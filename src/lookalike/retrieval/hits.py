@@ -37,6 +37,7 @@ class Hit:
     metadata: Metadata = field(default_factory=Metadata)
     offline: bool = False  # the file can't be reached just now
     item: int = field(default=0, compare=False)
+    file: int = field(default=0, compare=False)
 
 
 class Hits(list[Hit]):

@@ -119,6 +119,7 @@ def _hit(row: sqlite3.Row, path: Path, score: float) -> Hit:
         metadata=metadata,
         offline=_is_offline(path, (row["size"], row["mtime"]), State(row["state"])),
         item=row["item"],
+        file=row["id"],
     )
 
 

@@ -136,7 +136,7 @@ def _by_vector(
     merit = likeness.refined(verified, support)
     chances = in_order(parts[feature.name], feature.example_odds(merit) - avoidance)
     scores = _verified_first(chances, verified, merit) if points else chances
-    return Ranking(items, scores, parts, recipes, sightings)
+    return Ranking(items, scores, parts, recipes, [sightings.outlined] if sightings else [])
 
 
 def _likeness(sources: Sources, feature: VectorFeature, query: Query) -> Likeness:
@@ -157,7 +157,7 @@ def _by_points(
     items, votes = sightings.votes()
     strengths = sightings.strengths(items)
     scores = np.where(strengths >= 1, confidence(strengths), 0.99 * GOOD * votes)
-    return Ranking(items, scores, {feature.name: scores}, [sightings.recipe], sightings)
+    return Ranking(items, scores, {feature.name: scores}, [sightings.recipe], [sightings.outlined])
 
 
 def _by_motion(sources: Sources, feature: Motion, example: Example) -> Ranking:

@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from lookalike.indexes.layout import Floats, Ids
 from lookalike.retrieval.hits import Hit
-
-if TYPE_CHECKING:
-    from lookalike.retrieval.sightings import Sightings
 
 
 @dataclass
@@ -22,7 +18,7 @@ class Ranking:
     scores: Floats
     parts: dict[str, Floats] = field(default_factory=dict)  # what each feature gave
     recipes: list[int] = field(default_factory=list)
-    sightings: Sightings | None = None
+    marks: list[Callable[[Hit], Hit]] = field(default_factory=list)  # each may box a hit
 
     def only(self, allowed: Ids | None) -> Ranking:
         if allowed is None:
@@ -38,7 +34,7 @@ class Ranking:
             hit = replace(
                 hit, explain={name: float(part[row]) for name, part in self.parts.items()}
             )
-            yield self.sightings.outlined(hit) if self.sightings else hit
+            yield reduce(lambda marked, mark: mark(marked), self.marks, hit)
 
 
 def summed(rankings: Sequence[Ranking], weights: Sequence[float]) -> Ranking:
@@ -73,6 +69,6 @@ def _aligned(rankings: Sequence[Ranking]) -> tuple[Ranking, list[Floats]]:
 
     parts = {name: spread(r, part) for r in rankings for name, part in r.parts.items()}
     recipes = [recipe for ranking in rankings for recipe in ranking.recipes]
-    sightings = next((ranking.sightings for ranking in rankings if ranking.sightings), None)
+    marks = [mark for ranking in rankings for mark in ranking.marks]
     scores = [spread(ranking, ranking.scores) for ranking in rankings]
-    return Ranking(items, scores[0], parts, recipes, sightings), scores
+    return Ranking(items, scores[0], parts, recipes, marks), scores

@@ -190,5 +190,22 @@ MIGRATIONS = (
         PRIMARY KEY (first, second)
     ) WITHOUT ROWID;
     CREATE INDEX apart_second ON apart (second);
+
+    -- The examples that teach a concept. They keep their own values, and so outlive their files.
+    CREATE TABLE mark (
+        id INTEGER PRIMARY KEY,
+        concept TEXT NOT NULL,
+        wanted INTEGER NOT NULL,
+        digest BLOB NOT NULL,  -- of the content
+        position INTEGER NOT NULL,  -- of the item, or -1 for all of them
+        thumbnail BLOB NOT NULL,  -- for features that are added later
+        UNIQUE (concept, digest, position)
+    );
+    CREATE TABLE mark_value (
+        mark INTEGER NOT NULL REFERENCES mark ON DELETE CASCADE,
+        recipe INTEGER NOT NULL REFERENCES recipe,
+        data BLOB NOT NULL,
+        PRIMARY KEY (mark, recipe)
+    );
     """,
 )

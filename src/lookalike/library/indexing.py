@@ -1,0 +1,100 @@
+"""Filling a library, and looking after it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from typing import TYPE_CHECKING
+
+from lookalike.errors import UsageError
+from lookalike.ingest import status, upkeep, vocabulary
+from lookalike.ingest.indexer import Indexer
+from lookalike.ingest.pool import WorkerPool, default_jobs
+from lookalike.ingest.recipes import DETAILS
+from lookalike.ingest.report import Report
+from lookalike.library.base import Base, Paths, Tell, feature_names, listed
+from lookalike.retrieval.filters import PathLike, as_paths
+from lookalike.store.lock import indexer_lock
+
+if TYPE_CHECKING:
+    pass
+
+
+class Indexing(Base):
+    def index(
+        self,
+        folders: Paths | None = None,
+        features: Sequence[str] | None = None,
+        *,
+        exclude: Sequence[str] | None = None,
+        detail: str | None = None,
+        quick: bool = False,
+        retry: bool = False,
+        jobs: int | None = None,
+        progress: Tell | None = None,
+        executor: Executor | None = None,
+    ) -> Report:
+        """Bring the library up to date with these folders or, given none, with all that it knows.
+
+        `features` is remembered for the library, and `exclude` and `detail` for the folders.
+        `quick` reads only the intra frames of new videos, which a later full run refines.
+        `retry` reads skipped files again. An `executor` takes the place of the worker processes.
+        If this is interrupted, what was done is kept, and the next call does the rest.
+        """
+        given = as_paths(folders)
+        if jobs is not None and jobs < 1:
+            raise UsageError(f"The number of jobs must be 1 or more, not {jobs}.")
+        if detail not in (None, *DETAILS):
+            raise UsageError(f"The detail can be {' or '.join(DETAILS)}, but not {detail!r}.")
+        choices: dict[str, object] = {"detail": detail} if detail else {}
+        if (globs := listed(exclude)) is not None:
+            choices["exclude"] = tuple(filter(None, globs))
+        if choices and not given:
+            raise UsageError(f"The choice of {min(choices)} is remembered for a folder: name one.")
+        indexer = Indexer(self._catalogue, self._segments, progress, jobs, executor)
+        with indexer_lock(self._catalogue):
+            return indexer.run(given, feature_names(features), choices, retry, quick)
+
+    def folder_state(self, folder: PathLike) -> status.FolderState:
+        """Whether indexing it has run to its end. Files may have changed since."""
+        with self._catalogue.reading() as db:
+            return status.folder_state(db, *as_paths([folder], resolve=False))
+
+    def train_vocabulary(
+        self,
+        training: vocabulary.Training | None = None,
+        *,
+        jobs: int | None = None,
+        progress: Tell | None = None,
+    ) -> int:
+        """Fit visual words to this library, and count them.
+
+        The next `index` reads every file again, and until then `locate` covers none of them.
+        """
+        tell = progress or (lambda _: None)
+        with indexer_lock(self._catalogue), WorkerPool(jobs or default_jobs(), int) as pool:
+            return vocabulary.train(self._catalogue, training or vocabulary.Training(), pool, tell)
+
+    def reset_vocabulary(self) -> None:
+        """Go back to the generic visual words. The next `index` reads the files that lack them."""
+        with indexer_lock(self._catalogue):
+            vocabulary.adopt(self._catalogue, None)
+
+    def status(self) -> status.Status:
+        return status.status(self._catalogue)
+
+    def check(self) -> upkeep.Checked:
+        """Verify the catalogue and the segments, and rebuild the caches. No media is read."""
+        with indexer_lock(self._catalogue):
+            return upkeep.check(self._catalogue, self._segments)
+
+    def relink(self, old: PathLike, new: PathLike) -> int:
+        """Note that a folder is now elsewhere, and count its files found there. None is decoded."""
+        with indexer_lock(self._catalogue), self._catalogue.writing() as db:
+            return upkeep.relink(db, *as_paths([old, new]))
+
+    def forget(self, folder: PathLike, *, only_offline: bool = False) -> int:
+        """Erase what the library knows of a folder, and count its files. They are not touched."""
+        [path] = as_paths([folder], resolve=False)
+        with indexer_lock(self._catalogue):
+            return upkeep.forget(self._catalogue, self._segments, path, only_offline)
