@@ -1,4 +1,4 @@
-"""SigLIP and DINOv2 checkpoints with seeded random weights, small enough to build in any test.
+"""SigLIP, DINOv2 and DETR checkpoints with seeded random weights, small enough for any test.
 
 They understand nothing, but like pictures get like vectors, and different ones different vectors.
 """
@@ -14,6 +14,8 @@ from sentencepiece import SentencePieceTrainer
 
 SIDE, PATCH, WIDTH, HIDDEN, LAYERS, HEADS, TEXT_LENGTH, VOCABULARY = 32, 16, 64, 128, 2, 4, 64, 320
 DINO_GRID = 5  # of positions; more than a picture has patches, as in the real model
+DETR_LABELS = ("N/A", "person", "dog", "cat", "N/A", "car", "traffic light")
+DETR_QUERIES, DETR_PLANES, DETR_DEPTHS = 12, (32, 32, 64, 64), (1, 2, 1, 1)
 
 
 def write_checkpoint(folder: Path, seed: int = 0) -> Path:
@@ -73,6 +75,32 @@ def write_dino_checkpoint(folder: Path, seed: int = 0) -> Path:
     return folder
 
 
+def write_detr_checkpoint(folder: Path, seed: int = 0) -> Path:
+    """Write the three files of a DETR checkpoint into `folder`, and return it."""
+    config = {
+        "model_type": "detr",
+        "activation_function": "relu",
+        "position_embedding_type": "sine",
+        "dilation": False,
+        "d_model": WIDTH,
+        "num_queries": DETR_QUERIES,
+        "id2label": dict(enumerate(DETR_LABELS)),
+    }
+    for half in ("encoder", "decoder"):
+        config |= {f"{half}_layers": LAYERS, f"{half}_attention_heads": HEADS}
+        config |= {f"{half}_ffn_dim": HIDDEN}
+    preprocessor = {
+        "image_processor_type": "DetrImageProcessor",
+        "image_mean": [0.5, 0.45, 0.4],
+        "image_std": [0.25, 0.2, 0.3],
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "config.json").write_text(json.dumps(config))
+    (folder / "preprocessor_config.json").write_text(json.dumps(preprocessor))
+    save_file(_detr_tensors(seed), folder / "model.safetensors", metadata={"format": "pt"})
+    return folder
+
+
 class _Drawer:
     """Draws named tensors."""
 
@@ -94,6 +122,11 @@ class _Drawer:
     def mlp(self, name):
         self.linear(f"{name}.fc1", HIDDEN, WIDTH)
         self.linear(f"{name}.fc2", WIDTH, HIDDEN, gain=0.5)
+
+    def convolution(self, name, norm, outputs, inputs, size):
+        self.draw(f"{name}.weight", 1 / np.sqrt(inputs) / size, outputs, inputs, size, size)
+        for part, mean in {"weight": 1, "bias": 0, "running_var": 1, "running_mean": 0}.items():
+            self.draw(f"{norm}.{part}", 0.1, outputs, mean=mean)
 
     def patches(self, name):
         """Filters that mostly ignore a patch's mean colour, which would drown its pattern."""
@@ -120,6 +153,43 @@ def _dino_tensors(seed):
             drawer.draw(f"{layer}.layer_scale{number}.lambda1", 0.3, WIDTH, mean=1)
     drawer.norm("layernorm")
     return drawer.tensors
+
+
+def _detr_tensors(seed):
+    drawer = _Drawer(seed)
+    _draw_resnet(drawer, "model.backbone.conv_encoder.model")
+    drawer.draw("model.input_projection.weight", 0.1, WIDTH, DETR_PLANES[-1], 1, 1)
+    drawer.draw("model.input_projection.bias", 0.02, WIDTH)
+    drawer.draw("model.query_position_embeddings.weight", 3.0, DETR_QUERIES, WIDTH)
+    for half, kinds in {"encoder": ["self"], "decoder": ["self", "encoder"]}.items():
+        for index in range(LAYERS):
+            layer = f"model.{half}.layers.{index}"
+            for kind in kinds:
+                # Sharp attention, or all queries would see the same.
+                for part, gain in {"q": 1.5, "k": 1.5, "v": 0.8, "out": 0.8}.items():
+                    drawer.linear(f"{layer}.{kind}_attn.{part}_proj", WIDTH, WIDTH, gain)
+                drawer.norm(f"{layer}.{kind}_attn_layer_norm")
+            drawer.mlp(layer)
+            drawer.norm(f"{layer}.final_layer_norm")
+    drawer.norm("model.decoder.layernorm")
+    drawer.linear("class_labels_classifier", len(DETR_LABELS) + 1, WIDTH, gain=3)
+    for index, outputs in enumerate((WIDTH, WIDTH, 4)):
+        drawer.linear(f"bbox_predictor.layers.{index}", outputs, WIDTH, gain=1.3)
+    return drawer.tensors
+
+
+def _draw_resnet(drawer, name):
+    inputs = DETR_PLANES[0] // 2
+    drawer.convolution(f"{name}.conv1", f"{name}.bn1", inputs, 3, 7)
+    for stage, (outputs, depth) in enumerate(zip(DETR_PLANES, DETR_DEPTHS, strict=True), 1):
+        shortcut, neck = f"{name}.layer{stage}.0.downsample", outputs // 4
+        drawer.convolution(f"{shortcut}.0", f"{shortcut}.1", outputs, inputs, 1)
+        for index in range(depth):
+            block = f"{name}.layer{stage}.{index}"
+            shapes = [(neck, inputs, 1), (neck, neck, 3), (outputs, neck, 1)]
+            for number, shape in enumerate(shapes, 1):
+                drawer.convolution(f"{block}.conv{number}", f"{block}.bn{number}", *shape)
+            inputs = outputs
 
 
 def _tokenizer():

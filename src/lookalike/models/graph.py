@@ -26,7 +26,7 @@ class Graph:
 
     input = "input"
 
-    def __init__(self, path: Path, dtype: DTypeLike, shape: Sequence[int]) -> None:
+    def __init__(self, path: Path, dtype: DTypeLike, shape: Sequence[int | str]) -> None:
         element = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
         self._input = helper.make_tensor_value_info(self.input, element, shape)
         self._path = path

@@ -19,14 +19,17 @@ if TYPE_CHECKING:
 
 
 def run(
-    graph: Path, value: NDArray[Any], *, threads: int, repack: bool = True
+    graph: Path, value: NDArray[Any], *, threads: int, repack: bool = True, optimise: bool = False
 ) -> NDArray[np.float32]:
     """Run a graph of one input and one output on `threads` cores, or on all of them if 0.
 
     `repack` copies the weights into the CPU's preferred layout on loading. That pays over many
     runs; without it they are only memory-mapped, and the first answer comes sooner.
+
+    `optimise` lets the runtime rewrite the graph for this CPU, which speeds up convolutions.
+    Transformers are written fused already, so for them it would only slow the loading.
     """
-    (output,) = _session(graph, threads, repack).run(None, {"input": value})
+    (output,) = _session(graph, threads, repack, optimise).run(None, {"input": value})
     return cast("NDArray[np.float32]", output)
 
 
@@ -63,15 +66,17 @@ def reporting_damage(folder: Path) -> Iterator[None]:
 
 
 @functools.lru_cache(maxsize=8)
-def _session(graph: Path, threads: int, repack: bool) -> Any:
+def _session(graph: Path, threads: int, repack: bool, optimise: bool) -> Any:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Read once, on import.
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 4  # Failures are raised; it need not print them too.
-    # The graphs are written fused already, so the optimiser would only slow the loading.
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    levels = onnxruntime.GraphOptimizationLevel
+    options.graph_optimization_level = levels.ORT_ENABLE_ALL if optimise else levels.ORT_DISABLE_ALL
+    # A plan of memory is kept for each shape of input, and pictures come in any number of shapes.
+    options.enable_mem_pattern = not optimise
     options.add_session_config_entry("session.disable_prepacking", "0" if repack else "1")
     # Threads that spin while they wait take the cores from other workers.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")

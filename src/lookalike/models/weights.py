@@ -29,6 +29,10 @@ class Weights:
     def __truediv__(self, name: str) -> "Weights":
         return Weights(self.file, f"{self.prefix}{name}.")
 
+    def __contains__(self, name: str) -> bool:
+        with self._open() as tensors:
+            return self.prefix + name in set(tensors.keys())
+
     def shape(self, name: str) -> tuple[int, ...]:
         with self._open() as tensors:
             return tuple(tensors.get_slice(self.prefix + name).get_shape())
