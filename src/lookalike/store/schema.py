@@ -67,6 +67,11 @@ MIGRATIONS = (
         camera TEXT NOT NULL DEFAULT '',
         caption TEXT NOT NULL DEFAULT '',
         keywords TEXT NOT NULL DEFAULT '[]',
+        exposure REAL,
+        aperture REAL,
+        flash INTEGER,
+        iso INTEGER,
+        focal_length REAL,
         UNIQUE (root, path)
     );
     CREATE INDEX file_content ON file (content);
@@ -81,7 +86,8 @@ MIGRATIONS = (
     END;
 
     CREATE VIRTUAL TABLE words USING fts5 (
-        name, folders, caption, keywords, tokenize = 'porter unicode61 remove_diacritics 2'
+        name, folders, caption, keywords, tags, cells, settings,
+        tokenize = 'porter unicode61 remove_diacritics 2'
     );
     CREATE TRIGGER file_deleted AFTER DELETE ON file BEGIN
         DELETE FROM words WHERE rowid = old.id;
@@ -190,6 +196,32 @@ MIGRATIONS = (
         PRIMARY KEY (first, second)
     ) WITHOUT ROWID;
     CREATE INDEX apart_second ON apart (second);
+
+    -- What the user has said of a file. With no file, it waits for that content to come back.
+    CREATE TABLE card (
+        id INTEGER PRIMARY KEY,
+        file INTEGER UNIQUE REFERENCES file ON DELETE SET NULL,
+        digest BLOB,  -- of the last content that could be read
+        path BLOB,  -- absolute, as last seen
+        passed_on INTEGER NOT NULL DEFAULT 0  -- to a copy, so it waits only at its own path
+    );
+    CREATE INDEX card_digest ON card (digest);
+    CREATE TABLE tag (
+        card INTEGER NOT NULL REFERENCES card ON DELETE CASCADE,
+        key TEXT NOT NULL,  -- as matched
+        name TEXT NOT NULL,  -- as shown
+        PRIMARY KEY (card, key)
+    ) WITHOUT ROWID;
+    CREATE INDEX tag_key ON tag (key);
+    -- Imported columns.
+    CREATE TABLE heading (id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, name TEXT NOT NULL);
+    CREATE TABLE cell (
+        card INTEGER NOT NULL REFERENCES card ON DELETE CASCADE,
+        heading INTEGER NOT NULL REFERENCES heading ON DELETE CASCADE,
+        text TEXT NOT NULL,
+        PRIMARY KEY (card, heading)
+    ) WITHOUT ROWID;
+    CREATE INDEX cell_heading ON cell (heading);
 
     -- The examples that teach a concept. They keep their own values, and so outlive their files.
     CREATE TABLE mark (

@@ -1,0 +1,67 @@
+"""Imported columns. A cell is kept as the text that the table showed."""
+
+from __future__ import annotations
+
+import json
+import unicodedata
+from collections.abc import Iterable
+
+from lookalike.store.catalogue import Db, scalar
+
+
+def folded(text: str) -> str:
+    """Text as it is matched: whatever its capitals, spacing and composition."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def find(db: Db, name: str) -> int | None:
+    heading: int | None = scalar(db, "SELECT id FROM heading WHERE key = ?", folded(name))
+    return heading
+
+
+def add(db: Db, name: str) -> int:
+    sql = "INSERT INTO heading (key, name) VALUES (?, ?) RETURNING id"
+    heading: int = find(db, name) or scalar(db, sql, folded(name), name)
+    return heading
+
+
+def remove(db: Db, heading: int) -> list[int]:
+    """Delete a column, and give the files that had a value in it."""
+    sql = "SELECT file FROM cell JOIN card ON card.id = cell.card WHERE heading = ? AND file"
+    files = [file for (file,) in db.execute(sql, (heading,))]
+    db.execute("DELETE FROM heading WHERE id = ?", (heading,))
+    return files
+
+
+def names(db: Db) -> dict[str, int]:
+    """The columns in the order of import, and how many files have a value in each."""
+    sql = """SELECT name, count(DISTINCT device || ':' || inode || ':' || card.digest) FROM heading
+             LEFT JOIN cell ON cell.heading = heading.id LEFT JOIN card ON card.id = cell.card
+             LEFT JOIN file ON file.id = card.file GROUP BY heading.id"""
+    return dict(db.execute(sql))
+
+
+def of(db: Db, file: int) -> dict[str, str]:
+    sql = """SELECT name, text FROM card JOIN cell ON cell.card = card.id
+             JOIN heading ON heading.id = cell.heading WHERE file = ? ORDER BY heading.id"""
+    return dict(db.execute(sql, (file,)))
+
+
+def write(db: Db, card: int, heading: int, text: str) -> None:
+    if text:
+        db.execute("REPLACE INTO cell VALUES (?, ?, ?)", (card, heading, text))
+    else:
+        db.execute("DELETE FROM cell WHERE card = ? AND heading = ?", (card, heading))
+
+
+def texts(db: Db, heading: int) -> list[str]:
+    sql = """SELECT DISTINCT text FROM cell JOIN card ON card.id = cell.card
+             WHERE heading = ? AND file ORDER BY text"""
+    return [text for (text,) in db.execute(sql, (heading,))]
+
+
+def among(heading: int, wanted: Iterable[str]) -> tuple[str, tuple[object, ...]]:
+    """SQL that holds for a file whose cell is one of these."""
+    sql = """file.id IN (SELECT card.file FROM cell JOIN card ON card.id = cell.card
+             WHERE card.file AND heading = ? AND text IN (SELECT value FROM json_each(?)))"""
+    return sql, (heading, json.dumps(list(wanted)))

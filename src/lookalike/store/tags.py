@@ -1,0 +1,66 @@
+"""The user's own tags, which may be nested: animal/dog."""
+
+from __future__ import annotations
+
+import unicodedata
+
+from lookalike.errors import UsageError
+from lookalike.store.catalogue import Db, scalar
+
+LONGEST = 200
+# "0" is the character after "/".
+AT_OR_BELOW = "(tag.key = ? OR (tag.key > ? AND tag.key < ?))"
+
+
+def spelling(name: str) -> str:
+    """A name as it is shown: in the user's capitals, without stray spaces."""
+    parts = [" ".join(part.split()) for part in unicodedata.normalize("NFC", name).split("/")]
+    if any(c == '"' or unicodedata.category(c) in ("Cc", "Cs") for c in name):
+        raise UsageError(f"The name {name!r} has a double quote or a control character.")
+    if not all(parts):
+        raise UsageError(f"The name {name!r} is empty, or has an empty part between slashes.")
+    if len(spelled := "/".join(parts)) > LONGEST:
+        raise UsageError(f"A name may have up to {LONGEST} characters, not {len(spelled)}.")
+    return spelled
+
+
+def normal(name: str) -> str:
+    """A name as it is matched."""
+    return unicodedata.normalize("NFC", spelling(name).casefold())
+
+
+def names(db: Db) -> dict[str, int]:
+    """Each tag as it is shown, and how many files have that very tag."""
+    sql = """SELECT min(tag.name), count(DISTINCT device || ':' || inode || ':' || card.digest)
+             FROM tag JOIN card ON card.id = tag.card JOIN file ON file.id = card.file
+             GROUP BY tag.key ORDER BY tag.key"""
+    return dict(db.execute(sql))
+
+
+def has(name: str) -> tuple[str, tuple[object, ...]]:
+    """SQL that holds for a file with this tag or any below it."""
+    sql = f"SELECT card.file FROM tag JOIN card ON card.id = tag.card WHERE {AT_OR_BELOW}"
+    return f"file.id IN ({sql} AND card.file IS NOT NULL)", _bounds(name)
+
+
+def of(db: Db, file: int) -> tuple[str, ...]:
+    sql = "SELECT name FROM tag JOIN card ON card.id = tag.card WHERE file = ? ORDER BY key"
+    return tuple(name for (name,) in db.execute(sql, (file,)))
+
+
+def add(db: Db, card: int, name: str) -> bool:
+    """Whether it is new to the card. A tag keeps the capitals that it was first given."""
+    key = normal(name)
+    shown = scalar(db, "SELECT name FROM tag WHERE key = ?", key) or spelling(name)
+    return db.execute("INSERT OR IGNORE INTO tag VALUES (?, ?, ?)", (card, key, shown)).rowcount > 0
+
+
+def remove(db: Db, card: int, name: str) -> bool:
+    """Whether the card had that very tag. Those below it stay."""
+    sql = "DELETE FROM tag WHERE card = ? AND key = ?"
+    return db.execute(sql, (card, normal(name))).rowcount > 0
+
+
+def _bounds(name: str) -> tuple[str, str, str]:
+    key = normal(name)
+    return key, f"{key}/", f"{key}0"
