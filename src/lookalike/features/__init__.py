@@ -17,6 +17,8 @@ from lookalike.features.edges import Edges
 from lookalike.features.fingerprint import Fingerprint
 from lookalike.features.keypoints import Keypoints, Tiles
 from lookalike.features.motion import Motion
+from lookalike.features.objects import Objects
+from lookalike.features.regions import Regions
 from lookalike.features.semantic import Semantic
 from lookalike.features.shape import Shape
 from lookalike.features.texture import Texture
@@ -33,6 +35,8 @@ REGISTRY: dict[str, Callable[..., Any]] = {
     "shape": Shape,
     "aggregate": Aggregate,
     "appearance": Appearance,
+    "regions": Regions,
+    "objects": Objects,
 }
 DEFAULTS = ("semantic", "keypoints", "fingerprint", "motion", "color", "texture", "edges")
 

@@ -1,0 +1,54 @@
+"""Values that are sets of fixed-width rows, such as the regions or objects of a picture."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from lookalike.indexes.layout import Array, Arrays, Ids
+
+
+@dataclass(frozen=True)
+class SetLayout:
+    """One array for each field of `dtype`, so that a search reads only the fields that it needs.
+
+    `items[i]` owns the next `counts[i]` rows, which may be none.
+    """
+
+    dtype: np.dtype[Any]
+
+    @property
+    def arrays(self) -> tuple[str, ...]:
+        return ("items", "counts", *(self.dtype.names or ()))
+
+    def arrange(self, items: Ids, values: Sequence[Array]) -> Arrays:
+        # Joining bytes is many times quicker than joining structured arrays.
+        rows = np.frombuffer(b"".join(value.tobytes() for value in values), self.dtype)
+        counts = np.array([len(value) for value in values], np.uint16)
+        columns = {name: np.ascontiguousarray(rows[name]) for name in self.dtype.names or ()}
+        return {"items": items, "counts": counts, **columns}
+
+
+class Sets:
+    """The living rows of some arranged parts. Row r belongs to `items[owners[r]]`."""
+
+    def __init__(self, layout: SetLayout, parts: Sequence[Arrays], dead: Ids) -> None:
+        self._parts = parts or [layout.arrange(np.empty(0, np.int64), [])]
+        self._columns: Arrays = {}
+        items, counts = self._joined("items"), self._joined("counts")
+        alive = ~np.isin(items, dead)
+        self._living = slice(None) if alive.all() else np.repeat(alive, counts)
+        self.items: Ids = items[alive]
+        self.owners: Ids = np.repeat(np.arange(len(self.items)), counts[alive])
+
+    def __getitem__(self, field: str) -> Array:
+        if field not in self._columns:
+            self._columns[field] = self._joined(field)[self._living]
+        return self._columns[field]
+
+    def _joined(self, name: str) -> Array:
+        arrays = [part[name] for part in self._parts]
+        return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
