@@ -1,4 +1,4 @@
-"""The pictures and texts whose embeddings by `transformers` are kept beside this file."""
+"""The pictures and texts whose outputs by `transformers` are kept beside this file."""
 
 from pathlib import Path
 
@@ -7,6 +7,8 @@ from PIL import Image, ImageDraw
 
 REFERENCE = Path(__file__).with_name("reference.npz")
 DINO_REFERENCE = Path(__file__).with_name("dino_reference.npz")
+DETR_REFERENCE = Path(__file__).with_name("detr_reference.npz")
+DETR_SIDE = 180
 
 TEXTS = [
     "a dog on a beach",

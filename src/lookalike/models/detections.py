@@ -27,8 +27,8 @@ class Detections:
 
         A guess is a repeat, and is dropped, if a better one of its class has much the same box.
         """
-        starts = np.clip(centred[:, :2] - centred[:, 2:] / 2, 0, 1)
-        ends = np.clip(centred[:, :2] + centred[:, 2:] / 2, 0, 1)
+        centres, halves = centred[:, :2], centred[:, 2:] / 2
+        starts, ends = np.array([centres - halves, centres + halves], np.float32).clip(0, 1)
         repeats = _overlaps(starts, ends) > REPEAT_OVERLAP
         left = scores.copy()
         chosen: list[tuple[int, int]] = []

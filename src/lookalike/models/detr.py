@@ -23,7 +23,7 @@ __all__ = ["DEFAULT_MODEL", "MAX_SIDE", "SIDE", "Detections", "Detr"]
 DEFAULT_MODEL = "facebook/detr-resnet-50"
 _PINS = {DEFAULT_MODEL: "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b"}
 
-SIDE = 480  # the shortest side that DETR was trained on
+SIDE = 400  # Half the published side, for a quarter of the work. Small objects need more.
 MAX_SIDE = 1333  # Attention takes memory by the fourth power of the side.
 _LONG_SIDE = 1333 / 800  # at most, for a short side of 1, as published
 
