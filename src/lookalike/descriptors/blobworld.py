@@ -12,6 +12,8 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from skimage.measure import label
+from skimage.segmentation import expand_labels, find_boundaries
 
 from lookalike.descriptors.color_spaces import lab
 from lookalike.descriptors.mixtures import halves, memberships
@@ -26,7 +28,10 @@ NOISE = np.array([4, 2, 2, 1, 1, 0.1, 0.1], np.float32)
 MOST_COMPONENTS = 6
 CORRELATED = 4  # cells that count as one sample
 VOTE = 1.2  # cells: the reach of the vote that removes specks and slivers
+SAME_LOOK = 1.5  # in units of NOISE
 LEAST_AREA = 0.01
+LEAST_CORE = 0.3  # the share of a region that is not on its boundary
+SLIVER = 2  # cells
 MOST_REGIONS = 12
 
 
@@ -78,13 +83,16 @@ def segment(cells: Array) -> list[Array]:
     y, x = np.indices(shape) / max(shape)
     points = (np.dstack([cells, x, y]) / NOISE).reshape(x.size, -1)
     posteriors = memberships(points, MOST_COMPONENTS, x.size / CORRELATED)
+    posteriors = _merged(posteriors, points[:, :-2])
     winners = np.argmax([_blurred(each.reshape(shape), VOTE) for each in posteriors], axis=0)
-    masks = []
-    for component in range(len(posteriors)):
-        _, labels = cv2.connectedComponents((winners == component).astype(np.uint8), connectivity=4)
-        large = np.flatnonzero(np.bincount(labels.ravel()) >= LEAST_AREA * x.size)
-        masks += [labels == label for label in large if label]
-    return sorted(masks, key=np.count_nonzero, reverse=True)[:MOST_REGIONS]
+    labels = label(winners + 1, connectivity=1)  # type: ignore[no-untyped-call]
+    areas = np.bincount(labels.ravel())
+    inner = ~find_boundaries(labels)  # type: ignore[no-untyped-call]
+    cores = np.bincount(labels[inner], minlength=len(areas))
+    kept = np.flatnonzero((areas >= LEAST_AREA * x.size) & (cores >= LEAST_CORE * areas))
+    # Specks, and the slivers of blended colour along edges, go to their neighbours.
+    labels = expand_labels(labels * np.isin(labels, kept), SLIVER)  # type: ignore[no-untyped-call]
+    return sorted((labels == n for n in kept), key=np.count_nonzero, reverse=True)[:MOST_REGIONS]
 
 
 def ellipse(mask: Array) -> Array:
@@ -101,6 +109,13 @@ def two_colors(pixels: Array) -> tuple[Array, float]:
     more, fewer = sorted((pixels[side], pixels[~side]), key=len, reverse=True)
     colors = [np.median(part if len(part) else more, axis=0) for part in (more, fewer)]
     return np.array(colors), len(more) / len(pixels)
+
+
+def _merged(posteriors: Array, looks: Array) -> Array:
+    """Join the components that differ only in position, as the halves of an even sky may."""
+    means = posteriors @ looks / posteriors.sum(axis=1, keepdims=True)
+    kin = (np.linalg.norm(means[:, None] - means, axis=2) < SAME_LOOK).argmax(axis=1)
+    return np.array([posteriors[kin == first].sum(axis=0) for first in np.unique(kin)])
 
 
 def _blurred(image: Array, sigma: float) -> Array:

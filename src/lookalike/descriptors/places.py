@@ -56,6 +56,13 @@ def in_pixels(box: Array, crop: Box) -> Box:
     return Box(crop.x + x, crop.y + y, width, height)
 
 
+def share_inside(boxes: Array, box: Box, size: tuple[int, int]) -> Array:
+    """How much of each of (n, 4) places' boxes lies in a box of pixels, in a picture this size."""
+    edges = of_boxes(np.array([box]) / np.tile(size, 2), size)["box"]
+    shared = np.minimum(boxes[:, 2:], edges[:, 2:]) - np.maximum(boxes[:, :2], edges[:, :2])
+    return np.asarray((shared.clip(0) / (boxes[:, 2:] - boxes[:, :2] + 1e-9)).prod(axis=1))
+
+
 def _reached(starts: Array, ends: Array) -> Array:
     """(..., GRID): the steps of the grid that each span of 0 to 1 overlaps."""
     steps = np.arange(GRID)

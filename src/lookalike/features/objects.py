@@ -72,7 +72,8 @@ class Objects:
 
     def likeness(self, objects: Sets, thing: Array, *, placed: bool) -> Floats:
         """How like one object each is, from 0 to 1; if `placed`, in position and size too."""
-        scores = self.classed(objects, int(thing["label"]))
+        sureness = self.classed(objects, int(thing["label"])) / _score(thing["probability"])
+        scores: Floats = np.minimum(sureness, 1)
         if placed:
             rows = np.flatnonzero(scores)
             squares = np.square((objects["box"][rows] - thing["box"]) / PLACE_EDGE).mean(axis=1)

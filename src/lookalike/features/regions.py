@@ -60,18 +60,29 @@ class Regions:
 
     def likeness(self, regions: Sets, region: Array, *, placed: bool) -> Floats:
         """How like one region each is, from 0 to 1; if `placed`, in position and shape too."""
-        colors, own = regions["colors"], region["colors"].astype(np.float32)
-        # Either colour may be the commoner, where they are about level.
-        straight, crossed = (
-            _squares(colors[:, 0], one, COLOR_EDGE) + _squares(colors[:, 1], other, COLOR_EDGE)
-            for one, other in (own, own[::-1])
-        )
-        squares = np.minimum(straight, crossed) / 2
-        squares += _squares(regions["texture"], region["texture"], TEXTURE_EDGE)
+        squares = _squares(regions["texture"], region["texture"], TEXTURE_EDGE)
         if placed:
             squares += _squares(regions["body"], region["body"], PLACE_EDGE) / 2
             squares += _squares(regions["ellipse"][:, :2], region["ellipse"][:2], SHAPE_EDGE)
-        return np.asarray(1 / (1 + squares))
+        return np.asarray(_color_likeness(regions, region) / (1 + squares))
+
+
+def _color_likeness(regions: Sets, region: Array) -> Array:
+    """The mean likeness of pixels, when those of two regions are paired off in the best way."""
+    (first_first, first_second), (second_first, second_second) = (
+        [1 / (1 + _squares(theirs, own, COLOR_EDGE)) for own in region["colors"].astype(np.float32)]
+        for theirs in regions["colors"].swapaxes(0, 1)
+    )
+    shares, share = regions["share"], region["share"]
+    # The share of pairs of first colours fixes the rest, and is best at one end of its range.
+    fewest, most = (
+        paired * first_first
+        + (shares - paired) * first_second
+        + (share - paired) * second_first
+        + (1 - shares - share + paired) * second_second
+        for paired in (shares + share - 1, np.minimum(shares, share))
+    )
+    return np.asarray(np.maximum(fewest, most))
 
 
 def _squares(rows: Array, row: Array, edges: Array | float) -> Array:

@@ -51,8 +51,8 @@ def within(first: Places, second: Places) -> Array:
     width, height = (np.maximum(_overlap(inner, outer, axis), 0) for axis in (0, 1))
     inside = width * height / _area(inner)
     rows = np.flatnonzero(inside > 2 * INSIDE - 1)
-    cells = first["cells"][rows]
-    covered = _count(cells & _filled(second["cells"][rows])) / np.maximum(_count(cells), 1)
+    cells = _grids(first, rows)
+    covered = _count(cells & _filled(_grids(second, rows))) / np.maximum(_count(cells), 1)
     inside[rows] = np.minimum(inside[rows], covered)
     smaller = (1 - _area(inner) / _area(outer)) / (1 - INSIDE)
     return np.asarray(np.minimum(0.5 + (inside - INSIDE) / (2 - 2 * INSIDE), smaller).clip(0, 1))
@@ -62,7 +62,7 @@ def adjacent(first: Places, second: Places) -> Array:
     """They touch, and neither is within the other."""
     grades = _closer_than(TOUCHING, first["box"], second["box"])
     # The boxes of regions can overlap where the regions themselves are far apart.
-    grades *= (_grown(first["cells"]) & second["cells"]).any(axis=1)
+    grades *= (_grown(_grids(first)) & _grids(second)).any(axis=0)
     return np.asarray(
         np.minimum(grades, 1 - np.maximum(within(first, second), within(second, first)))
     )
@@ -112,15 +112,20 @@ def _area(boxes: Array) -> Array:
     return np.asarray(_length(boxes, 0) * _length(boxes, 1) + TINY)
 
 
+def _grids(places: Places, rows: Array | slice = slice(None)) -> Array:
+    """(rows of the grid, n), since NumPy is slow along a short last axis."""
+    return np.ascontiguousarray(places["cells"][rows].T)
+
+
 def _count(cells: Array) -> Array:
-    return np.asarray(np.bitwise_count(cells).sum(axis=1))
+    return np.asarray(np.bitwise_count(cells).sum(axis=0, dtype=np.uint16))
 
 
 def _grown(cells: Array) -> Array:
     wide = cells | cells << 1 | cells >> 1
     grown: Array = wide.copy()
-    grown[:, 1:] |= wide[:, :-1]
-    grown[:, :-1] |= wide[:, 1:]
+    grown[1:] |= wide[:-1]
+    grown[:-1] |= wide[1:]
     return grown
 
 
@@ -130,6 +135,6 @@ def _filled(cells: Array) -> Array:
     for step in (1, 2, 4, 8):
         left |= left >> step
         right |= right << step
-        down[:, step:] |= down[:, :-step]
-        up[:, :-step] |= up[:, step:]
+        down[step:] |= down[:-step]
+        up[:-step] |= up[step:]
     return np.asarray(left & right | down & up)

@@ -16,10 +16,12 @@ from lookalike.errors import UsageError
 from lookalike.features.base import Feature
 from lookalike.features.objects import Objects
 from lookalike.features.regions import Regions
+from lookalike.geometry import Box
 from lookalike.indexes.layout import Array, Floats, Ids
 from lookalike.indexes.sets import Sets
 from lookalike.matching.bindings import Candidates, best_bindings, best_of_each
 from lookalike.matching.relations import RELATIONS
+from lookalike.media.picture import Resolution
 from lookalike.retrieval import phrases
 from lookalike.retrieval.examples import Example
 from lookalike.retrieval.hits import Hit
@@ -73,8 +75,7 @@ def by_example(sources: Sources, features: Sequence[Feature], example: Example) 
 
 def _like(sources: Sources, feature: SceneFeature, example: Example) -> Ranking:
     recipe, things = sources.recipe(feature), _things(sources, feature)
-    values = example.values(sources.db, feature, recipe)
-    value = values[len(values) // 2]
+    value = _shown(sources, feature, example)
     weights = feature.importance(value)
     chosen = np.argsort(-weights, kind="stable")[: min(np.count_nonzero(weights), MOST_PARTS)]
     scores, rows = np.zeros(len(things.items), np.float32), np.full(len(things.items), -1)
@@ -90,6 +91,21 @@ def _like(sources: Sources, feature: SceneFeature, example: Example) -> Ranking:
     if example.box is not None:
         ranking.marks.append(partial(_boxed, sources, things, things.items, rows))
     return ranking
+
+
+def _shown(sources: Sources, feature: SceneFeature, example: Example) -> Array:
+    """The things of an example, or of a clip's middle key frame."""
+    recipe = sources.recipe(feature)
+    if example.box is not None and not example.is_clip:
+        # Seen with the whole picture, they have the scale and the context of the library's.
+        whole = replace(example, box=None)
+        size = whole.part(Resolution(long=1))[0].size
+        value = whole.values(sources.db, feature, recipe)[0]
+        value = value[places.share_inside(value["body"], Box.inside(example.box, size), size) > 0.5]
+        if feature.importance(value).any():
+            return np.asarray(value)
+    values = example.values(sources.db, feature, recipe)
+    return values[len(values) // 2]
 
 
 def _things(sources: Sources, feature: SceneFeature) -> Sets:
