@@ -10,6 +10,7 @@ from lookalike.errors import (
 )
 from lookalike.geometry import Box
 from lookalike.grouping.groups import Group, Groups, Member, Pairing, Stretch
+from lookalike.ingest.joining import Imported, Unjoined
 from lookalike.ingest.report import Progress, Report, Skipped
 from lookalike.ingest.status import Status
 from lookalike.ingest.vocabulary import Training
@@ -28,6 +29,7 @@ __all__ = [
     "Groups",
     "Hit",
     "Hits",
+    "Imported",
     "Library",
     "LibraryError",
     "LookalikeError",
@@ -43,6 +45,7 @@ __all__ = [
     "Status",
     "Stretch",
     "Training",
+    "Unjoined",
     "UnreadableError",
     "UsageError",
     "detect_shots",

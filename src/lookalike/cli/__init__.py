@@ -7,7 +7,16 @@ import sys
 
 import typer
 
-from lookalike.cli import evaluating, grouping, indexing, searching, shots, terminal, vocabulary
+from lookalike.cli import (
+    cataloguing,
+    evaluating,
+    grouping,
+    indexing,
+    searching,
+    shots,
+    terminal,
+    vocabulary,
+)
 from lookalike.errors import LookalikeError, UsageError
 
 app = typer.Typer(
@@ -24,6 +33,7 @@ for command in (
     grouping.clusters,
     shots.shots,
     evaluating.evaluate,
+    cataloguing.tag,
     indexing.index,
     indexing.status,
     indexing.check,
@@ -31,6 +41,7 @@ for command in (
     indexing.forget,
 ):
     app.command()(command)
+app.add_typer(cataloguing.app, name="metadata")
 app.add_typer(vocabulary.app, name="vocabulary")
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+from contextlib import suppress
 from enum import IntEnum
 
 from lookalike.errors import UnreadableError, reason
@@ -30,7 +31,10 @@ class Change(IntEnum):
 
 def record(db: Db, entry: Entry, content: int) -> Change:
     file = files.at(db, entry.root, entry.relative)
-    if file and file.content is not None:
+    if file and (origin := _usurper(db, entry, file, content)):
+        files.set_aside(db, file)
+        file, change = origin, Change.MOVED
+    elif file and file.content is not None:
         change = Change.UNCHANGED if file.content == content else Change.CHANGED
     elif not file and (file := _origin(db, entry, content)):
         change = Change.MOVED
@@ -82,6 +86,21 @@ def _origin(db: Db, entry: Entry, content: int) -> File | None:
             return file
     gone = files.select(db, "content = ? AND state = ? LIMIT 1", content, State.GONE)
     return next(iter(gone), None)
+
+
+def _usurper(db: Db, entry: Entry, known: File, content: int) -> File | None:
+    """Another file that was renamed to this one's name, as when two swap theirs."""
+    stamp = entry.stamp
+    if known.content == content or known.stamp.inode == stamp.inode:
+        return None
+    same = "content = ? AND inode = ? AND device = ? AND mtime = ?"
+    for file in files.select(db, same, content, *stamp.identity, stamp.mtime):
+        [root] = (root for root in folders.roots(db) if root.id == file.root)
+        with suppress(OSError):
+            if root.join(file.path).samefile(entry.path):
+                continue  # a link to it
+        return file
+    return None
 
 
 def _with_sidecars(db: Db, entry: Entry, content: int) -> tuple[Metadata, list[Cue], bytes]:

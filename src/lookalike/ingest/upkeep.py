@@ -14,7 +14,7 @@ from pathlib import Path
 from lookalike import features
 from lookalike.errors import UsageError
 from lookalike.ingest import disks
-from lookalike.store import contents, files, folders, words
+from lookalike.store import cards, contents, files, folders, words
 from lookalike.store.catalogue import Catalogue, Db, scalar
 from lookalike.store.files import Stamp, State
 from lookalike.store.folders import INSIDE, Choices, Scope
@@ -30,10 +30,13 @@ class Checked:
 def drop_gone(db: Db, scopes: Iterable[Scope]) -> int:
     """Delete the files that turned up nowhere else, and count them."""
     removed = set()
-    for scope in scopes:
-        gone = files.select(db, f"state > 0 AND state = ? AND +{INSIDE}", State.GONE, *scope.bounds)
-        db.executemany("DELETE FROM file WHERE id = ?", ((file.id,) for file in gone))
-        removed |= {file.stamp.identity for file in gone if file.content}
+    with cards.passing_on(db) as heirs:
+        for scope in scopes:
+            where = f"state > 0 AND state = ? AND +{INSIDE}"
+            gone = files.select(db, where, State.GONE, *scope.bounds)
+            db.executemany("DELETE FROM file WHERE id = ?", ((file.id,) for file in gone))
+            removed |= {file.stamp.identity for file in gone if file.content}
+    files.write_words(db, heirs)
     contents.delete_orphans(db)
     for root in folders.roots(db):  # a folder that was moved leaves an empty root behind
         in_use = scalar(db, "SELECT 1 FROM file WHERE root = ? AND content", root.id)
@@ -74,14 +77,18 @@ def check(catalogue: Catalogue, segments: Segments) -> Checked:
 def forget(catalogue: Catalogue, segments: Segments, folder: Path, only_offline: bool) -> int:
     with catalogue.writing() as db:
         scopes = folders.scopes(db, [folder])
+        left: set[int] = set()  # the cards of files that were once in the folder
         if only_offline:
             scopes = [scope for scope in scopes if not disks.is_mounted(db, scope.root)]
-        if not any(
+        else:
+            left.update(*(cards.waiting_in(db, path) for path in folders.spellings(folder)))
+        if not left and not any(
             not s.prefix or os.path.isdir(folder) or folders.holds(db, s, "file") for s in scopes
         ):
             raise UsageError(f"The library has nothing {'offline ' * only_offline}in {folder}.")
         sql = f"SELECT count(content) FROM file WHERE {INSIDE}"
         count = sum(scalar(db, sql, *scope.bounds) for scope in scopes)
+        elsewhere = cards.waiting(db) - left
         for scope in scopes:
             folders.delete(db, scope)
         if not only_offline:
@@ -93,7 +100,10 @@ def forget(catalogue: Catalogue, segments: Segments, folder: Path, only_offline:
                 folders.choose(
                     db, spelling, Choices(forgotten=bool(folders.scopes_in(db, spelling)))
                 )
-        contents.delete_orphans(db)
+        erased = contents.delete_orphans(db)
+        erased |= cards.erase(db, cards.waiting(db) - elsewhere, erased)
+        sql = "DELETE FROM mark WHERE digest = ? AND digest NOT IN (SELECT digest FROM content)"
+        db.executemany(sql, zip(erased))
         words.tidy(db, "optimize")
     refresh_segments(catalogue, segments, most_dead=0)
     catalogue.shrink()
@@ -112,7 +122,11 @@ def relink(db: Db, old: Path, new: Path) -> int:
     if not moves:
         raise UsageError(f"Most of the files that were in {old} are not in {new}.")
     folders.move_choices(db, old, new)
-    return sum(_move(db, scope, to) for scope, to in moves)
+    cards.move_waiting(db, old, new)
+    with cards.passing_on(db) as heirs:  # the new place may have been indexed and tagged already
+        found = sum(_move(db, scope, to) for scope, to in moves)
+    files.write_words(db, heirs)
+    return found
 
 
 def _move(db: Db, scope: Scope, to: Path) -> int:

@@ -1,12 +1,13 @@
 """The one object behind every interface. Each file here adds one of its jobs."""
 
+from lookalike.library.cataloguing import Cataloguing
 from lookalike.library.grouping import Grouping
 from lookalike.library.indexing import Indexing
 from lookalike.library.searching import Searching
 from lookalike.library.viewing import Viewing
 
 
-class Library(Searching, Grouping, Indexing, Viewing):
+class Library(Searching, Grouping, Cataloguing, Indexing, Viewing):
     """A folder that holds what is known of your files. It is created if absent.
 
     With no path it is `LOOKALIKE_LIBRARY`, else the platform's data folder. One object may serve

@@ -21,6 +21,12 @@ def read_exif(exif: Image.Exif) -> Metadata:
 
 def read_tags(tags: Tags, gps: Tags, *, big_endian: bool = False) -> Metadata:
     """The facts in the main and Exif directories, merged as `tags`, and in the GPS directory."""
+
+    def number(tag: Base) -> float:
+        value = tags.get(tag)
+        first = value[0] if isinstance(value, tuple) and value else value
+        return float(first) if isinstance(first, Real) else math.nan
+
     located = _text(gps.get(GPS.GPSStatus)) != "V"  # "void": the receiver had no fix
     latitude = _coordinate(gps.get(GPS.GPSLatitude), gps.get(GPS.GPSLatitudeRef))
     longitude = _coordinate(gps.get(GPS.GPSLongitude), gps.get(GPS.GPSLongitudeRef))
@@ -36,6 +42,11 @@ def read_tags(tags: Tags, gps: Tags, *, big_endian: bool = False) -> Metadata:
             _user_comment(tags.get(Base.UserComment), big_endian),
         ),
         keywords=fields.distinct(_windows_text(tags.get(Base.XPKeywords)).split(";")),
+        exposure=fields.exposure(number(Base.ExposureTime), number(Base.ShutterSpeedValue)),
+        aperture=fields.aperture(number(Base.FNumber), number(Base.ApertureValue)),
+        flash=fields.fired(number(Base.Flash)),
+        iso=fields.iso(number(Base.ISOSpeedRatings)),
+        focal_length=fields.positive(number(Base.FocalLength)),
     )
 
 

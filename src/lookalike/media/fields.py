@@ -1,5 +1,6 @@
 """Raw values of metadata fields to facts. Nonsense is no fact."""
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 from datetime import date, datetime
@@ -48,6 +49,29 @@ def place(latitude: float, longitude: float) -> tuple[float, float] | None:
     """The position, unless it is off the globe or says "no fix": 0,0 or NaN."""
     on_globe = abs(latitude) <= 90 and abs(longitude) <= 180
     return (latitude, longitude) if on_globe and (latitude or longitude) else None
+
+
+def positive(value: float) -> float | None:
+    """Cameras write 0, 0/0 or a huge number for a setting that they don't know."""
+    return value if 0 < value < 1e7 else None
+
+
+def exposure(seconds: float, apex: float) -> float | None:
+    """The time, from the APEX shutter speed if need be."""
+    return positive(seconds) or (float(f"{2**-apex:.4g}") if abs(apex) < 20 else None)
+
+
+def aperture(f_number: float, apex: float) -> float | None:
+    return positive(f_number) or (round(2 ** (apex / 2), 1) if 0 < apex < 20 else None)
+
+
+def iso(speed: float) -> int | None:
+    return round(speed) if positive(speed) else None
+
+
+def fired(flash: float) -> bool | None:
+    """The lowest bit of EXIF's Flash. The others tell of its mode."""
+    return bool(int(flash) & 1) if math.isfinite(flash) else None
 
 
 def camera(make: str, model: str) -> str:

@@ -14,10 +14,12 @@ from lookalike.media.metadata import Metadata
 
 _DC = "{http://purl.org/dc/elements/1.1/}"
 _EXIF = "{http://ns.adobe.com/exif/1.0/}"
+_EXIF_EX = "{http://cipa.jp/exif/1.0/}"
 _LIGHTROOM = "{http://ns.adobe.com/lightroom/1.0/}"
 _PHOTOSHOP = "{http://ns.adobe.com/photoshop/1.0/}"
 _RDF = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}"
 _TIFF = "{http://ns.adobe.com/tiff/1.0/}"
+_FIRED = _EXIF + "Fired"
 
 _NUMBER = r"\d+(?:\.\d*)?"
 _COORDINATE = re.compile(rf"([-+]?{_NUMBER}(?:,{_NUMBER})*) ?([NSEW]?)", re.IGNORECASE)
@@ -34,6 +36,9 @@ def read_xmp(packet: bytes) -> Metadata:
 
     def first(name: str) -> str:
         return next(iter(properties[name]), "")
+
+    def number(name: str) -> float:
+        return _rational(first(_EXIF + name))
 
     hierarchies = properties[_LIGHTROOM + "hierarchicalSubject"]
     levels = [level for hierarchy in hierarchies for level in hierarchy.split("|")]
@@ -52,6 +57,12 @@ def read_xmp(packet: bytes) -> Metadata:
             *properties[_DC + "description"],
         ),
         keywords=fields.distinct(properties[_DC + "subject"] + levels),
+        exposure=fields.exposure(number("ExposureTime"), number("ShutterSpeedValue")),
+        aperture=fields.aperture(number("FNumber"), number("ApertureValue")),
+        flash={"true": True, "false": False}.get(first(_FIRED).lower()),
+        iso=fields.iso(number("ISOSpeedRatings"))
+        or fields.iso(_rational(first(_EXIF_EX + "PhotographicSensitivity"))),
+        focal_length=fields.positive(number("FocalLength")),
     )
 
 
@@ -65,7 +76,20 @@ def _properties(root: Element) -> defaultdict[str, list[str]]:
                 properties[name] += fields.distinct([value])
             for element in description:
                 properties[element.tag] += fields.distinct(element.itertext())
+            for flash in description.iterfind(_EXIF + "Flash"):  # a structure, in either form
+                for part in flash.iter():
+                    fired = part.text if part.tag == _FIRED else part.get(_FIRED)
+                    properties[_FIRED] += fields.distinct([fired or ""])
     return properties
+
+
+def _rational(text: str) -> float:
+    """The value of "1/60" or "2.8"; else NaN."""
+    numerator, _, denominator = text.partition("/")
+    try:
+        return float(numerator) / float(denominator or 1)
+    except (ValueError, ZeroDivisionError):
+        return math.nan
 
 
 def _coordinate(text: str) -> float:

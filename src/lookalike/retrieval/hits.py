@@ -35,6 +35,8 @@ class Hit:
     size: tuple[int, int] = (0, 0)
     bytes: int = 0  # of the file
     metadata: Metadata = field(default_factory=Metadata)
+    tags: tuple[str, ...] = ()
+    columns: dict[str, str] = field(default_factory=dict, compare=False)  # imported
     offline: bool = False  # the file can't be reached just now
     item: int = field(default=0, compare=False)
     file: int = field(default=0, compare=False)

@@ -8,17 +8,15 @@ import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from datetime import datetime
 from itertools import groupby
 from pathlib import Path
 
 import numpy as np
 
 from lookalike.indexes.layout import Floats, Ids
-from lookalike.media.metadata import Metadata
 from lookalike.retrieval.filters import Condition
 from lookalike.retrieval.hits import GOOD, Hit
-from lookalike.store import folders
+from lookalike.store import columns, files, folders, tags
 from lookalike.store.catalogue import Db, scalar
 from lookalike.store.files import Stamp, State
 from lookalike.store.videos import SHOT_END, SHOT_START
@@ -91,20 +89,13 @@ def resolve(db: Db, scores: Mapping[int, float], condition: Condition) -> Iterat
         copies = []
         for _, of_file in groupby(of_item, key=lambda row: (row["device"], row["inode"])):
             names = [
-                _hit(row, roots[row["root"]].join(row["path"]), scores[item]) for row in of_file
+                _hit(db, row, roots[row["root"]].join(row["path"]), scores[item]) for row in of_file
             ]
             copies.append(_preferred(names)[0])
         yield from _preferred(copies)
 
 
-def _hit(row: sqlite3.Row, path: Path, score: float) -> Hit:
-    metadata = Metadata(
-        row["taken"] and datetime.fromisoformat(row["taken"]),
-        None if row["latitude"] is None else (row["latitude"], row["longitude"]),
-        row["camera"],
-        row["caption"],
-        tuple(json.loads(row["keywords"])),
-    )
+def _hit(db: Db, row: sqlite3.Row, path: Path, score: float) -> Hit:
     return Hit(
         path,
         score,
@@ -116,7 +107,9 @@ def _hit(row: sqlite3.Row, path: Path, score: float) -> Hit:
         page=row["page"],
         size=(row["width"], row["height"]),
         bytes=row["size"],
-        metadata=metadata,
+        metadata=files.facts(db, row["id"]),
+        tags=tags.of(db, row["id"]),
+        columns=columns.of(db, row["id"]),
         offline=_is_offline(path, (row["size"], row["mtime"]), State(row["state"])),
         item=row["item"],
         file=row["id"],

@@ -1,4 +1,4 @@
-"""Comparisons on a file's facts and imported columns, as SQL. The user's text is only ever bound."""
+"""Comparisons on facts and imported columns, as SQL. The user's text is only ever bound."""
 
 from __future__ import annotations
 
@@ -8,11 +8,11 @@ from collections.abc import Callable
 from typing import Any
 
 from lookalike.errors import UsageError
+from lookalike.media.tables import folded
 from lookalike.retrieval import logic, numerals
 from lookalike.retrieval.logic import Sql
 from lookalike.store import columns
 from lookalike.store.catalogue import Db
-from lookalike.store.columns import folded
 
 FACT = "file."  # before a fact's name, where an imported column has taken the name itself
 NUMBERS = {

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import takewhile
 from pathlib import Path
 
 from lookalike.store.catalogue import Db, scalar
@@ -46,33 +49,50 @@ def claim(db: Db, file: int) -> None:
         db.execute("UPDATE card SET file = ?, passed_on = 0 WHERE id = ?", (file, card))
 
 
-def pass_on(db: Db) -> list[int]:
-    """Copy each waiting card to a file with its content, else in its place. Gives those files."""
-    heirs = []
+@contextmanager
+def passing_on(db: Db) -> Iterator[list[int]]:
+    """Around the deletion of files. The list then has the files that inherited a card.
+
+    A waiting card is copied to a file with the same content or, failing that, to one that has
+    just taken its file's place.
+    """
+    heirs: list[int] = []
+    earlier = waiting(db)
+    yield heirs
     sql = "SELECT id, digest, path FROM card WHERE file IS NULL AND NOT passed_on"
     for card, digest, path in db.execute(sql).fetchall():
-        if heir := _copy_of(db, digest, path) or _file_at(db, path):
+        if heir := _copy_of(db, digest, path) or (card not in earlier and _file_at(db, path)):
             for file in all_names(db, heir):
                 _copy(db, card, file)
                 heirs.append(file)
             db.execute("UPDATE card SET passed_on = 1 WHERE id = ?", (card,))
-    return heirs
 
 
 def waiting(db: Db) -> set[int]:
     return {card for (card,) in db.execute("SELECT id FROM card WHERE file IS NULL")}
 
 
-def waiting_in(db: Db, folder: Path) -> set[int]:
-    prefix = os.fsencode(folder).rstrip(b"/")
-    sql = "SELECT id FROM card WHERE file IS NULL AND path > ? AND path < ?"
-    return {card for (card,) in db.execute(sql, (prefix + b"/", prefix + b"0"))}
+def waiting_in(db: Db, folder: Path) -> dict[int, bytes]:
+    """The cards of files that left a folder, and their paths below it."""
+    prefix = os.path.join(os.fsencode(folder), b"")
+    sql = "SELECT id, path FROM card WHERE file IS NULL AND path > ? AND path < ?"
+    rows = db.execute(sql, (prefix, prefix[:-1] + b"0"))
+    return {card: path.removeprefix(prefix) for card, path in rows}
 
 
-def erase(db: Db, cards: set[int]) -> None:
-    db.executemany("DELETE FROM card WHERE id = ?", ((card,) for card in cards))
-    if cards:
-        db.execute("DELETE FROM heading WHERE id NOT IN (SELECT heading FROM cell)")
+def move_waiting(db: Db, old: Path, new: Path) -> None:
+    for card, path in waiting_in(db, old).items():
+        moved = os.path.join(os.fsencode(new), path)
+        db.execute("UPDATE card SET path = ? WHERE id = ?", (moved, card))
+
+
+def erase(db: Db, cards: Iterable[int], digests: Iterable[bytes]) -> set[bytes]:
+    """Delete these cards, and those that wait for these digests. Gives the cards' digests."""
+    sql = "DELETE FROM card WHERE id = ? RETURNING digest"
+    erased = {scalar(db, sql, card) for card in cards}
+    db.executemany("DELETE FROM card WHERE digest = ? AND file IS NULL", zip(digests))
+    db.execute("DELETE FROM heading WHERE NOT EXISTS (SELECT 1 FROM cell WHERE heading = id)")
+    return erased
 
 
 def _held_by(db: Db, file: int) -> int | None:
@@ -105,7 +125,8 @@ def _file_at(db: Db, path: bytes) -> int | None:
 
 def _shared_ending(first: bytes, second: bytes) -> int:
     """Of equal files, the one with the same name and folders is likeliest to be the same."""
-    return len(os.path.commonprefix([first[::-1], second[::-1]]))
+    pairs = zip(reversed(first.split(b"/")), reversed(second.split(b"/")), strict=False)
+    return len([*takewhile(lambda pair: pair[0] == pair[1], pairs)])
 
 
 def _copy(db: Db, card: int, file: int) -> None:

@@ -3,15 +3,32 @@
 from __future__ import annotations
 
 import json
-import unicodedata
 from collections.abc import Iterable
 
+from lookalike.media.metadata import SETTINGS
+from lookalike.media.tables import folded
 from lookalike.store.catalogue import Db, scalar
 
-
-def folded(text: str) -> str:
-    """Text as it is matched: whatever its capitals, spacing and composition."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+# An export's own headings, which no imported column has.
+PATH, TAGS = "path", "tags"
+HIT_HEADINGS = tuple(
+    f"hit.{name}" for name in ("score", "good", "page", "start", "end", "time", "box", "text")
+)
+FACT_HEADINGS = tuple(
+    f"file.{name}"
+    for name in (
+        "taken",
+        "latitude",
+        "longitude",
+        "camera",
+        "caption",
+        "keywords",
+        *SETTINGS,
+        "width",
+        "height",
+        "bytes",
+    )
+)
 
 
 def find(db: Db, name: str) -> int | None:

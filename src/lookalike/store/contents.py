@@ -8,7 +8,7 @@ from dataclasses import asdict, astuple, dataclass
 from datetime import datetime
 
 from lookalike.geometry import Box
-from lookalike.media.metadata import Metadata
+from lookalike.media.metadata import SETTINGS, Metadata
 from lookalike.media.subtitles import Cue
 from lookalike.store.catalogue import Db, scalar
 from lookalike.store.folders import INSIDE, Scope
@@ -190,10 +190,14 @@ def metadata_of(db: Db, content: int) -> Metadata:
         fields["camera"],
         fields["caption"],
         tuple(fields["keywords"]),
+        *(fields[name] for name in SETTINGS),
     )
 
 
-def delete_orphans(db: Db) -> None:
-    db.execute("""DELETE FROM content WHERE id IN released
-                  AND NOT EXISTS (SELECT 1 FROM file WHERE content = content.id)""")
+def delete_orphans(db: Db) -> set[bytes]:
+    """Delete the contents that no file has any more, and give their digests."""
+    sql = """DELETE FROM content WHERE id IN released
+             AND NOT EXISTS (SELECT 1 FROM file WHERE content = content.id) RETURNING digest"""
+    digests = {digest for (digest,) in db.execute(sql)}
     db.execute("DELETE FROM released")
+    return digests

@@ -5,12 +5,13 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Iterable
+from datetime import datetime
 from enum import IntEnum
 from typing import NamedTuple
 
-from lookalike.media.metadata import Metadata
+from lookalike.media.metadata import SETTINGS, Metadata
 from lookalike.media.subtitles import Cue
-from lookalike.store import words
+from lookalike.store import cards, columns, tags, words
 from lookalike.store.catalogue import Db, scalar
 from lookalike.store.folders import INSIDE, Root, Scope
 
@@ -144,17 +145,56 @@ def save(
         "caption": metadata.caption,
         "keywords": json.dumps(metadata.keywords),
     }
-    columns, marks = ", ".join(row), ", ".join("?" * len(row))
+    row |= {name: getattr(metadata, name) for name in SETTINGS}
+    names, marks = ", ".join(row), ", ".join("?" * len(row))
     if file is None:
-        sql = f"INSERT INTO file ({columns}) VALUES ({marks}) RETURNING id"
+        sql = f"INSERT INTO file ({names}) VALUES ({marks}) RETURNING id"
         file = scalar(db, sql, *row.values())
     else:
-        db.execute(f"UPDATE file SET ({columns}) = ({marks}) WHERE id = ?", (*row.values(), file))
-    words.write(db, file, root, path, metadata.caption, metadata.keywords)
+        db.execute(f"UPDATE file SET ({names}) = ({marks}) WHERE id = ?", (*row.values(), file))
+    cards.claim(db, file)
+    cards.update(db, file)
+    write_words(db, [file])
     words.write_cues(db, file, cues)
 
 
+def set_aside(db: Db, file: File) -> None:
+    """Free a row's path for a file that was moved there. The row may yet turn up elsewhere."""
+    sql = "UPDATE file SET path = ?, state = ? WHERE id = ?"
+    db.execute(sql, (file.path + b".replaced-%d" % file.id, State.GONE, file.id))
+
+
+def facts(db: Db, file: int) -> Metadata:
+    """The content's metadata, overridden by the sidecars'."""
+    sql = f"""SELECT taken, latitude, longitude, camera, caption, keywords, {", ".join(SETTINGS)}
+              FROM file WHERE id = ?"""
+    row = db.execute(sql, (file,)).fetchone()
+    taken, latitude, longitude, camera, caption, keywords, exposure, aperture, flash, *rest = row
+    return Metadata(
+        taken and datetime.fromisoformat(taken),
+        None if latitude is None else (latitude, longitude),
+        camera,
+        caption,
+        tuple(json.loads(keywords)),
+        exposure,
+        aperture,
+        None if flash is None else bool(flash),
+        *rest,
+    )
+
+
+def write_words(db: Db, files: Iterable[int]) -> None:
+    """Bring the full-text index up to date with these files' rows and cards."""
+    sql = "SELECT root.path, file.path FROM file JOIN root ON root.id = root WHERE file.id = ?"
+    for file in files:
+        root, path = db.execute(sql, (file,)).fetchone()
+        shown = os.fsdecode(os.path.basename(root) + b"/" + path)
+        words.write(db, file, shown, facts(db, file), tags.of(db, file), columns.of(db, file))
+
+
 def rewrite_words(db: Db, scope: Scope) -> None:
-    sql = f"SELECT id, path, caption, keywords FROM file WHERE {INSIDE}"
-    for file, path, caption, keywords in db.execute(sql, scope.bounds).fetchall():
-        words.write(db, file, scope.root, path, caption, json.loads(keywords))
+    """After the paths in a scope have changed."""
+    moved = [file for (file,) in db.execute(f"SELECT id FROM file WHERE {INSIDE}", scope.bounds)]
+    for file in moved:
+        cards.update(db, file)
+    write_words(db, moved)

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
+from collections.abc import Iterable
 
 from lookalike.errors import UsageError
 from lookalike.store.catalogue import Db, scalar
 
 LONGEST = 200
+LISTED = re.compile(r' *"([^"]*)"|([^,;\n]+)')
 # "0" is the character after "/".
 AT_OR_BELOW = "(tag.key = ? OR (tag.key > ? AND tag.key < ?))"
 
@@ -59,6 +62,17 @@ def remove(db: Db, card: int, name: str) -> bool:
     """Whether the card had that very tag. Those below it stay."""
     sql = "DELETE FROM tag WHERE card = ? AND key = ?"
     return db.execute(sql, (card, normal(name))).rowcount > 0
+
+
+def joined(tags: Iterable[str]) -> str:
+    """Tags as one cell of a table."""
+    return "; ".join(f'"{tag}"' if re.search("[,;]", tag) else tag for tag in tags)
+
+
+def split(cell: str) -> list[str]:
+    """The tags between commas, semicolons or line ends. Double quotes keep one whole."""
+    parts = (quoted or bare for quoted, bare in LISTED.findall(cell))
+    return [spelling(part.strip()) for part in parts if part.strip()]
 
 
 def _bounds(name: str) -> tuple[str, str, str]:

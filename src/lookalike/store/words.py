@@ -1,18 +1,17 @@
-"""Full-text search over names, folders, captions, keywords and subtitles."""
+"""Full-text search over names, folders, facts, tags, imported columns and subtitles."""
 
 from __future__ import annotations
 
-import os
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import zip_longest
 from typing import Literal
 
 from lookalike.errors import UsageError
+from lookalike.media.metadata import Metadata
 from lookalike.media.subtitles import Cue
 from lookalike.store.catalogue import Db, scalar
-from lookalike.store.folders import Root
 
 # Thai, Lao, kana, Han and Hangul don't part words with spaces, so each character is a token and
 # a word is a phrase of them.
@@ -21,18 +20,31 @@ DIGITS = re.compile(r"\d+")
 INNER_CAPITAL = re.compile("(?<=[a-z])(?=[A-Z])")
 TERM = re.compile(r'"([^"]*)"|(\S+)')
 PAUSE = 2.0  # seconds between subtitles across which a sentence may run
-RANK = "bm25(words, 2, 1, 2, 3)"  # weights of name, folders, caption and keywords
+WEIGHTS = {
+    "name": 2,
+    "folders": 1,
+    "caption": 2,
+    "keywords": 3,
+    "tags": 3,
+    "cells": 2,
+    "settings": 1,
+}
+RANK = f"bm25(words, {', '.join(map(str, WEIGHTS.values()))})"
 
 
 def write(
-    db: Db, file: int, root: Root, path: bytes, caption: str, keywords: Sequence[str]
+    db: Db, file: int, path: str, facts: Metadata, tags: Iterable[str], cells: Mapping[str, str]
 ) -> None:
-    *folders, name = (root.path.name, *os.fsdecode(path).split("/"))
-    texts = (_with_parts(name), _with_parts(" ".join(folders)), caption, " ".join(keywords))
-    db.execute(
-        "REPLACE INTO words (rowid, name, folders, caption, keywords) VALUES (?, ?, ?, ?, ?)",
-        (file, *map(_spaced, texts)),
+    """`path` starts at the name of the indexed folder."""
+    *folders, name = path.split("/")
+    texts = (
+        _with_parts(name),
+        _with_parts(" ".join(folders)),
+        facts.caption,
+        *map(" ".join, (facts.keywords, tags, cells.values(), _settings(facts))),
     )
+    sql = f"REPLACE INTO words (rowid, {', '.join(WEIGHTS)}) VALUES (?{', ?' * len(WEIGHTS)})"
+    db.execute(sql, (file, *map(_spaced, texts)))
 
 
 def write_cues(db: Db, file: int, cues: Iterable[Cue]) -> None:
@@ -87,6 +99,20 @@ def _expression(query: str) -> str:
     if not phrases:
         raise UsageError(f"There are no letters or digits to search for in {query!r}.")
     return " ".join(phrases)
+
+
+def _settings(facts: Metadata) -> Iterator[str]:
+    """As photographers write them."""
+    if facts.exposure:
+        yield f"{facts.shutter}s"
+    if facts.aperture:
+        yield f"f/{facts.aperture:g}"
+    if facts.flash:
+        yield "flash"
+    if facts.iso:
+        yield f"ISO {facts.iso}"
+    if facts.focal_length:
+        yield f"{facts.focal_length:g}mm"
 
 
 def _with_parts(name: str) -> str:

@@ -1,0 +1,120 @@
+"""Commands for tags and imported columns."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option, Typer
+
+from lookalike.cli import options, terminal
+from lookalike.cli.terminal import count, say, show
+from lookalike.errors import UsageError
+from lookalike.ingest.joining import Imported, Unjoined
+from lookalike.library import Library
+
+MOST_SHOWN = 3  # of the files that one key fits
+
+app = Typer(help="Join your own tables to files, and export them.", no_args_is_help=True)
+
+
+def tag(
+    name: Annotated[str | None, Argument(help="A tag, perhaps nested: animal/dog.")] = None,
+    files: Annotated[list[Path] | None, Argument(help="Files that are in the library.")] = None,
+    remove: Annotated[bool, Option("--remove", help="Take the tag off these files.")] = False,
+    json: options.Json = False,
+    library: options.LibraryPath = None,
+) -> None:
+    """Tag files. With no arguments, list the tags."""
+    with Library(library) as opened:
+        if name is None and not remove:
+            _show_counts("tag", opened.tags(), json)
+        elif name is None or not files:
+            raise UsageError("Give a tag and then its files. `search --tag` finds tagged files.")
+        else:
+            changed = count(opened.tag(files, name, remove=remove), "file")
+            say(f"Removed {name} from {changed}." if remove else f"Added {name} to {changed}.")
+
+
+@app.command("import")
+def import_(
+    file: Annotated[Path, Argument(help="A CSV or XLSX table.")],
+    key: Annotated[str, Option(metavar="COLUMN", help="The column of paths, names or stems.")],
+    folder: Annotated[
+        Path | None,
+        Option("--in", metavar="DIR", help="Match only here. Relative paths start here."),
+    ] = None,
+    sheet: Annotated[str | None, Option(help="Default: the one that has the key.")] = None,
+    encoding: Annotated[str, Option(help="Of a CSV, such as cp1252 or utf-16.")] = "utf-8",
+    json: options.Json = False,
+    library: options.LibraryPath = None,
+) -> None:
+    """Join a table's rows to files, for --words and --where. Lists the rows that are left out."""
+    with Library(library) as opened:
+        imported = opened.import_metadata(file, key, folder=folder, sheet=sheet, encoding=encoding)
+    if json:
+        terminal.show_json([imported])
+    else:
+        for row in sorted(imported.unmatched + imported.ambiguous, key=lambda row: row.line):
+            show(f"line {row.line}: {_why(row)}")
+    say(_summary(imported))
+    if not imported.matched:
+        say("Nothing was imported. The key must name files that have been indexed.", "red")
+        raise Exit(1)
+
+
+@app.command()
+def export(
+    file: Annotated[
+        Path | None, Argument(help="A new .csv or .xlsx file. Default: CSV on standard output.")
+    ] = None,
+    library: options.LibraryPath = None,
+) -> None:
+    """Write every file's path, tags, imported columns and facts."""
+    options.check_new(file)
+    with Library(library) as opened:
+        say(f"Exported {count(opened.export_metadata(file or sys.stdout), 'file')}.")
+
+
+@app.command()
+def columns(json: options.Json = False, library: options.LibraryPath = None) -> None:
+    """List the imported columns."""
+    with Library(library) as opened:
+        _show_counts("column", opened.columns(), json)
+
+
+@app.command()
+def remove(
+    names: Annotated[list[str], Argument(metavar="COLUMN...")], library: options.LibraryPath = None
+) -> None:
+    """Remove imported columns from every file."""
+    with Library(library) as opened:
+        opened.remove_columns(names)
+    say(f"Removed {count(len(names), 'column')}.")
+
+
+def _show_counts(noun: str, counts: Mapping[str, int], json: bool) -> None:
+    if json:
+        terminal.show_json({noun: name, "files": files} for name, files in counts.items())
+    elif counts:
+        terminal.show_table(("files", noun), (([f"{n:,}", name], "") for name, n in counts.items()))
+    else:
+        say(f"There are no {noun}s yet.")
+
+
+def _why(row: Unjoined) -> str:
+    if row.rivals:
+        return f"{row.key!r} has other values in line {', '.join(map(str, row.rivals))}"
+    if row.files:
+        some = ", ".join(map(str, row.files[:MOST_SHOWN])) + ", …" * (len(row.files) > MOST_SHOWN)
+        return f"{row.key!r} fits {len(row.files):,} files: {some}"
+    return f"{row.key!r} fits no file" if row.key else "the key is empty"
+
+
+def _summary(imported: Imported) -> str:
+    return (
+        f"{count(len(imported.matched), 'row')} matched, {len(imported.unmatched):,} unmatched, "
+        f"{len(imported.ambiguous):,} ambiguous. Columns: {', '.join(imported.columns) or 'none'}."
+    )

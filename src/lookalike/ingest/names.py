@@ -1,0 +1,107 @@
+"""Which of the library's files a path or a name stands for."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+import re
+import unicodedata
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import takewhile
+from pathlib import Path
+from urllib.parse import unquote
+
+from lookalike.store import files, folders
+from lookalike.store.catalogue import Db
+from lookalike.store.files import SEARCHABLE
+
+ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
+
+
+@dataclass(frozen=True)
+class Named:
+    file: int
+    path: str
+    depth: int  # how many parts of the path lie below the indexed folder
+    identity: tuple[int, ...]  # the same for all names of one file
+
+
+def printable(path: str | Path) -> str:
+    """A path as valid Unicode, whatever its bytes are."""
+    return str(path).encode(errors="backslashreplace").decode()
+
+
+def file_at(db: Db, path: Path) -> int | None:
+    """The file at an absolute path. Of disks that share a mount point, the one that is there."""
+    for spelling in folders.spellings(path):
+        found = [
+            file
+            for root in folders.roots(db)
+            if spelling.is_relative_to(root.path)
+            and (file := files.at(db, root, os.fsencode(spelling.relative_to(root.path))))
+            and file.content is not None
+            and file.state != files.State.GONE
+        ]
+        if found:
+            size = os.path.isfile(path) and os.path.getsize(path)
+            return min(found, key=lambda file: (file.stamp.size != size, file.state)).id
+    return None
+
+
+class Names:
+    """The files in a folder, or in the whole library, by name."""
+
+    def __init__(self, db: Db, folder: Path | None) -> None:
+        self._folders = folders.spellings(folder) if folder else []
+        self._by_name: defaultdict[str, list[Named]] = defaultdict(list)
+        self._by_stem: defaultdict[str, list[Named]] = defaultdict(list)
+        sql = f"""SELECT id, path, device, inode, content FROM file
+                  WHERE {folders.INSIDE} AND {SEARCHABLE}"""
+        for scope in folders.scopes(db, [folder] if folder else []):
+            for file, below, *identity in db.execute(sql, scope.bounds):
+                path = printable(scope.root.join(below))
+                named = Named(file, path, below.count(b"/") + 1, tuple(identity))
+                name = _parts(path)[-1].casefold()
+                self._by_name[name].append(named)
+                self._by_stem[posixpath.splitext(name)[0]].append(named)
+
+    def matches(self, key: str) -> list[Named]:
+        """One name for each file that fits the key as well as any does."""
+        key = key.strip('"')  # as Windows copies a path
+        if key.startswith("file://"):
+            key = unquote(key.removeprefix("file://"))
+        found = self._matches(key, stems=False) or self._matches(key, stems=True)
+        return sorted({named.identity: named for named in found}.values(), key=lambda n: n.path)
+
+    def _matches(self, key: str, *, stems: bool) -> list[Named]:
+        wanted = _parts(key)
+        alike = (self._by_stem if stems else self._by_name).get(wanted[-1].casefold(), [])
+        absolute = ABSOLUTE.match(key.replace("\\", "/")) is not None
+        exact = {printable(os.path.normpath(folder / key)) for folder in self._folders}
+        exact.add(key)
+        if is_here := absolute and os.path.isfile(key):
+            exact.update(map(printable, folders.spellings(Path(key))))
+        found = [named for named in alike if named.path in exact]
+        if found or (is_here and not self._folders):  # a file that exists stands for no other
+            return found
+        ranked: defaultdict[tuple[bool, int, bool], list[Named]] = defaultdict(list)
+        anchored = [_parts(f"{printable(folder)}/{key}") for folder in self._folders]
+        for named in alike:
+            parts = _parts(posixpath.splitext(named.path)[0] if stems else named.path)
+            shared = _shared_ending(parts, wanted)
+            # A path from another machine has to agree on all below the indexed folder.
+            if shared >= (named.depth if absolute else len(wanted)):
+                same_case = parts[-shared:] == wanted[-shared:]
+                ranked[parts in anchored, shared, same_case].append(named)
+        return ranked[max(ranked)] if ranked else []
+
+
+def _parts(path: str) -> list[str]:
+    parts = posixpath.normpath(unicodedata.normalize("NFC", path).replace("\\", "/")).split("/")
+    return [part for part in parts if part not in ("", "..")] or [""]
+
+
+def _shared_ending(first: list[str], second: list[str]) -> int:
+    pairs = zip(reversed(first), reversed(second), strict=False)
+    return len([*takewhile(lambda pair: pair[0].casefold() == pair[1].casefold(), pairs)])
