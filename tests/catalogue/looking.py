@@ -1,8 +1,18 @@
-from tests.pictures import picture
+from pathlib import Path
 
 
-def hits(library, **filters):
-    return library.search(like=picture(0), limit=100, **filters)
+def hits(library):
+    return library.search(color="red", limit=100)
+
+
+def passing(library, make):
+    """The stems of the files for which the SQL from `make(db)` holds."""
+    with library._catalogue.reading() as db:
+        sql, parameters = make(db)
+        rows = db.execute(
+            f"SELECT path FROM item JOIN file USING (content) WHERE {sql}", parameters
+        )
+        return {Path(path.decode()).stem for (path,) in rows}
 
 
 def said(library):

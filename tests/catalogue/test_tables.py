@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 
 from lookalike import Unjoined, UsageError
 from lookalike.cli import app
-from tests.catalogue.looking import hits, said, worded
+from tests.catalogue.looking import said, worded
 from tests.conftest import InProcess
 from tests.pictures import write
 
@@ -97,7 +97,8 @@ def test_an_export_restores_everything(library, load, photos, tmp_path, suffix):
     load(text.getvalue(), "path")
     assert said(library)["b.png"][1] == dict(zip(names, CELLS, strict=True))
 
-    assert library.export_metadata(export := tmp_path / f"all{suffix}") == 2
+    export = tmp_path / f"all{suffix}"
+    assert library.export_metadata(export) == 2
     if suffix == ".xlsx":
         types = {cell.data_type for row in openpyxl.load_workbook(export).active for cell in row}
         assert types == {"s", "n"}
@@ -115,9 +116,9 @@ def test_an_export_restores_everything(library, load, photos, tmp_path, suffix):
             assert list(fresh.columns()) == names
 
 
-def test_exporting_hits(indexed, library, load):
+def test_exporting_hits(indexed, library, load, photos):
     load("file,title\n007,Irises")
-    found = hits(library)[:3]
+    found = library.search(like=photos / "007.png", limit=3)
     library.export_metadata(text := io.StringIO(), found)
     rows = list(csv.DictReader(io.StringIO(text.getvalue())))
     assert [row["path"] for row in rows] == [str(hit.path) for hit in found]

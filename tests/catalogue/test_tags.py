@@ -7,7 +7,7 @@ import pytest
 
 from lookalike import UsageError
 from lookalike.store import tags
-from tests.catalogue.looking import hits, said, worded
+from tests.catalogue.looking import hits, passing, said, worded
 from tests.pictures import write
 
 SAID = (("animal/dog",), {"title": "Sunflowers"})
@@ -30,7 +30,7 @@ def test_nesting_capitals_and_removal(library, photos):
     assert library.tag([a, b], "animal/dog") == 1
     library.tag([hit for hit in hits(library) if hit.path == c], ["animals", "animal-x"])
     assert library.tags() == {"Animal/Dog": 2, "animal-x": 1, "animals": 1, "café": 1}
-    assert {hit.path for hit in hits(library, tag="ANIMAL")} == {a, b}
+    assert passing(library, lambda _: tags.has("ANIMAL")) == {"a", "b"}
     assert worded(library, "dogs") == {"a.png", "b.png"}
     assert library.tag([a, c], "animal/dog", remove=True) == 1
     assert worded(library, "dogs") == {"b.png"}

@@ -3,7 +3,8 @@ from PIL.ExifTags import Base
 
 from lookalike import UsageError
 from lookalike.retrieval.numerals import numbers
-from tests.catalogue.looking import hits, worded
+from lookalike.retrieval.where import clause
+from tests.catalogue.looking import passing, worded
 from tests.conftest import InProcess
 from tests.media.samples import exif_block
 from tests.pictures import picture
@@ -65,7 +66,7 @@ def gallery(tmp_path_factory):
     ],
 )
 def test_conditions(gallery, where, expected):
-    assert {hit.path.stem for hit in hits(gallery, where=where)} == set(expected)
+    assert passing(gallery, lambda db: clause(db, where)) == set(expected)
 
 
 @pytest.mark.parametrize(
@@ -83,7 +84,7 @@ def test_conditions(gallery, where, expected):
 )
 def test_mistakes(gallery, where, message):
     with pytest.raises(UsageError, match=message):
-        hits(gallery, where=where)
+        passing(gallery, lambda db: clause(db, where))
 
 
 def test_settings_are_words(gallery):

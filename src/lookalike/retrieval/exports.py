@@ -19,9 +19,9 @@ def of_library(db: Db) -> Iterator[list[str]]:
     """The header, then each file that can be searched or that the user has said something of."""
     imported = list(columns.names(db))
     yield [PATH, TAGS, *imported, *FACT_HEADINGS]
-    sql = f"""SELECT file.id, path, size, width, height FROM file LEFT JOIN item ON item.id =
-                  (SELECT id FROM item WHERE content = file.content ORDER BY position LIMIT 1)
-              WHERE root = ? AND ({files.SEARCHABLE} OR file.id IN (SELECT file FROM card))
+    first = "FROM item WHERE content = file.content ORDER BY position"
+    sql = f"""SELECT id, path, size, (SELECT width {first}), (SELECT height {first}) FROM file
+              WHERE root = ? AND ({files.SEARCHABLE} OR id IN (SELECT file FROM card))
               ORDER BY path"""
     for root in folders.roots(db):
         for file, path, size, *sides in db.execute(sql, (root.id,)):
