@@ -2,6 +2,7 @@ import pytest
 from PIL.ExifTags import Base
 
 from lookalike import UsageError
+from lookalike.retrieval.dates import readings
 from lookalike.retrieval.numerals import numbers
 from lookalike.retrieval.where import clause
 from tests.catalogue.looking import passing, worded
@@ -11,7 +12,7 @@ from tests.pictures import picture
 
 TABLE = """path,year,artist,code,Size (cm),acquired,sold,width
 a,1888,Van Gogh,007,"92,5",2021-06-30,01/02/2020,3
-b,1950,O'Keeffe,7,100,2021-07-01,,
+b,1950,O\u2019Keeffe,7,100,2021-07-01,,
 c,999,ÉMILE,7.0,"1.200,5",,,
 d,c. 1960,,,,,,
 """
@@ -52,6 +53,7 @@ def gallery(tmp_path_factory):
         ('"Size (cm)" > 92.6', "bc"),
         ("acquired = 2021-06", "a"),
         ("acquired <= 2021", "ab"),
+        ("sold > 2019", "a"),
         ("width = 3", "a"),
         ("file.width = 96", "abcd"),
         ("exposure < 1/60", "b"),
@@ -79,7 +81,8 @@ def test_conditions(gallery, where, expected):
         ("year > 1,000", "no comma"),
         ("exposure < short", "is a number"),
         ("flash = maybe", "yes or no"),
-        ("sold > 2019", "01/02/2020"),
+        ("sold > 2020-01", "2020-01-02 or 2020-02-01"),
+        ("acquired > 30/06/2021", "as 2021-06-30"),
     ],
 )
 def test_mistakes(gallery, where, message):
@@ -96,13 +99,34 @@ def test_settings_are_words(gallery):
 @pytest.mark.parametrize(
     "column",
     [
-        {"1,200": 1200, "$1,200.50": 1200.5, "(3)": -3, "15%": 15, "\u22122": -2, "1e3": 1000},
+        {
+            "1,200": 1200,
+            "$1,200.50": 1200.5,
+            "(3)": -3,
+            "4-": -4,
+            "15%": 15,
+            "\u22122": -2,
+            "1e3": 1000,
+        },
         {"1.200": 1200, "1,200": 1.2, "0,5": 0.5, "1\xa0200,5 €": 1200.5},
         {"1.200": 1.2, "3": 3},
     ],
 )
 def test_the_column_settles_its_separators(column):
     assert numbers([*column, "007", "nan", "1-2", "1/0"], "price") == column
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        {"30/06/2021": "2021-06-30", "01.02.2021": "2021-02-01", "3-Mar-21": "2021-03-03"},
+        {"6/30/21": "2021-06-30", "1/2/2021 2:05 PM": "2021-01-02 14:05"},
+        {"2021/6/3": "2021-06-03", "June 3, 2021": "2021-06-03", "2021-06": "2021-06"},
+        {"2021-06-30T14:00:05Z": "2021-06-30 14:00:05", "3 Oct 1888": "1888-10-03"},
+    ],
+)
+def test_the_column_settles_its_dates(column):
+    assert readings([*column, "1950", "1.2.3", "n/a"]) == {k: {v} for k, v in column.items()}
 
 
 def test_an_unsettled_separator_is_not_guessed():

@@ -89,7 +89,7 @@ def test_swapped_names(library, photos):
     first, second = fill(photos, 2)
     library.index([photos])
     first.rename(photos / "x"), second.rename(first), (photos / "x").rename(second)
-    assert counts(library.index()) == {"changed": 2}
+    assert counts(library.index()) == {"moved": 2}
     assert library.search(like=[write(photos.parent / "q.png", 0)])[0].path == second
 
 

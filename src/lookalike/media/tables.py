@@ -21,6 +21,7 @@ WORKBOOKS = (".xlsx", ".xlsm")
 FOREIGN = (".xls", ".xlsb", ".ods", ".numbers")
 # A spreadsheet runs a cell that starts so, unless an apostrophe comes first. -2.5 is harmless.
 FORMULA = re.compile(r"'*(?![-+][\d.,]+\Z)\s*[-+=@\t\r]")
+PLAIN = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014\0", "''\"\"-- ", "\u200b\ufeff\xad")
 KEPT_AS_TEXT = re.compile(r'="([^"]*)"')  # how many programs protect leading zeros
 
 
@@ -32,8 +33,8 @@ class Table:
 
 
 def folded(text: str) -> str:
-    """Text as it is matched: whatever its capitals, spacing and composition."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    """Text as it is matched: whatever its capitals, spacing and typography."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().translate(PLAIN).split())
 
 
 def read_table(path: Path, key: str, sheet: str | None = None, encoding: str = "utf-8") -> Table:

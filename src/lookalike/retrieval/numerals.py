@@ -24,6 +24,8 @@ def number(text: str, point: str = ".") -> float | None:
     text = "".join(c for c in text if unicodedata.category(c) != "Sc").strip(" %")
     if text.startswith("(") and text.endswith(")"):  # an accountant's minus
         text = f"-{text[1:-1].strip()}"
+    if text.endswith("-"):
+        text = f"-{text[:-1]}" if not re.fullmatch(r"\d{4}-", text) else ""  # 1950- is a span
     if match := FRACTION.fullmatch(text):
         return float(match[1]) / float(match[2])
     if not SPELLINGS[point].fullmatch(text):

@@ -9,7 +9,7 @@ from typing import Any
 
 from lookalike.errors import UsageError
 from lookalike.media.tables import folded
-from lookalike.retrieval import logic, numerals
+from lookalike.retrieval import dates, logic, numerals
 from lookalike.retrieval.logic import Sql
 from lookalike.store import columns
 from lookalike.store.catalogue import Db
@@ -43,8 +43,7 @@ COMPARISON = re.compile(
     re.DOTALL,
 )
 UNITS = re.compile(r"^f/?|\s*(s|sec|mm)$")
-DATE = re.compile(r"\d{4}(-\d\d(-\d\d([t ][\d:]+)?)?)?")
-SLASHED_DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{2,4}\b")
+SERIAL_DATE = re.compile(r"[1-9]\d{4}(\.\d+)?")
 TOLERANCE = 1e-4  # cameras write 1/60 as 0.016667 too
 
 
@@ -87,23 +86,33 @@ def _passing(name: str, cells: list[str], sign: str, value: str, quoted: bool) -
         return [cell for cell in cells if value in folded(cell)]
     wanted = None if quoted else _number(value)
     numbers = {} if wanted is None else numerals.numbers(cells, name)
-    compare, dated = ORDERS[sign], bool(DATE.fullmatch(value))
+    days = dates.readings(cells) if dates.ISO.fullmatch(value) else {}
+    compare, ordering = ORDERS[sign], sign not in ("=", "!=")
+    if ordering and dates.readings([value]) and not dates.ISO.fullmatch(value):
+        raise UsageError(f"Write the date {value!r} as 2021-06-30.")
 
     def passes(cell: str) -> bool:
         if cell in numbers:
             return compare(numbers[cell], wanted)
-        if dated and DATE.fullmatch(text := folded(cell)):
-            return compare(text.replace("t", " ")[: len(value)], value.replace("t", " "))
-        if sign in ("=", "!="):
-            return compare(folded(cell), value)
-        if SLASHED_DATE.match(cell):
-            raise UsageError(
-                f"The column {name!r} has the date {cell!r}. To put dates in order, "
-                "write them as 2021-06-30, both in the table and in the condition."
-            )
-        return wanted is None and not dated and compare(folded(cell), value)
+        if cell in days:
+            verdicts = {compare(day[: len(value)], value.replace("t", " ")) for day in days[cell]}
+            if len(verdicts) > 1:
+                raise _unclear(name, cell, " or ".join(sorted(days[cell])))
+            return verdicts.pop()
+        if dates.ISO.fullmatch(value) and SERIAL_DATE.fullmatch(cell):
+            raise _unclear(name, cell, "a number or a spreadsheet's count of days")
+        if ordering and (wanted is not None or dates.ISO.fullmatch(value)):
+            return bool(dates.ISO.fullmatch(cell)) and compare(cell, value)
+        return compare(folded(cell), value)
 
     return list(filter(passes, cells))
+
+
+def _unclear(name: str, cell: str, meanings: str) -> UsageError:
+    return UsageError(
+        f"In the column {name!r}, {cell!r} may be {meanings}. "
+        "Import it again with dates written as 2021-06-30."
+    )
 
 
 def _number(value: str) -> float | None:
@@ -128,7 +137,7 @@ def _fact(db: Db, fact: str, sign: str, value: str) -> Sql:
             raise UsageError(f"flash is yes or no, not {value!r}.")
         return f"{column} {sign} ?", (TRUTHS[value],)
     if fact == "taken":
-        if not DATE.fullmatch(value):
+        if not dates.ISO.fullmatch(value):
             raise UsageError(f"{value!r} is not a date. Write 2021, 2021-06 or 2021-06-30.")
         return f"substr({column}, 1, ?) {sign} ?", (len(value), value.upper().replace(" ", "T"))
     if (number := _number(UNITS.sub("", value))) is None:
