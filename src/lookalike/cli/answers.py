@@ -73,7 +73,9 @@ def show_hits(hits: Sequence[Hit], json: bool, null: bool, explain: bool = False
 
 def _row(hit: Hit, explain: bool) -> tuple[list[str], str]:
     notes = " ".join(["weak"] * (not hit.good) + ["offline"] * hit.offline)
-    why = [f"{name} {score:.2f}" for name, score in hit.explain.items()] * explain
+    shares = {name: f" ({share:.0%})" for name, share in hit.shares.items() if 0 < share < 1}
+    why = [f"{name} {score:.2f}{shares.get(name, '')}" for name, score in hit.explain.items()]
+    why *= explain
     why += [f"{hit.inliers} points"] * bool(hit.inliers)
     taken = hit.metadata.taken.date().isoformat() if hit.metadata.taken else ""
     times = (

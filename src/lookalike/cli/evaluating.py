@@ -14,6 +14,7 @@ from lookalike.cli import options, terminal
 from lookalike.cli.options import OUTPUT
 from lookalike.cli.terminal import count, say
 from lookalike.errors import UsageError
+from lookalike.retrieval.fusion import RULES
 
 if TYPE_CHECKING:
     from lookalike.evaluation import Evaluation
@@ -28,6 +29,10 @@ def evaluate(
     features: Annotated[
         list[str] | None,
         Option(metavar="NAMES", help="One setup, with commas between. Repeat it to compare."),
+    ] = None,
+    fusion: Annotated[
+        list[str] | None,
+        Option(metavar="RULES", help=f"Compare rules of fusion: all, or of {', '.join(RULES)}."),
     ] = None,
     k: Annotated[
         list[str] | None,
@@ -70,6 +75,7 @@ def evaluate(
         found = evaluation.evaluate(
             task,
             [options.features([setup]) or [] for setup in features or ()],
+            fusion=RULES if fusion == ["all"] else options.features(fusion) or (),
             k=_ranks(",".join(k)) if k else evaluation.KS,
             depth=depth,
             queries=queries,

@@ -33,6 +33,16 @@ Camera = Annotated[str | None, _filter("--camera", "WORDS", "Taken with this mak
 MinSize = Annotated[
     str | None, _filter("--min-size", "PIXELS", "At least 2000 on the long side, or 1920x1080.")
 ]
+Tag = Annotated[
+    str | None,
+    _filter("--tag", "NAMES", "With these tags or concepts: 'animal AND NOT animal/cat'."),
+]
+Concept = Annotated[
+    str | None, _filter("--concept", "NAMES", "As --tag. Alone, it ranks by how well each fits.")
+]
+Where = Annotated[
+    str | None, _filter("--where", "TEST", "By facts and columns: 'year < 1950 and flash = no'.")
+]
 
 
 def _read(
@@ -43,8 +53,12 @@ def _read(
     near: Near = None,
     camera: Camera = None,
     min_size: MinSize = None,
+    tag: Tag = None,
+    concept: Concept = None,
+    where: Where = None,
 ) -> Filters:
     chosen = Filters(folder=folders, kind=kind, after=after, before=before, camera=camera)
+    chosen |= Filters(tag=tag, concept=concept, where=where)
     if near is not None:
         latitude, longitude, radius = numbers(near, "--near", "LAT,LON,KM")
         chosen["near"] = latitude, longitude, radius

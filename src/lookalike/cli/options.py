@@ -12,6 +12,7 @@ from typer import Option
 
 from lookalike.errors import UsageError
 from lookalike.features import REGISTRY
+from lookalike.retrieval.fusion import RULES
 
 OUTPUT = "Output"
 NAMED = ", ".join(name for name in REGISTRY if name != "tiles")  # --detail adds those
@@ -30,6 +31,9 @@ Features = Annotated[
         metavar="NAMES",
         help=f"Features, with commas between: {NAMED}.",
     ),
+]
+Fusion = Annotated[
+    str | None, Option(metavar="RULE", help=f"How scores are put together: {', '.join(RULES)}.")
 ]
 Jobs = Annotated[int | None, Option(min=1, help="Worker processes. Default: all cores.")]
 At = Annotated[
@@ -80,3 +84,11 @@ def numbers(text: str, option: str, form: str) -> list[float]:
 def features(given: list[str] | None) -> list[str] | None:
     """Commas part features, except those inside a feature's brackets."""
     return [s.strip() for text in given for s in re.split(r",(?![^(]*\))", text)] if given else None
+
+
+def weights(given: list[str] | None) -> dict[str, float]:
+    pairs = [part.partition("=") for text in given or () for part in text.split(",")]
+    try:
+        return {name.strip(): float(weight) for name, _, weight in pairs}
+    except ValueError:
+        raise UsageError("--weight wants a name and a number, as color=2.") from None

@@ -16,6 +16,7 @@ from lookalike.library import Library
 from lookalike.media.formats import VIDEO_SUFFIXES
 from lookalike.retrieval import places
 from lookalike.retrieval.filters import Filters
+from lookalike.retrieval.query import PARTS
 
 
 @filtered
@@ -41,7 +42,15 @@ def search(
     words: Annotated[
         str | None, Option(help="Words that must be in the name, caption, keywords or subtitles.")
     ] = None,
+    avoided: Annotated[
+        list[str] | None, Option("--not", metavar="TEXT", help="What must not be in the picture.")
+    ] = None,
     features: options.Features = None,
+    fusion: options.Fusion = None,
+    weight: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=W", help=f"Of a feature, or of a part: {', '.join(PARTS)}."),
+    ] = None,
     *,
     filters: Filters,
     limit: options.Limit = 20,
@@ -50,7 +59,9 @@ def search(
     ] = False,
     explain: Annotated[
         bool,
-        Option("--explain", help="Show what each feature gave.", rich_help_panel=options.OUTPUT),
+        Option(
+            "--explain", help="Show each feature's score and share.", rich_help_panel=options.OUTPUT
+        ),
     ] = False,
     json: options.Json = False,
     null: options.Null = False,
@@ -61,7 +72,7 @@ def search(
     with Library(library) as opened:
         ask = partial(
             opened.search,
-            " ".join(text) if text else None,
+            ({" ".join(text): 1} if text else {}) | dict.fromkeys(avoided or (), -1),
             like=like,
             unlike=unlike,
             box=options.box(box),
@@ -71,6 +82,8 @@ def search(
             color=color,
             words=words,
             features=options.features(features),
+            fusion=fusion,
+            weights=options.weights(weight),
             limit=limit,
             **filters,
         )

@@ -25,6 +25,7 @@ def evaluate(
     source: str | os.PathLike[str] | Task,
     setups: Sequence[str | Sequence[str]] | None = None,
     *,
+    fusion: Sequence[str] = (),
     k: Sequence[int] = KS,
     depth: int | None = None,
     queries: int | None = None,
@@ -35,11 +36,12 @@ def evaluate(
 ) -> Evaluation:
     """Measure each setup, a feature or a list of them, on a task file or a folder of classes.
 
+    Given rules of `fusion`, it measures a list's features alone, and together by each rule.
     `depth` hits are asked for, by default enough for every measure. `queries` takes a sample of
     that size. The libraries are temporary, unless `library` names a folder to keep them in.
     """
     task = source if isinstance(source, Task) else read_task(source)
-    chosen, ks, tell = choose(task, setups), sorted(set(k)), progress or (lambda _: None)
+    chosen, ks, tell = choose(task, setups, fusion), sorted(set(k)), progress or (lambda _: None)
     _check(task, ks, depth, queries)
     if task.call == "detect_shots":
         videos = _sample(task.queries, queries, seed)

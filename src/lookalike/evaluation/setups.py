@@ -5,17 +5,19 @@ from __future__ import annotations
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from lookalike.errors import UsageError
 from lookalike.evaluation.tasks import Task
 from lookalike.features import DEFAULTS, parse
+from lookalike.retrieval.query import Query
 
 
 @dataclass(frozen=True)
 class Setup:
     extracted: Sequence[str]
     searched: Sequence[str] | None  # None leaves the choice to the library
+    fusion: str | None = None
 
     def __post_init__(self) -> None:
         if not self.extracted:
@@ -25,7 +27,7 @@ class Setup:
 
     @property
     def label(self) -> str:
-        return ",".join(self.searched or self.extracted)
+        return ",".join(self.searched or self.extracted) + f" by {self.fusion}" * bool(self.fusion)
 
     def folder(self, task: Task) -> str:
         """The name of its library. Setups share one where they can't affect each other.
@@ -42,7 +44,23 @@ class Setup:
         return f"evaluation-{hashlib.sha256(key.encode()).hexdigest()[:12]}"
 
 
-def choose(task: Task, given: Sequence[str | Sequence[str]] | None) -> list[Setup]:
+def choose(
+    task: Task, given: Sequence[str | Sequence[str]] | None, rules: Sequence[str]
+) -> list[Setup]:
+    """With rules of fusion, each setup's features alone, and then together by each rule."""
+    setups = _given(task, given)
+    if not rules:
+        return setups
+    if task.call != "search" or any(setup.searched is None for setup in setups):
+        raise UsageError("To compare rules of fusion, name the features of a search task.")
+    for rule in rules:
+        Query(fusion=rule)  # which checks it
+    alone = dict.fromkeys(spec for setup in setups for spec in setup.searched or ())
+    fused = [replace(s, fusion=rule) for s in setups if len(s.searched or ()) > 1 for rule in rules]
+    return [*(Setup([spec], [spec]) for spec in alone), *fused]
+
+
+def _given(task: Task, given: Sequence[str | Sequence[str]] | None) -> list[Setup]:
     """The given setups, else the task's own."""
     if not given:
         return [Setup(task.index or task.features or DEFAULTS, task.features or None)]

@@ -75,13 +75,17 @@ class Trial:
         return Result(self.setup.label, figures, seconds)
 
     def _ask(self, query: Query, limit: int) -> list[Hit]:
-        features = self.setup.searched
-        if query.sketch:
-            return self.library.search(sketch=query.sketch, features=features, limit=limit)
+        features, fusion = self.setup.searched, self.setup.fusion
         if query.like and self.task.call == "locate":
             return self.library.locate(query.like, query.box, limit, features=features)
         return self.library.search(
-            query.text, like=query.like, box=query.box, features=features, limit=limit
+            query.text,
+            like=query.like,
+            box=query.box,
+            sketch=query.sketch,
+            features=features,
+            fusion=fusion,
+            limit=limit,
         )
 
     def _named(self, hits: Iterable[Hit]) -> list[Hit]:
@@ -98,6 +102,7 @@ class Trial:
             unlike=[path for path in marked if path not in query.relevant],
             box=query.box,
             features=self.setup.searched,
+            fusion=self.setup.fusion,
             limit=limit,
         )
         yield "before", metrics.average_precision(*relevance(rest, hits))

@@ -48,6 +48,10 @@ class Vectors:
         totals = [part["sum"] - part["vectors"][~alive].sum(axis=0) for part, alive in self._parts]
         return np.asarray(np.sum(totals, axis=0), np.float32)
 
+    def sample(self, most: int) -> Floats:
+        """Rows from all over, the same each time."""
+        return self.take(np.arange(0, len(self.items), len(self.items) // most + 1))
+
     def take(self, rows: Ids) -> Floats:
         taken, start = np.empty((len(rows), self._parts[0][0]["sum"].size), np.float32), 0
         for part, alive in self._parts:

@@ -32,11 +32,16 @@ def describe(pictures: Sequence[Picture], features: Mapping[int, Feature]) -> li
     ]
 
 
-def _item(picture: Picture, values: dict[int, bytes]) -> Item:
+def thumbnail(picture: Picture) -> bytes:
     image, buffer = picture.image.copy(), io.BytesIO()
     image.thumbnail((THUMBNAIL.long, THUMBNAIL.long))
     image.save(buffer, "WEBP", quality=50, method=3, icc_profile=b"", exif=b"", xmp=b"")
+    return buffer.getvalue()
+
+
+def _item(picture: Picture, values: dict[int, bytes]) -> Item:
+    small = thumbnail(picture)
     if moment := picture.moment:
         position, size = round(1000 * moment.time), moment.frame_size
-        return Item(position, size, buffer.getvalue(), values, time=moment.time, crop=moment.crop)
-    return Item((picture.page or 1) - 1, picture.size, buffer.getvalue(), values, picture.page)
+        return Item(position, size, small, values, time=moment.time, crop=moment.crop)
+    return Item((picture.page or 1) - 1, picture.size, small, values, picture.page)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import platformdirs
 
@@ -15,9 +15,6 @@ from lookalike.retrieval.filters import PathLike, as_paths
 from lookalike.retrieval.sources import Cache, Sources
 from lookalike.store.catalogue import Catalogue
 from lookalike.store.segments import Segments
-
-if TYPE_CHECKING:
-    pass
 
 Tell = Callable[[Progress], None]
 Paths = PathLike | Iterable[PathLike]

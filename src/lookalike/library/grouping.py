@@ -14,7 +14,7 @@ from lookalike.grouping.groups import COMPARED, Groups, Pairing
 from lookalike.library.base import Paths, Tell
 from lookalike.library.indexing import Indexing
 from lookalike.retrieval.examples import file_id
-from lookalike.retrieval.filters import Condition, Filters, PathLike, as_paths, condition
+from lookalike.retrieval.filters import Condition, Filters, PathLike, as_paths, condition_of
 from lookalike.store import verdicts
 
 if TYPE_CHECKING:
@@ -95,7 +95,7 @@ class Grouping(Indexing):
         from lookalike.grouping.service import Grouper
 
         with self._sources() as sources:
-            passing = condition(sources, filters)
+            passing = condition_of(sources, filters)
             if outside:
                 passing = passing.outside(sources.db, outside)
             yield Grouper(self._catalogue, Shelf(sources, passing), progress or (lambda _: None))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
-from typing import TYPE_CHECKING
 
 from lookalike.errors import UsageError
 from lookalike.ingest import status, upkeep, vocabulary
@@ -15,9 +14,6 @@ from lookalike.ingest.report import Report
 from lookalike.library.base import Base, Paths, Tell, feature_names, listed
 from lookalike.retrieval.filters import PathLike, as_paths
 from lookalike.store.lock import indexer_lock
-
-if TYPE_CHECKING:
-    pass
 
 
 class Indexing(Base):

@@ -2,30 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Unpack
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Unpack
 
-from lookalike import timecode
 from lookalike.errors import UsageError
-from lookalike.library.base import Base, Paths, feature_names
+from lookalike.library.base import Base, feature_names
 from lookalike.retrieval.examples import Example
-from lookalike.retrieval.filters import Filters, PathLike, as_paths, condition
-from lookalike.retrieval.hits import Hits
+from lookalike.retrieval.filters import Filters, PathLike, as_paths, condition_of
+from lookalike.retrieval.hits import Hit, Hits
 from lookalike.retrieval.places import VOTERS, Place, geotagged, vote
-from lookalike.retrieval.query import Query
+from lookalike.retrieval.query import Query, check_weight
 from lookalike.retrieval.search import search
 
-if TYPE_CHECKING:
-    pass
+Examples = PathLike | Hit | Iterable[PathLike | Hit] | Mapping[PathLike | Hit, float]
 
 
 class Searching(Base):
     def search(
         self,
-        text: str | None = None,
+        text: str | Mapping[str, float] | None = None,
         *,
-        like: Paths | None = None,
-        unlike: Paths | None = None,
+        like: Examples | None = None,
+        unlike: Examples | None = None,
         box: Sequence[float] | None = None,
         at: float | str | None = None,
         page: int | None = None,
@@ -33,30 +33,41 @@ class Searching(Base):
         color: str | None = None,
         words: str | None = None,
         features: Sequence[str] | None = None,
+        fusion: str | None = None,
+        weights: Mapping[str, float] | None = None,
         limit: int = 20,
         **filters: Unpack[Filters],
     ) -> Hits:
         """Rank by text, examples, a sketch and colours, among the files that have the `words`.
 
-        `box`, `at` and `page` choose a part of the first example. Weak hits fill the `limit`
-        too, and `good` tells them apart. Filters alone list their files, newest first.
+        An example is a file or a hit. `box`, `at` and `page` choose a part of the first. `text` and
+        `like` may map several to their weights; `weights` is for features and whole parts. A part
+        with a weight below 0 is avoided. Weak hits fill the `limit` too, and `good` tells them
+        apart. Filters alone list their files, newest first.
         """
-        paths = as_paths(like)
-        if any(part is not None for part in (box, at, page)) and not paths:
-            raise UsageError("A box, a time or a page is part of an example: give one.")
-        examples = [
-            *(_example(path, box, at, page) for path in paths[:1]),
-            *map(Example, paths[1:]),
-        ]
-        avoided = [*map(Example, as_paths(unlike))]
-        drawn = None if sketch is None else Example(as_paths([sketch])[0])
-        query = Query(text, examples, avoided, words, feature_names(features), drawn, color)
+        given = as_examples(like)
+        examples = [example for example in given if example.weight > 0]
+        if any(part is not None for part in (box, at, page)):
+            if not examples:
+                raise UsageError("A box, a time or a page is part of an example: give one.")
+            examples[0] = examples[0].narrowed(box, at, page)
+        query = Query(
+            {text: 1} if isinstance(text, str) else text or {},
+            examples,
+            as_examples(unlike) + [example for example in given if example.weight < 0],
+            words,
+            feature_names(features),
+            None if sketch is None else as_examples([sketch])[0],
+            color,
+            fusion,
+            weights or {},
+        )
         with self._sources() as sources:
-            return search(sources, query, condition(sources, filters), _checked(limit))
+            return search(sources, query, filters, _checked(limit))
 
     def locate(
         self,
-        file: PathLike,
+        file: PathLike | Hit,
         box: Sequence[float] | None = None,
         limit: int = 20,
         *,
@@ -71,9 +82,9 @@ class Searching(Base):
         """
         from lookalike.retrieval.locate import locate  # loads OpenCV and Numba
 
-        example = _example(file, box, at, page)
+        example = as_examples([file])[0].narrowed(box, at, page)
         with self._sources() as sources:
-            passing = condition(sources, filters)
+            passing = condition_of(sources, filters)
             return locate(sources, example, feature_names(features), passing, _checked(limit))
 
     def place(
@@ -83,10 +94,15 @@ class Searching(Base):
         return vote(self.locate(file, box, VOTERS, **geotagged(filters)))
 
 
-def _example(
-    file: PathLike, box: Sequence[float] | None, at: float | str | None, page: int | None
-) -> Example:
-    return Example(as_paths([file])[0], box, page, None if at is None else timecode.parse(at))
+def as_examples(given: Examples | None) -> list[Example]:
+    each = [given] if isinstance(given, str | os.PathLike | Hit) else list(given or ())
+    return [
+        replace(
+            Example.of(one) if isinstance(one, Hit) else Example(as_paths([one])[0]),
+            weight=check_weight(given[one]) if isinstance(given, Mapping) else 1,
+        )
+        for one in each
+    ]
 
 
 def _checked(limit: int) -> int:

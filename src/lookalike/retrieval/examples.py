@@ -8,7 +8,7 @@ import os
 import stat
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
@@ -24,7 +24,7 @@ from lookalike.media.formats import is_video
 from lookalike.media.picture import Picture, Resolution
 from lookalike.retrieval.hits import Hit
 from lookalike.store import contents, files, folders
-from lookalike.store.catalogue import Db
+from lookalike.store.catalogue import Db, scalar
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -45,6 +45,20 @@ class Example:
     box: Sequence[float] | None = None
     page: int | None = None  # else the first
     at: float | None = None
+    weight: float = 1
+    found: int | None = None  # the item, if this example was a hit
+
+    @classmethod
+    def of(cls, hit: Hit) -> Example:
+        return cls(hit.path, page=hit.page, at=hit.time, found=hit.item)
+
+    def narrowed(
+        self, box: Sequence[float] | None, at: float | str | None, page: int | None
+    ) -> Example:
+        if at is None and page is None:
+            return replace(self, box=box)
+        time = None if at is None else timecode.parse(at)
+        return replace(self, box=box, at=time, page=page, found=None)
 
     def values(self, db: Db, feature: Feature, recipe: int) -> list[Array]:
         """One, or one for each key frame of a clip.
@@ -58,6 +72,8 @@ class Example:
 
     def items(self, db: Db) -> list[int]:
         """The library's items that are this example, if there are any."""
+        if self.box is None and scalar(db, "SELECT 1 FROM item WHERE id = ?", self.found):
+            return [self.found or 0]
         if self.box is not None or self.at is not None or self.page is not None:
             return []
         content = self.content(db)

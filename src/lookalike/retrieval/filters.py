@@ -17,6 +17,7 @@ import numpy as np
 from lookalike.errors import UsageError
 from lookalike.indexes.layout import Ids
 from lookalike.ingest import disks
+from lookalike.retrieval import labels, where
 from lookalike.retrieval.sources import Sources
 from lookalike.store import folders
 from lookalike.store.catalogue import Db
@@ -37,6 +38,9 @@ class Filters(TypedDict, total=False):
     near: tuple[float, float, float] | None  # latitude, longitude, kilometres
     camera: str | None  # words of the make and model
     min_size: int | tuple[int, int] | None  # pixels of the long side, or of both in either order
+    tag: str | None  # names of tags and concepts, with AND, OR, NOT and brackets
+    concept: str | None  # the same; a search with nothing else to rank by ranks by this
+    where: str | None  # comparisons on facts and imported columns
 
 
 def as_paths(given: PathLike | Iterable[PathLike] | None, *, resolve: bool = True) -> list[Path]:
@@ -83,7 +87,7 @@ class Condition:
         return np.array(json.loads(db.execute(sql, self.parameters).fetchone()[0]), np.int64)
 
 
-def condition(sources: Sources, filters: Filters) -> Condition:
+def condition_of(sources: Sources, filters: Filters) -> Condition:
     db = sources.db
     if unknown := filters.keys() - Filters.__annotations__:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
@@ -110,6 +114,13 @@ def condition(sources: Sources, filters: Filters) -> Condition:
         long, short = (max(size), min(size)) if isinstance(size, Sequence) else (size, 0)
         clause = "max(width, height) >= ? AND min(width, height) >= ?"
         result = result.also(clause, float(long), float(short))
+    for labelled in (filters.get("tag"), filters.get("concept")):
+        if labelled is not None:
+            clause, parameters = labels.clause(sources, labelled)
+            result = result.also(clause, *parameters)
+    if (compared := filters.get("where")) is not None:
+        clause, parameters = where.clause(db, compared)
+        result = result.also(clause, *parameters)
     return result
 
 

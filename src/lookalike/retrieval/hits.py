@@ -32,6 +32,7 @@ class Hit:
     inliers: int | None = None  # matched points that bear it out
     homography: tuple[tuple[float, ...], ...] | None = None  # from the query's pixels to the hit's
     explain: dict[str, float] = field(default_factory=dict, compare=False)  # each feature's score
+    shares: dict[str, float] = field(default_factory=dict, compare=False)  # of each in the whole
     size: tuple[int, int] = (0, 0)
     bytes: int = 0  # of the file
     metadata: Metadata = field(default_factory=Metadata)

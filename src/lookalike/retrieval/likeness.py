@@ -18,13 +18,19 @@ SURE_COSINE = 0.6  # from here up, neighbours have no say
 
 
 class Likeness:
-    def __init__(self, space: Centred, like: Sequence[Array], unlike: Sequence[Array]) -> None:
+    def __init__(
+        self,
+        space: Centred,
+        like: Sequence[Array],
+        unlike: Sequence[Array],
+        weights: Sequence[float],
+    ) -> None:
         self._space = space
         self._wanted, self._unwanted = space.directions(like), space.directions(unlike)
         self.cosines = np.zeros(len(space.vectors.items), np.float32)
         if like:
             away = UNLIKE_PULL * self._unwanted.mean(axis=0) if unlike else 0
-            self.cosines = self._towards(self._wanted.mean(axis=0) - away)
+            self.cosines = self._towards(np.average(self._wanted, axis=0, weights=weights) - away)
 
     def avoidance(self) -> Floats:
         """Log-odds to take from what is more like an unwanted example than like any wanted one."""

@@ -2,32 +2,67 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from numbers import Real
 
 from lookalike import palette
 from lookalike.errors import UsageError
+from lookalike.features import REGISTRY
+from lookalike.features.base import Feature
 from lookalike.retrieval.examples import Example
+from lookalike.retrieval.fusion import RULES
+
+PARTS = ("text", "like", "sketch", "palette")
+LONGEST_TEXT = 10_000  # characters; the model reads the first 64 tokens
+HEAVIEST = 1000
 
 
 @dataclass(frozen=True)
 class Query:
-    text: str | None = None
+    phrases: Mapping[str, float] = field(default_factory=dict)  # with their weights
     like: Sequence[Example] = ()
     unlike: Sequence[Example] = ()
     words: str | None = None
     features: Sequence[str] | None = None
     sketch: Example | None = None
     color: str | None = None
+    fusion: str | None = None
+    weights: Mapping[str, float] = field(default_factory=dict)  # of parts and features
 
     def __post_init__(self) -> None:
-        if self.text is not None and not self.text.strip():
+        if not all(phrase.strip() for phrase in self.phrases):
             raise UsageError("The text to search for is empty.")
+        if sum(map(len, (*self.phrases, self.words or ""))) > LONGEST_TEXT:
+            raise UsageError(f"A query may have up to {LONGEST_TEXT:,} characters.")
         if self.color is not None:
             palette.parse(self.color)
-        if self.unlike and not (self.text or self.like):
-            raise UsageError("Examples to avoid need text, or an example to look for, beside them.")
+        if self.unlike and not self.by_content:
+            raise UsageError("Examples to avoid need something to look for beside them.")
+        if self.fusion not in (None, *RULES):
+            raise UsageError(f"There is no fusion {self.fusion!r}. There are {', '.join(RULES)}.")
+        for weight in (*self.weights.values(), *self.phrases.values()):
+            check_weight(weight)
+        for name, weight in self.weights.items():
+            if name not in (*PARTS, *REGISTRY):
+                names = ", ".join((*PARTS, *REGISTRY))
+                raise UsageError(f"There is no {name!r} to weigh. There are {names}.")
+            if weight < 0 and name not in PARTS:
+                raise UsageError(f"The weight of the feature {name} can't be below 0.")
 
     @property
     def by_content(self) -> bool:
-        return bool(self.text or self.like or self.sketch or self.color)
+        return bool(self.phrases or self.like or self.sketch or self.color)
+
+    def weight(self, feature: Feature) -> float:
+        return self.weights.get(feature.name, getattr(feature, "weight", 1))
+
+    def names(self, feature: Feature) -> bool:
+        """Whether the user asked for a feature, rather than left the choice to us."""
+        return bool(self.features) or feature.name in self.weights
+
+
+def check_weight(weight: float) -> float:
+    if not (isinstance(weight, Real) and abs(weight) <= HEAVIEST):
+        raise UsageError(f"A weight is a number from -{HEAVIEST} to {HEAVIEST}, not {weight!r}.")
+    return weight

@@ -1,210 +1,105 @@
-"""Scoring every item for a query. By example, the same object comes first, then its kind."""
+"""Scoring every item for a query: features are fused within each part, and then the parts."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from statistics import fmean
 
 import numpy as np
-from numpy.typing import NDArray
 
 from lookalike.errors import UsageError
-from lookalike.features.base import Feature, MetricFeature, TextFeature, VectorFeature
-from lookalike.features.keypoints import Keypoints
-from lookalike.features.motion import Motion
-from lookalike.indexes.layout import Array, Floats, Ids
-from lookalike.indexes.vectors import Vectors, unit_rows
-from lookalike.retrieval import signals
-from lookalike.retrieval.examples import Example
-from lookalike.retrieval.hits import GOOD, confidence
-from lookalike.retrieval.likeness import Likeness
+from lookalike.features.base import Feature, TextFeature, VectorFeature
+from lookalike.features.objects import Objects
+from lookalike.indexes.layout import Ids
+from lookalike.indexes.vectors import Vectors
+from lookalike.retrieval import resemblance, scenes, signals
+from lookalike.retrieval.fusion import fuse, without
 from lookalike.retrieval.query import Query
-from lookalike.retrieval.scores import Ranking, all_of, in_order, summed
+from lookalike.retrieval.scores import Ranking, chance
 from lookalike.retrieval.sources import Sources
-
-if TYPE_CHECKING:
-    from lookalike.retrieval.sightings import Sightings
-
-SAME_OBJECT = 0.9  # where a library has keypoints, only verified matches score above this
-MOTION_WEIGHT = 0.1
-MOST_EXAMPLES = 3  # to verify; with more, the user is describing a kind of thing
-HINTS = 8  # of the embedding's best, which are verified whatever their visual words say
 
 
 def rank(
     sources: Sources, features: Sequence[Feature], query: Query, allowed: Ids | None, limit: int
 ) -> Ranking:
-    """Features add up within a part of the query, and a hit must suit all the parts."""
-    parts = []
-    if query.text:
-        parts.append(_by_text(sources, features, query))
+    features = [feature for feature in features if query.weight(feature)]
+    parts = list(_parts(sources, features, query, allowed, limit)) if features else []
+    if not any(weight for _, weight in parts):
+        raise UsageError("Every weight is 0, so there is nothing to search for.")
+    unwanted = resemblance.items_of(sources, query.unlike)
+    if wanted := [(part, weight) for part, weight in parts if weight > 0]:
+        rule = "product" if query.fusion in (None, "early") else query.fusion
+        ranking = fuse([part for part, _ in wanted], [w for _, w in wanted], rule, unwanted)
+    else:
+        ranking = Ranking(parts[0][0].items, np.ones_like(parts[0][0].scores))
+    for part, weight in parts:
+        ranking = without(ranking, part, -weight) if weight < 0 else ranking
+    if query.unlike and not query.like:
+        ranking = _avoiding(sources, features, query, ranking)
+    scores = np.where(np.isin(ranking.items, unwanted), np.float32(0), ranking.scores)
+    return replace(ranking, scores=scores).only(allowed)
+
+
+def _parts(
+    sources: Sources, features: Sequence[Feature], query: Query, allowed: Ids | None, limit: int
+) -> Iterator[tuple[Ranking, float]]:
+    weights = query.weights
+    for phrase, weight in query.phrases.items():
+        ranking = _by_text(sources, features, query, phrase)
+        if len(query.phrases) > 1:
+            parts = {f"{name} “{phrase}”": part for name, part in ranking.parts.items()}
+            ranking = replace(ranking, parts=parts, weights={})
+        yield ranking, weight * weights.get("text", 1)
     if query.like:
-        parts.append(_by_example(sources, features, query, allowed, limit))
+        weight = fmean(example.weight for example in query.like) * weights.get("like", 1)
+        yield resemblance.by_example(sources, features, query, allowed, limit), weight
     if query.sketch:
-        parts.append(signals.by_sketch(sources, features, query.sketch))
+        rule = "sum" if query.fusion in (None, "early") else query.fusion
+        yield signals.by_sketch(sources, features, query, rule), weights.get("sketch", 1)
     if query.color is not None:
-        parts.append(signals.by_palette(sources, features, query.color))
-    return all_of(parts).only(allowed)
+        yield signals.by_palette(sources, features, query.color), weights.get("palette", 1)
 
 
-def _by_text(sources: Sources, features: Sequence[Feature], query: Query) -> Ranking:
+def _by_text(sources: Sources, features: Sequence[Feature], query: Query, text: str) -> Ranking:
+    """Objects and regions answer for relations, and have half the say on a class of object."""
     feature = next((f for f in features if isinstance(f, TextFeature)), None)
+    scenic = [f for f in features if isinstance(f, scenes.SceneFeature)]
+    related = scenes.has_relation(text)
+    if feature and not related:  # "blue" alone is better known to the embedding
+        scenic = [f for f in scenic if isinstance(f, Objects) or query.names(f)]
+    scene = scenes.by_scene(sources, scenic, text, strict=not feature) if scenic else None
+    if scene and (related or not feature):
+        return scene
     if not feature:
-        if query.features:
+        if query.features or query.weights.get("semantic") == 0:
             raise UsageError("Searching by text needs the semantic feature.")
         raise sources.lacking("semantic")
     recipe = sources.recipe(feature)
     vectors = sources.index(feature, [recipe], Vectors)
-    odds = np.empty(0, np.float32)
-    if len(vectors.items):
-        odds = feature.text_odds(vectors, query.text or "")
-        odds -= _likeness(sources, feature, query).avoidance() if query.unlike else 0
-    scores = _chance(odds)
-    return Ranking(vectors.items, scores, {"text": scores}, [recipe])
+    odds = feature.text_odds(vectors, text) if len(vectors.items) else np.empty(0, np.float32)
+    scores = chance(odds)
+    meant = Ranking(vectors.items, scores, {"text": scores}, [recipe])
+    if not scene:
+        return meant
+    return fuse([meant, scene], [query.weight(feature), query.weight(scenic[0])], "sum")
 
 
-def _by_example(
-    sources: Sources, features: Sequence[Feature], query: Query, allowed: Ids | None, limit: int
+def _avoiding(
+    sources: Sources, features: Sequence[Feature], query: Query, ranking: Ranking
 ) -> Ranking:
-    vectors = sorted(
-        (f for f in features if isinstance(f, VectorFeature)),
-        key=lambda f: not isinstance(f, TextFeature),
-    )
-    points = next((f for f in features if type(f) is Keypoints), None)
-    motion = next((f for f in features if isinstance(f, Motion)), None)
-    # Beside an embedding, the engineered descriptors count only when they are asked for.
-    measured = [
-        f for f in features if isinstance(f, MetricFeature) and (query.features or not vectors)
-    ]
-    rankings = []
-    if vectors:
-        rankings.append(_by_vector(sources, vectors, points, motion, query, allowed, limit))
-    elif points:
-        rankings.append(_by_points(sources, points, query, allowed, limit))
-    elif motion and (query.features or not measured):
-        rankings.append(_by_motion(sources, motion, query.like[0]))
-    weights = [1.0] * len(rankings)
-    if measured:
-        rankings.append(signals.by_example(sources, measured, query))
-        weights.append(sum(feature.weight for feature in measured))
-    if not rankings:
-        raise UsageError(f"{features[0].name} can't search by example. semantic and others can.")
-    ranking = summed(rankings, weights)
-    if not measured and all(example.is_blank(sources.db) for example in query.like):
-        # To a model, all blanks look alike.
-        itself = np.isin(ranking.items, [item for e in query.like for item in e.items(sources.db)])
-        ranking.scores = np.where(itself, 1, ranking.scores * 0.99 * GOOD).astype(np.float32)
-    return ranking
-
-
-def _by_vector(
-    sources: Sources,
-    features: Sequence[VectorFeature],
-    points: Keypoints | None,
-    motion: Motion | None,
-    query: Query,
-    allowed: Ids | None,
-    limit: int,
-) -> Ranking:
-    """The first embedding says how many hits are good, and all the rest help to order them."""
-    feature, *others = features
-    recipes = [sources.recipe(each) for each in features]
-    items = sources.index(feature, recipes[:1], Vectors).items
-    if not len(items):
-        return Ranking(items, np.empty(0, np.float32), recipes=recipes)
-    likeness, sightings = _likeness(sources, feature, query), None
-    avoidance = likeness.avoidance()
-    parts = {feature.name: _chance(feature.example_odds(likeness.cosines) - avoidance)}
-    strengths, support = np.zeros((2, len(items)), np.float32)
-    for other, recipe in zip(others, recipes[1:], strict=True):
-        theirs, cosines = sources.index(other, [recipe], Vectors).items, likeness.cosines.copy()
-        _, rows, own = np.intersect1d(items, theirs, return_indices=True)
-        if len(rows):
-            cosines[rows] = _likeness(sources, other, query).cosines[own]
-        parts[other.name] = _chance(other.example_odds(cosines))
-        support += (cosines - likeness.cosines) / len(features)
-    if points:
-        passes = np.full(len(items), True) if allowed is None else np.isin(items, allowed)
-        hints = items[passes][np.argsort(-likeness.cosines[passes], kind="stable")[:HINTS]]
-        sightings = _sight(sources, points, query.like[:MOST_EXAMPLES], allowed, limit, hints)
-        strengths, support = sightings.strengths(items), support + sightings.support(items)
-        parts[points.name] = confidence(strengths)
-        recipes.append(sightings.recipe)
-    if motion and (moves := _motion(sources, motion, query.like[0], items)) is not None:
-        parts[motion.name], support = moves, support + MOTION_WEIGHT * (moves - GOOD)
-    verified = (strengths >= 1) & (avoidance == 0)
-    merit = likeness.refined(verified, support)
-    chances = in_order(parts[feature.name], feature.example_odds(merit) - avoidance)
-    scores = _verified_first(chances, verified, merit) if points else chances
-    return Ranking(items, scores, parts, recipes, [sightings.outlined] if sightings else [])
-
-
-def _likeness(sources: Sources, feature: VectorFeature, query: Query) -> Likeness:
-    recipe = sources.recipe(feature)
-    like, unlike = (
-        [_mean(example.values(sources.db, feature, recipe)) for example in examples]
-        for examples in (query.like, query.unlike)
-    )
-    return Likeness(feature.space(sources.index(feature, [recipe], Vectors)), like, unlike)
-
-
-def _by_points(
-    sources: Sources, feature: Keypoints, query: Query, allowed: Ids | None, limit: int
-) -> Ranking:
-    if query.unlike:
-        raise UsageError("Examples to avoid need a feature other than keypoints.")
-    sightings = _sight(sources, feature, query.like, allowed, limit, np.empty(0, np.int64))
-    items, votes = sightings.votes()
-    strengths = sightings.strengths(items)
-    scores = np.where(strengths >= 1, confidence(strengths), 0.99 * GOOD * votes)
-    return Ranking(items, scores, {feature.name: scores}, [sightings.recipe], [sightings.outlined])
-
-
-def _by_motion(sources: Sources, feature: Motion, example: Example) -> Ranking:
-    recipe = sources.recipe(feature)
-    items = sources.index(feature, [recipe], Vectors).items
-    if (scores := _motion(sources, feature, example, items)) is None:
-        raise UsageError("Searching by motion needs a video as the example.")
-    return Ranking(items, scores, {feature.name: scores}, [recipe])
-
-
-def _motion(sources: Sources, feature: Motion, example: Example, items: Ids) -> Floats | None:
-    """How like a clip each item moves; None for a still example. Stills come midway."""
-    if example.kind(sources.db) != "video":
-        return None
-    recipe = sources.recipe(feature)
-    vectors = sources.index(feature, [recipe], Vectors)
-    scores = np.full(len(items), GOOD, np.float32)
-    _, ours, rows = np.intersect1d(items, vectors.items, return_indices=True)
-    if len(rows):
-        wanted = np.median(np.array(example.values(sources.db, feature, recipe), "f4"), axis=0)
-        scores[ours] = feature.likeness(vectors.take(rows), wanted)
-    return scores
-
-
-def _mean(vectors: Sequence[Array]) -> Floats:
-    mean: Floats = unit_rows(np.array(vectors, np.float32).mean(axis=0, keepdims=True))[0]
-    return mean
-
-
-def _sight(
-    sources: Sources,
-    feature: Keypoints,
-    examples: Sequence[Example],
-    allowed: Ids | None,
-    limit: int,
-    hints: Ids,
-) -> Sightings:
-    from lookalike.retrieval.sightings import Sightings  # loads OpenCV and Numba
-
-    return Sightings(sources, feature, examples, allowed, limit, hints)
-
-
-def _verified_first(chances: Floats, verified: NDArray[np.bool_], merit: Floats) -> Floats:
-    kind = np.minimum(chances, GOOD + (chances - GOOD) * (SAME_OBJECT - GOOD) / (1 - GOOD))
-    same = SAME_OBJECT + (1 - SAME_OBJECT) * np.tanh(np.maximum(merit, 0))
-    return np.where(verified, same, kind).astype(np.float32)
-
-
-def _chance(odds: Floats) -> Floats:
-    return np.asarray(np.exp(-np.logaddexp(0, -odds)), np.float32)
+    """With no liked example to weigh them against, unliked ones lower all that is like them."""
+    feature = next((f for f in features if isinstance(f, VectorFeature)), None)
+    if not feature or not len(ranking.items):
+        mirrored = replace(query, like=query.unlike, unlike=())
+        return without(ranking, resemblance.by_example(sources, features, mirrored, None, 1), 1)
+    items = sources.index(feature, [sources.recipe(feature)], Vectors).items
+    _, ours, theirs = np.intersect1d(ranking.items, items, return_indices=True)
+    scores = ranking.scores.copy()
+    if len(ours):
+        kept = (
+            scores[ours]
+            * np.exp(-resemblance.likeness(sources, feature, query).avoidance())[theirs]
+        )
+        scores[ours] = kept / np.maximum(kept + 1 - scores[ours], 1e-30)
+    return replace(ranking, scores=scores)

@@ -1,24 +1,33 @@
-"""Scored items, and ways to put several scorings together."""
+"""Scored items."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import reduce
 
 import numpy as np
 
 from lookalike.indexes.layout import Floats, Ids
-from lookalike.retrieval.hits import Hit
+from lookalike.retrieval.hits import GOOD, Hit
+
+# A good match is at under half the usual distance, or stands out by this many deviations.
+GOOD_SHARE, GOOD_DEVIATIONS = 0.5, 2.5
+MANY = 10  # items, from which their deviation means something
+STEEPNESS = 4
 
 
 @dataclass
 class Ranking:
     items: Ids
-    scores: Floats
+    scores: Floats  # from 0 to 1
     parts: dict[str, Floats] = field(default_factory=dict)  # what each feature gave
     recipes: list[int] = field(default_factory=list)
     marks: list[Callable[[Hit], Hit]] = field(default_factory=list)  # each may box a hit
+    weights: dict[str, float] = field(default_factory=dict)  # of the parts; equal if not given
+
+    def weight_of(self, part: str) -> float:
+        return self.weights.get(part, 1 / len(self.parts))
 
     def only(self, allowed: Ids | None) -> Ranking:
         if allowed is None:
@@ -27,26 +36,19 @@ class Ranking:
         parts = {name: part[kept] for name, part in self.parts.items()}
         return replace(self, items=self.items[kept], scores=self.scores[kept], parts=parts)
 
+    def rescored(self, hit: Hit) -> Hit:
+        score = float(self.scores[self.items == hit.item][0])
+        return replace(hit, score=score, good=score >= GOOD)
+
     def explained(self, hits: Iterable[Hit]) -> Iterator[Hit]:
         order = np.argsort(self.items, kind="stable")
         for hit in hits:
             row = order[np.searchsorted(self.items, hit.item, sorter=order)]
-            hit = replace(
-                hit, explain={name: float(part[row]) for name, part in self.parts.items()}
-            )
+            gave = {name: float(part[row]) for name, part in self.parts.items()}
+            weighted = {name: self.weight_of(name) * score for name, score in gave.items()}
+            total = sum(weighted.values()) or 1
+            hit = replace(hit, explain=gave, shares={n: w / total for n, w in weighted.items()})
             yield reduce(lambda marked, mark: mark(marked), self.marks, hit)
-
-
-def summed(rankings: Sequence[Ranking], weights: Sequence[float]) -> Ranking:
-    """The weighted mean of the scores."""
-    whole, scores = _aligned(rankings)
-    return replace(whole, scores=np.average(scores, axis=0, weights=weights).astype(np.float32))
-
-
-def all_of(rankings: Sequence[Ranking]) -> Ranking:
-    """The geometric mean of the scores, so that a hit must suit each."""
-    whole, scores = _aligned(rankings)
-    return replace(whole, scores=np.prod(scores, axis=0) ** np.float32(1 / len(scores)))
 
 
 def in_order(scores: Floats, merit: Floats) -> Floats:
@@ -56,19 +58,19 @@ def in_order(scores: Floats, merit: Floats) -> Floats:
     return dealt
 
 
-def _aligned(rankings: Sequence[Ranking]) -> tuple[Ranking, list[Floats]]:
-    """Over all their items. An item that one lacks gets its median: not buried, nor favoured."""
-    if len(rankings) == 1:
-        return rankings[0], [rankings[0].scores]
-    items = reduce(np.union1d, (ranking.items for ranking in rankings))
+def chance(odds: Floats) -> Floats:
+    """Scores from log-odds."""
+    return np.asarray(np.exp(-np.logaddexp(0, -odds)), np.float32)
 
-    def spread(ranking: Ranking, column: Floats) -> Floats:
-        filled = np.full(len(items), np.median(column) if len(column) else 0, np.float32)
-        filled[np.searchsorted(items, ranking.items)] = column
-        return filled
 
-    parts = {name: spread(r, part) for r in rankings for name, part in r.parts.items()}
-    recipes = [recipe for ranking in rankings for recipe in ranking.recipes]
-    marks = [mark for ranking in rankings for mark in ranking.marks]
-    scores = [spread(ranking, ranking.scores) for ranking in rankings]
-    return Ranking(items, scores[0], parts, recipes, marks), scores
+def calibrated(distances: Floats) -> Floats:
+    """Scores from distances: 1 at none, and GOOD at the edge of what stands out among them."""
+    if not len(distances):
+        return distances
+    mean = distances.mean()
+    usual = min(mean, np.median(distances))  # blanks and graphics must not make photos seem near
+    standing_out = usual - GOOD_DEVIATIONS * distances.std() if len(distances) >= MANY else 0
+    good = max(GOOD_SHARE * usual, standing_out, 1e-3)
+    ratios = np.clip(distances / good, 0, 1e3)
+    # The linear term keeps near copies apart, which the power alone would round to 1.
+    return np.asarray(1 / (1 + 0.99 * ratios**STEEPNESS + 0.01 * ratios), np.float32)

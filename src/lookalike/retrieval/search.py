@@ -8,19 +8,26 @@ import numpy as np
 
 from lookalike.errors import UsageError
 from lookalike.media.picture import Resolution
-from lookalike.retrieval import pages
-from lookalike.retrieval.filters import JOINED, Condition
+from lookalike.retrieval import labels, pages
+from lookalike.retrieval.filters import JOINED, Condition, Filters, condition_of
 from lookalike.retrieval.hits import Hit, Hits
 from lookalike.retrieval.query import Query
 from lookalike.retrieval.ranking import rank
+from lookalike.retrieval.scores import Ranking
 from lookalike.retrieval.sources import Sources
-from lookalike.retrieval.wording import Wording, weighted
+from lookalike.retrieval.wording import WORDS_SHARE, Wording, weighted
 from lookalike.store.catalogue import Db
 from lookalike.store.coverage import coverage
 
 
-def search(sources: Sources, query: Query, condition: Condition, limit: int) -> Hits:
-    db = sources.db
+def search(sources: Sources, query: Query, filters: Filters, limit: int) -> Hits:
+    db, concept = sources.db, filters.get("concept")
+    if concept is not None and not query.by_content and query.words is None:
+        condition = condition_of(sources, filters | {"concept": None})
+        return _page(
+            db, labels.ranking(sources, concept).only(condition.items(db)), condition, limit
+        )
+    condition = condition_of(sources, filters)
     if not (query.by_content or query.words is not None or condition.clauses):
         raise UsageError(
             "There is nothing to search for. Give text, an example, a sketch, a colour or words."
@@ -37,7 +44,13 @@ def search(sources: Sources, query: Query, condition: Condition, limit: int) -> 
         condition, weights = wording.narrowed()
     ranking = rank(sources, features, query, condition.items(db), limit)
     if wording:
+        ranking.weights = {part: ranking.weight_of(part) for part in ranking.parts}
+        ranking.weights["words"] = WORDS_SHARE
         ranking.scores, ranking.parts["words"] = weighted(ranking.scores, ranking.items, weights)
+    return _page(db, ranking, condition, limit)
+
+
+def _page(db: Db, ranking: Ranking, condition: Condition, limit: int) -> Hits:
     best = pages.best(db, ranking.items, ranking.scores, condition, limit)
     return Hits(ranking.explained(best), coverage(db, condition.folders, ranking.recipes))
 

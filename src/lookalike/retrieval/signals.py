@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
@@ -19,19 +19,17 @@ from lookalike.features.base import (
     VectorFeature,
 )
 from lookalike.indexes import diffusion
-from lookalike.indexes.layout import Arrays, Floats, Ids
+from lookalike.indexes.layout import Array, Floats, Ids
 from lookalike.indexes.vectors import Vectors
 from lookalike.media.picture import Resolution
+from lookalike.retrieval.early import Plain, joint
 from lookalike.retrieval.examples import Example
+from lookalike.retrieval.fusion import NONE, fuse
 from lookalike.retrieval.query import Query
-from lookalike.retrieval.scores import Ranking, in_order
+from lookalike.retrieval.scores import Ranking, calibrated, in_order
 from lookalike.retrieval.sources import Sources
 
 UNLIKE_PULL = 0.5
-# A good match is at under half the usual distance, or stands out by this many deviations.
-GOOD_SHARE, GOOD_DEVIATIONS = 0.5, 2.5
-MANY = 10  # items, from which their deviation means something
-STEEPNESS = 4
 ROUNDING = 1e-5
 PAPER = 245
 SKETCH_RESOLUTION = Resolution(long=512)
@@ -44,49 +42,83 @@ class Column:
     """One feature's distances from a query to the items that have it."""
 
     name: str
-    recipe: int
+    recipes: list[int]
     weight: float
     items: Ids
     distances: Floats
-    among: Callable[[Ids], Floats] | None = None  # between rows, if diffusion is wanted
+    among: Callable[[Ids], Floats] | None = None  # between rows
+
+    @property
+    def ranking(self) -> Ranking:
+        scores = calibrated(self.distances)
+        return Ranking(self.items, scores, {self.name: scores}, self.recipes)
+
+    def between(self, items: Ids) -> Floats:
+        """Distances in units of their spread, times the weight."""
+        assert self.among
+        rows = np.intersect1d(items, self.items, return_indices=True)[2]
+        spread = self.distances.std() + 0.01 * self.distances.mean() + 1e-9
+        return np.asarray(self.weight / spread * self.among(rows))
 
 
-def by_example(sources: Sources, features: Sequence[MetricFeature], query: Query) -> Ranking:
-    columns = []
-    diffused = any(feature.diffusion for feature in features) and len(query.like) == 1
-    for feature in features:
-        recipe, items, metric = _fitted(sources, feature)
-        if not metric:
-            continue
-        like, unlike = (
-            [_nearest(metric, example.values(sources.db, feature, recipe)) for example in examples]
-            for examples in (query.like, query.unlike)
-        )
-        # Near the examples as a whole, and near one of them.
-        distances = (np.mean(like, axis=0) + np.min(like, axis=0)) / 2
-        if unlike:
-            distances += UNLIKE_PULL * np.maximum(distances - np.min(unlike, axis=0), 0)
-        among = metric.among if diffused and not unlike else None
-        columns.append(Column(feature.name, recipe, feature.weight, items, distances, among))
-    return _combined(columns)
+def by_example(sources: Sources, feature: MetricFeature, query: Query, weight: float) -> Column:
+    recipe, items, metric = fitted(sources, feature)
+    if not metric:
+        return Column(feature.name, [recipe], weight, items, np.empty(0, np.float32))
+    distances = _pooled(query, lambda e: _nearest(metric, e.values(sources.db, feature, recipe)))
+    return Column(feature.name, [recipe], weight, items, distances, metric.among)
 
 
-def by_sketch(sources: Sources, features: Sequence[Feature], sketch: Example) -> Ranking:
+def jointly(sources: Sources, features: Sequence[Plain], query: Query) -> Column:
+    """By early fusion, whose space is kept from query to query, and so is not re-weighted."""
+    name, recipes = "+".join(f.name for f in features), {f: sources.recipe(f) for f in features}
+    space = joint(sources, features, list(map(query.weight, features)))
+    if not space:
+        return Column(name, [*recipes.values()], 1, NONE, np.empty(0, np.float32))
+
+    def distances(example: Example) -> Floats:
+        vector = space.place(lambda f: example.values(sources.db, f, recipes[f]))
+        return np.asarray(np.maximum(1 - space.rows @ vector, 0))
+
+    def among(rows: Ids) -> Floats:
+        return np.asarray(1 - space.rows[rows] @ space.rows[rows].T)
+
+    return Column(name, [*recipes.values()], 1, space.items, _pooled(query, distances), among)
+
+
+def diffused(ranking: Ranking, columns: Sequence[Column], liked: int, unwanted: Ids) -> Ranking:
+    """The best hits in a new order, by how their neighbours fared."""
+    columns = [column for column in columns if len(column.items)]
+    shared = reduce(np.intersect1d, (column.items for column in columns), ranking.items)
+    rows = np.flatnonzero(np.isin(ranking.items, shared))
+    rows = rows[np.argsort(-ranking.scores[rows], kind="stable")[: diffusion.SHORTLIST]]
+    if not len(rows):
+        return ranking
+    rows = rows[np.argsort(ranking.items[rows])]
+    items, scores = ranking.items[rows], ranking.scores.copy()
+    among = np.sum([column.between(items) for column in columns], axis=0)
+    distances = diffusion.diffuse(1 - scores[rows], among, liked, np.isin(items, unwanted))
+    scores[rows] = in_order(scores[rows], -distances)
+    return replace(ranking, scores=scores)
+
+
+def by_sketch(sources: Sources, features: Sequence[Feature], query: Query, rule: str) -> Ranking:
+    assert (sketch := query.sketch) is not None
     if np.asarray(sketch.part(Resolution(long=256))[0].image).min() >= PAPER:
         raise UsageError(f"The sketch {sketch.path} is blank.")
-    columns = [column for feature in features for column in _sketched(sources, feature, sketch)]
+    columns = [c for f in features for c in _sketched(sources, f, sketch, query.weight(f))]
     if not columns:
         raise UsageError(
             "A line drawing needs edges(method=orientations) or shape; a painted one needs color."
         )
-    return _combined(columns)
+    return fuse([c.ranking for c in columns], [c.weight for c in columns], rule)
 
 
 def by_palette(sources: Sources, features: Sequence[Feature], text: str) -> Ranking:
     colors, shares = palette.parse(text)
     feature = next((f for f in features if f.name == "color"), None) or sources.choose(["color"])[0]
     assert isinstance(feature, MetricFeature)
-    recipe, items, metric = _fitted(sources, feature)
+    recipe, items, metric = fitted(sources, feature)
     scores = (
         metric.from_palette(colors, shares)
         if isinstance(metric, PaletteMetric)
@@ -95,79 +127,48 @@ def by_palette(sources: Sources, features: Sequence[Feature], text: str) -> Rank
     return Ranking(items, scores, {"palette": scores}, [recipe])
 
 
-def _sketched(sources: Sources, feature: Feature, sketch: Example) -> Iterator[Column]:
+def fitted(sources: Sources, feature: MetricFeature) -> tuple[int, Ids, Metric | None]:
+    recipe = sources.recipe(feature)
+    vectors = sources.index(feature, [recipe], Vectors)
+    if not (count := len(vectors.items)):
+        return recipe, vectors.items, None
+    metric = sources.derived(
+        (Metric, feature), [vectors], lambda: feature.metric(vectors.take(np.arange(count)))
+    )
+    return recipe, vectors.items, metric
+
+
+def _sketched(
+    sources: Sources, feature: Feature, sketch: Example, weight: float
+) -> Iterator[Column]:
+    weight *= SKETCH_WEIGHTS.get(feature.name, 1) / getattr(type(feature), "weight", 1)
     if isinstance(feature, MetricFeature):
-        recipe, items, metric = _fitted(sources, feature)
+        recipe, items, metric = fitted(sources, feature)
         if isinstance(metric, SketchMetric):
             distances = metric.from_sketch(sketch.part(SKETCH_RESOLUTION)[0])
             if distances is not None:
-                asked = feature.weight / type(feature)().weight
-                weight = asked * SKETCH_WEIGHTS.get(feature.name, 1)
-                yield Column(feature.name, recipe, weight, items, distances)
+                yield Column(feature.name, [recipe], weight, items, distances)
     elif isinstance(feature, VectorFeature):
         recipe = sources.recipe(feature)
         if len((vectors := sources.index(feature, [recipe], Vectors)).items):
             space = feature.space(vectors)
             cosines = space.cosines(space.directions(sketch.values(sources.db, feature, recipe)))
-            yield Column(
-                feature.name,
-                recipe,
-                SKETCH_WEIGHTS.get(feature.name, 1),
-                vectors.items,
-                1 - cosines.max(axis=0),
-            )
+            yield Column(feature.name, [recipe], weight, vectors.items, 1 - cosines.max(axis=0))
 
 
-def _fitted(sources: Sources, feature: MetricFeature) -> tuple[int, Ids, Metric | None]:
-    def fit(parts: list[Arrays], dead: Ids) -> tuple[Ids, Metric | None]:
-        vectors = Vectors(parts, dead)
-        rows = np.arange(len(vectors.items))
-        return vectors.items, feature.metric(vectors.take(rows)) if len(rows) else None
+def _pooled(query: Query, distances_from: Callable[[Example], Floats]) -> Floats:
+    """Near the liked examples as a whole, near one of them, and no nearer to an unliked one."""
+    like = [distances_from(example) for example in query.like]
+    whole = np.average(like, axis=0, weights=[example.weight for example in query.like])
+    distances = (whole + np.min(like, axis=0)) / 2
+    if query.unlike:
+        unlike = np.min([distances_from(example) for example in query.unlike], axis=0)
+        distances += UNLIKE_PULL * np.maximum(distances - unlike, 0)
+    return np.asarray(distances, np.float32)
 
-    recipe = sources.recipe(feature)
-    return recipe, *sources.index(feature, [recipe], fit)
 
-
-def _nearest(metric: Metric, values: Sequence[Floats]) -> Floats:
+def _nearest(metric: Metric, values: Sequence[Array]) -> Floats:
     """A clip has several values, of which the nearest counts."""
     few = values[:: len(values) // 8 + 1]
     distances = np.min([metric.distances(value.astype(np.float32)) for value in few], axis=0)
     return np.where(distances < ROUNDING, 0, distances)
-
-
-def _combined(columns: Sequence[Column]) -> Ranking:
-    """A weighted sum of distances, each in units of its own spread over the library.
-
-    An item that lacks a feature is taken to be at that feature's mean distance.
-    """
-    items = reduce(np.union1d, (column.items for column in columns), np.empty(0, np.int64))
-    total, parts, graphs = np.zeros(len(items), np.float32), {}, []
-    if not len(items):
-        return Ranking(items, total)
-    for column in columns:
-        rows = np.searchsorted(items, column.items)
-        filled = np.full(len(items), column.distances.mean(), np.float32)
-        filled[rows] = column.distances
-        scale = column.weight / (column.distances.std() + 0.01 * column.distances.mean() + 1e-9)
-        total += scale * filled
-        parts[column.name] = _calibrated(filled)
-        if column.among and len(column.items) == len(items):
-            graphs.append((scale, column.among, np.argsort(rows)))
-    merit = -total
-    if graphs and len(graphs) == len(columns):
-        near = np.argsort(total, kind="stable")[: diffusion.SHORTLIST]
-        among = np.sum([scale * among(own[near]) for scale, among, own in graphs], axis=0)
-        merit[near] = in_order(merit[near], -diffusion.diffuse(total[near], among))
-    recipes = [column.recipe for column in columns]
-    return Ranking(items, in_order(_calibrated(total), merit), parts, recipes)
-
-
-def _calibrated(distances: Floats) -> Floats:
-    """1 at no distance, and GOOD at the edge of what stands out in this library."""
-    mean = distances.mean()
-    usual = min(mean, np.median(distances))  # blanks and graphics must not make photos seem near
-    standing_out = usual - GOOD_DEVIATIONS * distances.std() if len(distances) >= MANY else 0
-    good = max(GOOD_SHARE * usual, standing_out, 1e-3)
-    ratios = np.clip(distances / good, 0, 1e3)
-    # The linear term keeps near copies apart, which the power alone would round to 1.
-    return np.asarray(1 / (1 + 0.99 * ratios**STEEPNESS + 0.01 * ratios), np.float32)

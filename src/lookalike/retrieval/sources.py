@@ -21,8 +21,8 @@ from lookalike.store.segments import Segments
 
 T = TypeVar("T")
 
-# By feature and recipes: the parts and dead items that an index was made of, and the index.
-Cache = dict[tuple[object, ...], tuple[list[Arrays], bytes, Any]]
+# For each key, what a structure was made from, and the structure.
+Cache = dict[tuple[object, ...], tuple[Sequence[object], Any]]
 
 
 @dataclass(frozen=True)
@@ -74,8 +74,18 @@ class Sources:
         read = [self.segments.read(self.db, recipe, feature.layout) for recipe in ids]
         parts = [part for some, _ in read for part in some]
         dead = np.concatenate([items for _, items in read])
-        known = self.cache.get((feature, *ids))
-        if not known or [*map(id, known[0])] != [*map(id, parts)] or known[1] != dead.tobytes():
-            known = self.cache[feature, *ids] = parts, dead.tobytes(), make(parts, dead)
-        index: T = known[2]
-        return index
+        return self.derived((feature, *ids), [dead.tobytes(), *parts], lambda: make(parts, dead))
+
+    def derived(
+        self, key: tuple[object, ...], inputs: Sequence[object], make: Callable[[], T]
+    ) -> T:
+        """What `make` gives, kept for as long as its inputs are the same."""
+        known = self.cache.get(key)
+        if not known or list(map(_identity, known[0])) != list(map(_identity, inputs)):
+            known = self.cache[key] = inputs, make()
+        made: T = known[1]
+        return made
+
+
+def _identity(thing: object) -> object:
+    return thing if isinstance(thing, bytes | str | int | float | tuple) else id(thing)

@@ -1,0 +1,63 @@
+"""Teaching a library concepts."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from lookalike.errors import UsageError
+from lookalike.library.base import Base
+from lookalike.library.searching import Examples, as_examples
+from lookalike.retrieval import concepts, pages
+from lookalike.retrieval.concepts import Concept
+from lookalike.retrieval.filters import Condition
+from lookalike.retrieval.hits import GOOD
+from lookalike.store import marks, tags
+
+SUGGESTIONS = 10
+
+
+class Teaching(Base):
+    def learn(
+        self, name: str, like: Examples | None = None, unlike: Examples | None = None
+    ) -> Concept:
+        """Add examples to a concept, and say how well it is known. With none, only say that."""
+        name, wanted, unwanted = tags.normal(name), as_examples(like), as_examples(unlike)
+        with self._sources() as sources:
+            if sources.is_empty:
+                raise UsageError("The library is empty. Index a folder, then teach it.")
+            new = [concepts.mark(sources, e, e in wanted) for e in (*wanted, *unwanted)]
+            every = {(m.digest, m.position): m.wanted for m in (*marks.of(sources.db, name), *new)}
+        if both := [example.path for example in wanted if example in unwanted]:
+            raise UsageError(f"{both[0]} is both liked and unliked.")
+        if not any(every.values()):
+            raise UsageError(f"The concept {name!r} needs an example that is like it.")
+        if new:
+            with self._catalogue.writing() as db:
+                for mark in new:
+                    marks.save(db, name, mark)
+        with self._sources() as sources:
+            learned, ranking = concepts.trained(sources, name), concepts.ranking(sources, name)
+            unmarked = ~np.isin(ranking.items, list(marks.items(sources.db, name)))
+            doubt = 1 - np.abs(2 * ranking.scores[unmarked] - 1)
+            unsure = pages.best(
+                sources.db, ranking.items[unmarked], doubt, Condition(), SUGGESTIONS
+            )
+            return Concept(
+                name,
+                *marks.counts(sources.db)[name],
+                learned.precision,
+                learned.recall,
+                int(np.count_nonzero(ranking.scores >= GOOD)),
+                [ranking.rescored(hit) for hit in unsure],
+            )
+
+    def unlearn(self, name: str) -> None:
+        """Forget a concept and its examples. Those below it stay."""
+        with self._catalogue.writing() as db:
+            if not marks.delete(db, tags.normal(name)):
+                raise UsageError(f"There is no concept {name!r}.")
+
+    def concepts(self) -> dict[str, tuple[int, int]]:
+        """Each concept, with its numbers of liked and unliked examples."""
+        with self._catalogue.reading() as db:
+            return marks.counts(db)

@@ -1,0 +1,57 @@
+"""The examples that teach concepts. A concept is its marks: classifiers are made from them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from lookalike.store.catalogue import Db, scalar
+
+WHOLE = -1  # the position of a mark on all of a content
+
+
+@dataclass(frozen=True)
+class Mark:
+    wanted: bool
+    digest: bytes
+    position: int
+    thumbnail: bytes
+    values: Mapping[int, bytes]  # by recipe
+
+
+def save(db: Db, concept: str, mark: Mark) -> None:
+    """A later mark on the same thing replaces the earlier."""
+    sql = """REPLACE INTO mark (concept, wanted, digest, position, thumbnail)
+             VALUES (?, ?, ?, ?, ?) RETURNING id"""
+    id_ = scalar(db, sql, concept, mark.wanted, mark.digest, mark.position, mark.thumbnail)
+    db.executemany(
+        "INSERT INTO mark_value VALUES (?, ?, ?)", ((id_, *pair) for pair in mark.values.items())
+    )
+
+
+def of(db: Db, concept: str) -> list[Mark]:
+    sql = """SELECT id, wanted, digest, position, thumbnail FROM mark
+             WHERE concept = ? ORDER BY digest, position"""
+    values = "SELECT recipe, data FROM mark_value WHERE mark = ?"
+    return [
+        Mark(bool(wanted), digest, position, thumbnail, dict(db.execute(values, (id_,))))
+        for id_, wanted, digest, position, thumbnail in db.execute(sql, (concept,)).fetchall()
+    ]
+
+
+def items(db: Db, concept: str) -> dict[int, bool]:
+    """The library's items that are marked, and whether each is wanted."""
+    sql = f"""SELECT item.id, wanted FROM mark JOIN content USING (digest)
+              JOIN item ON item.content = content.id AND mark.position IN (item.position, {WHOLE})
+              WHERE concept = ? ORDER BY mark.position"""
+    return {item: bool(wanted) for item, wanted in db.execute(sql, (concept,))}
+
+
+def counts(db: Db) -> dict[str, tuple[int, int]]:
+    """Each concept's wanted and unwanted examples."""
+    sql = "SELECT concept, sum(wanted), sum(NOT wanted) FROM mark GROUP BY concept"
+    return {concept: (wanted, unwanted) for concept, wanted, unwanted in db.execute(sql)}
+
+
+def delete(db: Db, concept: str) -> int:
+    return db.execute("DELETE FROM mark WHERE concept = ?", (concept,)).rowcount
