@@ -63,9 +63,8 @@ def _report(concept: Concept) -> None:
         say("With a second liked example, its precision can be measured.")
     else:
         floor = ", counting unmarked files as wrong" * (not concept.unliked)
-        say(
-            f"Cross-validated precision {concept.precision:.2f}{floor}; recall {concept.recall:.2f}."
-        )
+        figures = f"precision {concept.precision:.2f}{floor}; recall {concept.recall:.2f}"
+        say(f"Cross-validated {figures}.")
     say(f"`lookalike search --concept {shlex.quote(concept.name)}` finds them.")
     if concept.suggestions:
         say("It is least sure of these. Marking them with --like or --unlike teaches it most:")

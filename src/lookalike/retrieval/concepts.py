@@ -73,7 +73,8 @@ def mark(sources: Sources, example: Example, wanted: bool) -> Mark:
             mean = np.mean(example.values(db, feature, recipe), axis=0, dtype=np.float32)
             values[recipe] = mean.astype(feature.layout.dtype).tobytes()
     if item:
-        sql = "SELECT digest, position FROM item JOIN content ON content.id = content WHERE item.id = ?"
+        sql = """SELECT digest, position FROM item JOIN content ON content.id = item.content
+                 WHERE item.id = ?"""
         digest, position = db.execute(sql, (item,)).fetchone()
         position = position if len(example.items(db)) == 1 else marks.WHOLE
         return Mark(wanted, digest, position, contents.thumbnail(db, item) or b"", values)
@@ -105,7 +106,11 @@ def _train(sources: Sources, name: str, taught: Sequence[Mark]) -> Trained:
     items, margins, recipes = np.empty(0, np.int64), np.empty(0, np.float32), list[int]()
     figures: list[tuple[float | None, float | None]] = []
     marked = list(marks.items(sources.db, name))
-    for space in _spaces(sources, lambda held: not np.isin(held, items).all()):
+
+    def has_news(held: Ids) -> bool:
+        return not np.isin(held, items).all()
+
+    for space in _spaces(sources, has_news):
         wanted, unwanted = (
             [row for m in taught if m.wanted == sign for row in _placed(sources, space, m)]
             for sign in (True, False)
@@ -127,9 +132,7 @@ def _train(sources: Sources, name: str, taught: Sequence[Mark]) -> Trained:
 def _usable(sources: Sources) -> list[Plain]:
     features = [f for f in sources.choose(None) if isinstance(f, MetricFeature | VectorFeature)]
     if not features and not sources.is_empty:
-        raise LibraryError(
-            f"A concept can't be learned from these features. {sources.lacking('semantic')}"
-        )
+        raise sources.lacking("semantic")
     return sorted(features, key=lambda feature: not isinstance(feature, TextFeature))
 
 

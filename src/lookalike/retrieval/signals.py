@@ -103,7 +103,8 @@ def diffused(ranking: Ranking, columns: Sequence[Column], liked: int, unwanted: 
 
 
 def by_sketch(sources: Sources, features: Sequence[Feature], query: Query, rule: str) -> Ranking:
-    assert (sketch := query.sketch) is not None
+    sketch = query.sketch
+    assert sketch
     if np.asarray(sketch.part(Resolution(long=256))[0].image).min() >= PAPER:
         raise UsageError(f"The sketch {sketch.path} is blank.")
     columns = [c for f in features for c in _sketched(sources, f, sketch, query.weight(f))]

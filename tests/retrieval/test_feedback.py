@@ -1,0 +1,145 @@
+"""Fusion, feedback and concepts, on pictures whose hue and pattern are planted independently."""
+
+import shutil
+
+import numpy as np
+import pytest
+from PIL import Image, ImageOps
+
+from lookalike import UsageError
+from lookalike.media import stills
+from tests.conftest import InProcess
+from tests.pictures import save
+
+HUES = ("red", "green", "blue", "gold")
+PATTERNS = ("stripes", "dots", "noise")
+BOTH = ["color", "texture"]
+
+
+def cloth(hue, pattern, seed):
+    rng = np.random.default_rng([HUES.index(hue), PATTERNS.index(pattern), seed])
+    y, x = np.mgrid[:96, :96] * rng.uniform(0.5, 0.6)
+    wave = {"stripes": np.sin(x), "dots": np.sin(x) * np.sin(y), "noise": rng.normal(0, 0.6, x.shape)}
+    grey = np.clip(150 + 80 * wave[pattern] + rng.normal(0, 3, x.shape), 0, 255).astype("u1")
+    return ImageOps.colorize(Image.fromarray(grey), "black", "white", hue, midpoint=170)
+
+
+@pytest.fixture(scope="module")
+def made(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cloths")
+    for hue in HUES:
+        for pattern in PATTERNS:
+            for seed in range(3):
+                save(cloth(hue, pattern, seed), folder / "photos" / f"{hue} {pattern} {seed}.png")
+    with InProcess(folder / "library") as library:
+        library.index([folder / "photos"], BOTH)
+    return folder
+
+
+@pytest.fixture
+def cloths(made, tmp_path, monkeypatch):
+    monkeypatch.chdir(made / "photos")
+    with InProcess(shutil.copytree(made / "library", tmp_path / "copy")) as library:
+        yield library
+
+
+def kinds(hits, word=slice(2)):
+    return {" ".join(np.atleast_1d(hit.path.stem.split()[word])) for hit in hits}
+
+
+@pytest.mark.parametrize("rule", [None, "learned", "sum", "product", "min", "early"])
+def test_every_rule_puts_what_suits_both_features_first(cloths, rule):
+    hits = cloths.search(like="red dots 0.png", fusion=rule, limit=3)
+    assert kinds(hits) == {"red dots"} and hits[0].path.stem == "red dots 0" and hits[0].good
+
+
+def test_weights_decide_and_are_explained(cloths):
+    ask = {"like": "red dots 0.png", "features": ["color(diffusion=off)", "texture(diffusion=off)"]}
+    assert kinds(cloths.search(**ask, weights={"texture": 0}, limit=9), 0) == {"red"}
+    assert kinds(cloths.search(**ask, weights={"color": 0.001}, limit=9), 1) == {"dots"}
+    for hit in cloths.search(**ask, weights={"color": 3}):
+        color, texture = hit.explain["color"], hit.explain["texture"]
+        assert hit.score == pytest.approx((3 * color + texture) / 4, abs=1e-5)
+        assert hit.shares["color"] == pytest.approx(3 * color / (3 * color + texture))
+
+
+def test_parts_are_fused_and_avoided(cloths):
+    ask = {"like": "red dots 0.png", "features": ["texture"], "color": "blue"}
+    assert kinds(cloths.search(**ask, limit=3)) == {"blue dots"}
+    for hit in cloths.search(**ask, fusion="min"):
+        assert hit.score == pytest.approx(min(hit.explain["palette"], hit.score))
+    assert "blue" not in kinds(cloths.search(**ask, weights={"palette": -3}, limit=6), 0)
+    assert "blue" not in kinds(cloths.search(color="blue", weights={"palette": -1}, limit=20), 0)
+
+
+@pytest.mark.parametrize(
+    "bad", [{"fusion": "best"}, {"weights": {"colour": 1}}, {"weights": {"color": -1}},
+            {"weights": {"like": 0}}, {"weights": {"color": float("nan")}}]
+)
+def test_bad_fusion_is_refused(cloths, bad):
+    with pytest.raises(UsageError):
+        cloths.search(like="red dots 0.png", **bad)
+
+
+def test_marks_shift_the_weight_to_what_they_share_with_no_decoding(cloths, monkeypatch):
+    monkeypatch.setattr(stills, "open_still", None)
+    hits = cloths.search(like=[f"red {pattern} 0.png" for pattern in PATTERNS], limit=9)
+    assert kinds(hits, 0) == {"red"} and hits[-1].shares["color"] > 0.7
+    wrong = cloths.search(like="red noise 0.png", limit=1)
+    hits = cloths.search(like=[f"{hue} dots 0.png" for hue in HUES[:3]], unlike=wrong, limit=36)
+    assert kinds(hits[:12], 1) == {"dots"} and hits[-1].path == wrong[0].path
+
+
+def test_a_concept_finds_the_rest_and_says_how_well(cloths):
+    concept = cloths.learn("Hue/Red", [f"red {pattern} 0.png" for pattern in PATTERNS[:2]])
+    assert (concept.name, concept.liked, concept.unliked) == ("hue/red", 2, 0)
+    assert not {"red stripes 0", "red dots 0"} & {hit.path.stem for hit in concept.suggestions}
+    like = ["red noise 0.png", *(f"red {pattern} 1.png" for pattern in PATTERNS)]
+    concept = cloths.learn("hue/red", like, ["gold dots 0.png", "blue noise 0.png"])
+    assert (concept.precision, concept.recall, concept.members) == (1, 1, 9)
+    hits = cloths.search(concept="hue/red", limit=99)
+    assert len(hits) == 36 and kinds([hit for hit in hits if hit.good], 0) == {"red"}
+    assert cloths.learn("hue/red", unlike="red dots 2.png").members == 8
+    assert cloths.concepts() == {"hue/red": (6, 3)}
+    cloths.unlearn("hue/red")
+    with pytest.raises(UsageError, match="no tag or concept"):
+        cloths.search(concept="hue/red")
+    with pytest.raises(UsageError, match="needs an example"):
+        cloths.learn("hue/red", unlike="red dots 2.png")
+
+
+def test_concepts_and_tags_nest_and_combine(cloths, made):
+    for hue in ("red", "blue"):
+        cloths.learn(f"hue/{hue}", [f"{hue} {p} {n}.png" for p in PATTERNS for n in (0, 1)])
+    cloths.tag(list(made.glob("photos/*dots*")), "dots and spots")
+    for text, expected in {
+        'hue AND "dots and spots"': {"red dots", "blue dots"},
+        'NOT hue AND "dots and spots"': {"green dots", "gold dots"},
+        'hue NOT (hue/red OR "dots and spots")': {"blue stripes", "blue noise"},
+        "dots and spots": {f"{hue} dots" for hue in HUES},
+    }.items():
+        assert kinds(cloths.search(tag=text, limit=99)) == expected
+        assert kinds(hit for hit in cloths.search(concept=text, limit=99) if hit.good) == expected
+        assert kinds(cloths.search(color="red", concept=text, limit=99)) == expected
+    with pytest.raises(UsageError, match="hue/red"):
+        cloths.search(tag="red")
+
+
+def test_a_concept_outlives_its_examples_and_its_features(library, photos, tmp_path):
+    for hue in HUES:
+        for pattern in PATTERNS:
+            save(cloth(hue, pattern, 0), photos / f"{hue} {pattern} 0.png")
+    library.index([photos], ["color"])
+    outside = save(cloth("red", "noise", 5), tmp_path / "outside.png")
+    library.learn("red", [photos / "red dots 0.png", photos / "red stripes 0.png", outside])
+    outside.unlink()
+    (photos / "red dots 0.png").rename(photos / "red moved.png")
+    save(cloth("red", "stripes", 7), photos / "red stripes 0.png")
+    library.index([photos])
+    assert len(found := library.search(tag="red")) == 3 and kinds(found, 0) == {"red"}
+    for hue in HUES:
+        save(cloth(hue, "dots", 9), photos / f"{hue} later.png")
+    library.index([photos], ["color(space=lab)"])
+    assert len(found := library.search(tag="red")) == 4 and kinds(found, 0) == {"red"}
+    library.forget(photos)
+    assert library.concepts() == {"red": (2, 0)}
