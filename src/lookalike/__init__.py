@@ -16,6 +16,7 @@ from lookalike.ingest.status import Status
 from lookalike.ingest.vocabulary import Training
 from lookalike.library import Library
 from lookalike.media.metadata import Metadata
+from lookalike.retrieval.concepts import Concept
 from lookalike.retrieval.hits import Hit, Hits
 from lookalike.retrieval.places import Place
 from lookalike.retrieval.shots import Shot, detect_shots
@@ -24,6 +25,7 @@ from lookalike.store.coverage import Coverage
 __all__ = [
     "Box",
     "BusyError",
+    "Concept",
     "Coverage",
     "Group",
     "Groups",

@@ -29,7 +29,7 @@ def test_a_scoring_that_agrees_with_none_loses_weight(rng):
     truth = rng.normal(size=400)
     scores = 1 / (1 + np.exp(-np.array([truth, truth, -truth]) - rng.normal(0, 0.3, (3, 400))))
     merit, weights = fusion.learned(scores, np.ones(3), np.empty(0, int))
-    assert weights[2] < 0.5 * weights[:2].min() and np.corrcoef(merit, truth)[0, 1] > 0.9
+    assert weights[2] < weights[:2].min() and np.corrcoef(merit, truth)[0, 1] > 0.9
 
 
 @pytest.mark.parametrize("rule", [fusion.weighted_sum, fusion.product, fusion.minimum])

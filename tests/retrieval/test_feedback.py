@@ -19,7 +19,11 @@ BOTH = ["color", "texture"]
 def cloth(hue, pattern, seed):
     rng = np.random.default_rng([HUES.index(hue), PATTERNS.index(pattern), seed])
     y, x = np.mgrid[:96, :96] * rng.uniform(0.5, 0.6)
-    wave = {"stripes": np.sin(x), "dots": np.sin(x) * np.sin(y), "noise": rng.normal(0, 0.6, x.shape)}
+    wave = {
+        "stripes": np.sin(x),
+        "dots": np.sin(x) * np.sin(y),
+        "noise": rng.normal(0, 0.6, x.shape),
+    }
     grey = np.clip(150 + 80 * wave[pattern] + rng.normal(0, 3, x.shape), 0, 255).astype("u1")
     return ImageOps.colorize(Image.fromarray(grey), "black", "white", hue, midpoint=170)
 
@@ -73,8 +77,14 @@ def test_parts_are_fused_and_avoided(cloths):
 
 
 @pytest.mark.parametrize(
-    "bad", [{"fusion": "best"}, {"weights": {"colour": 1}}, {"weights": {"color": -1}},
-            {"weights": {"like": 0}}, {"weights": {"color": float("nan")}}]
+    "bad",
+    [
+        {"fusion": "best"},
+        {"weights": {"colour": 1}},
+        {"weights": {"color": -1}},
+        {"weights": {"like": 0}},
+        {"weights": {"color": float("nan")}},
+    ],
 )
 def test_bad_fusion_is_refused(cloths, bad):
     with pytest.raises(UsageError):

@@ -9,7 +9,13 @@ from lookalike.retrieval import logic
 
 @pytest.mark.parametrize(
     "text",
-    ["a or b and c", "(a or b) and not c", "not a and b or c", "not (a or not b) and c", "not not a"],
+    [
+        "a or b and c",
+        "(a or b) and not c",
+        "not a and b or c",
+        "not (a or not b) and c",
+        "not not a",
+    ],
 )
 def test_precedence_is_pythons(text):
     for values in product([0, 1], repeat=3):

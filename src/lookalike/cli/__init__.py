@@ -12,6 +12,7 @@ from lookalike.cli import (
     evaluating,
     grouping,
     indexing,
+    learning,
     searching,
     shots,
     terminal,
@@ -29,6 +30,7 @@ app = typer.Typer(
 for command in (
     searching.search,
     searching.locate,
+    learning.learn,
     grouping.duplicates,
     grouping.clusters,
     shots.shots,

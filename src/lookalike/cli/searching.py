@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -63,12 +64,13 @@ def search(
             "--explain", help="Show each feature's score and share.", rich_help_panel=options.OUTPUT
         ),
     ] = False,
+    as_csv: options.Csv = False,
     json: options.Json = False,
     null: options.Null = False,
     library: options.LibraryPath = None,
 ) -> None:
     """Find pictures and shots by a description, examples, a sketch, colours or words."""
-    options.at_most_one({"--json": json, "-0": null})
+    options.at_most_one({"--json": json, "--csv": as_csv, "-0": null})
     with Library(library) as opened:
         ask = partial(
             opened.search,
@@ -88,8 +90,11 @@ def search(
             **filters,
         )
         hits = answer(opened, ask, filters)
-    matches = [hit for hit in hits if hit.good]
-    show_hits(matches if good else hits, json, null, explain)
+        matches = [hit for hit in hits if hit.good]
+        if as_csv:
+            opened.export_metadata(sys.stdout, matches if good else hits)
+        else:
+            show_hits(matches if good else hits, json, null, explain)
     if not hits and (words or any(value for key, value in filters.items() if key != "folder")):
         say("No file has those words." if words else "No file passes the filters.", "yellow")
     elif not matches:

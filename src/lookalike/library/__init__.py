@@ -4,10 +4,11 @@ from lookalike.library.cataloguing import Cataloguing
 from lookalike.library.grouping import Grouping
 from lookalike.library.indexing import Indexing
 from lookalike.library.searching import Searching
+from lookalike.library.teaching import Teaching
 from lookalike.library.viewing import Viewing
 
 
-class Library(Searching, Grouping, Cataloguing, Indexing, Viewing):
+class Library(Searching, Teaching, Grouping, Cataloguing, Indexing, Viewing):
     """A folder that holds what is known of your files. It is created if absent.
 
     With no path it is `LOOKALIKE_LIBRARY`, else the platform's data folder. One object may serve

@@ -6,11 +6,9 @@ import hashlib
 import io
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 
-from lookalike.errors import LibraryError
 from lookalike.features.base import Feature, MetricFeature, TextFeature, VectorFeature
 from lookalike.indexes.layout import Array, Floats, Ids
 from lookalike.indexes.vectors import Vectors, unit_rows
@@ -175,7 +173,6 @@ def _placed(sources: Sources, space: _Space, taught: Mark) -> Iterator[Floats]:
         )
 
 
-@cache
 def _extracted(feature: Feature, small: bytes) -> bytes:
     from PIL import Image
 

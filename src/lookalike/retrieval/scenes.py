@@ -26,7 +26,7 @@ from lookalike.retrieval import phrases
 from lookalike.retrieval.examples import Example
 from lookalike.retrieval.hits import Hit
 from lookalike.retrieval.phrases import has_relation
-from lookalike.retrieval.scores import Ranking, summed
+from lookalike.retrieval.scores import Ranking
 from lookalike.retrieval.sources import Sources
 from lookalike.store import contents
 
@@ -64,16 +64,11 @@ def by_scene(
     return Ranking(items, scores, parts, recipes, marks=[mark])
 
 
-def by_example(sources: Sources, features: Sequence[Feature], example: Example) -> Ranking:
+def by_example(sources: Sources, feature: SceneFeature, example: Example) -> Ranking:
     """Each of the example's things finds its best match in an item, and the large ones count most.
 
     What is in a box may lie anywhere in a hit, and the match of its main thing is boxed.
     """
-    rankings = [_like(sources, f, example) for f in features if isinstance(f, SceneFeature)]
-    return summed(rankings, [1.0] * len(rankings))
-
-
-def _like(sources: Sources, feature: SceneFeature, example: Example) -> Ranking:
     recipe, things = sources.recipe(feature), _things(sources, feature)
     value = _shown(sources, feature, example)
     weights = feature.importance(value)
