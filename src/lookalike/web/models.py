@@ -1,0 +1,304 @@
+"""What the HTTP API takes and gives. Boxes and points are in pixels of the full-size picture."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+DEEPEST = 5000  # hits of one search
+
+Id = Annotated[int, Field(ge=1, lt=2**63)]
+Point = tuple[float, float]
+Box = Annotated[tuple[float, float, float, float], Field(description="x, y, width and height")]
+# A feature's settings can name files, so only its bare name is taken.
+Name = Annotated[str, Field(pattern=r"^[a-z_]+$")]
+
+
+class Request(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class Ref(Request):
+    """A hit, by the two ids that it came with."""
+
+    file: Id
+    item: Id
+
+
+class Example(Request):
+    """A hit's `file` and `item`, or the id of an `upload`."""
+
+    file: Id | None = None
+    item: Id | None = None
+    upload: str | None = None
+    weight: float = Field(1, description="Below 0, it is avoided")
+
+    @model_validator(mode="after")
+    def _is_one_thing(self) -> Example:
+        if not (self.file is None) == (self.item is None) == (self.upload is not None):
+            raise ValueError("give a file and an item, or else an upload")
+        return self
+
+
+class Phrase(Request):
+    text: str
+    weight: float = Field(1, description="Below 0, it is avoided")
+
+
+class Filters(Request):
+    folder: str | None = Field(None, description="An indexed folder, or one below it")
+    kind: str | None = None
+    after: str | None = Field(None, description="2021, 2021-06, 2021-06-30 or 2021-06-30T14:00")
+    before: str | None = None
+    tag: str | None = Field(None, description='Names, with AND, OR, NOT, brackets and "quotes"')
+    concept: str | None = None
+    where: str | None = Field(None, description="Comparisons on facts and imported columns")
+
+
+class Search(Request):
+    text: list[Phrase] = Field([], max_length=32)
+    like: list[Example] = Field([], max_length=200)
+    unlike: list[Example] = Field([], max_length=200)
+    box: Box | None = Field(None, description="A part of the first example")
+    at: float | None = Field(None, ge=0, description="A frame of the first example, in seconds")
+    sketch: str | None = Field(None, description="The id of an upload")
+    color: str | None = Field(None, description="One or more, with commas: #1e90ff,orange")
+    words: str | None = Field(None, description="In names, captions, tags or subtitles")
+    features: list[Name] | None = None
+    fusion: str | None = None
+    weights: dict[Name, float] = Field({}, description="Of features, text, like, sketch, palette")
+    filters: Filters = Filters()
+    offset: int = Field(0, ge=0, lt=DEEPEST)
+    limit: int = Field(60, ge=1, le=500)
+
+
+class Browse(Request):
+    filters: Filters = Filters()
+    offset: int = Field(0, ge=0, lt=2**31)
+    limit: int = Field(200, ge=1, le=500)
+
+
+class Locate(Request):
+    example: Example
+    box: Box | None = None
+    at: float | None = Field(None, ge=0, description="A frame of a video, in seconds")
+    filters: Filters = Filters()
+    limit: int = Field(60, ge=1, le=500)
+
+
+class Compare(Request):
+    """What was located, and one of its hits."""
+
+    example: Example
+    box: Box | None = None
+    at: float | None = Field(None, ge=0)
+    hit: Ref
+
+
+class Chosen(Request):
+    hits: list[Ref] = Field(min_length=1, max_length=DEEPEST)
+
+
+class Tagging(Chosen):
+    add: list[str] = []
+    remove: list[str] = []
+
+
+class Lesson(Request):
+    name: str
+    like: list[Example] = Field([], max_length=500)
+    unlike: list[Example] = Field([], max_length=500)
+
+
+class Apart(Request):
+    hits: list[Ref] = Field(min_length=2, max_length=500)
+    undo: bool = False
+
+
+class Problem(BaseModel):
+    """The body of every error."""
+
+    code: Literal[
+        "usage",
+        "unreadable",
+        "token",
+        "forbidden",
+        "missing",
+        "too_large",
+        "busy",
+        "preparing",
+        "model",
+        "library",
+    ] = Field(description="After `preparing` (models are downloading) and `busy`, try again soon")
+    message: str = Field(description="For showing to a person")
+
+
+class Media(BaseModel):
+    """Signed addresses, which need no token and last until the server stops."""
+
+    thumbnail: str
+    picture: str = Field(description="Add `&side=` for a size, and `&at=` for a video's frame")
+    original: str | None = Field(None, description="A video as it is, with Range")
+    stretch: str | None = Field(None, description="Add `&start=&end=`: WebM, at most 30 s")
+
+
+class Hit(BaseModel):
+    file: int
+    item: int
+    kind: str = Field(description="image or video; expect others")
+    path: str = Field(description="Bytes that are not UTF-8 show as U+FFFD")
+    name: str
+    width: int
+    height: int
+    bytes: int
+    score: float
+    good: bool
+    start: float | None = Field(description="Of the shot, clip or subtitle, in seconds")
+    end: float | None
+    time: float | None = Field(description="Of the best frame")
+    page: int | None
+    text: str | None = Field(description="The subtitle that has the words")
+    box: Box | None
+    outline: list[Point] | None = Field(description="Of a verified object")
+    inliers: int | None
+    explain: dict[str, float] = Field(description="Each feature's score, from 0 to 1")
+    shares: dict[str, float] = Field(description="Each feature's share of the whole score")
+    taken: datetime | None = Field(description="By the camera's clock")
+    caption: str
+    tags: list[str]
+    offline: bool
+    media: Media
+
+
+class Results(BaseModel):
+    hits: list[Hit]
+    more: bool = Field(description="Whether there are hits after these")
+    notice: str | None = Field(description="Says so if the library is unfinished")
+
+
+class Month(BaseModel):
+    month: str | None = Field(description="2021-06, or null for files with no date, which are last")
+    count: int
+
+
+class Timeline(BaseModel):
+    hits: list[Hit] = Field(description="One for each file, newest first")
+    total: int
+    months: list[Month] = Field(description="In the same order, so their sums are offsets")
+
+
+class Details(Hit):
+    duration: float | None
+    metadata: dict[str, str | float | bool | list[str]] = Field(description="Only what is known")
+    columns: dict[str, str] = Field(description="Imported from tables")
+
+
+class Pairs(BaseModel):
+    """Matched points: `example[i]` is at `hit[i]`."""
+
+    example: list[Point]
+    hit: list[Point]
+
+
+class Upload(BaseModel):
+    id: str
+    kind: str
+    width: int
+    height: int
+    duration: float | None
+    media: Media
+
+
+class Concept(BaseModel):
+    name: str
+    liked: int
+    unliked: int
+
+
+class Learned(Concept):
+    precision: float | None
+    recall: float | None
+    members: int
+    suggestions: list[Hit] = Field(description="Those that it is least sure of")
+
+
+class Progress(BaseModel):
+    message: str
+    done: float
+    total: int = Field(description="0 if it can't be counted")
+
+
+class Member(Hit):
+    differences: list[str] = Field(description="From the group's first member")
+    companion: bool = Field(description="Half of a RAW and JPEG pair, or of a Live Photo")
+
+
+class Group(BaseModel):
+    relation: str = Field(description="identical, copies, similar or related")
+    members: list[Member] = Field(description="The one to keep, or the most typical, is first")
+    count: int = Field(description="Of members, of which the first 200 are listed")
+    reasons: list[str] = Field(description="To keep the first")
+    spare_bytes: int
+
+
+class Groups(BaseModel):
+    state: Literal["idle", "running", "done", "failed"]
+    progress: Progress | None
+    error: str | None
+    stale: bool = Field(description="Files have been indexed since: start it again")
+    groups: list[Group] = Field(description="While it runs again, those of the last run")
+    total: int
+    spare_bytes: int
+    notice: str | None
+
+
+class Feature(BaseModel):
+    name: str
+    summary: str
+    weight: float = Field(description="The default")
+
+
+class Options(BaseModel):
+    features: list[Feature] = Field(description="Those that the library has")
+    fusions: list[str] = Field(description="Leave `fusion` out for the default")
+    kinds: list[str]
+    folders: list[str]
+    tags: dict[str, int] = Field(description="With their numbers of files")
+    concepts: list[Concept]
+    upload_bytes: int = Field(description="The largest upload")
+    stretch_seconds: float = Field(description="The longest transcoded stretch")
+
+
+class Folder(BaseModel):
+    path: str
+    files: int
+    pending: int
+    offline: bool
+
+
+class Skipped(BaseModel):
+    path: str
+    reason: str
+
+
+class Activity(BaseModel):
+    state: Literal["idle", "preparing", "indexing", "paused", "waiting", "failed"] = Field(
+        description="`preparing`: models are downloading. `waiting`: another process is indexing"
+    )
+    progress: Progress | None
+    message: str | None = Field(description="Why it is waiting, or has failed")
+
+
+class Status(Activity):
+    library: str
+    bytes: int
+    files: int
+    items: int
+    pending: int
+    features: dict[str, int] = Field(description="How many files have each")
+    folders: list[Folder]
+    skipped: list[Skipped] = Field(description="The first 500")
+    skipped_count: int
+    damaged: list[str] = Field(description="Videos of which only a part could be read")
