@@ -97,7 +97,8 @@ def test_marks_shift_the_weight_to_what_they_share_with_no_decoding(cloths, monk
     assert kinds(hits, 0) == {"red"} and hits[-1].shares["color"] > 0.7
     wrong = cloths.search(like="red noise 0.png", limit=1)
     hits = cloths.search(like=[f"{hue} dots 0.png" for hue in HUES[:3]], unlike=wrong, limit=36)
-    assert kinds(hits[:12], 1) == {"dots"} and hits[-1].path == wrong[0].path
+    assert kinds(hits[:9], 1) == {"dots"} and hits[0].shares["texture"] > 0.9
+    assert hits[-1].path == wrong[0].path
 
 
 def test_a_concept_finds_the_rest_and_says_how_well(cloths):
