@@ -1,9 +1,11 @@
 """Tags, and what they and imported columns survive."""
 
+import csv
 import os
 import shutil
 
 import pytest
+from PIL import Image
 
 from lookalike import UsageError
 from lookalike.store import tags
@@ -79,7 +81,15 @@ def move_over_another(path):
     return path.replace(path.with_name("other.png"))
 
 
-@pytest.mark.parametrize("change", [move, edit, save_by_rename, swap, move_over_another])
+def move_and_retouch(path):
+    with Image.open(moved := move(path)) as picture:
+        picture.point(lambda level: 0.8 * level).save(moved)
+    return moved
+
+
+@pytest.mark.parametrize(
+    "change", [move, edit, save_by_rename, swap, move_over_another, move_and_retouch]
+)
 def test_they_follow_the_file(library, tagged, change):
     path = change(tagged)
     library.index()
@@ -93,6 +103,26 @@ def test_an_edit_that_was_indexed_before_it_took_the_name(library, photos, tagge
     draft.replace(tagged)
     library.index()
     assert said(library) == {"a.png": SAID}
+
+
+def test_a_stranger_with_the_same_inode_gets_nothing(library, tagged):
+    edit(move(tagged))
+    library.index()
+    assert said(library) == {}
+
+
+@pytest.mark.parametrize("name_taken", [False, True])
+def test_a_whole_export_has_those_that_wait(library, tagged, tmp_path, name_taken):
+    tagged.unlink()
+    library.index()
+    if name_taken:
+        edit(tagged)
+        library.index()
+    library.export_metadata(table := tmp_path / "whole.csv")
+    last = list(csv.DictReader(table.read_text("utf-8-sig").splitlines()))[-1]
+    path = f"{tagged} (gone)" if name_taken else str(tagged)
+    assert (last["path"], last["tags"], last["title"]) == (path, "animal/dog", "Sunflowers")
+    assert len(library.import_metadata(table, "path").unmatched) == 1 and said(library) == {}
 
 
 def test_other_features(library, tagged):

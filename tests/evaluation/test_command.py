@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 
 from lookalike import UsageError
 from lookalike.cli.evaluating import evaluate
+from lookalike.retrieval.fusion import RULES
 
 SETUPS = ["semantic", "keypoints(points=200, thorough=off),semantic"]
 COMPARE = ["--features", SETUPS[0], "--features", SETUPS[1], "--k", "2", "--queries", "2"]
@@ -34,6 +35,19 @@ def test_every_form_has_the_same_figures(classes, tmp_path, tiny_model):
     for setup, found, row, line in zip(SETUPS, objects, rows, lines, strict=True):
         assert found["features"] == row["features"] == setup and line.endswith(setup)
         assert found["map"] == float(row["map"]) and line.split()[2] == f"{found['map']:.3f}"
+
+
+def test_fusion_rules_are_shown_beside_each_feature(classes, tmp_path, extractions):
+    def figures(*more):
+        rows = run(classes, *more, "--library", tmp_path / "kept", "--json")
+        return {row["features"]: row["map"] for row in map(json.loads, rows)}
+
+    fused = figures("--features", "color,texture", "--fusion", "all")
+    alone = figures("--features", "color", "--features", "texture")
+    assert alone.items() < fused.items() and len(fused) == len(alone) + len(RULES)
+    assert all(any(rule in name for name in fused) for rule in RULES)
+    with pytest.raises(UsageError, match="best"):
+        figures("--features", "color,texture", "--fusion", "best")
 
 
 def test_files_are_written_once(classes, tmp_path, tiny_model, extractions):

@@ -1,15 +1,19 @@
 """Fusion, feedback and concepts, on pictures whose hue and pattern are planted independently."""
 
+import json
 import shutil
 
 import numpy as np
 import pytest
 from PIL import Image, ImageOps
+from typer.testing import CliRunner
 
-from lookalike import UsageError
+from lookalike import LibraryError, UsageError
+from lookalike.cli import app
 from lookalike.media import stills
 from tests.conftest import InProcess
-from tests.pictures import save
+from tests.films import film, shot
+from tests.pictures import poster, save
 
 HUES = ("red", "green", "blue", "gold")
 PATTERNS = ("stripes", "dots", "noise")
@@ -83,6 +87,7 @@ def test_parts_are_fused_and_avoided(cloths):
         {"weights": {"colour": 1}},
         {"weights": {"color": -1}},
         {"weights": {"like": 0}},
+        {"weights": {"color": 1e-50, "texture": 1e-50}},
         {"weights": {"color": float("nan")}},
     ],
 )
@@ -152,5 +157,79 @@ def test_a_concept_outlives_its_examples_and_its_features(library, photos, tmp_p
         save(cloth(hue, "dots", 9), photos / f"{hue} later.png")
     library.index([photos], ["color(space=lab)"])
     assert len(found := library.search(tag="red")) == 4 and kinds(found, 0) == {"red"}
+
+
+def test_a_mark_follows_an_edit_and_is_forgotten_with_its_folder(library, photos, tmp_path):
+    liked, unliked = (save(poster(1, (200 + n, 150)), photos / f"{n}.png") for n in range(2))
+    replaced = save(poster(2), photos / "2.png")
+    library.index([photos], ["color"])
+    library.learn("mine", [liked, replaced, save(poster(1), tmp_path / "outside.png")], unliked)
+    save(poster(1, (201, 150)).rotate(90, expand=True), unliked), save(poster(3), replaced)
+    library.index()
+    scores = {hit.path: hit.score for hit in library.search(concept="mine")}
+    assert scores[unliked] == 0 < scores[replaced] < scores[liked] == 1
     library.forget(photos)
-    assert library.concepts() == {"red": (2, 0)}
+    assert library.concepts() == {"mine": (2, 0)}
+
+
+def test_a_file_has_one_mark_under_any_name(library, photos, tmp_path):
+    first, second = (save(poster(n), photos / f"{n}.png") for n in range(2))
+    library.index([photos], ["color"])
+    outside = save(poster(5), tmp_path / "outside.png")
+    library.learn("mine", {first: 1, second: -1, outside: 2})
+    assert library.concepts() == {"mine": (2, 1)}
+    shutil.copy(outside, photos)
+    library.index()
+    library.learn("mine", unlike=photos / "outside.png")
+    with pytest.raises(UsageError, match="both liked and unliked"):
+        library.learn("mine", library.search(like=second, limit=1), second)
+    with pytest.raises(UsageError, match="needs an example"):
+        library.learn("mine", unlike=first)
+    assert library.concepts() == {"mine": (1, 2)}
+
+
+def test_a_part_with_no_weight_is_not_asked_and_a_missing_feature_is_named(cloths):
+    ask = {"like": "red dots 0.png"}
+    assert cloths.search("a dog", **ask, weights={"text": 0}) == cloths.search(**ask)
+    with pytest.raises(LibraryError, match="edges feature"):
+        cloths.search(**ask, weights={"edges": 2})
+
+
+def test_a_feature_that_serves_two_parts_is_explained_for_both(cloths):
+    ask = {"features": ["color(diffusion=off)"], "fusion": "sum", "weights": {"like": 3}}
+    for hit in cloths.search(like="red dots 0.png", sketch="blue dots 0.png", **ask):
+        assert hit.explain == {"color": pytest.approx(hit.score, abs=1e-5)}
+
+
+def test_marks_on_a_video_are_on_shots(library, photos):
+    movie = film(photos / "movie.mp4", shot(0, 1), shot(1, 6, (50, 0)), shot(2, 1))
+    library.index([photos], ["color"])
+    with library._catalogue.reading() as db:
+        assert len(db.execute("SELECT 1 FROM item WHERE time BETWEEN 1 AND 7").fetchall()) > 1
+    first, long, last = sorted(library.search(color="red"), key=lambda hit: hit.start)
+    library.learn("later", last, first)
+    [listed] = library.search(tag="later")
+    assert [listed.path] == [hit.path for hit in library.search(words="movie", tag="later")]
+
+    movie.unlink()
+    worst = library.search(like=first, unlike=long)[-1]
+    assert (worst.start, worst.score) == (long.start, 0)
+    assert library.learn("later", long).suggestions == []
+
+
+def test_the_learn_command(cloths):
+    def run(*arguments):
+        command = [*arguments, "--library", str(cloths.path)]
+        return CliRunner().invoke(app, command, catch_exceptions=False)
+
+    like = [f"--like=red {pattern} {n}.png" for pattern in PATTERNS for n in (0, 1)]
+    told = run("learn", "hue/red", *like, "--unlike", "gold dots 0.png")
+    assert "6 liked and 1 unliked; 9 matches" in told.stderr and "precision 1.00" in told.stderr
+    assert len(told.stdout.splitlines()) == 10 and "gold dots 0" not in told.stdout
+    assert json.loads(run("learn", "hue/red", "--json").stdout)["members"] == 9
+    listed = json.loads(run("learn", "--json").stdout)
+    assert listed == {"liked": 6, "unliked": 1, "name": "hue/red"}
+    found = run("search", "--concept", "hue", "--good").stdout.splitlines()
+    assert len(found) == 9 and all("/red " in path for path in found)
+    run("learn", "hue/red", "--remove")
+    assert cloths.concepts() == {}

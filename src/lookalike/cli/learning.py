@@ -62,8 +62,8 @@ def _report(concept: Concept) -> None:
     if concept.precision is None:
         say("With a second liked example, its precision can be measured.")
     else:
-        floor = ", counting unmarked files as wrong" * (not concept.unliked)
-        figures = f"precision {concept.precision:.2f}{floor}; recall {concept.recall:.2f}"
+        caveat = " (rough, with no --unlike)" * (not concept.unliked)
+        figures = f"precision {concept.precision:.2f}{caveat}; recall {concept.recall:.2f}"
         say(f"Cross-validated {figures}.")
     say(f"`lookalike search --concept {shlex.quote(concept.name)}` finds them.")
     if concept.suggestions:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from enum import IntEnum
 
 from lookalike.errors import UnreadableError, reason
-from lookalike.ingest import scan
+from lookalike.ingest import edits, scan
 from lookalike.ingest.plan import Entry
 from lookalike.media.metadata import Metadata
 from lookalike.media.subtitles import Cue, read_subtitles
@@ -38,8 +38,12 @@ def record(db: Db, entry: Entry, content: int) -> Change:
         change = Change.UNCHANGED if file.content == content else Change.CHANGED
     elif not file and (file := _origin(db, entry, content)):
         change = Change.MOVED
+    elif not file and (file := edits.before_moving(db, entry.stamp, content)):
+        change = Change.CHANGED
     else:
         change = Change.ADDED
+    if file:
+        edits.carry_marks(db, file, content)
     metadata, cues, sidecars = _with_sidecars(db, entry, content)
     files.save(
         db,

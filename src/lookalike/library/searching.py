@@ -45,8 +45,7 @@ class Searching(Base):
         with a weight below 0 is avoided. Weak hits fill the `limit` too, and `good` tells them
         apart. Filters alone list their files, newest first.
         """
-        given = as_examples(like)
-        examples = [example for example in given if example.weight > 0]
+        examples, unwanted = liked_and_unliked(like, unlike)
         if any(part is not None for part in (box, at, page)):
             if not examples:
                 raise UsageError("A box, a time or a page is part of an example: give one.")
@@ -54,7 +53,7 @@ class Searching(Base):
         query = Query(
             {text: 1} if isinstance(text, str) else text or {},
             examples,
-            as_examples(unlike) + [example for example in given if example.weight < 0],
+            unwanted,
             words,
             feature_names(features),
             None if sketch is None else as_examples([sketch])[0],
@@ -92,6 +91,15 @@ class Searching(Base):
     ) -> Place | None:
         """Where `file` was taken, going by its geotagged matches; None if it has none."""
         return vote(self.locate(file, box, VOTERS, **geotagged(filters)))
+
+
+def liked_and_unliked(
+    like: Examples | None, unlike: Examples | None
+) -> tuple[list[Example], list[Example]]:
+    """A liked example with a weight below 0 is unliked, and any with 0 is left out."""
+    given = as_examples(like)
+    unliked = [e for e in as_examples(unlike) if e.weight] + [e for e in given if e.weight < 0]
+    return [e for e in given if e.weight > 0], unliked
 
 
 def as_examples(given: Examples | None) -> list[Example]:

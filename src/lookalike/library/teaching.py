@@ -6,12 +6,13 @@ import numpy as np
 
 from lookalike.errors import UsageError
 from lookalike.library.base import Base
-from lookalike.library.searching import Examples, as_examples
+from lookalike.library.searching import Examples, liked_and_unliked
 from lookalike.retrieval import concepts, pages
 from lookalike.retrieval.concepts import Concept
 from lookalike.retrieval.filters import Condition
 from lookalike.retrieval.hits import GOOD
 from lookalike.store import marks, tags
+from lookalike.store.catalogue import Db
 
 SUGGESTIONS = 10
 
@@ -21,21 +22,26 @@ class Teaching(Base):
         self, name: str, like: Examples | None = None, unlike: Examples | None = None
     ) -> Concept:
         """Add examples to a concept, and say how well it is known. With none, only say that."""
-        name, wanted, unwanted = tags.normal(name), as_examples(like), as_examples(unlike)
+        name, (wanted, unwanted) = tags.normal(name), liked_and_unliked(like, unlike)
         with self._sources() as sources:
             if sources.is_empty:
                 raise UsageError("The library is empty. Index a folder, then teach it.")
-            new = [concepts.mark(sources, e, e in wanted) for e in (*wanted, *unwanted)]
-            every = {(m.digest, m.position): m.wanted for m in (*marks.of(sources.db, name), *new)}
-        if both := [example.path for example in wanted if example in unwanted]:
-            raise UsageError(f"{both[0]} is both liked and unliked.")
-        if not any(every.values()):
-            raise UsageError(f"The concept {name!r} needs an example that is like it.")
-        if new:
+            liked = [concepts.mark(sources, example, True) for example in wanted]
+            unliked = [concepts.mark(sources, example, False) for example in unwanted]
+        for example, mark in zip(unwanted, unliked, strict=True):
+            if any(mark.subject == other.subject for other in liked):
+                raise UsageError(f"{example.path} is both liked and unliked.")
+        if liked or unliked:
             with self._catalogue.writing() as db:
-                for mark in new:
+                for mark in (*liked, *unliked):
                     marks.save(db, name, mark)
+                _check_taught(db, name)
+            self._catalogue.sync()
+        return self._described(name)
+
+    def _described(self, name: str) -> Concept:
         with self._sources() as sources:
+            _check_taught(sources.db, name)
             learned, ranking = concepts.trained(sources, name), concepts.ranking(sources, name)
             unmarked = ~np.isin(ranking.items, list(marks.items(sources.db, name)))
             doubt = 1 - np.abs(2 * ranking.scores[unmarked] - 1)
@@ -61,3 +67,9 @@ class Teaching(Base):
         """Each concept, with its numbers of liked and unliked examples."""
         with self._catalogue.reading() as db:
             return marks.counts(db)
+
+
+def _check_taught(db: Db, name: str) -> None:
+    liked, _ = marks.counts(db).get(name, (0, 0))
+    if not liked:
+        raise UsageError(f"The concept {name!r} needs an example that is like it.")

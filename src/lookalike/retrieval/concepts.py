@@ -31,7 +31,8 @@ ODDS = 3  # log-odds at a margin of 1
 class Concept:
     """Precision and recall are by leave-one-out, and None with under two liked examples.
 
-    With no unliked examples, unmarked files count as wrong, so the true precision is no lower.
+    Precision is that on the marks. With no unliked ones, as many unmarked files as there are liked
+    ones stand in for them, so it is only a rough guide.
     """
 
     name: str
@@ -79,7 +80,9 @@ def mark(sources: Sources, example: Example, wanted: bool) -> Mark:
     small = thumbnail(example.part(THUMBNAIL)[0])
     with example.path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").digest()
-    return Mark(wanted, digest, marks.WHOLE, small, values)
+    # The position that its item will have, if it is ever indexed.
+    position = (example.page or 1) - 1 if example.at is None else round(1000 * example.at)
+    return Mark(wanted, digest, marks.WHOLE if example.is_clip else position, small, values)
 
 
 def ranking(sources: Sources, name: str) -> Ranking:
@@ -96,7 +99,7 @@ def trained(sources: Sources, name: str) -> Trained:
     """Each item is judged by the best features that it has."""
     taught = marks.of(sources.db, name)
     held = [sources.index(f, [sources.recipe(f)], Vectors) for f in _usable(sources)]
-    version = tuple((m.digest, m.position, m.wanted) for m in taught)
+    version = tuple((m.subject, m.wanted) for m in taught)
     return sources.derived((Trained, name), [version, *held], lambda: _train(sources, name, taught))
 
 

@@ -92,8 +92,10 @@ class Example:
 
     @cached_property
     def is_clip(self) -> bool:
+        if self.at is not None:
+            return False
         with self._open() as file:
-            return self.at is None and is_video(file, self.path.name)
+            return is_video(file, self.path.name)
 
     def is_blank(self, db: Db) -> bool:
         """Whether it is all one colour, give or take noise."""

@@ -10,9 +10,11 @@ from pathlib import Path
 from lookalike.ingest.names import printable
 from lookalike.media.metadata import Metadata
 from lookalike.retrieval.hits import Hit
-from lookalike.store import columns, files, folders, tags
+from lookalike.store import cards, columns, files, folders, tags
 from lookalike.store.catalogue import Db
 from lookalike.store.columns import FACT_HEADINGS, HIT_HEADINGS, PATH, TAGS
+
+GONE = " (gone)"  # after the path of a deleted file whose name another has taken
 
 
 def of_library(db: Db) -> Iterator[list[str]]:
@@ -23,10 +25,19 @@ def of_library(db: Db) -> Iterator[list[str]]:
     sql = f"""SELECT id, path, size, (SELECT width {first}), (SELECT height {first}) FROM file
               WHERE root = ? AND ({files.SEARCHABLE} OR id IN (SELECT file FROM card))
               ORDER BY path"""
+    paths = set()
     for root in folders.roots(db):
         for file, path, size, *sides in db.execute(sql, (root.id,)):
             said = _said(db, file, root.join(path), imported)
+            paths.add(said[0])
             yield said + _facts(files.facts(db, file), sides, size)
+    for card, last in cards.unclaimed(db):
+        name, cells = printable(last), columns.on(db, card)
+        while name in paths:
+            name += GONE
+        paths.add(name)
+        said = [name, tags.joined(tags.on(db, card)), *(cells.get(c, "") for c in imported)]
+        yield said + [""] * len(FACT_HEADINGS)
 
 
 def of_hits(db: Db, hits: Sequence[Hit]) -> Iterator[list[str]]:

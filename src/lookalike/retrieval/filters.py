@@ -76,8 +76,9 @@ class Condition:
         return self.also(f"NOT ({inside})", *bounds)
 
     def first_items(self) -> Condition:
-        """Facts and names belong to a whole file, so its first item stands for it."""
-        return self.also("position = (SELECT min(position) FROM item WHERE content = file.content)")
+        """Facts and names belong to a whole file, so its first item that passes stands for it."""
+        first = f"SELECT min(position) FROM item WHERE content = file.content AND {self.sql}"
+        return self.also(f"position = ({first})", *self.parameters)
 
     def items(self, db: Db) -> Ids | None:
         """The items that pass, or None for all."""

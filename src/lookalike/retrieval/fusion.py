@@ -8,7 +8,7 @@ from functools import reduce
 
 import numpy as np
 
-from lookalike.indexes.layout import Floats, Ids
+from lookalike.indexes.layout import Array, Floats, Ids
 from lookalike.matching import fusion
 from lookalike.retrieval.scores import Ranking, in_order
 
@@ -38,9 +38,16 @@ def fuse(
         whole.marks += ranking.marks
         for name, part in ranking.parts.items():
             own = _spread(ranking, part, items)
-            whole.parts[name] = np.where(np.isnan(own), column, own)
-            whole.weights[name] = float(weight) * ranking.weight_of(name)
+            own = np.where(np.isnan(own), column, own)
+            _explain(whole, name, own, float(weight) * ranking.weight_of(name))
     return whole
+
+
+def _explain(whole: Ranking, name: str, scores: Array, weight: float) -> None:
+    """A feature that serves twice, as for an example and a sketch, shows its weighted mean."""
+    if earlier := whole.weights.get(name, 0):
+        scores = (earlier * whole.parts[name] + weight * scores) / (earlier + weight)
+    whole.parts[name], whole.weights[name] = scores, earlier + weight
 
 
 def without(ranking: Ranking, avoided: Ranking, weight: float) -> Ranking:

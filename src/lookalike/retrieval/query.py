@@ -15,7 +15,7 @@ from lookalike.retrieval.fusion import RULES
 
 PARTS = ("text", "like", "sketch", "palette")
 LONGEST_TEXT = 10_000  # characters; the model reads the first 64 tokens
-HEAVIEST = 1000
+LIGHTEST, HEAVIEST = 1e-6, 1000
 
 
 @dataclass(frozen=True)
@@ -65,4 +65,6 @@ class Query:
 def check_weight(weight: float) -> float:
     if not (isinstance(weight, Real) and abs(weight) <= HEAVIEST):
         raise UsageError(f"A weight is a number from -{HEAVIEST} to {HEAVIEST}, not {weight!r}.")
+    if 0 < abs(weight) < LIGHTEST:
+        raise UsageError(f"The weight {weight!r} is too small to count. Write 0 to leave it out.")
     return weight

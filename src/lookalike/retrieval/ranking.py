@@ -15,7 +15,7 @@ from lookalike.indexes.layout import Ids
 from lookalike.indexes.vectors import Vectors
 from lookalike.retrieval import resemblance, scenes, signals
 from lookalike.retrieval.fusion import fuse, without
-from lookalike.retrieval.query import Query
+from lookalike.retrieval.query import PARTS, Query
 from lookalike.retrieval.scores import Ranking, chance
 from lookalike.retrieval.sources import Sources
 
@@ -23,9 +23,10 @@ from lookalike.retrieval.sources import Sources
 def rank(
     sources: Sources, features: Sequence[Feature], query: Query, allowed: Ids | None, limit: int
 ) -> Ranking:
+    _check_weighed(sources, query)
     features = [feature for feature in features if query.weight(feature)]
     parts = list(_parts(sources, features, query, allowed, limit)) if features else []
-    if not any(weight for _, weight in parts):
+    if not parts:
         raise UsageError("Every weight is 0, so there is nothing to search for.")
     unwanted = resemblance.items_of(sources, query.unlike)
     if wanted := [(part, weight) for part, weight in parts if weight > 0]:
@@ -35,30 +36,41 @@ def rank(
         ranking = Ranking(parts[0][0].items, np.ones_like(parts[0][0].scores))
     for part, weight in parts:
         ranking = without(ranking, part, -weight) if weight < 0 else ranking
-    if query.unlike and not query.like:
-        ranking = _avoiding(sources, features, query, ranking)
+    if query.unlike and not (query.like and query.weights.get("like", 1) > 0):
+        ranking = _avoiding(sources, features, replace(query, like=()), ranking)
     scores = np.where(np.isin(ranking.items, unwanted), np.float32(0), ranking.scores)
     return replace(ranking, scores=scores).only(allowed)
+
+
+def _check_weighed(sources: Sources, query: Query) -> None:
+    """A weight on a feature that the library lacks would do nothing, unnoticed."""
+    held = {*PARTS, *(feature.name for feature in sources.choose(None))}
+    for name, weight in query.weights.items():
+        if weight and name not in held:
+            raise sources.lacking(name)
 
 
 def _parts(
     sources: Sources, features: Sequence[Feature], query: Query, allowed: Ids | None, limit: int
 ) -> Iterator[tuple[Ranking, float]]:
-    weights = query.weights
+    """Those that have a weight, and that weight."""
+    weights = {part: query.weights.get(part, 1) for part in PARTS}
     for phrase, weight in query.phrases.items():
+        if not weight * weights["text"]:
+            continue
         ranking = _by_text(sources, features, query, phrase)
         if len(query.phrases) > 1:
             parts = {f"{name} “{phrase}”": part for name, part in ranking.parts.items()}
             ranking = replace(ranking, parts=parts, weights={})
-        yield ranking, weight * weights.get("text", 1)
-    if query.like:
-        weight = fmean(example.weight for example in query.like) * weights.get("like", 1)
+        yield ranking, weight * weights["text"]
+    if query.like and weights["like"]:
+        weight = fmean(example.weight for example in query.like) * weights["like"]
         yield resemblance.by_example(sources, features, query, allowed, limit), weight
-    if query.sketch:
+    if query.sketch and weights["sketch"]:
         rule = "sum" if query.fusion in (None, "early") else query.fusion
-        yield signals.by_sketch(sources, features, query, rule), weights.get("sketch", 1)
-    if query.color is not None:
-        yield signals.by_palette(sources, features, query.color), weights.get("palette", 1)
+        yield signals.by_sketch(sources, features, query, rule), weights["sketch"]
+    if query.color is not None and weights["palette"]:
+        yield signals.by_palette(sources, features, query.color), weights["palette"]
 
 
 def _by_text(sources: Sources, features: Sequence[Feature], query: Query, text: str) -> Ranking:

@@ -22,6 +22,7 @@ from lookalike.retrieval.likeness import Likeness
 from lookalike.retrieval.query import Query
 from lookalike.retrieval.scores import Ranking, chance, in_order
 from lookalike.retrieval.sources import Sources
+from lookalike.store import videos
 
 if TYPE_CHECKING:
     from lookalike.retrieval.sightings import Sightings
@@ -89,7 +90,12 @@ def by_example(
 
 
 def items_of(sources: Sources, examples: Sequence[Example]) -> Ids:
-    return np.array([item for example in examples for item in example.items(sources.db)], np.int64)
+    """A hit on a key frame stands for all of its shot."""
+    db, items = sources.db, list[int]()
+    for example in examples:
+        own = example.items(db)
+        items += videos.items_in_shot(db, own[0]) if len(own) == 1 else own
+    return np.array(items, np.int64)
 
 
 def _by_vector(

@@ -72,6 +72,13 @@ def waiting(db: Db) -> set[int]:
     return {card for (card,) in db.execute("SELECT id FROM card WHERE file IS NULL")}
 
 
+def unclaimed(db: Db) -> list[tuple[int, Path]]:
+    """The cards that wait, have something on them, and that no file has a copy of; and where."""
+    sql = """SELECT id, path FROM card WHERE file IS NULL AND NOT passed_on
+             AND id IN (SELECT card FROM tag UNION SELECT card FROM cell) ORDER BY path, id"""
+    return [(card, Path(os.fsdecode(path))) for card, path in db.execute(sql)]
+
+
 def waiting_in(db: Db, folder: Path) -> dict[int, bytes]:
     """The cards of files that left a folder, and their paths below it."""
     prefix = os.path.join(os.fsencode(folder), b"")

@@ -64,6 +64,11 @@ def of(db: Db, file: int) -> dict[str, str]:
     return dict(db.execute(sql, (file,)))
 
 
+def on(db: Db, card: int) -> dict[str, str]:
+    sql = "SELECT name, text FROM cell JOIN heading ON heading.id = cell.heading WHERE card = ?"
+    return dict(db.execute(sql, (card,)))
+
+
 def write(db: Db, card: int, heading: int, text: str) -> None:
     if text:
         db.execute("REPLACE INTO cell VALUES (?, ?, ?)", (card, heading, text))

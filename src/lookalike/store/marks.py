@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from lookalike.store import videos
 from lookalike.store.catalogue import Db, scalar
 
 WHOLE = -1  # the position of a mark on all of a content
@@ -18,10 +19,16 @@ class Mark:
     thumbnail: bytes
     values: Mapping[int, bytes]  # by recipe
 
+    @property
+    def subject(self) -> tuple[bytes, int]:
+        return self.digest, self.position
+
 
 def save(db: Db, concept: str, mark: Mark) -> None:
     """A later mark on the same thing replaces the earlier."""
-    sql = """REPLACE INTO mark (concept, wanted, digest, position, thumbnail)
+    sql = f"DELETE FROM mark WHERE concept = ? AND digest = ? AND ? IN (position, {WHOLE})"
+    db.execute(sql, (concept, mark.digest, mark.position))
+    sql = """INSERT INTO mark (concept, wanted, digest, position, thumbnail)
              VALUES (?, ?, ?, ?, ?) RETURNING id"""
     id_ = scalar(db, sql, concept, mark.wanted, mark.digest, mark.position, mark.thumbnail)
     db.executemany(
@@ -40,11 +47,24 @@ def of(db: Db, concept: str) -> list[Mark]:
 
 
 def items(db: Db, concept: str) -> dict[int, bool]:
-    """The library's items that are marked, and whether each is wanted."""
-    sql = f"""SELECT item.id, wanted FROM mark JOIN content USING (digest)
+    """The library's items that are marked, and whether each is wanted. A shot is marked whole."""
+    sql = f"""SELECT item.id, wanted, mark.position = {WHOLE} FROM mark JOIN content USING (digest)
               JOIN item ON item.content = content.id AND mark.position IN (item.position, {WHOLE})
-              WHERE concept = ? ORDER BY mark.position"""
-    return {item: bool(wanted) for item, wanted in db.execute(sql, (concept,))}
+              WHERE concept = ? ORDER BY mark.id"""
+    return {
+        each: bool(wanted)
+        for item, wanted, whole in db.execute(sql, (concept,)).fetchall()
+        for each in ([item] if whole else videos.items_in_shot(db, item))
+    }
+
+
+def is_on(db: Db, digest: bytes) -> bool:
+    return bool(scalar(db, "SELECT 1 FROM mark WHERE digest = ?", digest))
+
+
+def move(db: Db, old: bytes, new: bytes) -> None:
+    """To another digest, except where that has a mark of its own."""
+    db.execute("UPDATE OR IGNORE mark SET digest = ? WHERE digest = ?", (new, old))
 
 
 def counts(db: Db) -> dict[str, tuple[int, int]]:

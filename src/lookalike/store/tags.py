@@ -51,6 +51,11 @@ def of(db: Db, file: int) -> tuple[str, ...]:
     return tuple(name for (name,) in db.execute(sql, (file,)))
 
 
+def on(db: Db, card: int) -> list[str]:
+    sql = "SELECT name FROM tag WHERE card = ? ORDER BY key"
+    return [name for (name,) in db.execute(sql, (card,))]
+
+
 def add(db: Db, card: int, name: str) -> bool:
     """Whether it is new to the card. A tag keeps the capitals that it was first given."""
     key = normal(name)

@@ -136,3 +136,11 @@ def values_during(db: Db, content: int, recipe: int, start: float, end: float) -
               ORDER BY position"""
     named = {"content": content, "recipe": recipe, "start": 1000 * start, "end": 1000 * end}
     return b"".join(data for (data,) in db.execute(sql, named))
+
+
+def items_in_shot(db: Db, item: int) -> list[int]:
+    """The key frames of the shot that an item is in. A still is alone."""
+    sql = f"""WITH given AS (SELECT id, content, {SHOT_START} AS start FROM item WHERE id = ?)
+              SELECT item.id FROM given JOIN item USING (content)
+              WHERE item.id = given.id OR {SHOT_START} = given.start ORDER BY position"""
+    return [each for (each,) in db.execute(sql, (item,))]
