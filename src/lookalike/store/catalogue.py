@@ -19,20 +19,23 @@ Db = sqlite3.Connection
 
 DATABASE = "lookalike.sqlite"
 BUSY_SECONDS = 60
+MOST_IDLE = 4  # connections, each with a cache of up to 32 MB
 
 
 class Catalogue:
-    """A library's database. Each thread gets its own connection."""
+    """A library's database. Each transaction borrows a connection, so threads may come and go."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._local = threading.local()
-        self._connections: list[Db] = []
+        self._lock = threading.Lock()
+        self._idle: list[Db] = []
+        self._watcher: Db | None = None
         self._closed = False
         try:
             with self._explained():
                 self._create()
-                self._migrate()
+                with self._borrowed() as db:
+                    self._migrate(db)
         except BaseException:
             self.close()
             raise
@@ -47,39 +50,57 @@ class Catalogue:
 
     def sync(self) -> None:
         """Make what is committed survive a power cut, and not only a kill."""
-        with self._explained():
-            self._db.executescript(  # without waiting for searches to end
+        with self._explained(), self._borrowed() as db:
+            db.executescript(  # without waiting for searches to end
                 "PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE);"
                 f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}"
             )
 
     def shrink(self) -> None:
         """Give freed space back to the disk, leaving no copy of deleted rows in the log."""
-        with self._explained():
-            self._db.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)")
+        with self._explained(), self._borrowed() as db:
+            db.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def revision(self) -> int:
+        """A number that differs after any commit, by any process."""
+        with self._explained(), self._lock:
+            # SQLite counts the commits of other connections, so this one makes none.
+            self._watcher = self._watcher or self._connect()
+            return int(scalar(self._watcher, "PRAGMA data_version"))
 
     def close(self) -> None:
-        self._closed = True
-        while self._connections:
-            self._connections.pop().close()
+        """A connection that another thread is using closes when that is done with it."""
+        with self._lock:
+            self._closed = True
+            for db in filter(None, (*self._idle, self._watcher)):
+                db.close()
+            self._idle, self._watcher = [], None
 
-    @property
-    def _db(self) -> Db:
+    @contextmanager
+    def _borrowed(self) -> Iterator[Db]:
+        with self._lock:
+            db = self._idle.pop() if self._idle else self._connect()
+        try:
+            yield db
+        finally:
+            with self._lock:
+                if self._closed or len(self._idle) >= MOST_IDLE:
+                    db.close()
+                else:
+                    self._idle.append(db)
+
+    def _connect(self) -> Db:
         if self._closed:
             raise LibraryError(f"The library {self.folder} has been closed.")
-        if not hasattr(self._local, "db"):
-            db = sqlite3.connect(
-                self.folder / DATABASE, BUSY_SECONDS, isolation_level=None, check_same_thread=False
-            )
-            self._connections.append(db)
-            db.executescript(
-                "PRAGMA foreign_keys = ON; PRAGMA recursive_triggers = ON;"
-                "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;"
-                "PRAGMA cache_size = -32768"
-            )
-            self._local.db = db
-        connection: Db = self._local.db
-        return connection
+        db = sqlite3.connect(
+            self.folder / DATABASE, BUSY_SECONDS, isolation_level=None, check_same_thread=False
+        )
+        db.executescript(
+            "PRAGMA foreign_keys = ON; PRAGMA recursive_triggers = ON;"
+            "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;"
+            "PRAGMA cache_size = -32768"
+        )
+        return db
 
     def _create(self) -> None:
         if (self.folder / DATABASE).exists():
@@ -90,8 +111,8 @@ class Catalogue:
             self.folder.chmod(0o700)
         (self.folder / DATABASE).touch(mode=0o600)
 
-    def _version(self) -> int:
-        version: int = scalar(self._db, "PRAGMA user_version")
+    def _version(self, db: Db) -> int:
+        version: int = scalar(db, "PRAGMA user_version")
         if version > len(MIGRATIONS):
             raise LibraryError(
                 f"The library {self.folder} has format {version}, from a newer Lookalike. "
@@ -99,23 +120,23 @@ class Catalogue:
             )
         return version
 
-    def _migrate(self) -> None:
-        if self._version() == len(MIGRATIONS):
+    def _migrate(self, db: Db) -> None:
+        if self._version(db) == len(MIGRATIONS):
             return
         with FileLock(self.folder / "lookalike.migration.lock", mode=0o600):
-            self._db.executescript(  # larger pages waste a tenth of the space around large values
+            db.executescript(  # larger pages waste a tenth of the space around large values
                 "PRAGMA page_size = 2048; PRAGMA auto_vacuum = INCREMENTAL;"
                 "PRAGMA journal_mode = WAL"
             )
-            for version in range(self._version(), len(MIGRATIONS)):
-                self._db.executescript(
+            for version in range(self._version(db), len(MIGRATIONS)):
+                db.executescript(
                     f"BEGIN IMMEDIATE; {MIGRATIONS[version]};"
                     f"PRAGMA user_version = {version + 1}; COMMIT"
                 )
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[Db]:
-        with self._explained(), self._db as db:
+        with self._explained(), self._borrowed() as db, db:
             db.execute(begin)
             yield db
 
