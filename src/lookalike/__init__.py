@@ -16,6 +16,7 @@ from lookalike.ingest.status import Status
 from lookalike.ingest.vocabulary import Training
 from lookalike.library import Library
 from lookalike.media.metadata import Metadata
+from lookalike.retrieval.browsing import Timeline
 from lookalike.retrieval.concepts import Concept
 from lookalike.retrieval.hits import Hit, Hits
 from lookalike.retrieval.places import Place
@@ -46,6 +47,7 @@ __all__ = [
     "Skipped",
     "Status",
     "Stretch",
+    "Timeline",
     "Training",
     "Unjoined",
     "UnreadableError",

@@ -149,7 +149,14 @@ class Clusters:
         )
         members = [
             Member(
-                h.path, h.bytes, h.size, offline=h.offline, page=h.page, time=h.time, item=h.item
+                h.path,
+                h.bytes,
+                h.size,
+                offline=h.offline,
+                page=h.page,
+                time=h.time,
+                item=h.item,
+                file=h.file,
             )
             for h in hits
         ]

@@ -22,6 +22,7 @@ class Member:
     page: int | None = None
     time: float | None = None  # of a key frame in a cluster
     item: int = field(default=0, compare=False)
+    file: int = field(default=0, compare=False)
 
 
 @dataclass(frozen=True)

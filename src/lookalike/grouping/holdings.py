@@ -51,6 +51,7 @@ class Holding:
             paired,
             hit.offline,
             item=hit.item,
+            file=hit.file,
         )
 
     def hides_more(self) -> bool:
