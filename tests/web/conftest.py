@@ -7,6 +7,7 @@ import pytest
 
 from lookalike import Library
 from lookalike.web.server import Server
+from tests.web.serving import Client
 
 
 @pytest.fixture(scope="module")
@@ -22,5 +23,16 @@ def serve() -> Iterator[Callable[..., Server]]:
             if folders:
                 server.indexing.start(folders)
             return server
+
+        yield start
+
+
+@pytest.fixture
+def connect() -> Iterator[Callable[..., Client]]:
+    """`connect(library)` gives a client, with the token, of a server that lasts for one test."""
+    with ExitStack() as stack:
+
+        def start(library: Library, **options) -> Client:
+            return stack.enter_context(Client(stack.enter_context(Server(library, **options))))
 
         yield start

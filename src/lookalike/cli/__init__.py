@@ -14,6 +14,7 @@ from lookalike.cli import (
     indexing,
     learning,
     searching,
+    serving,
     shots,
     terminal,
     vocabulary,
@@ -28,6 +29,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (
+    serving.serve,
     searching.search,
     searching.locate,
     learning.learn,

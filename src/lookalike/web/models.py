@@ -14,10 +14,24 @@ Point = tuple[float, float]
 Box = Annotated[tuple[float, float, float, float], Field(description="x, y, width and height")]
 # A feature's settings can name files, so only its bare name is taken.
 Name = Annotated[str, Field(pattern=r"^[a-z_]+$")]
+Code = Literal[
+    "usage",
+    "unreadable",
+    "token",
+    "forbidden",
+    "missing",
+    "too_large",
+    "busy",
+    "preparing",
+    "model",
+    "library",
+]
+IndexingState = Literal["idle", "preparing", "indexing", "paused", "waiting", "failed"]
+GroupingState = Literal["idle", "running", "done", "failed"]
 
 
 class Request(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, str_max_length=10_000)
 
 
 class Ref(Request):
@@ -33,7 +47,7 @@ class Example(Request):
     file: Id | None = None
     item: Id | None = None
     upload: str | None = None
-    weight: float = Field(1, description="Below 0, it is avoided")
+    weight: float = Field(default=1, description="Below 0, it is avoided")
 
     @model_validator(mode="after")
     def _is_one_thing(self) -> Example:
@@ -44,48 +58,56 @@ class Example(Request):
 
 class Phrase(Request):
     text: str
-    weight: float = Field(1, description="Below 0, it is avoided")
+    weight: float = Field(default=1, description="Below 0, it is avoided")
 
 
 class Filters(Request):
-    folder: str | None = Field(None, description="An indexed folder, or one below it")
+    folder: str | None = Field(default=None, description="An indexed folder, or one below it")
     kind: str | None = None
-    after: str | None = Field(None, description="2021, 2021-06, 2021-06-30 or 2021-06-30T14:00")
+    after: str | None = Field(
+        default=None, description="2021, 2021-06, 2021-06-30 or 2021-06-30T14:00"
+    )
     before: str | None = None
-    tag: str | None = Field(None, description='Names, with AND, OR, NOT, brackets and "quotes"')
+    tag: str | None = Field(
+        default=None, description='Names, with AND, OR, NOT, brackets and "quotes"'
+    )
     concept: str | None = None
-    where: str | None = Field(None, description="Comparisons on facts and imported columns")
+    where: str | None = Field(default=None, description="Comparisons on facts and imported columns")
 
 
 class Search(Request):
-    text: list[Phrase] = Field([], max_length=32)
-    like: list[Example] = Field([], max_length=200)
-    unlike: list[Example] = Field([], max_length=200)
-    box: Box | None = Field(None, description="A part of the first example")
-    at: float | None = Field(None, ge=0, description="A frame of the first example, in seconds")
-    sketch: str | None = Field(None, description="The id of an upload")
-    color: str | None = Field(None, description="One or more, with commas: #1e90ff,orange")
-    words: str | None = Field(None, description="In names, captions, tags or subtitles")
+    text: list[Phrase] = Field(default=[], max_length=32)
+    like: list[Example] = Field(default=[], max_length=200)
+    unlike: list[Example] = Field(default=[], max_length=200)
+    box: Box | None = Field(default=None, description="A part of the first example")
+    at: float | None = Field(
+        default=None, ge=0, description="A frame of the first example, in seconds"
+    )
+    sketch: str | None = Field(default=None, description="The id of an upload")
+    color: str | None = Field(default=None, description="One or more, with commas: #1e90ff,orange")
+    words: str | None = Field(default=None, description="In names, captions, tags or subtitles")
     features: list[Name] | None = None
     fusion: str | None = None
-    weights: dict[Name, float] = Field({}, description="Of features, text, like, sketch, palette")
+    weights: dict[Name, float] = Field(
+        default={}, description="Of features, text, like, sketch, palette"
+    )
     filters: Filters = Filters()
-    offset: int = Field(0, ge=0, lt=DEEPEST)
-    limit: int = Field(60, ge=1, le=500)
+    offset: int = Field(default=0, ge=0, lt=DEEPEST)
+    limit: int = Field(default=60, ge=1, le=500)
 
 
 class Browse(Request):
     filters: Filters = Filters()
-    offset: int = Field(0, ge=0, lt=2**31)
-    limit: int = Field(200, ge=1, le=500)
+    offset: int = Field(default=0, ge=0, lt=2**31)
+    limit: int = Field(default=200, ge=1, le=500)
 
 
 class Locate(Request):
     example: Example
     box: Box | None = None
-    at: float | None = Field(None, ge=0, description="A frame of a video, in seconds")
+    at: float | None = Field(default=None, ge=0, description="A frame of a video, in seconds")
     filters: Filters = Filters()
-    limit: int = Field(60, ge=1, le=500)
+    limit: int = Field(default=60, ge=1, le=500)
 
 
 class Compare(Request):
@@ -93,12 +115,20 @@ class Compare(Request):
 
     example: Example
     box: Box | None = None
-    at: float | None = Field(None, ge=0)
+    at: float | None = Field(default=None, ge=0)
     hit: Ref
 
 
+class Found(Ref):
+    """A hit, with what its search said of it, for the columns of an export."""
+
+    score: float = 1
+    start: float | None = Field(default=None, description="Else that of the item's shot")
+    end: float | None = None
+
+
 class Chosen(Request):
-    hits: list[Ref] = Field(min_length=1, max_length=DEEPEST)
+    hits: list[Found] = Field(min_length=1, max_length=DEEPEST)
 
 
 class Tagging(Chosen):
@@ -108,8 +138,8 @@ class Tagging(Chosen):
 
 class Lesson(Request):
     name: str
-    like: list[Example] = Field([], max_length=500)
-    unlike: list[Example] = Field([], max_length=500)
+    like: list[Example] = Field(default=[], max_length=500)
+    unlike: list[Example] = Field(default=[], max_length=500)
 
 
 class Apart(Request):
@@ -120,18 +150,7 @@ class Apart(Request):
 class Problem(BaseModel):
     """The body of every error."""
 
-    code: Literal[
-        "usage",
-        "unreadable",
-        "token",
-        "forbidden",
-        "missing",
-        "too_large",
-        "busy",
-        "preparing",
-        "model",
-        "library",
-    ] = Field(description="After `preparing` (models are downloading) and `busy`, try again soon")
+    code: Code = Field(description="After `preparing` (of a model) and `busy`, try again soon")
     message: str = Field(description="For showing to a person")
 
 
@@ -140,8 +159,8 @@ class Media(BaseModel):
 
     thumbnail: str
     picture: str = Field(description="Add `&side=` for a size, and `&at=` for a video's frame")
-    original: str | None = Field(None, description="A video as it is, with Range")
-    stretch: str | None = Field(None, description="Add `&start=&end=`: WebM, at most 30 s")
+    original: str | None = Field(default=None, description="A video as it is, with Range")
+    stretch: str | None = Field(default=None, description="Add `&start=&end=`: WebM, at most 30 s")
 
 
 class Hit(BaseModel):
@@ -244,7 +263,7 @@ class Group(BaseModel):
 
 
 class Groups(BaseModel):
-    state: Literal["idle", "running", "done", "failed"]
+    state: GroupingState
     progress: Progress | None
     error: str | None
     stale: bool = Field(description="Files have been indexed since: start it again")
@@ -284,7 +303,7 @@ class Skipped(BaseModel):
 
 
 class Activity(BaseModel):
-    state: Literal["idle", "preparing", "indexing", "paused", "waiting", "failed"] = Field(
+    state: IndexingState = Field(
         description="`preparing`: models are downloading. `waiting`: another process is indexing"
     )
     progress: Progress | None

@@ -1,0 +1,67 @@
+"""The command that starts the web app."""
+
+from __future__ import annotations
+
+import os
+import signal
+import socket
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from lookalike.cli import options
+from lookalike.cli.terminal import say, show
+from lookalike.errors import UsageError
+from lookalike.library import Library
+
+if TYPE_CHECKING:
+    from lookalike.web.server import Server
+
+PORT = 8421
+
+
+def serve(
+    folders: Annotated[list[Path] | None, Argument(readable=False, show_default=False)] = None,
+    no_browser: Annotated[bool, Option("--no-browser", help="Only print the address.")] = False,
+    port: Annotated[int, Option(min=0, max=65535, help="0 takes any free one.")] = PORT,
+    host: Annotated[
+        str, Option(metavar="ADDRESS", help="0.0.0.0 serves other machines too, as on a NAS.")
+    ] = "127.0.0.1",
+    allow_host: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Another name that this machine goes by.")
+    ] = None,
+    library: options.LibraryPath = None,
+) -> None:
+    """Search in your browser, while these folders, or those that it knows, are indexed."""
+    from lookalike.web.server import Server
+
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as nohup leaves it
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
+    with Library(library) as opened:
+        for folder in folders or ():
+            if opened.folder_state(folder) == "missing":
+                raise UsageError(f"There is no folder {folder}.")
+        server = Server(opened, host, port, allow_host or ())
+        with suppress(KeyboardInterrupt), server:
+            server.indexing.start(folders or ())
+            _announce(server)
+            if not no_browser:
+                server.open_browser()
+            server.wait()
+    with suppress(OSError):  # the terminal may be gone
+        say("Stopped. What was indexed is kept.")
+    if not server.is_at_rest:  # a download can't be interrupted, and Python would wait for it
+        os._exit(0)
+
+
+def _announce(server: Server) -> None:
+    say("Lookalike is at this address, which is its password too. Ctrl-C stops it.")
+    show(server.address)
+    if server.is_everywhere:
+        show(server.address_at(socket.gethostname()))
+    if not server.hosts.is_local:
+        say("The connection is not encrypted: use it only on a network that you trust.", "yellow")
+    sys.stdout.flush()

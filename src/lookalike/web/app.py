@@ -1,0 +1,61 @@
+"""The routes and the page, put together behind the guard."""
+
+from __future__ import annotations
+
+from importlib.metadata import version
+from pathlib import Path
+
+from fastapi import APIRouter, Depends, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.security import HTTPBearer
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+from starlette.responses import FileResponse
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp
+
+from lookalike.errors import LookalikeError
+from lookalike.web import models, problems
+from lookalike.web.context import Context
+from lookalike.web.guard import Guard, Hosts
+from lookalike.web.routes import cataloguing, grouping, media, searching, status
+
+STATIC = Path(__file__).with_name("static")
+JSON_BYTES = 1 << 20
+
+
+def create_app(context: Context, hosts: Hosts) -> ASGIApp:
+    app = FastAPI(
+        title="Lookalike",
+        version=version("lookalike"),
+        openapi_url="/api/openapi.json",
+        docs_url=None,  # those pages load their scripts from a CDN
+        redoc_url=None,
+        redirect_slashes=False,
+        responses={"default": {"model": models.Problem, "description": "An error"}},
+        generate_unique_id_function=lambda route: route.name,
+        # Whatever the environment says, queries are never recorded or exported.
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    app.state.context = context
+
+    bearer = [Depends(HTTPBearer(auto_error=False))]  # for the description: the guard checks it
+    asking = APIRouter(max_body_size=JSON_BYTES)
+    for module in (searching, cataloguing, grouping, status):
+        asking.include_router(module.router)
+    app.include_router(asking, prefix="/api", dependencies=bearer)
+    app.include_router(media.uploads, prefix="/api", dependencies=bearer)
+    app.include_router(media.signed, prefix="/api")
+    app.mount("/static", StaticFiles(directory=STATIC, check_dir=False))
+
+    @app.get("/", include_in_schema=False)
+    async def page() -> Response:
+        return FileResponse(STATIC / "index.html")
+
+    async def explain(_: Request, error: Exception) -> Response:
+        code, message = problems.explained(error)
+        return problems.response(code, context.workshop.with_names(message))
+
+    for kind in (LookalikeError, RequestValidationError, HTTPException, ClientDisconnect):
+        app.add_exception_handler(kind, explain)
+    return Guard(app, context.keys, hosts)

@@ -1,0 +1,103 @@
+"""What the routes share, and the way from a request's ids to the library's own terms."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+from collections.abc import AsyncIterator, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+from fastapi import Depends, Request
+
+from lookalike.errors import UnreadableError, UsageError
+from lookalike.library import Library
+from lookalike.retrieval.filters import Filters, PathLike
+from lookalike.retrieval.hits import Hit
+from lookalike.retrieval.originals import ChangedError
+from lookalike.web import models
+from lookalike.web.background import Grouping, Indexing
+from lookalike.web.guard import Keys
+from lookalike.web.keeping import Rationed, Scrolls
+from lookalike.web.problems import RefusalError, text
+from lookalike.web.workshop import Workshop
+
+AT_ONCE = 4  # searches, and apart from them decodings; more would only take more memory
+
+
+class Context:
+    def __init__(self, library: Library) -> None:
+        self.library = library
+        self.keys = Keys()
+        self.workshop = Workshop()
+        self.scrolls = Scrolls()
+        self.status = Rationed(library.status)
+        self.indexing = Indexing(library)
+        self.grouping = {
+            "duplicates": Grouping(library, library.duplicates),
+            "similar": Grouping(library, partial(library.duplicates, similar=True)),
+            "clusters": Grouping(library, library.clusters),
+        }
+        self.turns = {work: asyncio.Semaphore(AT_ONCE) for work in ("searching", "decoding")}
+
+    def hits(self, refs: Sequence[models.Ref]) -> list[Hit]:
+        found = list(filter(None, self.library.hits((ref.file, ref.item) for ref in refs)))
+        if len(found) < len(refs):
+            raise RefusalError("missing", "That file has changed, or is no longer in the library.")
+        return found
+
+    def hit(self, file: int, item: int) -> Hit:
+        return self.hits([models.Ref(file=file, item=item)])[0]
+
+    def example(self, given: models.Example) -> PathLike | Hit:
+        if given.file is None or given.item is None:
+            return self.workshop.upload(given.upload or "").made.path
+        hit = self.hit(given.file, given.item)
+        try:
+            self.library.original(hit).open().close()
+        except ChangedError:
+            raise
+        except UnreadableError:
+            pass  # offline, and what is stored of it may do
+        return hit
+
+    def filters(self, given: models.Filters) -> Filters:
+        if given.concept is not None:
+            self.indexing.check_models()
+        return Filters(
+            folder=None if given.folder is None else self._folder(given.folder),
+            kind=given.kind,
+            after=given.after,
+            before=given.before,
+            tag=given.tag,
+            concept=given.concept,
+            where=given.where,
+        )
+
+    def _folder(self, given: str) -> Path:
+        """A folder in the catalogue, found by its spelling alone."""
+        if "\0" not in given:
+            for root in self.library.folders():
+                with suppress(ValueError):
+                    return root / Path(os.path.normpath(given)).relative_to(text(root))
+        raise UsageError(f"{given!r} is not an indexed folder, nor in one.")
+
+
+async def _context(request: Request) -> Context:
+    context: Context = request.app.state.context
+    return context
+
+
+Shared = Annotated[Context, Depends(_context)]
+
+
+def turn(work: str) -> Any:
+    """A dependency that queues a request, without holding a thread meanwhile."""
+
+    async def take(context: Shared) -> AsyncIterator[None]:
+        async with context.turns[work]:
+            yield
+
+    return Depends(take, scope="function")

@@ -1,0 +1,116 @@
+"""Who may ask. Every request passes here first, and all that is not named as open is closed."""
+
+from __future__ import annotations
+
+import hmac
+import ipaddress
+import re
+import secrets
+import socket
+from collections.abc import Iterable
+
+from starlette.datastructures import Headers, MutableHeaders, QueryParams
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from lookalike.web import problems
+from lookalike.web.models import Code
+
+MEDIA = "/api/media/"
+HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+))(?::\d+)?")
+POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob: data:; "
+    "media-src 'self' blob:; connect-src 'self'; base-uri 'none'; form-action 'none'; "
+    "frame-ancestors 'none'"
+)
+HEADERS = {
+    "Content-Security-Policy": POLICY,
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+
+class Keys:
+    """The secrets of one run. A signed address opens one file, and tells nothing of the token."""
+
+    def __init__(self) -> None:
+        self.token = secrets.token_urlsafe(32)
+        self._key = secrets.token_bytes(32)
+
+    def signed(self, path: str) -> str:
+        return f"{path}?s={self._signature(path)}"
+
+    def has_signed(self, path: str, signature: str) -> bool:
+        return _same(self._signature(path), signature)
+
+    def admits(self, authorization: str) -> bool:
+        scheme, _, token = authorization.partition(" ")
+        return scheme.lower() == "bearer" and _same(self.token, token)
+
+    def _signature(self, path: str) -> str:
+        return hmac.digest(self._key, path.encode(), "sha256")[:16].hex()
+
+
+class Hosts:
+    """The names that the server goes by.
+
+    Another site can point its own name at this machine (DNS rebinding), but can't pose as a bare
+    address. The port is left open, as a tunnel or a container may change it.
+    """
+
+    def __init__(self, bound: str, names: Iterable[str] = ()) -> None:
+        self.is_local = ipaddress.ip_address(bound).is_loopback
+        own = socket.gethostname()
+        public = () if self.is_local else (own, f"{own.partition('.')[0]}.local")
+        self._names = {name.lower() for name in ("localhost", *public, *names)}
+
+    def __contains__(self, header: str) -> bool:
+        if not (match := HOST.fullmatch(header.lower())):
+            return False
+        name = match[1] or match[2]
+        try:
+            return (
+                name in self._names or ipaddress.ip_address(name).is_loopback or not self.is_local
+            )
+        except ValueError:
+            return False
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, keys: Keys, hosts: Hosts) -> None:
+        self._app, self._keys, self._hosts = app, keys, hosts
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        refusal = self._refusal(scope)
+        answer = problems.response(*refusal) if refusal else self._app
+        await answer(scope, receive, send_with_headers)
+
+    def _refusal(self, scope: Scope) -> tuple[Code, str] | None:
+        headers, path = Headers(scope=scope), scope["path"]
+        host = headers.get("host", "")
+        if host not in self._hosts:
+            return "forbidden", f"This server doesn't go by {host!r}. --allow-host adds a name."
+        if headers.get("origin") not in (None, f"http://{host}", f"https://{host}"):
+            return "forbidden", "Other sites may not use this server."
+        if path == "/" or path.startswith("/static/"):
+            return None
+        if path.startswith(MEDIA):
+            if self._keys.has_signed(path, QueryParams(scope["query_string"]).get("s", "")):
+                return None
+            return "forbidden", "This address was altered, or is from an earlier run."
+        if self._keys.admits(headers.get("authorization", "")):
+            return None
+        return "token", "Open the whole address that `lookalike serve` printed, with its token."
+
+
+def _same(ours: str, theirs: str) -> bool:
+    return hmac.compare_digest(ours.encode(), theirs.encode())

@@ -1,0 +1,78 @@
+"""The library's answers as the API's models."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from lookalike.ingest.report import Progress
+from lookalike.retrieval.hits import Hit
+from lookalike.store.coverage import Coverage
+from lookalike.web import models
+from lookalike.web.context import Context
+from lookalike.web.guard import MEDIA, Keys
+from lookalike.web.problems import text
+from lookalike.web.workshop import Upload
+
+PLAYED = ("video",)  # kinds that have an original and stretches
+
+
+def hits(context: Context, found: Sequence[Hit]) -> list[models.Hit]:
+    """Less any that have just left the library."""
+    known = context.library.media(found)
+    return [_hit(context.keys, hit, known[hit.item].kind) for hit in found if hit.item in known]
+
+
+def upload(keys: Keys, given: Upload) -> models.Upload:
+    return models.Upload(
+        id=given.id,
+        kind=given.made.kind,
+        width=given.made.size[0],
+        height=given.made.size[1],
+        duration=given.made.duration,
+        media=_media(keys, given.id, given.made.kind),
+    )
+
+
+def progress(given: Progress | None) -> models.Progress | None:
+    if given is None:
+        return None
+    return models.Progress(message=text(given.message), done=given.done, total=given.total)
+
+
+def notice(coverage: Coverage | None) -> str | None:
+    return None if coverage is None else f"Indexing is unfinished: {coverage}."
+
+
+def _hit(keys: Keys, hit: Hit, kind: str) -> models.Hit:
+    return models.Hit(
+        file=hit.file,
+        item=hit.item,
+        kind=kind,
+        path=text(hit.path),
+        name=text(hit.path.name),
+        width=hit.size[0],
+        height=hit.size[1],
+        bytes=hit.bytes,
+        score=hit.score,
+        good=hit.good,
+        start=hit.start,
+        end=hit.end,
+        time=hit.time,
+        page=hit.page,
+        text=hit.text,
+        box=hit.box,
+        outline=list(hit.outline) if hit.outline else None,
+        inliers=hit.inliers,
+        explain=hit.explain,
+        shares=hit.shares,
+        taken=hit.metadata.taken,
+        caption=hit.metadata.caption,
+        tags=list(hit.tags),
+        offline=hit.offline,
+        media=_media(keys, f"{hit.file}-{hit.item}", kind),
+    )
+
+
+def _media(keys: Keys, subject: str, kind: str) -> models.Media:
+    forms = ["thumbnail", "picture", *(["original", "stretch"] if kind in PLAYED else [])]
+    return models.Media(**{form: keys.signed(f"{MEDIA}{subject}/{form}") for form in forms})

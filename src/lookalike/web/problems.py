@@ -1,0 +1,61 @@
+"""Errors as responses, each with a code for programs and a message for people."""
+
+from __future__ import annotations
+
+import re
+
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.responses import JSONResponse
+
+from lookalike import errors
+from lookalike.web.models import Code
+
+SURROGATES = re.compile("[\ud800-\udfff]")
+STATUS: dict[Code, int] = {
+    "usage": 400,
+    "token": 401,
+    "forbidden": 403,
+    "missing": 404,
+    "library": 409,
+    "too_large": 413,
+    "unreadable": 422,
+    "busy": 429,
+    "preparing": 503,
+    "model": 503,
+}
+CODES: dict[type[Exception], Code] = {
+    errors.UnreadableError: "unreadable",
+    errors.ModelError: "model",
+    errors.BusyError: "busy",
+    errors.LibraryError: "library",
+}
+
+
+class RefusalError(errors.LookalikeError):
+    def __init__(self, code: Code, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+def text(value: object) -> str:
+    """With U+FFFD for the bytes of a name that are not UTF-8, which JSON can't hold."""
+    return SURROGATES.sub("\ufffd", str(value))
+
+
+def explained(error: Exception) -> tuple[Code, str]:
+    match error:
+        case RefusalError():
+            return error.code, str(error)
+        case RequestValidationError():
+            first = error.errors()[0]
+            return "usage", f"{'.'.join(map(str, first['loc']))}: {first['msg']}."
+        case HTTPException():
+            by_status = (code for code, status in STATUS.items() if status == error.status_code)
+            return next(by_status, "usage"), f"{error.detail}."
+    return next((c for kind, c in CODES.items() if isinstance(error, kind)), "usage"), str(error)
+
+
+def response(code: Code, message: str) -> JSONResponse:
+    headers = {"WWW-Authenticate": "Bearer"} if code == "token" else None
+    return JSONResponse({"code": code, "message": text(message)}, STATUS[code], headers)

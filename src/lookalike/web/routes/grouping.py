@@ -1,0 +1,79 @@
+"""Duplicates and clusters, which can take minutes and so are found in the background."""
+
+from __future__ import annotations
+
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query
+
+from lookalike.grouping.groups import Group, Groups
+from lookalike.web import models, presenting
+from lookalike.web.context import Context, Shared
+from lookalike.web.problems import text
+
+MEMBERS_LISTED = 200
+
+Kind = Literal["duplicates", "similar", "clusters"]
+
+router = APIRouter(tags=["Grouping"])
+
+
+@router.post("/groups/{kind}", status_code=202)
+def find_groups(kind: Kind, context: Shared) -> models.Groups:
+    """Start to find them, unless that is under way. `similar` adds bursts and retakes."""
+    context.indexing.check_models()
+    if not (job := context.grouping[kind]).is_running:
+        job.request()
+    return groups(kind, context)
+
+
+@router.get("/groups/{kind}")
+def groups(
+    kind: Kind,
+    context: Shared,
+    offset: Annotated[int, Query(ge=0)] = 0,
+    limit: Annotated[int, Query(ge=1, le=100)] = 20,
+) -> models.Groups:
+    """How far it is, and a page of the groups that were last found."""
+    job = context.grouping[kind]
+    state = job.state  # first, so that `done` never comes with the groups of the run before
+    found = Groups() if job.groups is None else job.groups
+    return models.Groups(
+        state=state,
+        progress=presenting.progress(job.progress),
+        error=job.error and text(job.error),
+        stale=job.is_stale,
+        groups=[_group(context, group) for group in found[offset : offset + limit]],
+        total=len(found),
+        spare_bytes=sum(group.spare_bytes for group in found),
+        notice=presenting.notice(found.coverage),
+    )
+
+
+@router.post("/not-duplicates", status_code=204)
+def not_duplicates(asked: models.Apart, context: Shared) -> None:
+    """Remember that no two of these are duplicates, or undo that. The groups are found again."""
+    paths = [hit.path for hit in context.hits(asked.hits)]
+    context.library.not_duplicates(paths, undo=asked.undo)
+    for job in (context.grouping["duplicates"], context.grouping["similar"]):
+        if job.state != "idle":
+            job.request()
+
+
+def _group(context: Context, group: Group) -> models.Group:
+    members = {(member.file, member.item): member for member in group.members[:MEMBERS_LISTED]}
+    shown = presenting.hits(context, list(filter(None, context.library.hits(members))))
+    return models.Group(
+        relation=group.relation,
+        members=[
+            models.Member(
+                **dict(hit),
+                differences=list(map(text, members[hit.file, hit.item].differences)),
+                companion=members[hit.file, hit.item].companion,
+            )
+            for hit in shown
+        ],
+        count=len(group.members),
+        reasons=list(map(text, group.reasons)),
+        spare_bytes=group.spare_bytes,
+    )

@@ -1,0 +1,129 @@
+"""Pictures and video, in and out. The guard has checked the signature of each `/media` address."""
+
+from __future__ import annotations
+
+import io
+import mimetypes
+from typing import TYPE_CHECKING, Annotated
+
+from fastapi import APIRouter, Header, Query, Request, Response
+from starlette.concurrency import run_in_threadpool
+from starlette.responses import FileResponse
+from starlette.types import Receive, Scope, Send
+
+from lookalike.errors import UsageError
+from lookalike.retrieval.hits import Hit
+from lookalike.retrieval.originals import Original
+from lookalike.web import models, presenting
+from lookalike.web.context import Context, Shared, turn
+from lookalike.web.converting import STRETCH_SECONDS
+from lookalike.web.workshop import Upload
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+THUMBNAIL_SIDE, LARGEST_SIDE = 320, 8192
+CACHED = {"Cache-Control": "private, max-age=3600"}
+BINARY = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+
+Seconds = Annotated[float | None, Query(ge=0, le=1e7, allow_inf_nan=False)]
+
+uploads = APIRouter(tags=["Uploads"])
+signed = APIRouter(prefix="/media/{subject}", tags=["Media"], default_response_class=Response)
+
+
+@uploads.post("/uploads", openapi_extra={"requestBody": {"required": True, "content": BINARY}})
+async def add_upload(
+    request: Request,
+    context: Shared,
+    name: Annotated[str, Query(max_length=255, description="A clip needs its suffix")] = "upload",
+    content_length: Annotated[int, Header(include_in_schema=False)] = 0,
+) -> models.Upload:
+    """Take a picture, a sketch or a short clip as an example. A large one is made smaller."""
+    received = await context.workshop.receive(name, request.stream(), content_length)
+    return presenting.upload(context.keys, received)
+
+
+@uploads.get("/uploads/{id}")
+async def upload(id: str, context: Shared) -> models.Upload:
+    """An earlier upload, if it is still there."""
+    return presenting.upload(context.keys, context.workshop.upload(id))
+
+
+@signed.get("/thumbnail")
+def thumbnail(subject: str, context: Shared) -> Response:
+    """A small picture, also of a file that is offline."""
+    if isinstance(found := _find(context, subject), Upload):
+        return _jpeg(_of_upload(found, THUMBNAIL_SIDE, None), cached=False)
+    return Response(context.library.thumbnail(found), headers=CACHED, media_type="image/webp")
+
+
+@signed.get("/picture", dependencies=[turn("decoding")])
+def picture(
+    subject: str,
+    context: Shared,
+    side: Annotated[int, Query(ge=16, le=LARGEST_SIDE)] = 2048,
+    at: Seconds = None,
+) -> Response:
+    """An upright sRGB JPEG, at most `side` pixels long. Of a file that is away, its thumbnail."""
+    if isinstance(found := _find(context, subject), Upload):
+        return _jpeg(_of_upload(found, side, at), cached=False)
+    if at is not None and found.time is not None:
+        return _jpeg(context.library.original(found).picture(side, at=at), cached=True)
+    image = context.library.picture(found, side)
+    return _jpeg(image, cached=max(image.size) >= min(side, max(found.size)))
+
+
+@signed.get("/original")
+def original(subject: str, context: Shared) -> Response:
+    """A video as it is, with Range."""
+    return _Playable(_original(context, _find(context, subject)))
+
+
+@signed.get("/stretch")
+async def stretch(
+    subject: str, context: Shared, start: Seconds = None, end: Seconds = None
+) -> Response:
+    """Up to 30 s as WebM, timed from 0; by default, the hit's shot. A slow one is cut short."""
+    found = await run_in_threadpool(_find, context, subject)
+    if start is None:
+        start, usual_end = (found.start or 0, found.end) if isinstance(found, Hit) else (0, None)
+        end = usual_end if end is None else end
+    end = start + STRETCH_SECONDS if end is None else min(end, start + STRETCH_SECONDS)
+    if end <= start:
+        raise UsageError("A stretch must end after it starts.")
+    source = await run_in_threadpool(_original, context, found)
+    (await run_in_threadpool(source.open)).close()  # a kept stretch goes with its file
+    return _Playable(await context.workshop.stretch(source, start, end))
+
+
+class _Playable(FileResponse):
+    """Sends the very file that was opened and checked, whatever comes to be at its path."""
+
+    def __init__(self, source: Original) -> None:
+        self._file = source.open()
+        guess = mimetypes.guess_type(f"file{source.path.suffix}")[0] or ""
+        kind = guess if guess.startswith(("video/", "audio/")) else "application/octet-stream"
+        super().__init__(f"/dev/fd/{self._file.fileno()}", media_type=kind)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        with self._file:
+            await super().__call__(scope, receive, send)
+
+
+def _find(context: Context, subject: str) -> Hit | Upload:
+    file, dash, item = subject.partition("-")
+    return context.hit(int(file), int(item)) if dash else context.workshop.upload(subject)
+
+
+def _original(context: Context, found: Hit | Upload) -> Original:
+    return found.original if isinstance(found, Upload) else context.library.original(found)
+
+
+def _of_upload(found: Upload, side: int, at: float | None) -> Image:
+    return found.original.picture(side, at=(at or 0) if found.made.kind == "video" else None)
+
+
+def _jpeg(image: Image, cached: bool) -> Response:
+    image.save(data := io.BytesIO(), "JPEG", quality=90, subsampling=0, comment="")
+    return Response(data.getvalue(), headers=CACHED if cached else None, media_type="image/jpeg")

@@ -1,0 +1,90 @@
+"""What the library holds and offers, and the indexing that fills it."""
+
+from __future__ import annotations
+
+import inspect
+from typing import Literal
+
+from fastapi import APIRouter
+
+from lookalike.features.base import Feature, MetricFeature, VectorFeature
+from lookalike.retrieval.filters import KINDS
+from lookalike.retrieval.fusion import RULES
+from lookalike.web import models, presenting, workshop
+from lookalike.web.background import Indexing
+from lookalike.web.context import Shared
+from lookalike.web.converting import STRETCH_SECONDS
+from lookalike.web.problems import text
+
+LISTED = 500
+
+router = APIRouter(tags=["Library"])
+
+
+@router.get("/options")
+def options(context: Shared) -> models.Options:
+    """What a search of this library can name."""
+    library = context.library
+    return models.Options(
+        features=[_feature(feature) for feature in library.features() if _ranks(feature)],
+        fusions=list(RULES),
+        kinds=list(KINDS),
+        folders=list(map(text, library.folders())),
+        tags=library.tags(),
+        concepts=[
+            models.Concept(name=name, liked=liked, unliked=unliked)
+            for name, (liked, unliked) in library.concepts().items()
+        ],
+        upload_bytes=workshop.UPLOAD_BYTES,
+        stretch_seconds=STRETCH_SECONDS,
+    )
+
+
+@router.get("/status")
+def status(context: Shared) -> models.Status:
+    """Folders, progress, and skipped files. In a very large library the counts may lag."""
+    activity = _activity(context.indexing)  # first, so that `idle` comes with the final counts
+    held = context.status.get()
+    return models.Status(
+        **dict(activity),
+        library=text(held.path),
+        bytes=held.bytes,
+        files=held.files,
+        items=held.items,
+        pending=held.pending,
+        features={text(spec): count for spec, count in held.features.items()},
+        folders=[
+            models.Folder(path=text(f.path), files=f.files, pending=f.pending, offline=f.offline)
+            for f in held.folders
+        ],
+        skipped=[
+            models.Skipped(path=text(each.path), reason=text(each.reason))
+            for each in held.skipped[:LISTED]
+        ],
+        skipped_count=len(held.skipped),
+        damaged=list(map(text, held.damaged[:LISTED])),
+    )
+
+
+@router.post("/indexing/{action}")
+def control(action: Literal["pause", "resume", "rescan"], context: Shared) -> models.Activity:
+    """A pause keeps what was done, and frees the workers. The others look through the folders."""
+    if action == "pause":
+        context.indexing.pause()
+    else:
+        context.indexing.start()
+    return _activity(context.indexing)
+
+
+def _activity(job: Indexing) -> models.Activity:
+    state, progress, message = job.state, presenting.progress(job.progress), job.message
+    return models.Activity(state=state, progress=progress, message=message and text(message))
+
+
+def _ranks(feature: Feature) -> bool:
+    return feature.name == "keypoints" or isinstance(feature, VectorFeature | MetricFeature)
+
+
+def _feature(feature: Feature) -> models.Feature:
+    summary = (inspect.getdoc(inspect.getmodule(type(feature))) or "").partition("\n")[0]
+    return models.Feature(name=feature.name, summary=summary, weight=getattr(feature, "weight", 1))

@@ -1,0 +1,124 @@
+"""The app on a socket, from start to a clean stop."""
+
+from __future__ import annotations
+
+import errno
+import html
+import os
+import socket
+import threading
+import time
+import webbrowser
+from collections.abc import Iterable
+from typing import Self
+
+import uvicorn
+
+from lookalike.errors import LookalikeError
+from lookalike.library import Library
+from lookalike.web.app import create_app
+from lookalike.web.context import Context
+from lookalike.web.guard import Hosts
+
+GRACE_SECONDS = 3  # for requests and jobs to end
+EVERYWHERE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
+
+class Server:
+    """Serves on a thread while it is entered. Port 0 is any free one."""
+
+    def __init__(
+        self, library: Library, host: str = "127.0.0.1", port: int = 0, names: Iterable[str] = ()
+    ) -> None:
+        self._socket = _listen(host, port)
+        bound, self.port = self._socket.getsockname()[:2]
+        self.hosts = Hosts(bound, [host, *names])
+        self.context = Context(library)
+        self.indexing, self.token = self.context.indexing, self.context.keys.token
+        self.is_everywhere = bound in EVERYWHERE
+        self._host = EVERYWHERE.get(bound, bound)
+        self._jobs = [self.indexing, *self.context.grouping.values()]
+        config = uvicorn.Config(
+            create_app(self.context, self.hosts),
+            lifespan="off",
+            ws="none",
+            log_config=None,
+            log_level="error",
+            access_log=False,  # it would hold signed addresses
+            proxy_headers=False,
+            server_header=False,
+            timeout_keep_alive=60,
+            timeout_graceful_shutdown=GRACE_SECONDS,
+        )
+        self._server = uvicorn.Server(config)
+        self._thread = threading.Thread(target=self._server.run, args=[[self._socket]], daemon=True)
+
+    def __enter__(self) -> Self:
+        self._thread.start()  # the socket already queues connections
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        try:
+            self._server.should_exit = True
+            for job in self._jobs:
+                job.stop()
+            deadline = time.monotonic() + GRACE_SECONDS + 1
+            self._thread.join(GRACE_SECONDS + 1)
+            for job in self._jobs:
+                job.wait(max(deadline - time.monotonic(), 0))
+        finally:
+            self.context.workshop.close()
+            self._socket.close()
+
+    @property
+    def origin(self) -> str:
+        return self._origin(self._host)
+
+    @property
+    def address(self) -> str:
+        return self.address_at(self._host)
+
+    @property
+    def is_at_rest(self) -> bool:
+        return not (self._thread.is_alive() or any(job.is_running for job in self._jobs))
+
+    def address_at(self, host: str) -> str:
+        """A browser keeps the fragment to itself, so the token is in no request line or log."""
+        return f"{self._origin(host)}/#token={self.token}"
+
+    def wait(self) -> None:
+        while self._thread.is_alive():
+            time.sleep(0.2)  # an interrupted `join` would take the thread for ended
+
+    def open_browser(self) -> None:
+        """By way of a file that only this user can read.
+
+        Every user sees a browser's command line, and could be first to follow even a one-time link.
+        """
+        handover, address = self.context.workshop.folder / "open.html", html.escape(self.address)
+        with open(os.open(handover, os.O_WRONLY | os.O_CREAT, 0o600), "w") as file:
+            file.write(
+                f'<!doctype html><meta http-equiv="refresh" content="0; url={address}">'
+                f'<title>Lookalike</title><a href="{address}">Open Lookalike</a>'
+            )
+        threading.Thread(target=webbrowser.open, args=[handover.as_uri()], daemon=True).start()
+
+    def _origin(self, host: str) -> str:
+        return f"http://[{host}]:{self.port}" if ":" in host else f"http://{host}:{self.port}"
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    if not host:  # as from an unset variable; the system would take it for every address
+        raise LookalikeError("The host is empty. Name one, or leave --host out.")
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=512)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise LookalikeError(
+                f"Port {port} is taken, perhaps by another `lookalike serve`. "
+                "Stop that, or choose another port with --port."
+            ) from error
+        raise LookalikeError(f"Can't listen on {host}, port {port}: {error.strerror}.") from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # else replies wait for 40 ms
+    return listener

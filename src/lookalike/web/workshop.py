@@ -1,0 +1,146 @@
+"""Uploads and transcoded stretches, in a private folder that goes when the server stops."""
+
+from __future__ import annotations
+
+import asyncio
+import secrets
+import tempfile
+from collections import OrderedDict
+from collections.abc import AsyncIterable, AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import anyio
+
+from lookalike.errors import UnreadableError
+from lookalike.ingest.pool import WorkerLostError, WorkerPool
+from lookalike.retrieval.originals import Original
+from lookalike.store.files import Stamp
+from lookalike.web.converting import Converted, convert_stretch, convert_upload
+from lookalike.web.problems import RefusalError
+
+T = TypeVar("T")
+
+UPLOAD_BYTES = 200_000_000
+KEPT_UPLOADS, KEPT_BYTES = 500, 1 << 30
+KEPT_STRETCHES = 16
+MOST_WAITING = 8
+
+
+@dataclass(frozen=True)
+class Upload:
+    id: str
+    name: str
+    made: Converted
+    original: Original
+
+
+class Workshop:
+    """Only the event loop changes it."""
+
+    def __init__(self) -> None:
+        # Scans pass over hidden folders, so not even indexing the folder around it takes these in.
+        self._folder = tempfile.TemporaryDirectory(prefix=".lookalike-")
+        self.folder = Path(self._folder.name).resolve()
+        self._uploads: dict[str, Upload] = {}
+        self._stretches: OrderedDict[object, Path] = OrderedDict()
+        self._receiving, self._transcoding = _Bench("uploads"), _Bench("videos")
+        self._one_stretch = asyncio.Lock()
+
+    def close(self) -> None:
+        self._receiving.close()
+        self._transcoding.close()
+        self._folder.cleanup()
+
+    def upload(self, id_: str) -> Upload:
+        if upload := self._uploads.get(id_):
+            return upload
+        raise RefusalError("missing", "That upload is gone, as uploads are not kept. Add it again.")
+
+    def with_names(self, message: str) -> str:
+        """A message that calls uploads what their sender did."""
+        for upload in list(self._uploads.values()):
+            message = message.replace(str(upload.made.path), upload.name)
+        return message
+
+    async def receive(self, name: str, chunks: AsyncIterable[bytes], stated: int) -> Upload:
+        """`name` is only ever shown, and tells a video from a damaged picture."""
+        _check_size(stated)
+        source = self.folder / secrets.token_hex(16)
+        try:
+            async with self._receiving.place():
+                async with await anyio.open_file(source, "xb") as file:
+                    size = 0
+                    async for chunk in chunks:
+                        _check_size(size := size + len(chunk))
+                        await file.write(chunk)
+                made = await self._receiving.run(name, convert_upload, source, name)
+        except BaseException:
+            for leaving in self.folder.glob(f"{source.name}.*"):
+                leaving.unlink()
+            raise
+        finally:
+            source.unlink(missing_ok=True)
+        original = Original(made.path, Stamp.of(made.path.stat()))
+        upload = self._uploads[source.name] = Upload(source.name, name, made, original)
+        while len(self._uploads) > KEPT_UPLOADS or self._upload_bytes() > KEPT_BYTES:
+            self._uploads.pop(next(iter(self._uploads))).made.path.unlink()
+        return upload
+
+    async def stretch(self, original: Original, start: float, end: float) -> Original:
+        """A player asks for one stretch in several ranges, so the latest are kept."""
+        key = original, start, end
+        if key not in self._stretches:
+            async with self._transcoding.place(), self._one_stretch:
+                if key not in self._stretches:
+                    self._stretches[key] = await self._transcode(*key)
+        self._stretches.move_to_end(key)
+        if len(self._stretches) > KEPT_STRETCHES:
+            self._stretches.popitem(last=False)[1].unlink()
+        return Original(path := self._stretches[key], Stamp.of(path.stat()))
+
+    async def _transcode(self, original: Original, start: float, end: float) -> Path:
+        target, name = self.folder / f"{secrets.token_hex(16)}.webm", original.path.name
+        try:
+            await self._transcoding.run(name, convert_stretch, original, start, end, target)
+        except BaseException:
+            target.unlink(missing_ok=True)
+            raise
+        return target
+
+    def _upload_bytes(self) -> int:
+        return sum(upload.original.stamp.size for upload in self._uploads.values())
+
+
+class _Bench:
+    """One worker process, started when first needed, and a short queue for it."""
+
+    def __init__(self, things: str) -> None:
+        self._things, self._waiting = things, 0
+        self._pool = WorkerPool(1, int)
+
+    def close(self) -> None:
+        self._pool.shutdown()
+
+    @asynccontextmanager
+    async def place(self) -> AsyncIterator[None]:
+        if self._waiting >= MOST_WAITING:
+            raise RefusalError("busy", f"Too many {self._things} are waiting. Try again soon.")
+        self._waiting += 1
+        try:
+            yield
+        finally:
+            self._waiting -= 1
+
+    async def run(self, name: str, job: Callable[..., T], *arguments: object) -> T:
+        try:
+            return await asyncio.wrap_future(self._pool.submit(job, *arguments))
+        except (UnreadableError, WorkerLostError) as error:
+            raise UnreadableError(f"{name} can't be used: {str(error).rstrip('.')}.") from error
+
+
+def _check_size(size: int) -> None:
+    if size > UPLOAD_BYTES:
+        raise RefusalError("too_large", f"An upload may be up to {UPLOAD_BYTES / 1e6:g} MB.")
