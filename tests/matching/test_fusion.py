@@ -53,3 +53,12 @@ def test_leaving_one_out_is_what_training_without_it_gives(rng):
         for row in range(9)
     ]
     assert np.corrcoef(model.held_out, theirs)[0, 1] == pytest.approx(1)
+
+
+def test_a_kind_that_is_most_of_the_rows_is_still_found(rng):
+    belongs = np.arange(200) < 160
+    rows = rng.normal(size=(200, 64)) + np.outer(belongs, np.full(64, 0.8))
+    rows /= np.linalg.norm(rows, axis=1, keepdims=True)
+    model = ridge.train(rows[:5], rows[:0], rows[5:])
+    found = rows @ model.direction + model.offset > 0
+    assert found[belongs].mean() > 0.85 and found[~belongs].mean() < 0.1

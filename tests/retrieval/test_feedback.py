@@ -11,6 +11,8 @@ from typer.testing import CliRunner
 from lookalike import LibraryError, UsageError
 from lookalike.cli import app
 from lookalike.media import stills
+from lookalike.retrieval.fusion import without
+from lookalike.retrieval.scores import Ranking
 from tests.conftest import InProcess
 from tests.films import film, shot
 from tests.pictures import poster, save
@@ -233,3 +235,9 @@ def test_the_learn_command(cloths):
     assert len(found) == 9 and all("/red " in path for path in found)
     run("learn", "hue/red", "--remove")
     assert cloths.concepts() == {}
+
+
+def test_what_lacks_the_avoided_feature_is_not_favoured():
+    wanted = Ranking(np.arange(4), np.ones(4, "f4"))
+    avoided = Ranking(np.arange(3), np.array([0.1, 0.4, 0.9], "f4"))
+    assert without(wanted, avoided, 1).scores == pytest.approx([0.9, 0.6, 0.1, 0.6])

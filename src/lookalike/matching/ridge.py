@@ -12,8 +12,10 @@ Array = NDArray[Any]
 
 RIDGE = 0.5
 UNMARKED_WEIGHT = 4  # of all the unmarked rows together, in multiples of all the wanted ones
+AS_NEAR = 0.75  # of the wanted rows' cosine with each other, from which a row may be one too
 DEVIATIONS = 2  # above the usual score, below which nothing belongs
 MAD_TO_DEVIATION = 1.48
+IGNORED = 1e-6
 
 
 @dataclass(frozen=True)
@@ -30,23 +32,34 @@ def train(wanted: Array, unwanted: Array, unmarked: Array) -> Classifier:
 
     Weighted ridge regression in its dual form, which gives every leave-one-out prediction from
     one inverse (Rifkin and Lippert, 2007). Unmarked rows count a little as unwanted, except those
-    that a first pass takes to belong.
+    that are about as near as the wanted, or that a first pass takes to belong.
     """
     rows = np.vstack([wanted, unwanted, unmarked]).astype(np.float64)
     liked, marked = len(wanted), len(wanted) + len(unwanted)
     targets = (np.arange(len(rows)) < liked).astype(np.float64)
     trust, gram = np.ones(len(rows)), rows @ rows.T
     trust[marked:] = min(UNMARKED_WEIGHT * liked / max(len(unmarked), 1), 0.5)
+    suspects = _suspects(wanted, unwanted, unmarked)
+    trust[marked:][suspects] = IGNORED
     for _ in range(2):
         inverse = np.linalg.inv(gram + np.diag(RIDGE / trust))
         duals = inverse @ targets
         held_out = targets - duals / inverse.diagonal()
         # A single example has no other to predict it.
         typical = held_out[:liked].mean() if liked > 1 else 0.6 * (gram @ duals)[0]
-        edge = _edge(typical, held_out[liked:marked], held_out[marked:])
-        trust[marked:][held_out[marked:] > edge] = 1e-6
+        edge = _edge(typical, held_out[liked:marked], held_out[marked:][~suspects])
+        trust[marked:][held_out[marked:] > edge] = IGNORED
     scale = max(typical - edge, 0.25 * edge)
     return Classifier(duals @ rows / scale, -edge / scale, (held_out - edge) / scale)
+
+
+def _suspects(wanted: Array, unwanted: Array, unmarked: Array) -> Array:
+    """Unmarked rows that may well belong. Where they are many, they would outvote the wanted."""
+    if len(wanted) < 2:
+        return np.zeros(len(unmarked), bool)
+    centre, mutual = wanted.mean(axis=0), (wanted @ wanted.T)[~np.eye(len(wanted), dtype=bool)]
+    bar = (unwanted @ centre).max(initial=AS_NEAR * mutual.mean())
+    return np.asarray(unmarked @ centre > bar)
 
 
 def _edge(typical: float, unwanted: Array, unmarked: Array) -> float:

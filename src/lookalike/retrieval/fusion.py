@@ -53,7 +53,9 @@ def _explain(whole: Ranking, name: str, scores: Array, weight: float) -> None:
 def without(ranking: Ranking, avoided: Ranking, weight: float) -> Ranking:
     """Lowered as far as each item suits what is to be avoided. Nothing is raised."""
     _, ours, theirs = np.intersect1d(ranking.items, avoided.items, return_indices=True)
-    clear = np.ones_like(ranking.scores)
+    # An item that can't be judged is neither spared nor lowered more than is usual.
+    usual = np.median(avoided.scores[theirs]) if len(theirs) else 0
+    clear = np.full_like(ranking.scores, 1 - usual)
     clear[ours] = 1 - avoided.scores[theirs]
     name = f"not {', '.join(avoided.parts)}"
     return replace(

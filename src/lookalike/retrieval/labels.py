@@ -42,7 +42,7 @@ def ranking(sources: Sources, text: str) -> Ranking:
             _, ours, theirs = np.intersect1d(whole.items, each.items, return_indices=True)
             scores[ours] = np.maximum(scores[ours], each.scores[theirs])
             whole.recipes += each.recipes
-        whole.parts[name] = scores
+        whole.parts[name], whole.weights[name] = scores, 0  # the least or the most has no shares
         return scores
 
     def join(operator: str, operands: list[Floats]) -> Floats:
