@@ -1,0 +1,71 @@
+// The HTTP API. Every failure is an Error with the server's `code`, or "stopped".
+
+import { token } from "./token.js";
+import { bytes } from "./ui/format.js";
+
+const STOPPED = "The server has stopped. Run “lookalike serve” and open the address that it prints.";
+const NO_TOKEN = "Open the whole address that “lookalike serve” printed. It is new at each start.";
+
+const problem = (code, message) => Object.assign(new Error(message), { code });
+
+async function send(path, { headers, ...options } = {}) {
+  if (!token()) throw problem("token", NO_TOKEN);
+  const all = { Authorization: `Bearer ${token()}`, ...headers };
+  const response = await fetch(`api/${path}`, { ...options, headers: all }).catch((error) => {
+    throw error.name === "AbortError" ? error : problem("stopped", STOPPED);
+  });
+  if (response.ok) return response;
+  const unexplained = { message: `The server failed (${response.status}). Its terminal says why.` };
+  const { code, message } = await response.json().catch(() => unexplained);
+  throw problem(code, code === "token" ? NO_TOKEN : message);
+}
+
+function post(path, body, signal) {
+  const headers = { "Content-Type": "application/json" };
+  return send(path, { method: "POST", headers, body: JSON.stringify(body), signal });
+}
+
+const get = async (path, signal) => (await send(path, { signal })).json();
+const ask = async (path, body, signal) => (await post(path, body, signal)).json();
+const ref = ({ file, item }) => ({ file, item });
+
+export const search = (body, signal) => ask("search", body, signal);
+export const browse = (body, signal) => ask("browse", body, signal);
+export const locate = (body, signal) => ask("locate", body, signal);
+export const pairs = (located, hit) => ask("pairs", { ...located, hit: ref(hit) });
+export const details = ({ file, item }, signal) => get(`files/${file}/items/${item}`, signal);
+export const shots = ({ file }, signal) => get(`files/${file}/shots`, signal);
+
+export const tag = (hits, name) => ask("tags", { hits: hits.map(ref), add: [name] });
+export const learn = (lesson) => ask("concepts", lesson);
+
+export async function exportHits(hits) {
+  const found = hits.map(({ file, item, score, start, end }) => ({ file, item, score, start, end }));
+  return (await post("export", { hits: found })).blob();
+}
+
+export const startGroups = (kind) => ask(`groups/${kind}`);
+export const groups = (kind, { offset = 0, limit = 20, signal }) =>
+  get(`groups/${kind}?${new URLSearchParams({ offset, limit })}`, signal);
+export const apart = (hits, undo) => post("not-duplicates", { hits: hits.map(ref), undo });
+
+export const options = () => get("options");
+export const status = (signal) => get("status", signal);
+export const pause = () => ask("indexing/pause");
+export const resume = () => ask("indexing/resume");
+
+export async function upload(file) {
+  const { upload_bytes: most } = await options();
+  if (file.size > most) {
+    throw problem("too_large", `${file.name} is larger than ${bytes(most)}, the limit for an example.`);
+  }
+  const path = `uploads?${new URLSearchParams({ name: file.name })}`;
+  return (await send(path, { method: "POST", body: file })).json();
+}
+
+/** The size and media of an example, whether it is a hit or an upload. */
+export const describe = (example) =>
+  example.upload ? get(`uploads/${encodeURIComponent(example.upload)}`) : details(example);
+
+export const pictureOf = ({ media }, side, at) =>
+  `${media.picture}&side=${side}${at == null ? "" : `&at=${at}`}`;

@@ -1,0 +1,50 @@
+// What the search page says when it has no picture to show.
+
+import { isBusy, onActivity } from "../activity.js";
+import * as api from "../api.js";
+import { address } from "../query/model.js";
+import { refresh } from "../router.js";
+import { fill, h } from "../ui/dom.js";
+import { notice, progressBar } from "../ui/notices.js";
+
+const link = (label, href) => h("a.button", { href }, label);
+
+export async function nothingFound(root, query, signal) {
+  const status = await api.status(signal);
+  fill(root, status.files ? noHits(query) : noFiles(status));
+  if (!status.files) onActivity(() => refresh(), signal);
+}
+
+function noFiles(status) {
+  const toLibrary = link("Open the library", "#/library");
+  if (status.state === "preparing") {
+    const text = "It is downloaded only once. After that, Lookalike never needs the network.";
+    return notice("download", "Getting the model ready", text, progressBar(status.progress));
+  }
+  if (isBusy(status)) {
+    const text = "The first pictures will appear here in a moment, newest first.";
+    return notice("image", "Reading your files", text, progressBar(status.progress));
+  }
+  if (status.state === "failed") return notice("alert", "Indexing has stopped", status.message, toLibrary);
+  if (status.folders.length) {
+    const text = "No picture or video has been read from your folders yet.";
+    return notice("folder", "Nothing to show", text, toLibrary);
+  }
+  const command = h("code", {}, "lookalike serve ~/Pictures");
+  const text = ["Start Lookalike with a folder, as in ", command, ". Your files are only read."];
+  return notice("folder", "Your library is empty", text);
+}
+
+function noHits(query) {
+  const filtered = Object.keys(query.filters).length > 0;
+  const unfiltered = filtered && link("Clear the filters", address({ ...query, filters: {} }));
+  if (query.locate) {
+    const text = "This works best on things with detail, such as a cover, a sign or a building.";
+    const similar = link("Show similar pictures", address({ ...query, locate: false }));
+    return notice("box", "That very object was not found", text, similar, unfiltered);
+  }
+  const text = filtered
+    ? "No file passes the filters. A file with no date passes no filter on dates."
+    : "Words must all be in a name, caption, tag or subtitle. Try fewer, or describe the picture.";
+  return notice("search", "Nothing found", text, unfiltered);
+}

@@ -1,0 +1,137 @@
+// Results of the query in the address or, with none, the files by date.
+
+import { isBusy, onActivity } from "../activity.js";
+import * as api from "../api.js";
+import { gallery } from "../grid/gallery.js";
+import { askForConcept, askForTag } from "../grid/naming.js";
+import { markButtons } from "../grid/tile.js";
+import * as model from "../query/model.js";
+import { go, refresh } from "../router.js";
+import { button, select } from "../ui/controls.js";
+import { fill, h } from "../ui/dom.js";
+import { count, month } from "../ui/format.js";
+import { toast } from "../ui/notices.js";
+import { nothingFound } from "./empty.js";
+
+const [PAGE, LARGEST_PAGE, DEEPEST] = [120, 500, 5000];
+
+export const search = { name: "search", label: "Search", symbol: "search", show };
+
+async function show({ root, params, signal, memory }) {
+  const query = model.read(params);
+  const feed = (memory.feed ??= { hits: [], more: true });
+  const summary = h("div.summary");
+  const describe = () => fill(summary, query.parts.length ? ranked(query, feed) : dated(query, feed));
+  feed.load = async (limit = PAGE) => {
+    const page = await fetchPage(query, feed.hits.length, limit, signal);
+    feed.hits.push(...page.hits);
+    Object.assign(feed, page, { hits: feed.hits });
+    describe();
+  };
+  if (!feed.hits.length) await feed.load(Math.min(memory.depth ?? PAGE, LARGEST_PAGE));
+  if (!feed.hits.length) return nothingFound(root, query, signal);
+
+  const marks = (hit) => markButtons(markOf(query, hit), (sign) => mark(hit, sign));
+  const heading = query.parts.length ? whereGoodEnds : newMonth;
+  fill(root, describe());
+  const grid = gallery(root, feed, { query, heading, marks, signal });
+  if (memory.focus != null) grid.focus(memory.focus);
+  if (!query.parts.length) followIndexing(summary, feed, query, signal);
+
+  function mark(hit, weight) {
+    const example = model.part("like", model.keyOf(hit), { weight });
+    const next = weight ? model.adding(query, example) : model.removing(query, example);
+    if (weight < 0 && !next.parts.some((each) => each.weight > 0 && each.type !== "words")) {
+      return toast("First say what you are looking for: type it, or give a thumbs up.");
+    }
+    const place = query.parts.length ? { scroll: scrollY, depth: feed.hits.length } : {};
+    const focus = grid.focused === null ? null : query.parts.length && grid.focused;
+    go(model.address({ ...next, locate: false }), { ...place, focus });
+  }
+}
+
+async function fetchPage(query, offset, limit, signal) {
+  const { parts, filters, locate } = query;
+  if (locate) {
+    const body = { ...model.located(query), filters, limit: LARGEST_PAGE };
+    return { ...(await api.locate(body, signal)), more: false };
+  }
+  if (parts.length) {
+    const page = await api.search({ ...model.searchBody(query), offset, limit }, signal);
+    return { ...page, more: page.more && offset + limit < DEEPEST };
+  }
+  const page = await api.browse({ filters, offset, limit }, signal);
+  return { ...page, more: page.hits.length > 0 && offset + page.hits.length < page.total };
+}
+
+function markOf({ parts }, hit) {
+  const example = model.part("like", model.keyOf(hit));
+  return Math.sign(parts.find((each) => !each.box && model.same(each, example))?.weight ?? 0);
+}
+
+function whereGoodEnds(hit, previous) {
+  if (hit.good || !previous?.good) return null;
+  return h("div.heading.divider", {}, h("h2", {}, "Good matches end here"));
+}
+
+function newMonth({ taken }, previous) {
+  if (taken?.slice(0, 7) === previous?.taken?.slice(0, 7)) return null;
+  return h("div.heading", {}, h("h2", {}, taken ? month(taken) : "No date"));
+}
+
+function ranked(query, { hits, more, notice }) {
+  const good = hits.filter((hit) => hit.good).length;
+  const counted = count(good, "good match", "good matches");
+  const title = query.locate
+    ? `Found in ${count(good, "picture")}`
+    : `${more && good === hits.length ? "At least " : ""}${good ? counted : "No good match"}`;
+  const examples = model.examples(query);
+  const liked = examples.like.filter(({ file }) => file);
+  const action = (label, symbol, act) => button(label, act, { symbol, class: "quiet" });
+  const switchTo = (locate) => () => go(model.address({ ...query, locate }));
+  const single = query.parts.length === 1 && examples.like.length === 1;
+  return [
+    h("h1", { "aria-live": "polite" }, title),
+    !good && h("span.hint", {}, "These come closest."),
+    notice && h("span.hint", {}, notice),
+    h(
+      "div.row.end",
+      {},
+      query.locate && action("Show similar pictures too", "search", switchTo(false)),
+      single && !query.locate && action("Only this very object", "box", switchTo(true)),
+      !query.locate && liked.length > 0 && [
+        action("Save as a concept", "star", () => askForConcept(examples)),
+        action("Save as a tag", "tag", () => askForTag(liked)),
+      ],
+    ),
+  ];
+}
+
+function dated(query, { total, months }) {
+  const known = months.map((each) => each.month).filter(Boolean);
+  const choices = known.map((each) => [monthAfter(each), month(`${each}-15T00:00`)]);
+  const jump = select([["", "Go to a month"], ...choices], "", {
+    class: "end",
+    "aria-label": "Go to a month",
+    onchange: () => go(model.address({ ...query, filters: { ...query.filters, before: jump.value } })),
+  });
+  return [h("h1", {}, count(total, "file")), known.length > 1 && jump];
+}
+
+function monthAfter(given) {
+  const [year, number] = given.split("-").map(Number);
+  return new Date(Date.UTC(year, number)).toISOString().slice(0, 7);
+}
+
+/** Offers files as they are indexed, without moving what the user is looking at. */
+function followIndexing(summary, feed, { filters }, signal) {
+  const offer = button("", () => refresh(), { class: "quiet", symbol: "plus" });
+  onActivity(async (activity) => {
+    const now = await api.browse({ filters, limit: 1 }, signal).catch(() => feed);
+    if (now.total <= feed.total) return;
+    const looking = scrollY || document.querySelector("dialog[open], .selected, .tile:focus-within");
+    if (!looking && (!isBusy(activity) || feed.total < PAGE)) return refresh();
+    fill(offer.lastChild, `Show ${count(now.total - feed.total, "new file")}`);
+    if (!offer.isConnected) summary.firstChild.after(offer);
+  }, signal);
+}

@@ -1,0 +1,86 @@
+// The search bar, with the chips of the query under it.
+
+import * as api from "../api.js";
+import { go } from "../router.js";
+import { iconButton } from "../ui/controls.js";
+import { fill, h, isTaken } from "../ui/dom.js";
+import { icon } from "../ui/icons.js";
+import { toast, told } from "../ui/notices.js";
+import { chips } from "./chips.js";
+import { colorPanel } from "./colors.js";
+import { filterPanel } from "./filters.js";
+import { adding, address, blank, part } from "./model.js";
+import { sketchPad } from "./sketch.js";
+import { textField } from "./text.js";
+import { tuningPanel } from "./tuning.js";
+
+/** Fills `root`, and gives a function that shows a query in it. */
+export function searchBar(root) {
+  let query = blank();
+  const editor = { get: () => query, set: (next) => go(address(next)) };
+
+  const upload = told(async (type, files) => {
+    if (type === "upload") toast(`Reading ${files.map(({ name }) => name).join(", ")}…`);
+    const parts = (await Promise.all(files.map(api.upload))).map(({ id }) => part(type, id));
+    document.querySelector(".toast")?.remove();
+    editor.set(parts.reduce(adding, query));
+  });
+  const picker = h("input", {
+    type: "file",
+    multiple: true,
+    hidden: true,
+    onchange() {
+      if (picker.files.length) upload("upload", [...picker.files]);
+      picker.value = "";
+    },
+  });
+  const panel = (symbol, label, open) =>
+    iconButton(symbol, label, told(({ currentTarget }) => open(currentTarget, editor)));
+
+  const { input, list } = textField(editor);
+  const filters = panel("filter", "Filters", filterPanel);
+  const tuning = panel("tune", "Ranking", tuningPanel);
+  const tools = [
+    iconButton("image", "Search by a picture or video", () => picker.click()),
+    panel("color", "Search by colour", colorPanel),
+    iconButton("pen", "Draw a sketch", () => sketchPad((file) => upload("sketch", [file]))),
+  ];
+  const row = h("ul.chips", { "aria-label": "Parts of the search" });
+  const bar = h("div.bar", {}, icon("search"), input, list, tools, h("hr"), filters, tuning);
+  fill(root, bar, row, picker);
+
+  acceptFiles((files) => upload("upload", files));
+  addEventListener("keydown", (event) => {
+    if (event.key !== "/" || isTaken(event)) return;
+    event.preventDefault();
+    input.focus();
+  });
+
+  return (shown) => {
+    query = shown;
+    const focused = [...row.children].findIndex((chip) => chip.contains(document.activeElement));
+    fill(row, chips(editor));
+    if (focused >= 0) (row.children[focused]?.querySelector("button") ?? input).focus();
+    input.placeholder = query.parts.length ? "Search again, or add to it" : "Describe a picture";
+    filters.classList.toggle("on", Object.values(query.filters).some(Boolean));
+    tuning.classList.toggle("on", Boolean(query.fusion || Object.keys(query.weights).length));
+  };
+}
+
+function acceptFiles(take) {
+  const hint = (shown) => document.body.classList.toggle("dropping", shown);
+  const receive = (event, { files }) => {
+    hint(false);
+    if (!files.length) return;
+    event.preventDefault();
+    take([...files]);
+  };
+  addEventListener("dragover", (event) => {
+    if (!event.dataTransfer.types.includes("Files")) return;
+    event.preventDefault();
+    hint(true);
+  });
+  addEventListener("dragleave", ({ relatedTarget }) => relatedTarget || hint(false));
+  addEventListener("drop", (event) => receive(event, event.dataTransfer));
+  addEventListener("paste", (event) => receive(event, event.clipboardData));
+}

@@ -1,0 +1,105 @@
+// A query, and how it is written in the address and sent to the server.
+//
+// `parts` are the chips. Each has a `type`, a `value` and a `weight`, which is below 0 for "not".
+// An example's value is "file.item" or an upload's id, and it may have a `box` and a time, `at`.
+
+const TYPES = ["text", "like", "upload", "sketch", "color", "words"];
+const SINGLE = ["sketch", "color", "words"];
+export const FILTERS = ["folder", "kind", "after", "before", "tag", "concept", "where"];
+
+export const blank = () => ({ parts: [], filters: {}, weights: {}, fusion: null, locate: false });
+
+export const part = (type, value, more) => ({ type, value, weight: 1, ...more });
+
+export const keyOf = ({ file, item }) => `${file}.${item}`;
+
+export const isExample = ({ type }) => type === "like" || type === "upload";
+
+export const same = (a, b) => a.type === b.type && a.value === b.value;
+
+export function refOf({ type, value }) {
+  const [file, item] = value.split(".").map(Number);
+  return type === "like" ? { file, item } : { upload: value };
+}
+
+/** `weight`, `box` and `at` describe the part before them. */
+export function read(params) {
+  const query = blank();
+  for (const [name, value] of params) {
+    const last = query.parts.at(-1) ?? {};
+    if (TYPES.includes(name)) query.parts.push(part(name, value));
+    else if (name === "weight" || name === "at") last[name] = Number(value);
+    else if (name === "box") last.box = value.split(",").map(Number);
+    else if (FILTERS.includes(name)) query.filters[name] = value;
+    else if (name.startsWith("w.")) query.weights[name.slice(2)] = Number(value);
+    else if (name === "fusion") query.fusion = value;
+    else if (name === "locate") query.locate = true;
+  }
+  query.locate &&= query.parts.length === 1 && isExample(query.parts[0]);
+  return query;
+}
+
+export function address({ parts, filters, weights, fusion, locate }) {
+  const pairs = [
+    ...parts.flatMap(({ type, value, weight, box, at }) => [
+      [type, value],
+      ["weight", weight === 1 ? null : weight],
+      ["box", box],
+      ["at", at],
+    ]),
+    ...Object.entries(filters),
+    ...Object.entries(weights).map(([name, weight]) => [`w.${name}`, weight]),
+    ["fusion", fusion],
+    ["locate", locate ? 1 : null],
+  ];
+  const params = new URLSearchParams(pairs.filter(([, value]) => value != null && value !== ""));
+  return params.size ? `#/search?${params}` : "#/search";
+}
+
+/** With a part added, or put in the place of one that it can't stand beside. */
+export function adding(query, added) {
+  const single = SINGLE.includes(added.type);
+  const at = query.parts.findIndex((p) => (single ? p.type === added.type : same(p, added)));
+  return { ...query, parts: at < 0 ? [...query.parts, added] : query.parts.with(at, added) };
+}
+
+export function removing(query, removed) {
+  const parts = query.parts.filter((each) => !same(each, removed));
+  return { ...query, parts, locate: query.locate && parts.length > 0 };
+}
+
+/** A new search by one part, among the same files. */
+export const anew = (query, only) => ({ ...query, parts: [only], locate: false });
+
+export function examples({ parts }) {
+  const given = parts.filter(isExample);
+  const ref = (each) => ({ ...refOf(each), weight: Math.abs(each.weight) });
+  const liked = given.filter(({ weight }) => weight > 0);
+  const first = liked.find(({ box, at }) => box || at != null); // only the first may have them
+  return {
+    like: liked.toSorted((a, b) => (b === first) - (a === first)).map(ref),
+    unlike: given.filter(({ weight }) => weight < 0).map(ref),
+    box: first?.box,
+    at: first?.at,
+  };
+}
+
+export function searchBody(query) {
+  const { parts, filters, fusion } = query;
+  const [sketch, color, words] = SINGLE.map((type) => parts.find((each) => each.type === type));
+  const weights = { ...query.weights };
+  if (sketch && sketch.weight !== 1) weights.sketch = sketch.weight;
+  if (color && color.weight !== 1) weights.palette = color.weight;
+  return {
+    text: parts.filter((p) => p.type === "text").map((p) => ({ text: p.value, weight: p.weight })),
+    ...examples(query),
+    sketch: sketch?.value,
+    color: color?.value,
+    words: words?.value,
+    weights,
+    fusion,
+    filters,
+  };
+}
+
+export const located = ({ parts: [only] }) => ({ example: refOf(only), box: only.box, at: only.at });

@@ -1,0 +1,73 @@
+// Shows the page that the address names: `#/name?parameters`.
+//
+// A page is {name, label, symbol, show({root, params, signal, memory})}. It fills `root` once it
+// has something to show, and stops when `signal` is aborted. `memory` is its own for that entry of
+// the history, so that Back finds things as they were left.
+
+import { fill } from "./ui/dom.js";
+import { failure } from "./ui/failure.js";
+
+const REMEMBERED = 20;
+const root = document.querySelector("main");
+const memories = new Map();
+let pages, onshow, controller, entry;
+
+export function startRouter(allPages, listener) {
+  [pages, onshow] = [allPages, listener];
+  history.scrollRestoration = "manual";
+  history.replaceState(null, "");
+  addEventListener("popstate", () => history.state?.entry !== entry && show());
+  show();
+}
+
+/** An overlay's own entry in the history is replaced, so that Back skips it. */
+export function go(address, memory) {
+  const replace = history.state?.overlay || address === location.hash;
+  history[replace ? "replaceState" : "pushState"](null, "", address);
+  show(memory);
+}
+
+export const refresh = (memory) => show(memory ?? {});
+
+/** Makes Back close a dialog. */
+export function closeOnBack(dialog) {
+  const open = new AbortController();
+  const close = () => dialog.close();
+  history.pushState({ entry, overlay: true }, "");
+  addEventListener("popstate", close, { signal: open.signal });
+  controller.signal.addEventListener("abort", close, { signal: open.signal });
+  dialog.addEventListener("close", () => {
+    open.abort();
+    if (history.state?.overlay) history.back();
+  });
+}
+
+async function show(given) {
+  controller?.abort();
+  const { signal } = (controller = new AbortController());
+  const memory = recall(given);
+  const [, name, search] = location.hash.match(/^#\/(\w+)\??(.*)/) ?? [];
+  const page = pages.find((each) => each.name === name) ?? pages[0];
+  const params = new URLSearchParams(search);
+  onshow(page, params);
+  root.ariaBusy = true;
+  try {
+    await page.show({ root, params, signal, memory });
+  } catch (error) {
+    if (!signal.aborted) fill(root, failure(error, () => refresh(), signal));
+  }
+  if (signal.aborted) return;
+  root.ariaBusy = false;
+  scrollTo(0, memory.scroll ?? 0);
+  addEventListener("scroll", () => (memory.scroll = scrollY), { passive: true, signal });
+}
+
+function recall(given) {
+  entry = history.state?.entry ?? Math.random();
+  history.replaceState({ entry }, "");
+  const memory = given ?? memories.get(entry) ?? {};
+  memories.delete(entry);
+  memories.set(entry, memory);
+  if (memories.size > REMEMBERED) memories.delete(memories.keys().next().value);
+  return memory;
+}

@@ -1,0 +1,39 @@
+// Telling the user how things stand.
+
+import { h } from "./dom.js";
+import { icon } from "./icons.js";
+
+const SHOWN_MS = 6000;
+
+/** Fills a page that has nothing else to show. */
+export function notice(symbol, title, text, ...actions) {
+  const parts = [h("h2", {}, title), h("p", {}, text), h("div.row", {}, actions)];
+  return h("section.notice", { role: "status" }, icon(symbol), parts);
+}
+
+export function toast(text, action, role = "status") {
+  document.querySelector(".toast")?.remove();
+  const element = h("div.toast", { role, popover: "manual" }, h("span", {}, text), action);
+  // Whatever is outside an open dialog is inert.
+  ([...document.querySelectorAll("dialog[open]")].at(-1) ?? document.body).append(element);
+  element.showPopover();
+  element.addEventListener("click", () => element.remove());
+  setTimeout(() => element.remove(), action || role === "alert" ? 2 * SHOWN_MS : SHOWN_MS);
+}
+
+/** Wraps what a control does, so that a failure is told rather than lost. */
+export function told(action) {
+  return async (...given) => {
+    try {
+      await action(...given);
+    } catch (error) {
+      if (error.name !== "AbortError") toast(error.message, null, "alert");
+    }
+  };
+}
+
+/** `progress` is the server's: with no total, the bar only shows that work goes on. */
+export function progressBar(progress) {
+  const known = progress?.total ? { value: progress.done, max: progress.total } : {};
+  return h("progress", { "aria-label": progress?.message ?? "Working", ...known });
+}

@@ -1,0 +1,87 @@
+// A layer over a picture or frame on which a box is drawn, by pointer or by keys.
+
+import { ARROWS, clamp, h, pointIn, styled } from "../ui/dom.js";
+
+const LEAST_PIXELS = 12; // anything smaller was a click
+const STEP = 0.02;
+
+/** `done` gets [x, y, width, height], each from 0 to 1. `start()` begins a box for the keys. */
+export function boxLayer({ done }) {
+  const frame = h("div.box", { hidden: true });
+  const help = h(
+    "p.box-help",
+    { hidden: true },
+    "Drag around an object. Or: arrows move, Shift + arrows resize, Enter finds it.",
+  );
+  let corner = null;
+  let box = null;
+
+  const element = h(
+    "div.box-layer",
+    {
+      tabindex: -1,
+      role: "application",
+      "aria-label": "Box. Arrows move it, Shift and arrows resize it, Enter finds what is in it.",
+      onpointerdown(event) {
+        // A finger swipes and scrolls, unless a box has been asked for.
+        if (event.button || (event.pointerType === "touch" && help.hidden)) return;
+        element.setPointerCapture(event.pointerId);
+        corner = pointIn(element, event);
+        set(null);
+      },
+      onpointermove(event) {
+        if (!corner) return;
+        const [[x0, y0], [x1, y1]] = [corner, pointIn(element, event)];
+        set([Math.min(x0, x1), Math.min(y0, y1), Math.abs(x1 - x0), Math.abs(y1 - y0)]);
+      },
+      onpointerup() {
+        if (Math.min(frame.offsetWidth, frame.offsetHeight) >= LEAST_PIXELS) finish();
+        else stop();
+      },
+      onpointercancel: stop,
+      onblur: stop,
+      onkeydown(event) {
+        if (!box) return;
+        if (event.key in ARROWS) nudge(ARROWS[event.key], event.shiftKey);
+        else if (event.key === "Enter") finish();
+        else if (event.key === "Escape") stop();
+        else return;
+        event.preventDefault();
+      },
+    },
+    frame,
+    help,
+  );
+
+  function set(next) {
+    box = next;
+    frame.hidden = !box;
+    const [left, top, width, height] = (box ?? []).map((share) => `${share * 100}%`);
+    if (box) styled(frame, { left, top, width, height });
+  }
+
+  function nudge([across, down], resizing) {
+    const [[x, y, width, height], dx, dy] = [box, across * STEP, down * STEP];
+    if (resizing) set([x, y, clamp(width + dx, STEP, 1 - x), clamp(height + dy, STEP, 1 - y)]);
+    else set([clamp(x + dx, 0, 1 - width), clamp(y + dy, 0, 1 - height), width, height]);
+  }
+
+  function stop() {
+    [corner, help.hidden] = [null, true];
+    set(null);
+  }
+
+  function finish() {
+    const drawn = box;
+    stop();
+    done(drawn);
+  }
+
+  function start() {
+    element.focus();
+    help.hidden = false;
+    set([0.3, 0.3, 0.4, 0.4]);
+  }
+
+  return { element, start };
+}

@@ -1,0 +1,113 @@
+// Why a hit was found, and what is known of its file.
+
+import * as api from "../api.js";
+import { askForTag } from "../grid/naming.js";
+import { copyPaths } from "../grid/selection.js";
+import { quoted } from "../query/filters.js";
+import { address, blank } from "../query/model.js";
+import { go } from "../router.js";
+import { button } from "../ui/controls.js";
+import { fill, h } from "../ui/dom.js";
+import { bytes, capital, clock, count, folderOf, moment, percent, pixels } from "../ui/format.js";
+
+const FEATURES = {
+  text: "Your description",
+  semantic: "Subject",
+  keypoints: "The same object",
+  color: "Colour",
+  palette: "Your colours",
+  edges: "Lines",
+  words: "Your words",
+};
+const METADATA = {
+  shutter: (seconds) => ["Exposure", `${seconds} s`],
+  aperture: (number) => ["Aperture", `f/${Number(number.toFixed(1))}`],
+  focal_length: (length) => ["Lens", `${Number(length.toFixed(1))} mm`],
+  iso: (speed) => ["ISO", speed],
+  flash: (fired) => ["Flash", fired ? "Fired" : "Off"],
+  latitude: (degrees) => ["Latitude", `${degrees.toFixed(5)}°`],
+  longitude: (degrees) => ["Longitude", `${degrees.toFixed(5)}°`],
+  exposure: () => [],
+  taken: () => [],
+  caption: () => [],
+};
+
+/** Pairs of a term and its value. Those with no value are left out. */
+export function facts(pairs) {
+  const known = pairs.filter(([, value]) => value);
+  const each = ([term, value]) => [h("dt", {}, term), h("dd", {}, value)];
+  return h("dl.facts", {}, known.map(each));
+}
+
+export function detailsPanel(hit, signal) {
+  const about = h("section");
+  const load = () =>
+    api.details(hit, signal).then(
+      (details) => fill(about, aboutFile(details, load)),
+      (error) => about.append(h("p.hint", {}, error.message)),
+    );
+  load();
+  return [Object.keys(hit.explain).length > 0 && why(hit), fill(about, aboutFile(hit, load))];
+}
+
+function why({ score, good, explain, shares, inliers, text }) {
+  const several = Object.keys(explain).length > 1;
+  const reason = ([name, value]) => {
+    const label = FEATURES[name] ?? capital(name);
+    const share = several && shares[name] > 0 && ` · ${percent(shares[name])} of the score`;
+    return h(
+      "div.reason",
+      {},
+      h("span", {}, label, share && h("span.hint", {}, share)),
+      h("span.figure", {}, value.toFixed(2)),
+      h("progress", { value, max: 1, "aria-label": label }),
+    );
+  };
+  const verdict = `${good ? "Good" : "Weak"} match · ${score.toFixed(2)}`;
+  return h(
+    "section",
+    {},
+    h("div.row", {}, h("h3", {}, "Why this hit"), h("span.badge.end", { class: good && "good" }, verdict)),
+    Object.entries(explain).map(reason),
+    inliers > 0 && h("p.hint", {}, `${count(inliers, "matched point")} agree on the outline.`),
+    text && h("p", {}, `“${text}”`),
+  );
+}
+
+function filterLink(label, filters) {
+  const href = address({ ...blank(), filters });
+  const onclick = (event) => {
+    event.preventDefault();
+    go(href);
+  };
+  return h("a", { href, onclick }, label);
+}
+
+function aboutFile(file, reload) {
+  const plain = (name, value) => [capital(name), [value].flat().join(", ")];
+  const described = ([name, value]) => METADATA[name]?.(value) ?? plain(name, value);
+  const folder = folderOf(file.path);
+  const tags = file.tags.map((tag) => filterLink(tag, { tag: quoted(tag) }));
+  return [
+    h("h3", {}, "File"),
+    file.offline && h("p.hint", {}, "Its drive is not connected, so this is only a thumbnail."),
+    file.caption && h("p.path", {}, file.caption),
+    facts([
+      ["Name", file.name],
+      ["Folder", filterLink(folder, { folder })],
+      ["Taken", file.taken && moment(file.taken)],
+      ["Size", `${pixels([file.width, file.height])} · ${bytes(file.bytes)}`],
+      ["Page", file.page && `${file.page}`],
+      ["Length", file.duration && clock(file.duration)],
+      ["Tags", tags.length && h("span.row", {}, tags)],
+      ...Object.entries(file.metadata ?? {}).map(described),
+      ...Object.entries(file.columns ?? {}),
+    ]),
+    h(
+      "div.row",
+      {},
+      button("Copy path", () => copyPaths([file]), { symbol: "copy" }),
+      button("Tag", () => askForTag([file]).addEventListener("close", reload), { symbol: "tag" }),
+    ),
+  ];
+}

@@ -1,0 +1,70 @@
+// Plays a video as it is or, where the browser can't, in stretches that the server transcodes.
+
+import { h } from "../ui/dom.js";
+
+const STRETCH = 10; // seconds: short, so that the wait for each is too
+
+export class Playback {
+  #media;
+  #offset = null; // where the loaded stretch starts; null while the original plays
+  #wanted = 0;
+  #playing = true;
+  duration = Infinity;
+
+  constructor(media, { poster, onfail, signal }) {
+    this.#media = media;
+    this.video = h("video", { poster, playsinline: true, src: media.original });
+    const on = (name, listener) => this.video.addEventListener(name, listener, { signal });
+    on("error", () => (this.transcoded ? onfail() : this.#load()));
+    on("loadedmetadata", () => {
+      // With a codec that it lacks, a browser may play the sound alone.
+      if (!this.video.videoWidth && !this.transcoded) return this.#load();
+      if (!this.transcoded) this.video.currentTime = this.#wanted;
+      if (this.#playing) this.play();
+    });
+    on("ended", () => {
+      const next = this.time; // a slow stretch is cut short
+      if (this.transcoded && next < this.duration - 0.1) this.seek(next);
+      else this.#playing = false;
+    });
+    signal.addEventListener("abort", () => {
+      this.video.removeAttribute("src");
+      this.video.load(); // lets go of the connection
+    });
+  }
+
+  get transcoded() {
+    return this.#offset !== null;
+  }
+
+  get time() {
+    return this.video.readyState ? (this.#offset ?? 0) + this.video.currentTime : this.#wanted;
+  }
+
+  seek(time) {
+    this.#wanted = time;
+    if (this.transcoded) this.#load();
+    else if (this.video.readyState) this.video.currentTime = time;
+  }
+
+  play() {
+    this.#playing = true;
+    this.video.play().catch(() => {}); // a browser may refuse until the user presses Play
+  }
+
+  pause() {
+    this.#playing = false;
+    this.video.pause();
+  }
+
+  toggle() {
+    if (this.video.paused) this.play();
+    else this.pause();
+  }
+
+  #load() {
+    this.#offset = Math.max(Math.min(this.#wanted, this.duration - 0.5), 0);
+    const end = Math.min(this.#offset + STRETCH, this.duration);
+    this.video.src = `${this.#media.stretch}&start=${this.#offset}&end=${end}`;
+  }
+}

@@ -1,0 +1,105 @@
+// One hit at full size, with its neighbours an arrow key away.
+
+import { pressByKey } from "../grid/tile.js";
+import { address, anew, blank, keyOf, part } from "../query/model.js";
+import { closeOnBack, go } from "../router.js";
+import { button, iconButton } from "../ui/controls.js";
+import { fill, h, isTaken } from "../ui/dom.js";
+import { told } from "../ui/notices.js";
+import { detailsPanel } from "./details.js";
+import { imageView } from "./image.js";
+import { showMatches } from "./matches.js";
+import { videoView } from "./video.js";
+
+// A view takes {hit, hits, locate(box, at), signal} and gives {element, startBox?, at?}, where
+// `at()` is the moment shown. A kind that has none is shown as its picture.
+const VIEWS = { image: imageView, video: videoView };
+const SWIPE = 60; // pixels
+const AHEAD = 5; // hits left when more are asked for
+
+let withDetails = matchMedia("(width >= 860px)").matches;
+
+export function openViewer(hits, first, { query = blank(), marks, more, onclose } = {}) {
+  let [index, showing, touched] = [first, null, null];
+  const step = (by) => index + by in hits && show(index + by);
+
+  const header = h("header");
+  const holder = h("div.holder");
+  const previous = iconButton("left", "Previous", () => step(-1), { class: "previous" });
+  const next = iconButton("right", "Next", () => step(1), { class: "next" });
+  const swiping = {
+    onpointerdown({ pointerType, clientX, target }) {
+      const free = target.matches(".stage, .box-layer:not(:focus)");
+      touched = pointerType === "touch" && free ? clientX : null;
+    },
+    onpointerup({ clientX }) {
+      if (Math.abs((touched ?? clientX) - clientX) > SWIPE) step(Math.sign(touched - clientX));
+    },
+  };
+  const aside = h("aside.details", { "aria-label": "Details", hidden: !withDetails });
+  const dialog = h(
+    "dialog.viewer",
+    {
+      "aria-label": "Viewer",
+      tabindex: -1,
+      onkeydown(event) {
+        const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+        if (by && !isTaken(event)) step(by);
+        else pressByKey(dialog, event);
+      },
+      onclose() {
+        showing.abort();
+        dialog.remove();
+        onclose?.(index);
+      },
+    },
+    header,
+    h("div.view", swiping, holder, previous, next),
+    aside,
+  );
+
+  function toggleDetails({ currentTarget }) {
+    withDetails = !withDetails;
+    [aside.hidden, currentTarget.ariaPressed] = [!withDetails, withDetails];
+  }
+
+  function show(wanted) {
+    index = wanted;
+    showing?.abort();
+    const { signal } = (showing = new AbortController());
+    const hit = hits[index];
+    const search = (extra, locate = false) =>
+      go(address({ ...anew(query, part("like", keyOf(hit), extra)), locate }));
+    const locate = (shares, at) => {
+      const box = shares.map((share, n) => Math.floor(share * (n % 2 ? hit.height : hit.width)));
+      search({ box, at }, true);
+    };
+    const view = (VIEWS[hit.kind] ?? imageView)({ hit, hits, locate, signal });
+    const action = (label, symbol, key, act) =>
+      button(label, act, { symbol, "data-key": key, title: `${label} (${key.toUpperCase()})` });
+
+    fill(holder, view.element);
+    fill(
+      header,
+      iconButton("close", "Close", () => dialog.close()),
+      h("h2.clipped", {}, hit.name),
+      h("span.figure", {}, `No. ${index + 1}`),
+      query.locate && action("Matched points", "compare", "m", told(() => showMatches(query, hit))),
+      view.startBox && action("Find an object", "box", "b", view.startBox),
+      action("Similar", "search", "s", () => search({ at: view.at?.() })),
+      marks?.(hit),
+      iconButton("info", "Details", toggleDetails, { "aria-pressed": withDetails, "data-key": "i" }),
+    );
+    fill(aside, detailsPanel(hit, signal));
+    [previous.disabled, next.disabled] = [index === 0, index === hits.length - 1];
+    const focused = document.activeElement;
+    if (!dialog.contains(focused) || focused.disabled) dialog.focus();
+    if (index + AHEAD >= hits.length) more?.();
+  }
+
+  document.body.append(dialog);
+  dialog.showModal();
+  dialog.focus();
+  closeOnBack(dialog);
+  show(first);
+}
