@@ -1,0 +1,344 @@
+"""The page in real Chromium, against a real server. Any error in the console fails a test."""
+
+import csv
+import re
+import shutil
+
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw
+from playwright.sync_api import expect, sync_playwright
+
+from lookalike import Library
+from lookalike.web.server import Server
+from tests.conftest import InProcess
+from tests.films import film, shot
+from tests.pictures import plant, poster, save, write
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+MARKUP = "<img src=x onerror=alert(1)>"
+QUAD = [(200, 90), (440, 110), (430, 300), (190, 280)]  # of the poster in the street
+FILLERS = 130  # more than one page of results
+PATIENCE_MS = 30_000  # for a busy machine: nothing waits this long when all is well
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("Chromium is not on PATH")
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("pictures")
+    save(poster(1), folder / "poster.png", taken="2024:05:01 12:00:00")
+    street = plant(poster(1), poster(2, (560, 380)), QUAD)
+    save(street, folder / "street.png", taken="2024:04:01 12:00:00")
+    save(poster(3, (480, 360)), folder / "original.png")
+    save(poster(3, (480, 360)).resize((320, 240)), folder / "smaller.png")
+    write(folder / f"{MARKUP}.png", 999, caption=f"<b>bold</b> {MARKUP}")
+    save(Image.new("RGB", (96, 64), "#d62f2f"), folder / "red.png")
+    save(ring(), folder / "ring.png")
+    for n in range(FILLERS):
+        write(folder / "fillers" / f"{n}.png", n, (48, 32), taken="2001:01:01 12:00:00")
+    film(folder / "playable.webm", shot(10, 2), shot(11, 2), codec="libvpx")
+    film(folder / "old.avi", shot(12, 2), shot(13, 2), codec="mpeg4")
+    (folder / "broken.jpg").write_bytes(b"\xff\xd8\xff and no more")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def indexed(browser, folder, model_folder, tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("LOOKALIKE_MODEL", str(model_folder))
+        patch.setenv("LOOKALIKE_CACHE", str(model_folder.parent / "cache"))
+        with InProcess(tmp_path_factory.mktemp("library")) as library:
+            library.index([folder])
+            yield library
+
+
+@pytest.fixture(scope="module")
+def server(indexed, serve):
+    return serve(indexed)
+
+
+@pytest.fixture(scope="module")
+def tab(browser):
+    context = browser.new_context(viewport={"width": 1100, "height": 700}, reduced_motion="reduce")
+    context.grant_permissions(["clipboard-read", "clipboard-write"])
+    context.set_default_timeout(PATIENCE_MS)
+    tab = context.new_page()
+    tab.errors = []
+    tab.on("console", lambda line: line.type == "error" and tab.errors.append(line.text))
+    tab.on("pageerror", lambda error: tab.errors.append(str(error)))
+    return tab
+
+
+@pytest.fixture
+def page(tab, server, tiny_model):
+    """At the start page. The tab is shared, since loading the app is most of a test's time."""
+    if tab.url.startswith(server.origin):
+        visit(tab, "search")
+    else:
+        tab.goto(server.address)
+    expect(tab.get_by_role("heading", name="May 2024")).to_be_visible()
+    yield tab
+    errors, tab.errors = tab.errors, []
+    assert errors == []
+
+
+def ring():
+    image = Image.new("RGB", (320, 240), "white")
+    ImageDraw.Draw(image).circle((160, 120), 85, fill="gray")
+    return image
+
+
+def visit(page, address):
+    page.evaluate("to => import('/static/js/router.js').then(r => r.go(to))", f"#/{address}")
+    settle(page)
+
+
+def settle(page):
+    expect(page.locator("main")).to_have_attribute("aria-busy", "false")
+
+
+def press(where, name):
+    where.get_by_role("button", name=name, exact=True).first.click()
+
+
+def tile(page, name):
+    return page.locator(".tile", has=page.get_by_role("button", name=name, exact=True)).first
+
+
+def shown(page):
+    settle(page)
+    return page.locator(".tile .open").evaluate_all("all => all.map(each => each.ariaLabel)")
+
+
+def search(page, text, choice=0):
+    page.get_by_role("combobox", name="Search").fill(text)
+    for _ in range(choice):
+        page.keyboard.press("ArrowDown")
+    page.keyboard.press("Enter")
+
+
+def drag(page, element, shares):
+    area = element.bounding_box()
+    points = np.array(shares) * (area["width"], area["height"]) + (area["x"], area["y"])
+    page.mouse.move(*points[0])
+    page.mouse.down()
+    for point in points[1:]:
+        page.mouse.move(*point)
+    page.mouse.up()
+
+
+def names(hits):
+    return [hit.path.name for hit in hits]
+
+
+def test_the_token_leaves_the_address_but_still_serves_a_second_tab(page, server):
+    assert server.token not in page.url
+    assert page.context.cookies() == []
+    with page.context.new_page() as second:
+        second.goto(f"{server.origin}/#/search?words=street")
+        assert shown(second) == ["street.png"]
+
+
+def test_text_search_with_a_negated_phrase_and_back(page, indexed):
+    search(page, "a dog")
+    plain = shown(page)[:10]
+    assert plain == names(indexed.search("a dog", limit=10))
+    search(page, "a cat", choice=2)
+    expect(page.locator(".chip")).to_have_text(["a dog", "not a cat"])
+    assert shown(page)[:10] == names(indexed.search({"a dog": 1, "a cat": -1}, limit=10))
+    page.go_back()
+    expect(page.locator(".chip")).to_have_text(["a dog"])
+    assert shown(page)[:10] == plain
+
+
+def test_a_weight_reaches_the_search(page, indexed):
+    visit(page, "search?text=a+dog&text=a+cat")
+    press(page, "a cat")
+    page.get_by_role("slider", name="Weight").fill("3")
+    press(page, "Done")
+    assert shown(page)[:10] == names(indexed.search({"a dog": 1, "a cat": 3}, limit=10))
+
+
+def test_an_upload_finds_its_object_and_the_line_follows_the_good_hits(page, indexed, tmp_path):
+    example = save(poster(1).rotate(90, expand=True), tmp_path / "example.png")
+    page.locator("input[type=file]").set_input_files(example)
+    expect(page.locator(".chip")).to_have_text("Like this")
+    assert set(shown(page)[:2]) == {"poster.png", "street.png"}
+    good = sum(hit.good for hit in indexed.search(like=example, limit=120))
+    expect(page.locator(".divider + .tile")).to_have_attribute("data-index", str(good))
+
+
+def test_a_bad_upload_is_explained(page):
+    notes = {"name": "notes.jpg", "mimeType": "image/jpeg", "buffer": b"not a picture"}
+    page.locator("input[type=file]").set_input_files(notes)
+    expect(page.get_by_role("alert")).to_contain_text("notes.jpg")
+    assert "Failed to load resource" in page.errors.pop()
+    page.get_by_role("alert").click()
+
+
+def test_a_dragged_box_is_outlined_in_another_picture(page):
+    press(page, "poster.png")
+    drag(page, page.locator(".box-layer"), [(0.01, 0.01), (0.99, 0.99)])
+    points = tile(page, "street.png").locator("polygon").get_attribute("points")
+    corners = [[float(n) for n in point.split(",")] for point in points.split()]
+    assert np.allclose(corners, QUAD, atol=8)
+    press(page, "street.png")
+    expect(page.get_by_label("Details").last).to_contain_text("matched points agree")
+    press(page, "Matched points")
+    expect(page.locator(".matches line").nth(9)).to_be_attached()
+    page.keyboard.press("Escape")
+    page.go_back()
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    expect(page.locator(".chip")).to_have_text("This part")
+
+
+def test_a_box_by_keys_alone(page):
+    for key in ["/", "ArrowDown", "Enter", "ArrowRight"]:
+        page.keyboard.press(key)
+    expect(page.get_by_role("dialog").get_by_role("heading").first).to_have_text("street.png")
+    for key in ["b", "ArrowRight", "ArrowRight", "Shift+ArrowDown", "Enter"]:
+        page.keyboard.press(key)
+    assert "poster.png" in shown(page)
+    assert re.search(r"box=190%2C11[34]%2C224%2C159&locate=1", page.url)
+
+
+def test_thumbs_refine_and_become_a_concept_and_a_tag(page, indexed, folder):
+    visit(page, "search?text=a+dog")
+    liked, unliked = [name for name in shown(page) if name[0].isdigit()][:2]
+    press(tile(page, unliked), "Less like this")
+    settle(page)
+    press(tile(page, liked), "More like this")
+    like, unlike = (folder / "fillers" / name for name in (liked, unliked))
+    assert shown(page)[:10] == names(indexed.search("a dog", like=like, unlike=unlike, limit=10))
+    for kind in ("concept", "tag"):
+        press(page, f"Save as a {kind}")
+        page.get_by_label("Name").fill("my pets")
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("dialog")).to_have_count(0)
+    assert indexed.concepts() == {"my pets": (1, 1)}
+    assert names(indexed.search(tag='"my pets"')) == [liked]
+
+
+def test_a_sketch_finds_its_shape(page):
+    press(page, "Draw a sketch")
+    turns = np.linspace(0, 2 * np.pi, 17)
+    drag(page, page.locator("canvas"), 0.5 + np.c_[np.cos(turns) / 3.76, np.sin(turns) / 2.82])
+    press(page, "Search by sketch")
+    expect(page.locator(".chip")).to_have_text("Sketch")
+    assert shown(page)[0] == "ring.png"
+
+
+def test_a_colour_and_a_filter(page):
+    press(page, "Search by colour")
+    press(page, "Red")
+    press(page, "Done")
+    assert shown(page)[0] == "red.png"
+    press(page, "Filters")
+    page.get_by_label("Kind").select_option("video")
+    press(page, "Apply")
+    assert set(shown(page)) == {"playable.webm", "old.avi"}
+
+
+@pytest.mark.parametrize(("name", "source"), [("playable", "/original"), ("old", "/stretch")])
+def test_a_video_opens_at_the_hit_and_seeks_to_a_shot(page, tmp_path, name, source):
+    """The frame on the screen is compared, since a transcoded stretch has times of its own."""
+    seed = {"playable": 10, "old": 12}[name]
+    first, second = (next(iter(shot(n, 1))) for n in (seed, seed + 1))
+    page.locator("input[type=file]").set_input_files(save(second, tmp_path / "frame.png"))
+    expect(page.locator(".chip")).to_have_count(1)
+    settle(page)
+    page.locator(".tile .open").first.click()
+    page.wait_for_function(SHOWS, arg=small(second))
+    expect(page.locator("video")).to_have_attribute("src", re.compile(source))
+    expect(page.locator(".timeline i:not(.weak)")).not_to_have_count(0)
+    expect(page.locator(".shots button")).to_have_text(["0:00", "0:02"])
+    press(page, "Shot at 0:00")
+    page.wait_for_function(SHOWS, arg=small(first))
+
+
+def small(frame):
+    return np.asarray(frame.convert("RGBA").resize((4, 4), Image.Resampling.BOX)).ravel().tolist()
+
+
+SHOWS = """wanted => {
+    const pen = new OffscreenCanvas(4, 4).getContext("2d");
+    pen.imageSmoothingQuality = "high";
+    pen.drawImage(document.querySelector("video"), 0, 0, 4, 4);
+    const { data } = pen.getImageData(0, 0, 4, 4);
+    return wanted.reduce((sum, value, n) => sum + Math.abs(value - data[n]), 0) / 48 < 12;
+}"""
+
+
+def test_duplicates_are_compared_and_set_apart(page):
+    page.get_by_role("link", name="Duplicates").click()
+    keeper, copy = page.locator(".member").first, page.locator(".member").last
+    expect(keeper).to_contain_text(re.compile("original.png.*Keep"))
+    expect(copy).to_contain_text("smaller.png")
+    press(copy, "Compare")
+    expect(page.get_by_role("dialog").get_by_role("img")).to_have_count(2)
+    page.keyboard.press("Escape")
+    press(copy, "Not a duplicate")
+    expect(page.get_by_role("heading", name="No duplicates")).to_be_visible()
+    press(page, "Undo")
+    expect(page.locator(".member")).to_have_count(2)
+
+
+def test_a_cluster_opens(page):
+    page.get_by_role("link", name="Clusters").click()
+    page.locator(".album").first.click()
+    expect(page.get_by_role("link", name="All clusters")).to_be_visible()
+    expect(page.get_by_role("heading")).to_have_text(f"{len(shown(page))} pictures")
+
+
+def test_markup_stays_text(page):
+    search(page, MARKUP, choice=1)
+    expect(page.locator(".chip")).to_have_text(MARKUP)
+    press(page, f"{MARKUP}.png")
+    expect(page.get_by_role("dialog")).to_contain_text(f"<b>bold</b> {MARKUP}")
+    expect(page.locator("img[src=x], aside b")).to_have_count(0)
+
+
+def test_scrolling_fetches_more_but_draws_only_what_is_near(page, indexed):
+    files = indexed.status().files
+    last = f"document.querySelector('[data-index=\"{files - 1}\"]')"
+    page.wait_for_function(f"() => (scrollTo(0, document.body.scrollHeight), {last})")
+    assert page.locator(".tile").count() < files / 2
+
+
+def test_selected_hits_are_copied_and_exported(page, folder):
+    press(tile(page, "poster.png"), "Select")
+    press(page, "street.png")
+    press(page, "Copy paths")
+    expect(page.locator(".toast")).to_have_text("Copied 2 paths.")
+    paths = [str(folder / name) for name in ("poster.png", "street.png")]
+    assert page.evaluate("navigator.clipboard.readText()").splitlines() == paths
+    with page.expect_download() as download:
+        press(page, "Export")
+    rows = csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines())
+    assert [row["path"] for row in rows] == paths
+
+
+def test_the_library_page_says_why_a_file_was_skipped(page, indexed):
+    page.get_by_role("link", name="Library").click()
+    [skipped] = indexed.status().skipped
+    entry = page.get_by_role("listitem").filter(has_text="broken.jpg")
+    expect(entry).to_contain_text(skipped.reason, ignore_case=True)
+
+
+def test_no_token_an_empty_library_and_a_stopped_server(tab, tmp_path):
+    with Library(tmp_path / "empty") as library, tab.context.new_page() as page:
+        with Server(library) as server:
+            page.goto(server.origin)
+            expect(page.locator("main")).to_contain_text("This page needs its key")
+            page.goto(server.address)
+            expect(page.locator("main")).to_contain_text("Your library is empty")
+        search(page, "a dog")
+        expect(page.locator("main")).to_contain_text("Lookalike is not running")
