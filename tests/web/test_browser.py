@@ -19,7 +19,7 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 MARKUP = "<img src=x onerror=alert(1)>"
 QUAD = [(200, 90), (440, 110), (430, 300), (190, 280)]  # of the poster in the street
 FILLERS = 130  # more than one page of results
-PATIENCE_MS = 30_000  # for a busy machine: nothing waits this long when all is well
+PATIENCE_MS = 6_000  # for a busy machine: nothing waits this long when all is well
 
 
 @pytest.fixture(scope="module")
@@ -220,11 +220,11 @@ def test_thumbs_refine_and_become_a_concept_and_a_tag(page, indexed, folder):
     assert shown(page)[:10] == names(indexed.search("a dog", like=like, unlike=unlike, limit=10))
     for kind in ("concept", "tag"):
         press(page, f"Save as a {kind}")
-        page.get_by_label("Name").fill("my pets")
+        page.get_by_label("Name").fill(f"my {kind}")
         page.keyboard.press("Enter")
         expect(page.get_by_role("dialog")).to_have_count(0)
-    assert indexed.concepts() == {"my pets": (1, 1)}
-    assert names(indexed.search(tag='"my pets"')) == [liked]
+    assert indexed.concepts() == {"my concept": (1, 1)}
+    assert names(indexed.search(tag='"my tag"')) == [liked]
 
 
 def test_a_sketch_finds_its_shape(page):
