@@ -3,6 +3,7 @@
 import csv
 import re
 import shutil
+from base64 import b64encode
 
 import numpy as np
 import pytest
@@ -174,6 +175,21 @@ def test_an_upload_finds_its_object_and_the_line_follows_the_good_hits(page, ind
     assert set(shown(page)[:2]) == {"poster.png", "street.png"}
     good = sum(hit.good for hit in indexed.search(like=example, limit=120))
     expect(page.locator(".divider + .tile")).to_have_attribute("data-index", str(good))
+
+
+def test_a_pasted_picture_can_be_boxed(page, folder):
+    paste = """text => {
+        const bytes = Uint8Array.from(atob(text), letter => letter.charCodeAt(0));
+        const clipboardData = new DataTransfer();
+        clipboardData.items.add(new File([bytes], "pasted.png"));
+        dispatchEvent(new ClipboardEvent("paste", { clipboardData }));
+    }"""
+    page.evaluate(paste, b64encode((folder / "street.png").read_bytes()).decode())
+    press(page, "Like this")
+    press(page, "Find an object in it")
+    page.keyboard.press("Enter")
+    expect(page.locator(".chip")).to_have_text("This part")
+    assert set(shown(page)) == {"poster.png", "street.png"}
 
 
 def test_a_bad_upload_is_explained(page):

@@ -3,7 +3,8 @@
 import { token } from "./token.js";
 import { bytes } from "./ui/format.js";
 
-const STOPPED = "The server has stopped. Run “lookalike serve” and open the address that it prints.";
+const STOPPED =
+  "The server has stopped. Run “lookalike serve” and open the address that it prints.";
 const NO_TOKEN = "Open the whole address that “lookalike serve” printed. It is new at each start.";
 
 const problem = (code, message) => Object.assign(new Error(message), { code });
@@ -40,7 +41,13 @@ export const tag = (hits, name) => ask("tags", { hits: hits.map(ref), add: [name
 export const learn = (lesson) => ask("concepts", lesson);
 
 export async function exportHits(hits) {
-  const found = hits.map(({ file, item, score, start, end }) => ({ file, item, score, start, end }));
+  const found = hits.map(({ file, item, score, start, end }) => ({
+    file,
+    item,
+    score,
+    start,
+    end,
+  }));
   return (await post("export", { hits: found })).blob();
 }
 
@@ -57,7 +64,10 @@ export const resume = () => ask("indexing/resume");
 export async function upload(file) {
   const { upload_bytes: most } = await options();
   if (file.size > most) {
-    throw problem("too_large", `${file.name} is larger than ${bytes(most)}, the limit for an example.`);
+    throw problem(
+      "too_large",
+      `${file.name} is larger than ${bytes(most)}, the limit for an example.`,
+    );
   }
   const path = `uploads?${new URLSearchParams({ name: file.name })}`;
   return (await send(path, { method: "POST", body: file })).json();

@@ -32,7 +32,10 @@ startRouter(PAGES, (page, params) => {
   const phrase = query.parts.find(({ type }) => type === "text")?.value;
   const inNav = nav.contains(document.activeElement);
   document.title = `${phrase ?? page.label} · Lookalike`;
-  fill(nav, PAGES.map((each) => link(each, page)));
+  fill(
+    nav,
+    PAGES.map((each) => link(each, page)),
+  );
   if (inNav) nav.querySelector("[aria-current]").focus();
   showQuery(query);
 });

@@ -54,10 +54,15 @@ async function show(given) {
   try {
     await page.show({ root, params, signal, memory });
   } catch (error) {
-    if (!signal.aborted) fill(root, failure(error, () => refresh(), signal));
+    if (!signal.aborted)
+      fill(
+        root,
+        failure(error, () => refresh(), signal),
+      );
   }
   if (signal.aborted) return;
   root.ariaBusy = false;
+  fill(document.querySelector("#announcer"), root.querySelector("h1, h2")?.textContent);
   scrollTo(0, memory.scroll ?? 0);
   addEventListener("scroll", () => (memory.scroll = scrollY), { passive: true, signal });
 }

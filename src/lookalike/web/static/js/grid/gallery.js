@@ -1,6 +1,5 @@
 // A list of hits to scroll through, select from and open.
 
-import { h } from "../ui/dom.js";
 import { told } from "../ui/notices.js";
 import { openViewer } from "../viewer/viewer.js";
 import { Grid } from "./grid.js";
@@ -66,8 +65,9 @@ export function gallery(root, feed, { query, heading, marks, signal }) {
     openViewer(feed.hits, index, { query, marks, more: told(more), onclose });
   }
 
-  const onkeydown = ({ key }) => key === "Escape" && clear();
-  root.append(h("div", { onkeydown }, grid.element, bar.element));
+  const onkeydown = ({ key, target }) => key === "Escape" && !target.closest("dialog") && clear();
+  addEventListener("keydown", onkeydown, { signal });
+  root.append(grid.element, bar.element);
   grid.show(entries());
   return grid;
 }

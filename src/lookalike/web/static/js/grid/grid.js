@@ -62,7 +62,10 @@ export class Grid {
     const wanted = new Map();
     const place = (key, make, row, sizes) => {
       const element = this.#drawn.get(key) ?? make();
-      wanted.set(key, styled(element, { top: `${row.top}px`, height: `${row.height}px`, ...sizes }));
+      wanted.set(
+        key,
+        styled(element, { top: `${row.top}px`, height: `${row.height}px`, ...sizes }),
+      );
     };
     for (const row of this.#rows) {
       const near = top + row.top + row.height > -MARGIN && top + row.top < innerHeight + MARGIN;

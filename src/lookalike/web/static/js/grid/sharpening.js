@@ -11,7 +11,7 @@ const hits = new WeakMap();
 let [timer, working] = [null, false];
 
 export function sharpenLater(image, hit) {
-  if (hit.kind === "image" && !hit.offline) hits.set(image, hit);
+  if (!hit.offline && Math.max(hit.width, hit.height) > THUMBNAIL) hits.set(image, hit);
   soon();
   return image;
 }

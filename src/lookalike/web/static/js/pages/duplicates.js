@@ -29,7 +29,7 @@ async function show({ root, signal }) {
   ];
   const list = h("div");
   const more = listGroups("duplicates", found, list, section, signal);
-  fill(root, h("div.page", {}, pageHeader("Duplicates", text), list, more));
+  fill(root, h("div.page.middling", {}, pageHeader("Duplicates", text), list, more));
 }
 
 function section(group) {
@@ -45,7 +45,11 @@ function section(group) {
       h("span.hint", {}, `${bytes(group.spare_bytes)} spare`),
       button("Copy spare paths", () => copyPaths(spare), { symbol: "copy", class: "quiet end" }),
     ),
-    h("ul.members", {}, group.members.map((_, index) => member(group, index))),
+    h(
+      "ul.members",
+      {},
+      group.members.map((_, index) => member(group, index)),
+    ),
   );
 }
 
@@ -87,5 +91,11 @@ const setApart = told(async (group, hit) => {
     refresh({ scroll: scrollY });
   };
   await change(false);
-  toast(`${hit.name} is not a duplicate.`, button("Undo", told(() => change(true))));
+  toast(
+    `${hit.name} is not a duplicate.`,
+    button(
+      "Undo",
+      told(() => change(true)),
+    ),
+  );
 });

@@ -25,7 +25,8 @@ function noFiles(status) {
     const text = "The first pictures will appear here in a moment, newest first.";
     return notice("image", "Reading your files", text, progressBar(status.progress));
   }
-  if (status.state === "failed") return notice("alert", "Indexing has stopped", status.message, toLibrary);
+  if (status.state === "failed")
+    return notice("alert", "Indexing has stopped", status.message, toLibrary);
   if (status.folders.length) {
     const text = "No picture or video has been read from your folders yet.";
     return notice("folder", "Nothing to show", text, toLibrary);

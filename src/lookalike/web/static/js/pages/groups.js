@@ -34,11 +34,14 @@ export function listGroups(kind, found, list, render, signal) {
     list.append(...groups.map((group, n) => render(group, list.children.length + n)));
     more.hidden = list.children.length >= found.total;
   };
-  const more = button("Show more", told(async () => {
-    const { groups } = await api.groups(kind, { offset: list.children.length, signal });
-    found.groups.push(...groups);
-    add(groups);
-  }));
+  const more = button(
+    "Show more",
+    told(async () => {
+      const { groups } = await api.groups(kind, { offset: list.children.length, signal });
+      found.groups.push(...groups);
+      add(groups);
+    }),
+  );
   add(found.groups);
   return more;
 }

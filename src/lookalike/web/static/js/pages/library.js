@@ -15,10 +15,13 @@ export const library = { name: "library", label: "Library", symbol: "folder", sh
 async function show({ root, signal }) {
   let status = await api.status(signal);
   // These stay while the rest is drawn again, so that the button keeps the focus.
-  const control = button("", told(async () => {
-    await (isBusy(status) ? api.pause() : api.resume());
-    checkActivity();
-  }));
+  const control = button(
+    "",
+    told(async () => {
+      await (isBusy(status) ? api.pause() : api.resume());
+      checkActivity();
+    }),
+  );
   const [title, progress, body] = [h("h2", { "aria-live": "polite" }), h("div.stack"), h("div")];
 
   function draw() {
@@ -27,7 +30,12 @@ async function show({ root, signal }) {
     const unfinished = status.state === "idle" && status.pending > 0;
     title.textContent = unfinished ? "Some files are still to be read" : titleOf(status);
     const message = status.message ?? (isBusy(status) && status.progress?.message);
-    fill(progress, isBusy(status) && progressBar(status.progress), message && h("p.hint", {}, message), totals(status));
+    fill(
+      progress,
+      isBusy(status) && progressBar(status.progress),
+      message && h("p.hint", {}, message),
+      totals(status),
+    );
     fill(body, folders(status), problems(status), features(status));
   }
 
@@ -43,21 +51,28 @@ async function show({ root, signal }) {
 }
 
 function totals({ files, items, pending, bytes: size }) {
-  const total = (term, value) => h("div", {}, h("dt", {}, term), h("dd", {}, value.toLocaleString()));
+  const total = (term, value) =>
+    h("div", {}, h("dt", {}, term), h("dd", {}, value.toLocaleString()));
   return h(
     "dl.totals",
     {},
     total("Files", files),
     total("Pictures and frames", items),
     pending > 0 && total("To be read", pending),
-    total("Size of the index", bytes(size)),
+    total("Index", bytes(size)),
   );
 }
 
 const block = (title, ...content) => h("section.block", {}, h("h2", {}, title), content);
 
 function entry(symbol, name, note, ...rest) {
-  return h("li", {}, icon(symbol), h("div.path", {}, h("p", {}, name), h("p.hint", {}, note)), rest);
+  return h(
+    "li",
+    {},
+    icon(symbol),
+    h("div.path", {}, h("p", {}, name), h("p.hint", {}, note)),
+    rest,
+  );
 }
 
 function folders(status) {
@@ -67,7 +82,12 @@ function folders(status) {
       h("a", { href: address({ ...blank(), filters: { folder: path } }) }, baseName(path)),
       [path, offline && ". Not connected: its files are still found, and shown as thumbnails."],
       offline && h("span.badge.bad", {}, "Offline"),
-      h("span.figure", {}, count(files, "file"), pending > 0 && `, ${pending.toLocaleString()} to go`),
+      h(
+        "span.figure",
+        {},
+        count(files, "file"),
+        pending > 0 && `, ${pending.toLocaleString()} to go`,
+      ),
     );
   // The page can't add one: whoever has the token could then read any picture on the machine.
   const advice = ["To add a folder, run ", h("code", {}, "lookalike index FOLDER"), "."];

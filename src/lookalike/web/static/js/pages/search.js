@@ -21,7 +21,8 @@ async function show({ root, params, signal, memory }) {
   const query = model.read(params);
   const feed = (memory.feed ??= { hits: [], more: true });
   const summary = h("div.summary");
-  const describe = () => fill(summary, query.parts.length ? ranked(query, feed) : dated(query, feed));
+  const describe = () =>
+    fill(summary, query.parts.length ? ranked(query, feed) : dated(query, feed));
   feed.load = async (limit = PAGE) => {
     const page = await fetchPage(query, feed.hits.length, limit, signal);
     feed.hits.push(...page.hits);
@@ -89,9 +90,9 @@ function ranked(query, { hits, more, notice }) {
   const liked = examples.like.filter(({ file }) => file);
   const action = (label, symbol, act) => button(label, act, { symbol, class: "quiet" });
   const switchTo = (locate) => () => go(model.address({ ...query, locate }));
-  const single = query.parts.length === 1 && examples.like.length === 1;
+  const single = model.hasOneExample(query);
   return [
-    h("h1", { "aria-live": "polite" }, title),
+    h("h1", {}, title),
     !good && h("span.hint", {}, "These come closest."),
     notice && h("span.hint", {}, notice),
     h(
@@ -99,10 +100,11 @@ function ranked(query, { hits, more, notice }) {
       {},
       query.locate && action("Show similar pictures too", "search", switchTo(false)),
       single && !query.locate && action("Only this very object", "box", switchTo(true)),
-      !query.locate && liked.length > 0 && [
-        action("Save as a concept", "star", () => askForConcept(examples)),
-        action("Save as a tag", "tag", () => askForTag(liked)),
-      ],
+      !query.locate &&
+        liked.length > 0 && [
+          action("Save as a concept", "star", () => askForConcept(examples)),
+          action("Save as a tag", "tag", () => askForTag(liked)),
+        ],
     ),
   ];
 }
@@ -113,7 +115,8 @@ function dated(query, { total, months }) {
   const jump = select([["", "Go to a month"], ...choices], "", {
     class: "end",
     "aria-label": "Go to a month",
-    onchange: () => go(model.address({ ...query, filters: { ...query.filters, before: jump.value } })),
+    onchange: () =>
+      go(model.address({ ...query, filters: { ...query.filters, before: jump.value } })),
   });
   return [h("h1", {}, count(total, "file")), known.length > 1 && jump];
 }
@@ -129,7 +132,8 @@ function followIndexing(summary, feed, { filters }, signal) {
   onActivity(async (activity) => {
     const now = await api.browse({ filters, limit: 1 }, signal).catch(() => feed);
     if (now.total <= feed.total) return;
-    const looking = scrollY || document.querySelector("dialog[open], .selected, .tile:focus-within");
+    const looking =
+      scrollY || document.querySelector("dialog[open], .selected, .tile:focus-within");
     if (!looking && (!isBusy(activity) || feed.total < PAGE)) return refresh();
     fill(offer.lastChild, `Show ${count(now.total - feed.total, "new file")}`);
     if (!offer.isConnected) summary.firstChild.after(offer);

@@ -35,7 +35,11 @@ export function searchBar(root) {
     },
   });
   const panel = (symbol, label, open) =>
-    iconButton(symbol, label, told(({ currentTarget }) => open(currentTarget, editor)));
+    iconButton(
+      symbol,
+      label,
+      told(({ currentTarget }) => open(currentTarget, editor)),
+    );
 
   const { input, list } = textField(editor);
   const filters = panel("filter", "Filters", filterPanel);
@@ -61,7 +65,7 @@ export function searchBar(root) {
     const focused = [...row.children].findIndex((chip) => chip.contains(document.activeElement));
     fill(row, chips(editor));
     if (focused >= 0) (row.children[focused]?.querySelector("button") ?? input).focus();
-    input.placeholder = query.parts.length ? "Search again, or add to it" : "Describe a picture";
+    input.placeholder = query.parts.length ? "Search or refine" : "Describe a picture";
     filters.classList.toggle("on", Object.values(query.filters).some(Boolean));
     tuning.classList.toggle("on", Boolean(query.fusion || Object.keys(query.weights).length));
   };

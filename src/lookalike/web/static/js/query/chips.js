@@ -5,9 +5,11 @@ import { button, iconButton, popover, slider } from "../ui/controls.js";
 import { h, styled } from "../ui/dom.js";
 import { baseName, clock } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
+import { told } from "../ui/notices.js";
 import { outline } from "../ui/outline.js";
+import { boxLayer, inPixels } from "../viewer/box.js";
 import { FILTER_LABELS } from "./filters.js";
-import { adding, isExample, refOf, removing } from "./model.js";
+import { adding, anew, isExample, refOf, removing } from "./model.js";
 
 const LABELS = {
   text: ({ value }) => value,
@@ -37,14 +39,23 @@ function partChip(part, editor) {
   const [not, strength] = [part.weight < 0, Math.abs(part.weight)];
   const face = h(
     "button",
-    { type: "button", "aria-haspopup": "dialog", onclick: () => partPanel(face, part, editor) },
+    {
+      type: "button",
+      "aria-haspopup": "dialog",
+      onclick: told(() => partPanel(face, part, editor)),
+    },
     emblem(part),
     not && h("b", {}, "not "),
     h("span.clipped", {}, not && isExample(part) ? label.toLowerCase() : label),
     strength !== 1 && h("span.figure", {}, ` ×${strength}`),
   );
   const remove = () => editor.set(removing(editor.get(), part));
-  return h("li.chip", { class: not && "not" }, face, iconButton("close", `Remove ${label}`, remove));
+  return h(
+    "li.chip",
+    { class: not && "not" },
+    face,
+    iconButton("close", `Remove ${label}`, remove),
+  );
 }
 
 function emblem(part) {
@@ -60,32 +71,44 @@ function emblem(part) {
   return image;
 }
 
-function preview(part) {
-  const element = h("div.preview");
-  api.describe(refOf(part)).then(
-    (shown) => {
-      const image = h("img", { src: api.pictureOf(shown, 600, part.at), alt: shown.name ?? "" });
-      element.append(image, outline({ width: shown.width, height: shown.height, box: part.box }) ?? "");
-    },
-    (error) => element.append(error.message),
-  );
-  return element;
+/** An example can be boxed here, since an upload is in no viewer. */
+function preview(part, shown, locate) {
+  const at = shown.kind === "video" ? (part.at ?? shown.time ?? 0) : undefined;
+  const [src, alt] = [api.pictureOf(shown, 720, at), shown.name ?? ""];
+  const image = styled(h("img", { src, alt }), { "--ratio": shown.width / shown.height });
+  if (!isExample(part)) return h("div.preview", {}, image);
+  const box = boxLayer({ done: (shares) => locate({ box: inPixels(shares, shown), at }) });
+  const marked = outline({ width: shown.width, height: shown.height, box: part.box });
+  return [
+    h("div.preview", {}, image, marked, box.element),
+    button("Find an object in it", box.start, { symbol: "box" }),
+  ];
 }
 
-function partPanel(anchor, part, editor) {
+async function partPanel(anchor, part, editor) {
+  const pictured = isExample(part) || part.type === "sketch";
+  const shown = pictured && (await api.describe(refOf(part)));
+  const locate = (where) => {
+    panel.close();
+    editor.set({ ...anew(editor.get(), { ...part, ...where, weight: 1 }), locate: true });
+  };
   let { weight } = part;
   const change = (next) => {
     weight = next;
     editor.set({ ...adding(editor.get(), { ...part, weight }), locate: false });
   };
   const range = { min: 0.25, max: 3, step: 0.25 };
-  const not = h("input", { type: "checkbox", checked: weight < 0, onchange: () => change(-weight) });
+  const not = h("input", {
+    type: "checkbox",
+    checked: weight < 0,
+    onchange: () => change(-weight),
+  });
   const index = editor.get().parts.indexOf(part);
   const panel = popover(anchor, LABELS[part.type](part), (close) =>
     h(
       "div.stack",
       {},
-      (isExample(part) || part.type === "sketch") && preview(part),
+      shown && preview(part, shown, locate),
       part.type === "words"
         ? h("p.hint", {}, "These words must be in a file’s name, caption, tags or subtitles.")
         : [

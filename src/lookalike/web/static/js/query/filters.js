@@ -30,7 +30,11 @@ export async function filterPanel(anchor, editor) {
     const attributes = { name, placeholder, value: filters[name], autocomplete: "off" };
     return field(FILTER_LABELS[name], [
       h("input", { ...attributes, list: suggestions.length > 0 && list }),
-      h("datalist", { id: list }, suggestions.map((value) => h("option", { value }))),
+      h(
+        "datalist",
+        { id: list },
+        suggestions.map((value) => h("option", { value })),
+      ),
     ]);
   }
 
@@ -50,10 +54,19 @@ export async function filterPanel(anchor, editor) {
         "div.row",
         {},
         text("tag", "Any", Object.keys(tags).map(quoted)),
-        text("concept", "Any", concepts.map(({ name }) => quoted(name))),
+        text(
+          "concept",
+          "Any",
+          concepts.map(({ name }) => quoted(name)),
+        ),
       ),
       text("where", "iso > 800"),
-      h("div.row", {}, button("Clear", () => apply({}), { class: "quiet end" }), submit("Apply")),
+      h(
+        "div.row",
+        {},
+        button("Clear", () => apply({}), { class: "quiet end" }),
+        submit("Apply"),
+      ),
     );
   });
 }

@@ -15,6 +15,9 @@ export const keyOf = ({ file, item }) => `${file}.${item}`;
 
 export const isExample = ({ type }) => type === "like" || type === "upload";
 
+export const hasOneExample = ({ parts }) =>
+  parts.length === 1 && isExample(parts[0]) && parts[0].weight > 0;
+
 export const same = (a, b) => a.type === b.type && a.value === b.value;
 
 export function refOf({ type, value }) {
@@ -35,7 +38,7 @@ export function read(params) {
     else if (name === "fusion") query.fusion = value;
     else if (name === "locate") query.locate = true;
   }
-  query.locate &&= query.parts.length === 1 && isExample(query.parts[0]);
+  query.locate &&= hasOneExample(query);
   return query;
 }
 
@@ -102,4 +105,8 @@ export function searchBody(query) {
   };
 }
 
-export const located = ({ parts: [only] }) => ({ example: refOf(only), box: only.box, at: only.at });
+export const located = ({ parts: [only] }) => ({
+  example: refOf(only),
+  box: only.box,
+  at: only.at,
+});

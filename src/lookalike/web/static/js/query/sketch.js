@@ -26,7 +26,8 @@ export function sketchPad(done) {
     onpointermove: (event) => event.buttons && move(pointIn(canvas, event)),
     onlostpointercapture: () => (drawing = false),
     onkeydown(event) {
-      if (event.key in ARROWS) move(nib.map((v, n) => clamp(v + ARROWS[event.key][n] * STEP, 0, 1)));
+      if (event.key in ARROWS)
+        move(nib.map((v, n) => clamp(v + ARROWS[event.key][n] * STEP, 0, 1)));
       else if (event.key === " " && drawing) drawing = false;
       else if (event.key === " ") begin(nib);
       else if (event.key === "Enter") search.click();

@@ -4,6 +4,8 @@ import { fill, h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { adding, anew, part } from "./model.js";
 
+const TOUCH = matchMedia("(pointer: coarse)");
+
 function meanings(query, text) {
   const [phrase, quoted] = [part("text", text), `“${text}”`];
   const fresh = ["search", `Search for ${quoted}`, anew(query, phrase)];
@@ -32,7 +34,7 @@ export function textField(editor) {
     "aria-expanded": false,
     autocomplete: "off",
     enterkeyhint: "search",
-    autofocus: true,
+    autofocus: !TOUCH.matches,
     oninput: () => offer(input.value),
     onfocus: () => offer(input.value),
     onblur: () => offer(""),
@@ -76,7 +78,7 @@ export function textField(editor) {
   function choose(index) {
     editor.set(choices[index][2]);
     offer((input.value = ""));
-    if (matchMedia("(pointer: coarse)").matches) input.blur(); // puts the keyboard away
+    if (TOUCH.matches) input.blur(); // puts the keyboard away
   }
 
   return { input, list };

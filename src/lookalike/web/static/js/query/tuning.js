@@ -13,8 +13,9 @@ export async function tuningPanel(anchor, editor) {
 
   function control({ name, summary, weight }) {
     const weigh = (value) => change({ weights: { ...editor.get().weights, [name]: value } });
-    const shown = editor.get().weights[name] ?? weight;
-    return h("div", { title: summary }, slider(capital(name), shown, RANGE, weigh));
+    const chosen = editor.get().weights[name];
+    const range = { ...RANGE, caption: chosen === undefined && "Auto" };
+    return h("div", { title: summary }, slider(capital(name), chosen ?? weight, range, weigh));
   }
 
   const rules = [["", "Automatic"], ...fusions.map((rule) => [rule, capital(rule)])];

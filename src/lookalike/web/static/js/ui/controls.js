@@ -21,8 +21,8 @@ export function select(options, chosen, attributes = {}) {
   return h("select", attributes, options.map(each));
 }
 
-/** A slider that shows its value as it moves, and reports it once let go. */
-export function slider(label, value, range, onchange) {
+/** Shows its value, or `caption` until it is moved, and reports the value once let go. */
+export function slider(label, value, { caption, ...range }, onchange) {
   const output = h("span.figure", { "aria-hidden": true });
   const show = () => fill(output, Number(input.value).toFixed(2));
   const input = h("input", {
@@ -32,7 +32,8 @@ export function slider(label, value, range, onchange) {
     oninput: show,
     onchange: () => onchange(Number(input.value)),
   });
-  show();
+  if (caption) fill(output, caption);
+  else show();
   return h("label.slider", {}, h("span", {}, label), input, output);
 }
 
@@ -57,7 +58,11 @@ export function modal(title, content, attributes = {}) {
 
 function show(dialog, content) {
   const close = () => dialog.close();
-  dialog.addEventListener("close", () => dialog.remove());
+  addEventListener("popstate", close);
+  dialog.addEventListener("close", () => {
+    removeEventListener("popstate", close);
+    dialog.remove();
+  });
   dialog.addEventListener("pointerdown", ({ clientX: x, clientY: y, target }) => {
     const { left, right, top, bottom } = dialog.getBoundingClientRect();
     if (target === dialog && (x < left || x > right || y < top || y > bottom)) close();

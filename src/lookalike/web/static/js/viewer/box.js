@@ -5,6 +5,9 @@ import { ARROWS, clamp, h, pointIn, styled } from "../ui/dom.js";
 const LEAST_PIXELS = 12; // anything smaller was a click
 const STEP = 0.02;
 
+export const inPixels = (shares, { width, height }) =>
+  shares.map((share, n) => Math.floor(share * (n % 2 ? height : width)));
+
 /** `done` gets [x, y, width, height], each from 0 to 1. `start()` begins a box for the keys. */
 export function boxLayer({ done }) {
   const frame = h("div.box", { hidden: true });

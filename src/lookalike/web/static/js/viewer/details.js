@@ -67,7 +67,12 @@ function why({ score, good, explain, shares, inliers, text }) {
   return h(
     "section",
     {},
-    h("div.row", {}, h("h3", {}, "Why this hit"), h("span.badge.end", { class: good && "good" }, verdict)),
+    h(
+      "div.row",
+      {},
+      h("h3", {}, "Why this hit"),
+      h("span.badge.end", { class: good && "good" }, verdict),
+    ),
     Object.entries(explain).map(reason),
     inliers > 0 && h("p.hint", {}, `${count(inliers, "matched point")} agree on the outline.`),
     text && h("p", {}, `“${text}”`),

@@ -11,9 +11,9 @@ export class Playback {
   #playing = true;
   duration = Infinity;
 
-  constructor(media, { poster, onfail, signal }) {
+  constructor(media, { onfail, signal }) {
     this.#media = media;
-    this.video = h("video", { poster, playsinline: true, src: media.original });
+    this.video = h("video", { playsinline: true, src: media.original });
     const on = (name, listener) => this.video.addEventListener(name, listener, { signal });
     on("error", () => (this.transcoded ? onfail() : this.#load()));
     on("loadedmetadata", () => {

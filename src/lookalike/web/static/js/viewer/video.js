@@ -18,18 +18,26 @@ export function videoView(given) {
   const { hit, hits, locate, signal } = given;
   if (hit.offline) return imageView(given);
   const onfail = () => toast("This video can’t be played.", null, "alert");
-  const playback = new Playback(hit.media, { poster: hit.media.thumbnail, onfail, signal });
+  const playback = new Playback(hit.media, { onfail, signal });
   const { video } = playback;
   const at = () => Number(playback.time.toFixed(3));
-  const found = outline(hit);
+  const [found, poster] = [outline(hit), thumbnail(hit)];
+  video.addEventListener("loadeddata", () => poster.remove());
   playback.seek(timeOf(hit));
   if (found) playback.pause(); // the outline holds for this frame alone
 
   const box = boxLayer({ done: (shares) => locate(shares, at()) });
   box.element.addEventListener("pointerdown", () => playback.pause());
   const play = iconButton("play", "Play", () => playback.toggle(), { "data-key": "k" });
-  const sound = iconButton("sound", "Sound", () => (sound.ariaPressed = !(video.muted = !video.muted)));
-  sound.ariaPressed = true;
+  const mute = iconButton(
+    "mute",
+    "Mute",
+    () => {
+      video.muted = !video.muted;
+      mute.ariaPressed = video.muted;
+    },
+    { "aria-pressed": false },
+  );
   const time = h("span.figure");
   const spans = h("div.spans");
   const strip = h("div.shots", { role: "group", "aria-label": "Shots" });
@@ -47,28 +55,58 @@ export function videoView(given) {
     const known = Number.isFinite(playback.duration);
     play.title = play.ariaLabel = video.paused ? "Play" : "Pause";
     play.firstChild.firstChild.replaceWith(icon(play.title.toLowerCase()).firstChild);
-    fill(time, clock(now), known && ` / ${clock(playback.duration)}`);
+    if (playback.transcoded && !video.readyState && !video.error) fill(time, "Converting…");
+    else fill(time, clock(now), known && ` / ${clock(playback.duration)}`);
     if (!scrubber.matches(":active")) scrubber.value = now;
     scrubber.ariaValueText = clock(now);
     found?.toggleAttribute("hidden", Math.abs(now - timeOf(hit)) > SAME_FRAME);
-    showCurrent(strip, shots.findLastIndex(({ start }) => start <= now + SAME_FRAME));
+    showCurrent(
+      strip,
+      shots.findLastIndex(({ start }) => start <= now + SAME_FRAME),
+    );
   }
 
   told(async () => {
-    const [{ duration }, all] = await Promise.all([api.details(hit, signal), api.shots(hit, signal)]);
+    const [{ duration }, all] = await Promise.all([
+      api.details(hit, signal),
+      api.shots(hit, signal),
+    ]);
     [shots, playback.duration, scrubber.max] = [all, duration, duration];
-    const here = hits.filter(({ file, explain }) => file === hit.file && Object.keys(explain).length);
-    fill(spans, here.map((each) => span(each, duration)));
-    fill(strip, shots.map((each) => shotButton(each, () => playback.seek(each.start))));
+    const here = hits.filter(
+      ({ file, explain }) => file === hit.file && Object.keys(explain).length,
+    );
+    fill(
+      spans,
+      here.map((each) => span(each, duration)),
+    );
+    fill(
+      strip,
+      shots.map((each) => shotButton(each, () => playback.seek(each.start))),
+    );
     update();
   })();
-  for (const name of ["timeupdate", "play", "pause", "seeking", "loadstart"]) {
+  for (const name of [
+    "timeupdate",
+    "play",
+    "pause",
+    "seeking",
+    "loadstart",
+    "loadeddata",
+    "error",
+  ]) {
     video.addEventListener(name, update, { signal });
   }
 
-  const transport = h("div.transport", {}, play, time, h("div.timeline", {}, spans, scrubber), sound);
+  const transport = h(
+    "div.transport",
+    {},
+    play,
+    time,
+    h("div.timeline", {}, spans, scrubber),
+    mute,
+  );
   return {
-    element: h("div.player", {}, stage(hit, video, found, box.element), transport, strip),
+    element: h("div.player", {}, stage(hit, poster, video, found, box.element), transport, strip),
     at,
     startBox() {
       playback.pause();

@@ -1,11 +1,12 @@
 // One hit at full size, with its neighbours an arrow key away.
 
 import { pressByKey } from "../grid/tile.js";
-import { address, anew, blank, keyOf, part } from "../query/model.js";
+import { address, anew, blank, hasOneExample, keyOf, part } from "../query/model.js";
 import { closeOnBack, go } from "../router.js";
 import { button, iconButton } from "../ui/controls.js";
 import { fill, h, isTaken } from "../ui/dom.js";
 import { told } from "../ui/notices.js";
+import { inPixels } from "./box.js";
 import { detailsPanel } from "./details.js";
 import { imageView } from "./image.js";
 import { showMatches } from "./matches.js";
@@ -71,8 +72,7 @@ export function openViewer(hits, first, { query = blank(), marks, more, onclose 
     const search = (extra, locate = false) =>
       go(address({ ...anew(query, part("like", keyOf(hit), extra)), locate }));
     const locate = (shares, at) => {
-      const box = shares.map((share, n) => Math.floor(share * (n % 2 ? hit.height : hit.width)));
-      search({ box, at }, true);
+      search({ box: inPixels(shares, hit), at }, true);
     };
     const view = (VIEWS[hit.kind] ?? imageView)({ hit, hits, locate, signal });
     const action = (label, symbol, key, act) =>
@@ -84,11 +84,21 @@ export function openViewer(hits, first, { query = blank(), marks, more, onclose 
       iconButton("close", "Close", () => dialog.close()),
       h("h2.clipped", {}, hit.name),
       h("span.figure", {}, `No. ${index + 1}`),
-      query.locate && action("Matched points", "compare", "m", told(() => showMatches(query, hit))),
+      hit.inliers > 0 &&
+        hasOneExample(query) &&
+        action(
+          "Matched points",
+          "compare",
+          "m",
+          told(() => showMatches(query, hit)),
+        ),
       view.startBox && action("Find an object", "box", "b", view.startBox),
       action("Similar", "search", "s", () => search({ at: view.at?.() })),
       marks?.(hit),
-      iconButton("info", "Details", toggleDetails, { "aria-pressed": withDetails, "data-key": "i" }),
+      iconButton("info", "Details", toggleDetails, {
+        "aria-pressed": withDetails,
+        "data-key": "i",
+      }),
     );
     fill(aside, detailsPanel(hit, signal));
     [previous.disabled, next.disabled] = [index === 0, index === hits.length - 1];
