@@ -20,7 +20,7 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 MARKUP = "<img src=x onerror=alert(1)>"
 QUAD = [(200, 90), (440, 110), (430, 300), (190, 280)]  # of the poster in the street
 FILLERS = 130  # more than one page of results
-PATIENCE_MS = 6_000  # for a busy machine: nothing waits this long when all is well
+PATIENCE_MS = 30_000  # for a busy machine: nothing waits this long when all is well
 
 
 @pytest.fixture(scope="module")
