@@ -47,6 +47,8 @@ class VectorFeature(Feature, Protocol):
 
 @runtime_checkable
 class TextFeature(VectorFeature, Protocol):
+    def text_vector(self, text: str) -> Floats: ...
+
     def text_odds(self, vectors: Vectors, text: str) -> Floats:
         """Log-odds that each of `vectors.items` is a good match."""
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import ClassVar
 
@@ -57,24 +57,26 @@ class Semantic:
         vectors = self._siglip.embed_images([pictures[row].image for row in fresh], threads)
         return list(vectors.astype(self.layout.dtype)[np.searchsorted(fresh, sources)])
 
+    def text_vector(self, text: str) -> Floats:
+        return _embedded(self._siglip, text)
+
     def text_odds(self, vectors: Vectors, text: str) -> Floats:
         """The model's own log-odds, moved from "is this its caption?" to "does it show this?"."""
-        model = self._siglip
-        query = model.embed_texts([text])
+        model, query = self._siglip, self.text_vector(text)[None]
         logits = vectors.dot(query)[0] * model.logit_scale + model.logit_bias
         # Vague text and nonsense suit every picture a little, so they must do better than usual.
         usual = float(self._prior @ query[0]) * model.logit_scale + model.logit_bias
         return np.asarray(TEXT_SLOPE * (logits - max(TEXT_GOOD, usual + TEXT_LEAD)))
 
     def space(self, vectors: Vectors) -> Centred:
-        return Centred(vectors, self._centre(vectors))
+        return Centred(vectors, self._centre(vectors.whole))
 
     def example_odds(self, cosines: Floats) -> Floats:
         return np.asarray(EXAMPLE_SLOPE * (cosines - EXAMPLE_GOOD))
 
     def _centre(self, vectors: Vectors) -> Floats:
         """What all the pictures share, which says nothing about any of them."""
-        count = len(vectors.items)
+        count = len(vectors)
         weight = PRIOR_PICTURES + PRIOR_SHARE * count
         return np.asarray(CENTRING * (vectors.sum() + weight * self._prior) / (count + weight))
 
@@ -91,6 +93,13 @@ class Semantic:
     @cached_property
     def _siglip(self) -> Siglip:
         return Siglip.open(self._source)
+
+
+@lru_cache(maxsize=256)
+def _embedded(model: Siglip, text: str) -> Floats:
+    """Each page of a search, and each round of feedback, asks again."""
+    vector: Floats = model.embed_texts([text])[0]
+    return vector
 
 
 def _stand_ins(pictures: Sequence[Picture]) -> list[int]:

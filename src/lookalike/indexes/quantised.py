@@ -1,0 +1,58 @@
+"""A first pass over many vectors, by faiss's fast scan of product-quantised codes.
+
+A code has one bit for each dimension (André, Kermarrec and Le Scouarnec, 2015). The rows are kept
+in partitions by k-means, so that a search may leave out those that point away from the query.
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from lookalike.indexes.layout import Array, Floats, Ids
+
+PARTITIONS = 32
+TRAINING_ROWS = 4096
+GROUP = 4  # dimensions that share four bits
+ADDED_AT_ONCE = 8192
+
+
+def encode(rows: Floats) -> Array:
+    """The bytes of an index over (n, d) unit rows, with n in the hundreds or more."""
+    import faiss
+
+    groups = math.ceil(rows.shape[1] / GROUP)
+    factory = f"IVF{PARTITIONS},PQ{groups}x4fs"
+    index = faiss.index_factory(groups * GROUP, factory, faiss.METRIC_INNER_PRODUCT)
+    index.pq.cp.niter, index.cp.spherical, index.cp.min_points_per_centroid = 8, True, 1
+    index.train(_padded(rows[:: len(rows) // TRAINING_ROWS + 1]))
+    for start in range(0, len(rows), ADDED_AT_ONCE):
+        index.add(_padded(rows[start : start + ADDED_AT_ONCE]))
+    return np.asarray(faiss.serialize_index(index))
+
+
+class Codes:
+    def __init__(self, encoded: Array) -> None:
+        import faiss
+
+        self._index = faiss.deserialize_index(encoded)
+
+    def likely(self, query: Floats, count: int, allowed: Array | None, reach: float = 1) -> Ids:
+        """Rows whose product with the query seems greatest, in the nearest `reach` of partitions.
+
+        `allowed` is a mask over the rows.
+        """
+        import faiss
+
+        options = faiss.SearchParametersIVF(nprobe=math.ceil(reach * PARTITIONS))
+        if allowed is not None:
+            bits = np.packbits(allowed, bitorder="little")  # faiss only borrows these two
+            options.sel = selector = faiss.IDSelectorBitmap(bits)  # noqa: F841
+        rows: Ids = self._index.search(_padded(query[None]), count, params=options)[1][0]
+        return rows[rows >= 0]
+
+
+def _padded(rows: Array) -> Floats:
+    rows = np.asarray(rows, np.float32)
+    return np.pad(rows, ((0, 0), (0, short))) if (short := -rows.shape[1] % GROUP) else rows
