@@ -77,6 +77,7 @@ def _row(hit: Hit, explain: bool) -> tuple[list[str], str]:
     why = [f"{name} {score:.2f}{shares.get(name, '')}" for name, score in hit.explain.items()]
     why *= explain
     why += [f"{hit.inliers} points"] * bool(hit.inliers)
+    why += [] if hit.distance is None else [f"distance {hit.distance:.4g}"]
     taken = hit.metadata.taken.date().isoformat() if hit.metadata.taken else ""
     times = (
         None if time is None else timecode.write(time) for time in (hit.start, hit.end, hit.time)

@@ -55,7 +55,10 @@ Null = Annotated[
     bool, Option("-0", "--null", help="Paths that end in NUL, for xargs.", rich_help_panel=OUTPUT)
 ]
 Limit = Annotated[
-    int, Option("--limit", "-n", min=1, help="The most hits to show.", rich_help_panel=OUTPUT)
+    int | None,
+    Option(
+        "--limit", "-n", min=1, help="The most hits to show. Default: 20.", rich_help_panel=OUTPUT
+    ),
 ]
 
 

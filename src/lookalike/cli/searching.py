@@ -14,6 +14,7 @@ from lookalike.cli.answers import answer, show_hits
 from lookalike.cli.filtering import filtered
 from lookalike.cli.terminal import count, say
 from lookalike.library import Library
+from lookalike.library.searching import LIMIT
 from lookalike.media.formats import VIDEO_SUFFIXES
 from lookalike.retrieval import places
 from lookalike.retrieval.filters import Filters
@@ -52,9 +53,12 @@ def search(
         list[str] | None,
         Option(metavar="NAME=W", help=f"Of a feature, or of a part: {', '.join(PARTS)}."),
     ] = None,
+    within: Annotated[
+        float | None, Option(metavar="DISTANCE", help="All that is this near, by one feature.")
+    ] = None,
     *,
     filters: Filters,
-    limit: options.Limit = 20,
+    limit: options.Limit = None,
     good: Annotated[
         bool, Option("--good", help="Leave out the weak hits.", rich_help_panel=options.OUTPUT)
     ] = False,
@@ -86,6 +90,7 @@ def search(
             features=options.features(features),
             fusion=fusion,
             weights=options.weights(weight),
+            within=within,
             limit=limit,
             **filters,
         )
@@ -120,7 +125,7 @@ def locate(
     features: options.Features = None,
     *,
     filters: Filters,
-    limit: options.Limit = 20,
+    limit: options.Limit = None,
     json: options.Json = False,
     null: options.Null = False,
     library: options.LibraryPath = None,
@@ -134,7 +139,7 @@ def locate(
             opened.locate,
             file,
             options.box(box),
-            limit,
+            limit or LIMIT,
             at=at,
             page=page,
             features=options.features(features),

@@ -48,7 +48,9 @@ class Appearance:
     def space(self, vectors: Vectors) -> Centred:
         """From the library's mean, drawn towards 0, near which the mean of assorted photos lies."""
         count = len(vectors.whole)
-        return Centred(vectors, vectors.whole.sum() / (count + PRIOR_PICTURES + PRIOR_SHARE * count))
+        return Centred(
+            vectors, vectors.whole.sum() / (count + PRIOR_PICTURES + PRIOR_SHARE * count)
+        )
 
     def example_odds(self, cosines: Floats) -> Floats:
         return np.asarray(EXAMPLE_SLOPE * (cosines - EXAMPLE_GOOD))

@@ -7,6 +7,7 @@ in partitions by k-means, so that a search may leave out those that point away f
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -24,7 +25,7 @@ def encode(rows: Floats) -> Array:
 
     groups = math.ceil(rows.shape[1] / GROUP)
     factory = f"IVF{PARTITIONS},PQ{groups}x4fs"
-    index = faiss.index_factory(groups * GROUP, factory, faiss.METRIC_INNER_PRODUCT)
+    index: Any = faiss.index_factory(groups * GROUP, factory, faiss.METRIC_INNER_PRODUCT)
     index.pq.cp.niter, index.cp.spherical, index.cp.min_points_per_centroid = 8, True, 1
     index.train(_padded(rows[:: len(rows) // TRAINING_ROWS + 1]))
     for start in range(0, len(rows), ADDED_AT_ONCE):
@@ -45,10 +46,12 @@ class Codes:
         """
         import faiss
 
-        options = faiss.SearchParametersIVF(nprobe=math.ceil(reach * PARTITIONS))
+        options = faiss.SearchParametersIVF()
+        options.nprobe = math.ceil(reach * PARTITIONS)
         if allowed is not None:
             bits = np.packbits(allowed, bitorder="little")  # faiss only borrows these two
-            options.sel = selector = faiss.IDSelectorBitmap(bits)  # noqa: F841
+            selector = faiss.IDSelectorBitmap(len(bits), faiss.swig_ptr(bits))
+            options.sel = selector
         rows: Ids = self._index.search(_padded(query[None]), count, params=options)[1][0]
         return rows[rows >= 0]
 

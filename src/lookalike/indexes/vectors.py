@@ -48,7 +48,7 @@ class _Part:
         """Of those ascending items that are here, living or not."""
         first, last = np.searchsorted(items, [self.items[0], self.items[-1] + 1])
         rows = np.searchsorted(self.items, items[first:last])
-        return rows[self.items[rows] == items[first:last]]
+        return np.asarray(rows[self.items[rows] == items[first:last]])
 
     def living(self, items: Ids) -> Ids:
         rows = self.rows_of(items)
@@ -58,7 +58,9 @@ class _Part:
     def alive(self) -> Array | slice:
         return np.delete(np.arange(len(self.items)), self.dead) if len(self.dead) else slice(None)
 
-    def best(self, query: Floats, count: int, allowed: Ids | None, reach: float) -> tuple[Ids, Floats]:
+    def best(
+        self, query: Floats, count: int, allowed: Ids | None, reach: float
+    ) -> tuple[Ids, Floats]:
         """About `count` items or more, with their exact products."""
         rows = self.alive if allowed is None else self.living(allowed)
         if len(self._arrays["codes"]) and len(self.items[rows]) > 2 * count:
@@ -117,9 +119,9 @@ class Vectors:
         # Like pictures are often indexed together, so the parts with most of the best look further.
         edge = np.sort(np.concatenate([products for _, products in found]))[-sure:].min(initial=1)
         for number, (items, products) in enumerate(found):
-            needed = min(CHECKED_PER_HIT * np.count_nonzero(products >= edge), 2 * count + 2048)
+            needed = min(CHECKED_PER_HIT * int(np.sum(products >= edge)), 2 * count + 2048)
             if needed > len(items) == checked:
-                found[number] = self._parts[number].best(query, int(needed), allowed, 1)
+                found[number] = self._parts[number].best(query, needed, allowed, 1)
         items, products = map(np.concatenate, zip(*found, strict=True))
         return np.asarray(items[np.argsort(-products)[:count]])
 

@@ -43,16 +43,15 @@ class Status:
 def status(catalogue: Catalogue) -> Status:
     with catalogue.reading() as db:
         known = [folder for root in folders.roots(db) for folder in _folders(db, Scope(root))]
+        files = _searchable(db, "1", ())
         having: dict[str, int] = {
-            spec: scalar(
-                db, f"SELECT count(*) FROM file WHERE {SEARCHABLE} AND {contents.has(recipe)}"
-            )
+            spec: files if contents.all_have(db, recipe) else _having(db, recipe)
             for recipe, spec in contents.specs(db).items()
         }
         return Status(
             path=catalogue.folder,
             bytes=sum(map(_size, catalogue.folder.glob("lookalike.*"))),
-            files=scalar(db, f"SELECT count(*) FROM file WHERE {SEARCHABLE}"),
+            files=files,
             items=scalar(db, "SELECT count(*) FROM item"),
             pending=scalar(db, "SELECT count(*) FROM pending"),
             features=having,
@@ -97,15 +96,27 @@ def _folders(db: Db, scope: Scope) -> list[Folder]:
     """A root, and any folders in it that are offline because they can't be read."""
 
     def describe(part: Scope, offline: bool) -> Folder:
-        count = f"SELECT count(*) FROM file WHERE {SEARCHABLE} AND {INSIDE}"
-        pending = f"SELECT count(*) FROM pending WHERE {INSIDE}"
-        done, waiting = (scalar(db, sql, *part.bounds) for sql in (count, pending))
-        return Folder(part.path, done, waiting, offline)
+        waiting = scalar(db, f"SELECT count(*) FROM pending WHERE {INSIDE}", *part.bounds)
+        return Folder(part.path, _searchable(db, INSIDE, part.bounds), waiting, offline)
 
     rows = db.execute("SELECT path FROM obstacle WHERE root = ?", (scope.root.id,)).fetchall()
     inner = [describe(Scope(scope.root, p.rstrip(b"/") + b"/"), True) for (p,) in rows]
     whole = describe(scope, not disks.is_mounted(db, scope.root))
     return [whole, *(folder for folder in inner if folder.files)]
+
+
+def _searchable(db: Db, where: str, parameters: tuple[object, ...]) -> int:
+    """All, less the few that are not, so that only indexes are read."""
+    sql = f"""SELECT (SELECT count(*) FROM file WHERE {where}) - count(*) FROM (
+                  SELECT id FROM file WHERE content IS NULL AND +{where} UNION
+                  SELECT id FROM file WHERE state > 0 AND state = {State.GONE:d} AND +{where})"""
+    return int(scalar(db, sql, *parameters * 3))
+
+
+def _having(db: Db, recipe: int) -> int:
+    sql = f"""SELECT count(*) FROM extraction JOIN file USING (content)
+              WHERE recipe = ? AND {SEARCHABLE}"""
+    return int(scalar(db, sql, recipe))
 
 
 def _size(path: Path) -> int:

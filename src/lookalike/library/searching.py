@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Unpack
@@ -16,6 +17,7 @@ from lookalike.retrieval.places import VOTERS, Place, geotagged, vote
 from lookalike.retrieval.query import Query, check_weight
 from lookalike.retrieval.search import search
 
+LIMIT = 20
 Examples = PathLike | Hit | Iterable[PathLike | Hit] | Mapping[PathLike | Hit, float]
 
 
@@ -35,7 +37,8 @@ class Searching(Base):
         features: Sequence[str] | None = None,
         fusion: str | None = None,
         weights: Mapping[str, float] | None = None,
-        limit: int = 20,
+        within: float | None = None,
+        limit: int | None = None,
         **filters: Unpack[Filters],
     ) -> Hits:
         """Rank by text, examples, a sketch and colours, among the files that have the `words`.
@@ -43,7 +46,8 @@ class Searching(Base):
         An example is a file or a hit. `box`, `at` and `page` choose a part of the first. `text` and
         `like` may map several to their weights; `weights` is for features and whole parts. A part
         with a weight below 0 is avoided. Weak hits fill the `limit` too, and `good` tells them
-        apart. Filters alone list their files, newest first.
+        apart. The limit is 20, or with `within` all inside that distance. Filters alone list their
+        files, newest first.
         """
         examples, unwanted = liked_and_unliked(like, unlike)
         if any(part is not None for part in (box, at, page)):
@@ -60,7 +64,9 @@ class Searching(Base):
             color,
             fusion,
             weights or {},
+            within,
         )
+        limit = (LIMIT if within is None else sys.maxsize) if limit is None else limit
         with self._sources() as sources:
             return search(sources, query, filters, _checked(limit))
 

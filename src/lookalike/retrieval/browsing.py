@@ -62,7 +62,10 @@ def timeline(
     """The months' counts are kept for a `revision`, and lead straight to a page, however deep."""
     db, parameters = sources.db, condition.parameters
     passing = " AND ".join(("item.content = file.content", *condition.clauses))
-    listed = f"FROM file WHERE {SEARCHABLE} AND EXISTS (SELECT 1 FROM item WHERE {passing})"
+    listed = f"FROM file INDEXED BY file_month WHERE {SEARCHABLE}"
+    if condition.clauses or scalar(db, "SELECT 1 FROM pending"):
+        # A video that is being read may have no item yet.
+        listed += f" AND EXISTS (SELECT 1 FROM item WHERE {passing})"
     counts = f"SELECT {MONTH}, count(*) {listed} GROUP BY 1 ORDER BY 1 DESC"
     months: dict[str | None, int] = sources.derived(
         ("months",), [counts, parameters, revision], lambda: dict(db.execute(counts, parameters))

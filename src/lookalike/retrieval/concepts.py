@@ -98,7 +98,7 @@ def ranking(sources: Sources, name: str) -> Ranking:
 def trained(sources: Sources, name: str) -> Trained:
     """Each item is judged by the best features that it has."""
     taught = marks.of(sources.db, name)
-    held = [sources.index(f, [sources.recipe(f)], Vectors) for f in _usable(sources)]
+    held = [sources.vectors(f) for f in _usable(sources)]
     version = tuple((m.subject, m.wanted) for m in taught)
     return sources.derived((Trained, name), [version, *held], lambda: _train(sources, name, taught))
 
@@ -141,7 +141,7 @@ def _spaces(sources: Sources, has_news: Callable[[Ids], bool]) -> Iterator[_Spac
     """Each embedding, then the descriptors of each kind of media fused."""
     by_kinds: dict[tuple[str, ...], list[Plain]] = {}
     for feature in _usable(sources):
-        vectors = sources.index(feature, [sources.recipe(feature)], Vectors)
+        vectors = sources.vectors(feature)
         if not has_news(vectors.items):
             continue
         if isinstance(feature, VectorFeature):

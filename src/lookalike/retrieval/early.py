@@ -54,7 +54,7 @@ class Joint:
 
 def joint(sources: Sources, features: Sequence[Plain], weights: Sequence[float]) -> Joint | None:
     """None while no item has any of the features."""
-    every = [sources.index(f, [sources.recipe(f)], Vectors) for f in features]
+    every = [sources.vectors(f) for f in features]
     some = [(f, v, w) for f, v, w in zip(features, every, weights, strict=True) if len(v.items)]
     if not some:
         return None

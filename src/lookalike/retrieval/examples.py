@@ -68,7 +68,14 @@ class Example:
         stored = (contents.value(db, item, recipe) for item in self.items(db))
         if found := [np.frombuffer(data, feature.layout.dtype) for data in stored if data]:
             return found
-        return feature.extract(self._clip if self.is_clip else [self.part(feature.resolution)[0]])
+        if recipe not in self._extracted:
+            pictures = self._clip if self.is_clip else [self.part(feature.resolution)[0]]
+            self._extracted[recipe] = feature.extract(pictures)
+        return self._extracted[recipe]
+
+    @cached_property
+    def _extracted(self) -> dict[int, list[Array]]:
+        return {}
 
     def items(self, db: Db) -> list[int]:
         """The library's items that are this example, if there are any."""

@@ -8,7 +8,6 @@ import numpy as np
 
 from lookalike.features.base import Feature, MetricFeature, VectorFeature
 from lookalike.indexes.layout import Floats
-from lookalike.indexes.vectors import Vectors
 from lookalike.retrieval.query import Query
 from lookalike.retrieval.sources import Sources
 
@@ -40,9 +39,8 @@ def reweighted(feature: Feature, query: Query, agreed: dict[str, float]) -> floa
 
 
 def _agreement(sources: Sources, feature: MetricFeature | VectorFeature, query: Query) -> float:
-    recipe = sources.recipe(feature)
-    vectors = sources.index(feature, [recipe], Vectors)
-    if not len(vectors.items):
+    recipe, vectors = sources.recipe(feature), sources.vectors(feature).whole
+    if not len(vectors):
         return 0.5
     like, unlike = (
         [np.mean(e.values(sources.db, feature, recipe), axis=0, dtype="f4") for e in examples]

@@ -20,7 +20,7 @@ from lookalike.ingest import disks
 from lookalike.retrieval import labels, where
 from lookalike.retrieval.sources import Sources
 from lookalike.store import folders
-from lookalike.store.catalogue import Db
+from lookalike.store.catalogue import Db, scalar
 from lookalike.store.files import SEARCHABLE
 
 PathLike = str | os.PathLike[str]
@@ -81,11 +81,22 @@ class Condition:
         return self.also(f"position = ({first})", *self.parameters)
 
     def items(self, db: Db) -> Ids | None:
-        """The items that pass, or None for all."""
+        """The items that pass, ascending, or None for all."""
         if not self.clauses:
             return None
         sql = f"SELECT json_group_array(item.id) FROM {JOINED} WHERE {self.sql}"
-        return np.array(json.loads(db.execute(sql, self.parameters).fetchone()[0]), np.int64)
+        return _ids(db, sql, self.parameters)
+
+    def passing(self, db: Db, items: Ids) -> Ids:
+        """Of a few items, those that pass. CROSS JOIN makes SQLite start from them."""
+        sql = f"""SELECT json_group_array(item.id) FROM (SELECT value FROM json_each(?)) AS asked
+                  CROSS JOIN item ON item.id = asked.value
+                  CROSS JOIN file INDEXED BY file_content USING (content) WHERE {self.sql}"""
+        return _ids(db, sql, (json.dumps(items.tolist()), *self.parameters))
+
+
+def _ids(db: Db, sql: str, parameters: Sequence[object]) -> Ids:
+    return np.unique(np.array(json.loads(scalar(db, sql, *parameters)), np.int64))
 
 
 def condition_of(sources: Sources, filters: Filters) -> Condition:
@@ -140,10 +151,24 @@ def _near(db: Db, result: Condition, near: Sequence[float]) -> Condition:
         )
     latitude, longitude, radius = map(float, near)
     db.create_function("kilometres", 4, kilometres, deterministic=True)
-    clause = "CASE WHEN abs(latitude - ?) <= ? THEN kilometres(latitude, longitude, ?, ?) <= ? END"
-    return result.also(
-        clause, latitude, math.degrees(radius / EARTH_KM), latitude, longitude, radius
+    boxes = " UNION ALL ".join(
+        f"SELECT id FROM place WHERE north >= {south} AND south <= {north} "
+        f"AND east >= {west} AND west <= {east}"
+        for south, north, west, east in _boxes(latitude, longitude, radius)
     )
+    inside = "CASE WHEN latitude NOT NULL THEN kilometres(latitude, longitude, ?, ?) <= ? END"
+    clause = f"file.id IN ({boxes}) AND {inside}"
+    return result.also(clause, latitude, longitude, radius)
+
+
+def _boxes(latitude: float, longitude: float, radius: float) -> list[tuple[float, ...]]:
+    """South, north, west and east of boxes around a circle, which may cross the date line."""
+    angle = min(radius / EARTH_KM + 1e-9, math.pi)
+    south, north = latitude - math.degrees(angle), latitude + math.degrees(angle)
+    if south <= -90 or north >= 90:
+        return [(south, north, -180, 180)]
+    reach = math.degrees(math.asin(min(math.sin(angle) / math.cos(math.radians(latitude)), 1)))
+    return [(south, north, longitude + t - reach, longitude + t + reach) for t in (-360, 0, 360)]
 
 
 def _moment(given: str | date) -> str:

@@ -31,6 +31,7 @@ class Hit:
     outline: tuple[tuple[float, float], ...] | None = None  # of a verified object, in the picture
     inliers: int | None = None  # matched points that bear it out
     homography: tuple[tuple[float, ...], ...] | None = None  # from the query's pixels to the hit's
+    distance: float | None = None  # from the query, in a search within a distance
     explain: dict[str, float] = field(default_factory=dict, compare=False)  # each feature's score
     shares: dict[str, float] = field(default_factory=dict, compare=False)  # of each in the whole
     size: tuple[int, int] = (0, 0)

@@ -29,6 +29,8 @@ class Query:
     color: str | None = None
     fusion: str | None = None
     weights: Mapping[str, float] = field(default_factory=dict)  # of parts and features
+    within: float | None = None
+    index: str | None = None  # the structure that finds the shortlist
 
     def __post_init__(self) -> None:
         if not all(phrase.strip() for phrase in self.phrases):

@@ -12,7 +12,6 @@ from lookalike.errors import UsageError
 from lookalike.features.base import Feature, TextFeature, VectorFeature
 from lookalike.features.objects import Objects
 from lookalike.indexes.layout import Ids
-from lookalike.indexes.vectors import Vectors
 from lookalike.retrieval import resemblance, scenes, signals
 from lookalike.retrieval.fusion import fuse, without
 from lookalike.retrieval.query import PARTS, Query
@@ -88,7 +87,7 @@ def _by_text(sources: Sources, features: Sequence[Feature], query: Query, text: 
             raise UsageError("Searching by text needs the semantic feature.")
         raise sources.lacking("semantic")
     recipe = sources.recipe(feature)
-    vectors = sources.index(feature, [recipe], Vectors)
+    vectors = sources.vectors(feature)
     odds = feature.text_odds(vectors, text) if len(vectors.items) else np.empty(0, np.float32)
     scores = chance(odds)
     meant = Ranking(vectors.items, scores, {"text": scores}, [recipe])
@@ -105,7 +104,7 @@ def _avoiding(
     if not feature or not len(ranking.items):
         mirrored = replace(query, like=query.unlike, unlike=())
         return without(ranking, resemblance.by_example(sources, features, mirrored, None, 1), 1)
-    items = sources.index(feature, [sources.recipe(feature)], Vectors).items
+    items = sources.vectors(feature).items
     _, ours, theirs = np.intersect1d(ranking.items, items, return_indices=True)
     scores = ranking.scores.copy()
     if len(ours):

@@ -13,7 +13,7 @@ from lookalike.features.base import Feature, MetricFeature, TextFeature, VectorF
 from lookalike.features.keypoints import Keypoints
 from lookalike.features.motion import Motion
 from lookalike.indexes.layout import Array, Floats, Ids
-from lookalike.indexes.vectors import Vectors, unit_rows
+from lookalike.indexes.vectors import unit_rows
 from lookalike.retrieval import feedback, scenes, signals
 from lookalike.retrieval.examples import Example
 from lookalike.retrieval.fusion import fuse
@@ -82,7 +82,11 @@ def by_example(
     )
     if not rankings and any(feature.diffusion for feature in measured):
         ranking = signals.diffused(ranking, columns, len(query.like), unwanted)
-    if not columns and all(example.is_blank(sources.db) for example in query.like):
+    if (
+        (vectors or points)
+        and not columns
+        and all(example.is_blank(sources.db) for example in query.like)
+    ):
         # To a model, all blanks look alike.
         itself = np.isin(ranking.items, items_of(sources, query.like))
         ranking.scores = np.where(itself, 1, ranking.scores * 0.99 * GOOD).astype(np.float32)
@@ -110,15 +114,22 @@ def _by_vector(
     """The first embedding says how many hits are good, and all the rest help to order them."""
     feature, *others = features
     recipes = [sources.recipe(each) for each in features]
-    items = sources.index(feature, recipes[:1], Vectors).items
+    items = sources.vectors(feature).items
     if not len(items):
         return Ranking(items, np.empty(0, np.float32), recipes=recipes)
     alike, sightings = likeness(sources, feature, query), None
+    if points:
+        passes = np.full(len(items), True) if allowed is None else np.isin(items, allowed)
+        hints = items[passes][np.argsort(-alike.cosines[passes], kind="stable")[:HINTS]]
+        sightings = _sight(sources, points, query.like[:MOST_EXAMPLES], allowed, limit, hints)
+        if sources.shortlist:  # a small object is nothing like its scene, to an embedding
+            sources = sources.including(sightings.checked)
+            items, alike = sources.vectors(feature).items, likeness(sources, feature, query)
     avoidance = alike.avoidance()
     parts = {feature.name: chance(feature.example_odds(alike.cosines) - avoidance)}
     strengths, support = np.zeros((2, len(items)), np.float32)
-    for other, recipe in zip(others, recipes[1:], strict=True):
-        theirs, cosines = sources.index(other, [recipe], Vectors).items, alike.cosines.copy()
+    for other in others:
+        theirs, cosines = sources.vectors(other).items, alike.cosines.copy()
         _, rows, own = np.intersect1d(items, theirs, return_indices=True)
         if len(rows):
             cosines[rows] = likeness(sources, other, query).cosines[own]
@@ -126,10 +137,7 @@ def _by_vector(
         support += (
             (cosines - alike.cosines) * query.weight(other) / sum(map(query.weight, features))
         )
-    if points:
-        passes = np.full(len(items), True) if allowed is None else np.isin(items, allowed)
-        hints = items[passes][np.argsort(-alike.cosines[passes], kind="stable")[:HINTS]]
-        sightings = _sight(sources, points, query.like[:MOST_EXAMPLES], allowed, limit, hints)
+    if points and sightings:
         strengths = sightings.strengths(items)
         support += query.weight(points) * sightings.support(items)
         parts[points.name] = confidence(strengths)
@@ -150,8 +158,16 @@ def likeness(sources: Sources, feature: VectorFeature, query: Query) -> Likeness
         [_mean(example.values(sources.db, feature, recipe)) for example in examples]
         for examples in (query.like, query.unlike)
     )
-    space = feature.space(sources.index(feature, [recipe], Vectors))
+    space = feature.space(sources.vectors(feature))
     return Likeness(space, like, unlike, [example.weight for example in query.like])
+
+
+def probes(sources: Sources, feature: VectorFeature, query: Query) -> list[Floats]:
+    """Vectors with which the items most like the examples have the greatest products."""
+    recipe = sources.recipe(feature)
+    each = [_mean(example.values(sources.db, feature, recipe)) for example in query.like]
+    directions = feature.space(sources.vectors(feature)).directions(each)
+    return [_mean(list(directions)), *each[:MOST_EXAMPLES]]
 
 
 def _by_points(
@@ -168,7 +184,7 @@ def _by_points(
 
 def _by_motion(sources: Sources, feature: Motion, example: Example) -> Ranking:
     recipe = sources.recipe(feature)
-    items = sources.index(feature, [recipe], Vectors).items
+    items = sources.vectors(feature).items
     if (scores := _motion(sources, feature, example, items)) is None:
         raise UsageError("Searching by motion needs a video as the example.")
     return Ranking(items, scores, {feature.name: scores}, [recipe])
@@ -179,7 +195,7 @@ def _motion(sources: Sources, feature: Motion, example: Example, items: Ids) -> 
     if example.kind(sources.db) != "video":
         return None
     recipe = sources.recipe(feature)
-    vectors = sources.index(feature, [recipe], Vectors)
+    vectors = sources.vectors(feature)
     scores = np.full(len(items), GOOD, np.float32)
     _, ours, rows = np.intersect1d(items, vectors.items, return_indices=True)
     if len(rows):

@@ -8,7 +8,7 @@ from functools import reduce
 
 import numpy as np
 
-from lookalike.indexes.layout import Floats, Ids
+from lookalike.indexes.layout import Array, Floats, Ids
 from lookalike.retrieval.hits import GOOD, Hit
 
 # A good match is at under half the usual distance, or stands out by this many deviations.
@@ -63,13 +63,13 @@ def chance(odds: Floats) -> Floats:
     return np.asarray(np.exp(-np.logaddexp(0, -odds)), np.float32)
 
 
-def calibrated(distances: Floats) -> Floats:
-    """Scores from distances: 1 at none, and GOOD at the edge of what stands out among them."""
+def calibrated(distances: Floats, typical: Array | slice = slice(None)) -> Floats:
+    """1 at no distance, and GOOD at the edge of what stands out among the `typical` rows."""
     if not len(distances):
         return distances
-    mean = distances.mean()
-    usual = min(mean, np.median(distances))  # blanks and graphics must not make photos seem near
-    standing_out = usual - GOOD_DEVIATIONS * distances.std() if len(distances) >= MANY else 0
+    known = distances[typical]
+    usual = min(known.mean(), np.median(known))  # blanks must not make photos seem near
+    standing_out = usual - GOOD_DEVIATIONS * known.std() if len(known) >= MANY else 0
     good = max(GOOD_SHARE * usual, standing_out, 1e-3)
     ratios = np.clip(distances / good, 0, 1e3)
     # The linear term keeps near copies apart, which the power alone would round to 1.

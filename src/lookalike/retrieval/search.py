@@ -8,11 +8,10 @@ import numpy as np
 
 from lookalike.errors import UsageError
 from lookalike.media.picture import Resolution
-from lookalike.retrieval import labels, pages
+from lookalike.retrieval import labels, pages, shortlist, within
 from lookalike.retrieval.filters import JOINED, Condition, Filters, condition_of
 from lookalike.retrieval.hits import Hit, Hits
 from lookalike.retrieval.query import Query
-from lookalike.retrieval.ranking import rank
 from lookalike.retrieval.scores import Ranking
 from lookalike.retrieval.sources import Sources
 from lookalike.retrieval.wording import WORDS_SHARE, Wording, weighted
@@ -42,7 +41,10 @@ def search(sources: Sources, query: Query, filters: Filters, limit: int) -> Hits
 
     if wording:
         condition, weights = wording.narrowed()
-    ranking = rank(sources, features, query, condition.items(db), limit)
+    if query.within is None:
+        ranking = shortlist.ranked(sources, features, query, condition, limit)
+    else:
+        ranking = within.ranked(sources, features, query, query.within)
     if wording:
         ranking.weights = {part: ranking.weight_of(part) for part in ranking.parts}
         ranking.weights["words"] = WORDS_SHARE

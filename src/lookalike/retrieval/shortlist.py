@@ -16,11 +16,13 @@ from lookalike.retrieval.query import Query
 from lookalike.retrieval.ranking import rank
 from lookalike.retrieval.scores import Ranking
 from lookalike.retrieval.sources import Sources
+from lookalike.store.catalogue import scalar
 
 LARGE = 60_000  # items
 PER_HIT, LEAST = 10, 300  # a video has several frames to a shot, and several shots to a hit
 SHARED = 3000  # where other parts or features will reorder what the embedding found
 TYPICAL = 500  # items that show what usual distances are
+NEIGHBOURS = 30  # the nearest help to order the rest, even if they fail the filters
 BLOCK = 20_000
 BROAD = 0.25  # a filter that keeps this share is tested on the best, rather than on all items
 
@@ -28,12 +30,18 @@ BROAD = 0.25  # a filter that keeps this share is tested on the best, rather tha
 def ranked(
     sources: Sources, features: Sequence[Feature], query: Query, condition: Condition, limit: int
 ) -> Ranking:
-    plain = [f for f in features if isinstance(f, VectorFeature | MetricFeature) and query.weight(f)]
-    held = max(map(sources.vectors, plain), key=len, default=None)
-    if held is None or len(held) < LARGE:
-        return rank(sources, features, query, condition.items(sources), limit)
+    plain = [
+        f for f in features if isinstance(f, VectorFeature | MetricFeature) and query.weight(f)
+    ]
+    if not plain or (scalar(sources.db, "SELECT max(id) FROM item") or 0) < LARGE:
+        return rank(sources, features, query, condition.items(sources.db), limit)
+    held = next((each for each in map(sources.vectors, plain) if len(each) >= LARGE), None)
+    if held is None:
+        return rank(sources, features, query, condition.items(sources.db), limit)
 
-    alone = len(query.phrases) == 1 and not (query.like or query.unlike or query.color or query.sketch)
+    alone = len(query.phrases) == 1 and not (
+        query.like or query.unlike or query.color or query.sketch
+    )
     count = max(PER_HIT * limit, LEAST if alone else SHARED)
     typical = np.empty(0, np.int64) if alone else held.items[held.spaced(TYPICAL)]
     found = [
@@ -41,14 +49,12 @@ def ranked(
         for vectors, probe in _probes(sources, plain, query)
     ]
     # Keypoints have an index of their own, which needs to know all that passes.
-    allowed = condition.items(sources) if query.like or not found else None
+    allowed = condition.items(sources.db) if query.like or not found else None
     if not found:
         items = held.items if allowed is None else allowed
         found = list(_by_blocks(sources, plain, query, items, typical, count))
     best = np.unique(np.concatenate(found))
-    ranking = rank(sources.narrowed(best, typical), features, query, allowed, limit)
-    # What is only typical has not been tested, and the page leaves it out if it fails.
-    return ranking
+    return rank(sources.narrowed(best, typical), features, query, allowed, limit)
 
 
 def _probes(
@@ -76,13 +82,18 @@ def _passing(
     best = vectors.best(probe, 2 * count, 2 * limit)
     passing = condition.passing(sources.db, best)
     # The best of all are found most surely, so enough of the very best must pass too.
-    if len(passing) >= BROAD * len(best) and np.isin(best[: 4 * limit], passing).sum() >= limit:
-        return passing
-    return vectors.best(probe, count, limit, condition.items(sources))
+    if len(passing) < BROAD * len(best) or np.isin(best[: 4 * limit], passing).sum() < limit:
+        passing = vectors.best(probe, count, limit, condition.items(sources.db))
+    return np.append(passing, best[:NEIGHBOURS])
 
 
 def _by_blocks(
-    sources: Sources, features: Sequence[Feature], query: Query, items: Ids, typical: Ids, count: int
+    sources: Sources,
+    features: Sequence[Feature],
+    query: Query,
+    items: Ids,
+    typical: Ids,
+    count: int,
 ) -> Iterator[Ids]:
     """With no embedding to go by, everything is ranked, a block at a time to bound the memory."""
     query = replace(query, fusion="sum" if query.fusion == "learned" else query.fusion)

@@ -42,6 +42,10 @@ class Sightings:
             for item in hints.tolist():
                 locator.check(view, region, item)
 
+    @property
+    def checked(self) -> Ids:
+        return np.array(list(self._locator.evidence), np.int64)
+
     def strengths(self, items: Ids) -> Floats:
         """For each item, from 0; it is verified from 1."""
         strengths = np.zeros(len(items), np.float32)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import reduce
 
 import numpy as np
@@ -20,7 +20,6 @@ from lookalike.features.base import (
 )
 from lookalike.indexes import diffusion
 from lookalike.indexes.layout import Array, Floats, Ids
-from lookalike.indexes.vectors import Vectors
 from lookalike.media.picture import Resolution
 from lookalike.retrieval.early import Plain, joint
 from lookalike.retrieval.examples import Example
@@ -47,17 +46,19 @@ class Column:
     items: Ids
     distances: Floats
     among: Callable[[Ids], Floats] | None = None  # between rows
+    typical: Array | slice = field(default_factory=lambda: slice(None))  # rows
 
     @property
     def ranking(self) -> Ranking:
-        scores = calibrated(self.distances)
+        scores = calibrated(self.distances, self.typical)
         return Ranking(self.items, scores, {self.name: scores}, self.recipes)
 
     def between(self, items: Ids) -> Floats:
         """Distances in units of their spread, times the weight."""
         assert self.among
         rows = np.intersect1d(items, self.items, return_indices=True)[2]
-        spread = self.distances.std() + 0.01 * self.distances.mean() + 1e-9
+        usual = self.distances[self.typical]
+        spread = usual.std() + 0.01 * usual.mean() + 1e-9
         return np.asarray(self.weight / spread * self.among(rows))
 
 
@@ -66,7 +67,8 @@ def by_example(sources: Sources, feature: MetricFeature, query: Query, weight: f
     if not metric:
         return Column(feature.name, [recipe], weight, items, np.empty(0, np.float32))
     distances = _pooled(query, lambda e: _nearest(metric, e.values(sources.db, feature, recipe)))
-    return Column(feature.name, [recipe], weight, items, distances, metric.among)
+    typical = sources.vectors(feature).typical
+    return Column(feature.name, [recipe], weight, items, distances, metric.among, typical)
 
 
 def jointly(sources: Sources, features: Sequence[Plain], query: Query) -> Column:
@@ -83,7 +85,9 @@ def jointly(sources: Sources, features: Sequence[Plain], query: Query) -> Column
     def among(rows: Ids) -> Floats:
         return np.asarray(1 - space.rows[rows] @ space.rows[rows].T)
 
-    return Column(name, [*recipes.values()], 1, space.items, _pooled(query, distances), among)
+    typical = np.isin(space.items, sources.shortlist.typical) if sources.shortlist else slice(None)
+    pooled = _pooled(query, distances)
+    return Column(name, [*recipes.values()], 1, space.items, pooled, among, typical)
 
 
 def diffused(ranking: Ranking, columns: Sequence[Column], liked: int, unwanted: Ids) -> Ranking:
@@ -130,7 +134,7 @@ def by_palette(sources: Sources, features: Sequence[Feature], text: str) -> Rank
 
 def fitted(sources: Sources, feature: MetricFeature) -> tuple[int, Ids, Metric | None]:
     recipe = sources.recipe(feature)
-    vectors = sources.index(feature, [recipe], Vectors)
+    vectors = sources.vectors(feature)
     if not (count := len(vectors.items)):
         return recipe, vectors.items, None
     metric = sources.derived(
@@ -148,13 +152,15 @@ def _sketched(
         if isinstance(metric, SketchMetric):
             distances = metric.from_sketch(sketch.part(SKETCH_RESOLUTION)[0])
             if distances is not None:
-                yield Column(feature.name, [recipe], weight, items, distances)
+                typical = sources.vectors(feature).typical
+                yield Column(feature.name, [recipe], weight, items, distances, None, typical)
     elif isinstance(feature, VectorFeature):
         recipe = sources.recipe(feature)
-        if len((vectors := sources.index(feature, [recipe], Vectors)).items):
+        if len((vectors := sources.vectors(feature)).items):
             space = feature.space(vectors)
             cosines = space.cosines(space.directions(sketch.values(sources.db, feature, recipe)))
-            yield Column(feature.name, [recipe], weight, vectors.items, 1 - cosines.max(axis=0))
+            distances, typical = 1 - cosines.max(axis=0), vectors.typical
+            yield Column(feature.name, [recipe], weight, vectors.items, distances, None, typical)
 
 
 def _pooled(query: Query, distances_from: Callable[[Example], Floats]) -> Floats:

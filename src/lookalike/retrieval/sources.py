@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from lookalike import features as registry
 from lookalike.errors import LibraryError
 from lookalike.features.base import Feature
 from lookalike.indexes.layout import Arrays, Ids
+from lookalike.indexes.vectors import Vectors
 from lookalike.ingest import recipes
 from lookalike.store import contents
 from lookalike.store.catalogue import Db, scalar
@@ -25,6 +27,12 @@ T = TypeVar("T")
 Cache = dict[tuple[object, ...], tuple[Sequence[object], Any]]
 
 
+class Shortlist(NamedTuple):
+    whole: Sources
+    best: Ids
+    typical: Ids  # drawn evenly from the library
+
+
 @dataclass(frozen=True)
 class Sources:
     """One snapshot of a library."""
@@ -33,6 +41,7 @@ class Sources:
     home: Path
     segments: Segments
     cache: Cache
+    shortlist: Shortlist | None = None
 
     @property
     def is_empty(self) -> bool:
@@ -40,11 +49,17 @@ class Sources:
 
     def choose(self, specs: Sequence[str] | None) -> list[Feature]:
         """The named features, or all, with the library's own settings where none are given."""
-        stored = recipes.stored(self.db, self.home)
-        return [registry.parse(spec, stored) for spec in specs or stored]
+        stored = self._stored
+        return [registry.parse(spec, stored) for spec in specs] if specs else [*stored.values()]
+
+    @cached_property
+    def _stored(self) -> dict[str, Feature]:
+        return (
+            self.shortlist.whole._stored if self.shortlist else recipes.stored(self.db, self.home)
+        )
 
     def recipe(self, feature: Feature) -> int:
-        if feature.name not in recipes.stored(self.db, self.home):
+        if feature.name not in self._stored:
             raise self.lacking(feature.name)
         if (recipe := contents.recipe_id(self.db, feature.recipe)) is None:
             raise LibraryError(
@@ -71,10 +86,33 @@ class Sources:
         self, feature: Feature, ids: Sequence[int], make: Callable[[list[Arrays], Ids], T]
     ) -> T:
         """A search structure over some recipes' values, kept for as long as they don't change."""
+        if self.shortlist:
+            return self.shortlist.whole.index(feature, ids, make)
         read = [self.segments.read(self.db, recipe, feature.layout) for recipe in ids]
         parts = [part for some, _ in read for part in some]
         dead = np.concatenate([items for _, items in read])
         return self.derived((feature, *ids), [dead.tobytes(), *parts], lambda: make(parts, dead))
+
+    def vectors(self, feature: Feature) -> Vectors:
+        """A feature's values: all, or those of the shortlist."""
+        if not self.shortlist:
+            return self.index(feature, [self.recipe(feature)], Vectors)
+        whole, best, typical = self.shortlist
+        return self.derived(
+            (Vectors, feature),
+            [],
+            lambda: whole.vectors(feature).among(np.union1d(best, typical), typical),
+        )
+
+    def narrowed(self, best: Ids, typical: Ids) -> Sources:
+        """For one query. What is derived from a shortlist is not kept beyond it."""
+        return replace(self, cache={}, shortlist=Shortlist(self, best, typical))
+
+    def including(self, items: Ids) -> Sources:
+        if not self.shortlist:
+            return self
+        whole, best, typical = self.shortlist
+        return whole.narrowed(np.union1d(best, items), typical)
 
     def derived(
         self, key: tuple[object, ...], inputs: Sequence[object], make: Callable[[], T]

@@ -75,7 +75,7 @@ class Wording:
 
 def weighted(scores: Floats, items: Ids, weights: dict[int, float]) -> tuple[Floats, Floats]:
     """Scores lowered for poor word matches, though no good hit becomes weak; and the weights."""
-    column = np.array([weights[item] for item in items.tolist()], np.float32)
+    column = np.array([weights.get(item, 0) for item in items.tolist()], np.float32)
     floor = np.where(scores >= GOOD, GOOD, 0)
     lowered = floor + (scores - floor) * (1 - WORDS_SHARE + WORDS_SHARE * column)
     return lowered.astype(np.float32), _score(column)

@@ -88,8 +88,8 @@ def has(recipe: int) -> str:
 
 
 def all_have(db: Db, recipe: int) -> bool:
-    sql = "SELECT (SELECT count(*) FROM content) = count(*) FROM extraction WHERE recipe = ?"
-    return bool(scalar(db, sql, recipe))
+    counts = dict(db.execute("SELECT recipe, contents FROM tally"))
+    return bool(counts.get(recipe, 0) == counts.get(0, 0))
 
 
 def paths_lacking(db: Db, scope: Scope, recipe: int) -> set[bytes]:

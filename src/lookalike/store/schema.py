@@ -77,6 +77,20 @@ MIGRATIONS = (
     CREATE INDEX file_content ON file (content);
     CREATE INDEX file_inode ON file (inode);
     CREATE INDEX file_absent ON file (state) WHERE state > 0;
+    CREATE INDEX file_month ON file (substr(taken, 1, 7), taken, mtime, content, state);
+
+    CREATE VIRTUAL TABLE place USING rtree (id, south, north, west, east);
+    CREATE TRIGGER place_added AFTER INSERT ON file WHEN new.latitude NOT NULL BEGIN
+        INSERT INTO place VALUES (new.id, new.latitude, new.latitude, new.longitude, new.longitude);
+    END;
+    CREATE TRIGGER place_changed AFTER UPDATE OF latitude, longitude ON file BEGIN
+        DELETE FROM place WHERE id = old.id;
+        INSERT INTO place SELECT new.id, new.latitude, new.latitude, new.longitude, new.longitude
+        WHERE new.latitude NOT NULL;
+    END;
+    CREATE TRIGGER place_deleted AFTER DELETE ON file BEGIN
+        DELETE FROM place WHERE id = old.id;
+    END;
 
     -- Contents that a file has let go of. If no other has them when a run ends, they go too.
     CREATE TABLE released (content INTEGER PRIMARY KEY);
@@ -144,6 +158,20 @@ MIGRATIONS = (
         PRIMARY KEY (recipe, content)
     ) WITHOUT ROWID;
     CREATE INDEX extraction_content ON extraction (content);
+    -- Every search asks whether all contents have a recipe, and counting them takes too long.
+    CREATE TABLE tally (recipe INTEGER PRIMARY KEY, contents INTEGER NOT NULL);  -- 0 is for all
+    CREATE TRIGGER content_added AFTER INSERT ON content BEGIN
+        INSERT INTO tally VALUES (0, 1) ON CONFLICT DO UPDATE SET contents = contents + 1;
+    END;
+    CREATE TRIGGER content_deleted AFTER DELETE ON content BEGIN
+        UPDATE tally SET contents = contents - 1 WHERE recipe = 0;
+    END;
+    CREATE TRIGGER extraction_added AFTER INSERT ON extraction BEGIN
+        INSERT INTO tally VALUES (new.recipe, 1) ON CONFLICT DO UPDATE SET contents = contents + 1;
+    END;
+    CREATE TRIGGER extraction_deleted AFTER DELETE ON extraction BEGIN
+        UPDATE tally SET contents = contents - 1 WHERE recipe = old.recipe;
+    END;
     -- The finished spans of a video whose extraction is under way.
     CREATE TABLE part (
         content INTEGER NOT NULL REFERENCES content ON DELETE CASCADE,
