@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
 from lookalike.features.base import Metric
 from lookalike.indexes.layout import Array, Floats, Ids
-from lookalike.indexes.metric import SHORTLIST, rerank
+from lookalike.indexes.metric import SHORTLIST, points, rerank
 from lookalike.matching.colors import layout_distances, overlap, palette_scores
+from lookalike.matching.distances import whitening
 from lookalike.media.picture import Picture
 
 COLORS, CELLS = 12, 8  # a summary's dominant colours, and the side of its layout
 SKETCH_SIDE = 256
 COSTLY_PAIRS = 300  # of blocks in a query, unless the shortlist would then be under its least
 LEAST_SHORTLIST = 20
+LANDMARKS = 32  # colours, which are the dimensions of a signature's point
 
 
 def summary(rgb: Array) -> Floats:
@@ -41,6 +44,9 @@ class ColorMetric:
 
     def among(self, rows: Ids) -> Floats:
         return self._own.among(rows)
+
+    def points(self, values: Floats) -> Floats | None:
+        return points(self._own, split(values)[0])
 
     def from_palette(self, colors: Floats, shares: Floats) -> Floats:
         from lookalike.descriptors.color_spaces import oklab
@@ -94,6 +100,14 @@ class Blocks:
     def among(self, rows: Ids) -> Floats:
         return self._mean([metric.among(rows) for metric in self._metrics])
 
+    def points(self, values: Floats) -> Floats | None:
+        """Those of the blocks side by side, unless only some blocks count."""
+        if 0 < self._best < len(self._metrics):
+            return None
+        blocks = np.split(np.sqrt(values) if self._root else values, len(self._metrics), axis=1)
+        placed = [p for p in map(points, self._metrics, blocks) if p is not None]
+        return np.hstack(placed) if placed else None
+
     def _mean(self, by_block: Array | list[Floats]) -> Floats:
         kept = np.sort(by_block, axis=0)[: self._best] if self._best else by_block
         return np.asarray(np.mean(kept, axis=0), np.float32)
@@ -111,6 +125,22 @@ class Signatures:
 
     def among(self, rows: Ids) -> Floats:
         return np.array([self._to(self._rows[row, None], rows) for row in rows], np.float32)
+
+    def points(self, values: Floats) -> Floats:
+        """The distance is Euclidean in its kernel's space, seen here from landmarks (Nyström)."""
+        landmarks, axes = self._landmarks
+        return np.asarray(overlap(values.reshape(len(values), 1, -1, 4), landmarks) @ axes)
+
+    @cached_property
+    def _landmarks(self) -> tuple[Floats, Floats]:
+        """Signatures of one colour, each the furthest from those before, and their whitening."""
+        colors = self._rows.reshape(-1, 4)[:, :3]
+        gaps, landmarks = np.full(len(colors), np.inf), np.ones((LANDMARKS, 1, 4), np.float32)
+        for landmark in landmarks:
+            landmark[0, :3] = colors[gaps.argmax()]
+            gaps = np.minimum(gaps, np.linalg.norm(colors - landmark[0, :3], axis=1))
+        kernel = overlap(landmarks[:, None], landmarks)
+        return landmarks, whitening(kernel + 1e-4 * np.eye(LANDMARKS))  # some may coincide
 
     def _to(self, query: Floats, rows: Ids | slice) -> Floats:
         squares = overlap(query, query) + self._selves[rows] - 2 * overlap(query, self._rows[rows])

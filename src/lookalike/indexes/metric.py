@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -11,6 +12,17 @@ from lookalike.matching import distances
 
 SHORTLIST = 100  # rows that a costly distance re-ranks
 PRIOR_ROWS = 5  # of average spread, added to the library's own in each dimension
+
+
+@runtime_checkable
+class Spatial(Protocol):
+    def points(self, values: Floats) -> Floats | None:
+        """(k, e) points whose Euclidean distances are this metric's, or follow it closely."""
+
+
+def points(metric: object, values: Floats) -> Floats | None:
+    """A metric's own points for (k, d) values, if it has any."""
+    return metric.points(values) if isinstance(metric, Spatial) else None
 
 
 class Scan:
@@ -58,6 +70,15 @@ class Scan:
 
     def among(self, rows: Ids) -> Floats:
         return self._between(self._rows[rows], self._rows[rows])
+
+    def points(self, values: Floats) -> Floats | None:
+        placed = self._placed(values)
+        if self._distance in ("l2", "l1", "minkowski"):
+            return placed
+        if self._distance in ("hellinger", "chi2"):  # which bound each other
+            totals = placed.sum(axis=1, keepdims=True) + distances.TINY
+            return np.asarray(np.sqrt(placed / totals))
+        return None
 
     def _between(self, queries: Floats, rows: Floats) -> Floats:
         return distances.pairwise(self._distance, queries, rows, **self._parameters)
