@@ -56,6 +56,9 @@ def search(
     within: Annotated[
         float | None, Option(metavar="DISTANCE", help="All that is this near, by one feature.")
     ] = None,
+    index: Annotated[
+        str | None, Option(metavar="NAME", help="A structure to search with, such as kdtree.")
+    ] = None,
     *,
     filters: Filters,
     limit: options.Limit = None,
@@ -91,6 +94,7 @@ def search(
             fusion=fusion,
             weights=options.weights(weight),
             within=within,
+            index=index,
             limit=limit,
             **filters,
         )

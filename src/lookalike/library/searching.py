@@ -38,6 +38,7 @@ class Searching(Base):
         fusion: str | None = None,
         weights: Mapping[str, float] | None = None,
         within: float | None = None,
+        index: str | None = None,
         limit: int | None = None,
         **filters: Unpack[Filters],
     ) -> Hits:
@@ -65,6 +66,7 @@ class Searching(Base):
             fusion,
             weights or {},
             within,
+            index,
         )
         limit = (LIMIT if within is None else sys.maxsize) if limit is None else limit
         with self._sources() as sources:

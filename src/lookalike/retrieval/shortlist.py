@@ -7,11 +7,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from lookalike.errors import UsageError
 from lookalike.features.base import Feature, MetricFeature, TextFeature, VectorFeature
 from lookalike.indexes.layout import Floats, Ids
 from lookalike.indexes.vectors import Vectors
-from lookalike.retrieval import resemblance
+from lookalike.retrieval import resemblance, structures
+from lookalike.retrieval.early import Plain
 from lookalike.retrieval.filters import Condition
+from lookalike.retrieval.fusion import NONE
 from lookalike.retrieval.query import Query
 from lookalike.retrieval.ranking import rank
 from lookalike.retrieval.scores import Ranking
@@ -33,9 +36,10 @@ def ranked(
     plain = [
         f for f in features if isinstance(f, VectorFeature | MetricFeature) and query.weight(f)
     ]
-    if not plain or (scalar(sources.db, "SELECT max(id) FROM item") or 0) < LARGE:
-        return rank(sources, features, query, condition.items(sources.db), limit)
-    held = next((each for each in map(sources.vectors, plain) if len(each) >= LARGE), None)
+    if query.index is not None:
+        return _by_structure(sources, plain, query, condition.items(sources.db), limit)
+    may_be_large = (scalar(sources.db, "SELECT max(id) FROM item") or 0) >= LARGE
+    held = next((v for v in map(sources.vectors, plain * may_be_large) if len(v) >= LARGE), None)
     if held is None:
         return rank(sources, features, query, condition.items(sources.db), limit)
 
@@ -43,18 +47,33 @@ def ranked(
         query.like or query.unlike or query.color or query.sketch
     )
     count = max(PER_HIT * limit, LEAST if alone else SHARED)
-    typical = np.empty(0, np.int64) if alone else held.items[held.spaced(TYPICAL)]
-    found = [
-        _passing(sources, vectors, probe, condition, count, limit)
-        for vectors, probe in _probes(sources, plain, query)
-    ]
+    typical = NONE if alone else held.items[held.spaced(TYPICAL)]
+    probes = _probes(sources, plain, query)
+    found = [_passing(sources, *probe, condition, count, limit) for probe in probes]
     # Keypoints have an index of their own, which needs to know all that passes.
     allowed = condition.items(sources.db) if query.like or not found else None
+    if not found and len(plain) == len(query.like) == 1:
+        near = structures.nearest(sources, plain[0], query.like[0], count, allowed)
+        found = [] if near is None else [near]
     if not found:
         items = held.items if allowed is None else allowed
-        found = list(_by_blocks(sources, plain, query, items, typical, count))
+        found = [_by_blocks(sources, plain, query, items, typical, count)]
     best = np.unique(np.concatenate(found))
     return rank(sources.narrowed(best, typical), features, query, allowed, limit)
+
+
+def _by_structure(
+    sources: Sources, features: Sequence[Plain], query: Query, allowed: Ids | None, limit: int
+) -> Ranking:
+    """Only what a named structure finds, so that `evaluate` shows what it misses."""
+    if len(features) != 1 or len(query.like) != 1 or query.phrases or query.sketch or query.color:
+        raise UsageError("An index serves one example and one feature, such as semantic or color.")
+    [feature], held = features, sources.vectors(features[0])
+    best = structures.nearest(sources, feature, query.like[0], limit, allowed, query.index)
+    narrowed = sources.narrowed(
+        np.unique(NONE if best is None else best), held.items[held.spaced(TYPICAL)]
+    )
+    return rank(narrowed, features, query, None, limit).only(best)
 
 
 def _probes(
@@ -94,7 +113,7 @@ def _by_blocks(
     items: Ids,
     typical: Ids,
     count: int,
-) -> Iterator[Ids]:
+) -> Ids:
     """With no embedding to go by, everything is ranked, a block at a time to bound the memory."""
     query = replace(query, fusion="sum" if query.fusion == "learned" else query.fusion)
     best, scores = items[:0], np.empty(0, np.float32)
@@ -103,4 +122,4 @@ def _by_blocks(
         best, scores = np.append(best, ranking.items), np.append(scores, ranking.scores)
         kept = np.argsort(-scores, kind="stable")[:count]
         best, scores = best[kept], scores[kept]
-    yield best
+    return best
