@@ -193,6 +193,17 @@ def test_a_stretch_is_transcoded(api):
     assert problem(api.get(f"{address}&start=2&end=1")) == (400, "usage")
 
 
+def test_stretches_are_bounded_in_length_and_number(api, monkeypatch):
+    address = api.named("film.avi")["media"]["stretch"]
+    monkeypatch.setattr("lookalike.web.routes.media.STRETCH_SECONDS", 0.5)
+    made = succeeded(api.get(f"{address}&start=0&end=3")).content
+    with av.open(io.BytesIO(made)) as video:
+        assert len(list(video.decode(video=0))) == films.RATE / 2
+    monkeypatch.setattr(workshop, "MOST_WAITING", 0)
+    assert problem(api.get(f"{address}&start=2")) == (429, "busy")
+    assert api.get(f"{address}&start=0", headers={"Range": "bytes=9-"}).content == made[9:]
+
+
 def test_tags_concepts_and_export(api):
     june, thing = ref(api.named("june.jpg")), ref(api.named("thing.png"))
     assert api.ask("tags", hits=[june, thing], add=["<i>/x"]) == {"<i>/x": 2}

@@ -6,7 +6,7 @@ import asyncio
 import secrets
 import tempfile
 from collections import OrderedDict
-from collections.abc import AsyncIterable, AsyncIterator, Callable
+from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -89,11 +89,15 @@ class Workshop:
             self._uploads.pop(next(iter(self._uploads))).made.path.unlink()
         return upload
 
-    async def stretch(self, original: Original, start: float, end: float) -> Original:
+    async def stretch(
+        self, original: Original, start: float, end: float, has_left: Callable[[], Awaitable[bool]]
+    ) -> Original:
         """A player asks for one stretch in several ranges, so the latest are kept."""
         key = original, start, end
         if key not in self._stretches:
             async with self._transcoding.place(), self._one_stretch:
+                if await has_left():  # as when leafing through hits
+                    raise RefusalError("busy", "Nobody is waiting for this any more.")
                 if key not in self._stretches:
                     self._stretches[key] = await self._transcode(*key)
         self._stretches.move_to_end(key)

@@ -82,7 +82,7 @@ def original(subject: str, context: Shared) -> Response:
 
 @signed.get("/stretch")
 async def stretch(
-    subject: str, context: Shared, start: Seconds = None, end: Seconds = None
+    subject: str, request: Request, context: Shared, start: Seconds = None, end: Seconds = None
 ) -> Response:
     """Up to 30 s as WebM, timed from 0; by default, the hit's shot. A slow one is cut short."""
     found = await run_in_threadpool(_find, context, subject)
@@ -94,7 +94,7 @@ async def stretch(
         raise UsageError("A stretch must end after it starts.")
     source = await run_in_threadpool(_original, context, found)
     (await run_in_threadpool(source.open)).close()  # a kept stretch goes with its file
-    return _Playable(await context.workshop.stretch(source, start, end))
+    return _Playable(await context.workshop.stretch(source, start, end, request.is_disconnected))
 
 
 class _Playable(FileResponse):
