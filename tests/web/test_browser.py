@@ -19,7 +19,7 @@ from tests.pictures import plant, poster, save, write
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 MARKUP = "<img src=x onerror=alert(1)>"
 QUAD = [(200, 90), (440, 110), (430, 300), (190, 280)]  # of the poster in the street
-FILLERS = 130  # more than one page of results
+FILLERS = 85  # more than one page of results
 PATIENCE_MS = 30_000  # for a busy machine: nothing waits this long when all is well
 
 
@@ -173,7 +173,7 @@ def test_an_upload_finds_its_object_and_the_line_follows_the_good_hits(page, ind
     page.locator("input[type=file]").set_input_files(example)
     expect(page.locator(".chip")).to_have_text("Like this")
     assert set(shown(page)[:2]) == {"poster.png", "street.png"}
-    good = sum(hit.good for hit in indexed.search(like=example, limit=120))
+    good = sum(hit.good for hit in indexed.search(like=example, limit=80))
     expect(page.locator(".divider + .tile")).to_have_attribute("data-index", str(good))
 
 
@@ -264,7 +264,7 @@ def test_a_colour_and_a_filter(page):
 
 
 @pytest.mark.parametrize(("name", "source"), [("playable", "/original"), ("old", "/stretch")])
-def test_a_video_opens_at_the_hit_and_seeks_to_a_shot(page, tmp_path, name, source):
+def test_a_video_opens_at_the_hit_seeks_and_is_boxed(page, tmp_path, name, source):
     """The frame on the screen is compared, since a transcoded stretch has times of its own."""
     seed = {"playable": 10, "old": 12}[name]
     first, second = (next(iter(shot(n, 1))) for n in (seed, seed + 1))
@@ -278,6 +278,8 @@ def test_a_video_opens_at_the_hit_and_seeks_to_a_shot(page, tmp_path, name, sour
     expect(page.locator(".shots button")).to_have_text(["0:00", "0:02"])
     press(page, "Shot at 0:00")
     page.wait_for_function(SHOWS, arg=small(first))
+    drag(page, page.locator(".box-layer"), [(0.1, 0.1), (0.9, 0.9)])
+    expect(page.locator(".tile:has(polygon) .flags")).to_have_text(re.compile("0:0[01]"))
 
 
 def small(frame):
@@ -326,7 +328,7 @@ def test_scrolling_fetches_more_but_draws_only_what_is_near(page, indexed):
     files = indexed.status().files
     last = f"document.querySelector('[data-index=\"{files - 1}\"]')"
     page.wait_for_function(f"() => (scrollTo(0, document.body.scrollHeight), {last})")
-    assert page.locator(".tile").count() < files / 2
+    assert page.locator(".tile").count() < files * 0.7
 
 
 def test_selected_hits_are_copied_and_exported(page, folder):

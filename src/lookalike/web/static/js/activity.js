@@ -21,7 +21,7 @@ export const titleOf = ({ state }) => TITLES[state];
 
 export const isBusy = ({ state }) => ["preparing", "indexing", "waiting"].includes(state);
 
-/** Calls `listener` with each report while indexing goes on, and whenever anything has changed. */
+/** Calls `listener` with the status whenever it has changed. */
 export function onActivity(listener, signal) {
   events.addEventListener("activity", ({ detail }) => listener(detail), { signal });
 }
@@ -34,7 +34,7 @@ export function watchActivity(element) {
   async function check() {
     const now = await api.status().catch((error) => ({ state: "lost", error }));
     const changed = now.state !== last?.state;
-    if (changed || isBusy(now) || now.files !== last.files) {
+    if (JSON.stringify(now) !== JSON.stringify(last)) {
       line(element, now, changed);
       if (!now.error) events.dispatchEvent(new CustomEvent("activity", { detail: now }));
     }

@@ -2,6 +2,7 @@
 
 const NARROWEST = 0.55;
 const WIDEST = 2.6;
+const TALLEST = 1.4; // times the target, to which the last row of a section may grow to be full
 
 /**
  * `entries` have a `ratio`, and a `heading` if a section starts with them.
@@ -24,10 +25,15 @@ export function justify(entries, { width, target, gap, headingHeight }) {
     [top, open, sum] = [top + height + gap, [], 0];
   }
 
+  function closeShort() {
+    const full = fitting(open.length, sum);
+    close(full <= TALLEST * target ? full : target);
+  }
+
   entries.forEach(({ ratio: given, heading }, index) => {
     const ratio = Math.min(Math.max(given, NARROWEST), WIDEST);
     if (heading) {
-      close(target);
+      closeShort();
       rows.push({ top, height: headingHeight, heading, index, cells: [] });
       top += headingHeight;
     }
@@ -37,6 +43,6 @@ export function justify(entries, { width, target, gap, headingHeight }) {
     sum += ratio;
     if (fitting(open.length, sum) <= target) close(fitting(open.length, sum));
   });
-  close(target);
+  closeShort();
   return rows;
 }

@@ -12,6 +12,7 @@ import { openViewer } from "../viewer/viewer.js";
 import { compare } from "./compare.js";
 import { findGroups, listGroups, pageHeader } from "./groups.js";
 
+const UNDO_MS = 30_000;
 const TITLES = { identical: "identical files", copies: "copies", similar: "similar pictures" };
 
 export const duplicates = { name: "duplicates", label: "Duplicates", symbol: "copy", show };
@@ -91,11 +92,9 @@ const setApart = told(async (group, hit) => {
     refresh({ scroll: scrollY });
   };
   await change(false);
-  toast(
-    `${hit.name} is not a duplicate.`,
-    button(
-      "Undo",
-      told(() => change(true)),
-    ),
+  const action = button(
+    "Undo",
+    told(() => change(true)),
   );
+  toast(`${hit.name} is not a duplicate.`, { action, ms: UNDO_MS });
 });

@@ -33,7 +33,7 @@ async function show({ root, signal }) {
     fill(
       progress,
       isBusy(status) && progressBar(status.progress),
-      message && h("p.hint", {}, message),
+      message && message !== titleOf(status) && h("p.hint", {}, message),
       totals(status),
     );
     fill(body, folders(status), problems(status), features(status));

@@ -13,7 +13,7 @@ import { count, month } from "../ui/format.js";
 import { toast } from "../ui/notices.js";
 import { nothingFound } from "./empty.js";
 
-const [PAGE, LARGEST_PAGE, DEEPEST] = [120, 500, 5000];
+const [PAGE, LARGEST_PAGE, DEEPEST] = [80, 500, 5000];
 
 export const search = { name: "search", label: "Search", symbol: "search", show };
 

@@ -20,9 +20,9 @@ export function searchBar(root) {
   const editor = { get: () => query, set: (next) => go(address(next)) };
 
   const upload = told(async (type, files) => {
-    if (type === "upload") toast(`Reading ${files.map(({ name }) => name).join(", ")}…`);
+    const reading = toast(`Reading ${files.map(({ name }) => name).join(", ")}…`, { ms: Infinity });
     const parts = (await Promise.all(files.map(api.upload))).map(({ id }) => part(type, id));
-    document.querySelector(".toast")?.remove();
+    reading.remove();
     editor.set(parts.reduce(adding, query));
   });
   const picker = h("input", {

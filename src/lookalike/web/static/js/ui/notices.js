@@ -11,15 +11,19 @@ export function notice(symbol, title, text, ...actions) {
   return h("section.notice", { role: "status" }, icon(symbol), parts);
 }
 
-export function toast(text, action, role = "status") {
+/** Shows a line until the next one, a click, or `ms` from now. */
+export function toast(text, { action, role = "status", ms = SHOWN_MS } = {}) {
   document.querySelector(".toast")?.remove();
   const element = h("div.toast", { role, popover: "manual" }, h("span", {}, text), action);
   // Whatever is outside an open dialog is inert.
   ([...document.querySelectorAll("dialog[open]")].at(-1) ?? document.body).append(element);
   element.showPopover();
   element.addEventListener("click", () => element.remove());
-  setTimeout(() => element.remove(), action || role === "alert" ? 2 * SHOWN_MS : SHOWN_MS);
+  if (ms < Infinity) setTimeout(() => element.remove(), ms);
+  return element;
 }
+
+export const warn = (text) => toast(text, { role: "alert", ms: 2 * SHOWN_MS });
 
 /** Wraps what a control does, so that a failure is told rather than lost. */
 export function told(action) {
@@ -27,7 +31,7 @@ export function told(action) {
     try {
       await action(...given);
     } catch (error) {
-      if (error.name !== "AbortError") toast(error.message, null, "alert");
+      if (error.name !== "AbortError") warn(error.message);
     }
   };
 }

@@ -6,7 +6,7 @@ import { iconButton } from "../ui/controls.js";
 import { fill, h, styled } from "../ui/dom.js";
 import { clock } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
-import { toast, told } from "../ui/notices.js";
+import { told, warn } from "../ui/notices.js";
 import { outline } from "../ui/outline.js";
 import { boxLayer } from "./box.js";
 import { imageView, stage } from "./image.js";
@@ -17,7 +17,7 @@ const SAME_FRAME = 0.1; // seconds
 export function videoView(given) {
   const { hit, hits, locate, signal } = given;
   if (hit.offline) return imageView(given);
-  const onfail = () => toast("This video can’t be played.", null, "alert");
+  const onfail = () => warn("This video can’t be played.");
   const playback = new Playback(hit.media, { onfail, signal });
   const { video } = playback;
   const at = () => Number(playback.time.toFixed(3));
