@@ -276,6 +276,7 @@ def test_a_video_opens_at_the_hit_seeks_and_is_boxed(page, tmp_path, name, sourc
     expect(page.locator("video")).to_have_attribute("src", re.compile(source))
     expect(page.locator(".timeline i:not(.weak)")).not_to_have_count(0)
     expect(page.locator(".shots button")).to_have_text(["0:00", "0:02"])
+    page.locator(".box-layer").click()  # pauses
     press(page, "Shot at 0:00")
     page.wait_for_function(SHOWS, arg=small(first))
     drag(page, page.locator(".box-layer"), [(0.1, 0.1), (0.9, 0.9)])
@@ -351,12 +352,21 @@ def test_the_library_page_says_why_a_file_was_skipped(page, indexed):
     expect(entry).to_contain_text(skipped.reason, ignore_case=True)
 
 
-def test_no_token_an_empty_library_and_a_stopped_server(tab, tmp_path):
+def downloading(route):
+    preparing = {"state": "preparing", "progress": {"message": "Model", "done": 1, "total": 4}}
+    route.fulfill(json=route.fetch().json() | preparing)
+
+
+def test_no_token_no_files_a_download_and_a_stopped_server(tab, tmp_path):
     with Library(tmp_path / "empty") as library, tab.context.new_page() as page:
         with Server(library) as server:
             page.goto(server.origin)
             expect(page.locator("main")).to_contain_text("This page needs its key")
             page.goto(server.address)
             expect(page.locator("main")).to_contain_text("Your library is empty")
+            page.route("**/api/status", downloading)
+            visit(page, "search")
+            expect(page.locator("main progress")).to_have_js_property("position", 0.25)
+            page.unroute_all(behavior="wait")
         search(page, "a dog")
         expect(page.locator("main")).to_contain_text("Lookalike is not running")
