@@ -19,7 +19,7 @@ from lookalike.indexes.vectors import unit_rows
 
 DIMENSIONS = (2, 4, 8, 16, 32, 64, 128, 256, 768)
 NAMES = (*spatial.NAMES[1:], "pca8+kdtree")
-QUERIES = 40
+QUERIES, PASSES = 40, 5
 SLOW = 0.2  # of the scan's speed
 
 
@@ -37,12 +37,12 @@ def trial(name, rows, queries, count):
     began = process_time()
     index = spatial.build(name, rows)
     index.nearest(queries[0], count)
-    built, seconds, found = process_time() - began, [], []
-    for query in queries:
+    built, seconds = process_time() - began, []
+    for _ in range(PASSES):
         began = process_time()
-        found.append(index.nearest(query, count))
-        seconds.append(process_time() - began)
-    return built, float(np.median(seconds)), found, index.exact
+        found = [index.nearest(query, count) for query in queries]
+        seconds.append((process_time() - began) / len(queries))
+    return built, min(seconds), found, index.exact
 
 
 def measure(real, options):

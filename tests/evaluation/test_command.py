@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 import typer
 from PIL import Image
@@ -11,6 +12,7 @@ from typer.testing import CliRunner
 
 from lookalike import UsageError
 from lookalike.cli.evaluating import evaluate
+from lookalike.indexes.spatial.coded import Lsh
 from lookalike.retrieval.fusion import RULES
 
 SETUPS = ["semantic", "keypoints(points=200, thorough=off),semantic"]
@@ -48,6 +50,22 @@ def test_fusion_rules_are_shown_beside_each_feature(classes, tmp_path, extractio
     assert all(any(rule in name for name in fused) for rule in RULES)
     with pytest.raises(UsageError, match="best"):
         figures("--features", "color,texture", "--fusion", "best")
+
+
+def test_indexes_are_shown_beside_the_scan(classes, tiny_model, monkeypatch):
+    monkeypatch.setattr(Lsh, "_shortlist", lambda *_: np.arange(0))  # an index that finds nothing
+    asked = [classes, "--features", "semantic", "--k", "2", "--depth", "4", "--json"]
+    usual, scan, tree, lsh = rows = [*map(json.loads, run(*asked, "--index", "kdtree,lsh"))]
+    assert [row["features"] for row in rows[2:]] == ["semantic by kdtree", "semantic by lsh"]
+    assert [row["of_scan"] for row in rows] == [None, 1, 1, 0]
+    assert usual["features"] == "semantic" and scan["map"] == tree["map"] > lsh["map"]
+    for more, cause in (
+        (["--index", "octree"], "kdtree"),
+        (["--index", "all", "--fusion", "all"], "not both"),
+        (["--index", "lsh", "--features", "color,texture"], "one feature"),
+    ):
+        with pytest.raises(UsageError, match=cause):
+            run(*asked, *more)
 
 
 def test_files_are_written_once(classes, tmp_path, tiny_model, extractions):

@@ -125,6 +125,8 @@ def test_the_hilbert_curve_visits_every_cell_by_single_steps(dimensions, bits):
 def test_the_automatic_choice():
     assert spatial.automatic(100, 2) == "scan"
     assert spatial.automatic(10**6, 2) == "kdtree"
+    assert spatial.automatic(10**6, 64) == "csvd"
+    assert spatial.automatic(10**6, 64, count=10**5) == "scan"
     assert {spatial.automatic(10**6, d) for d in range(1, 1025)} <= set(spatial.NAMES)
 
 

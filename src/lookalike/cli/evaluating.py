@@ -14,6 +14,7 @@ from lookalike.cli import options, terminal
 from lookalike.cli.options import OUTPUT
 from lookalike.cli.terminal import count, say
 from lookalike.errors import UsageError
+from lookalike.indexes.spatial import NAMES as INDEXES
 from lookalike.retrieval.fusion import RULES
 
 if TYPE_CHECKING:
@@ -33,6 +34,10 @@ def evaluate(
     fusion: Annotated[
         list[str] | None,
         Option(metavar="RULES", help=f"Compare rules of fusion: all, or of {', '.join(RULES)}."),
+    ] = None,
+    index: Annotated[
+        list[str] | None,
+        Option(metavar="NAMES", help=f"Compare indexes: all, or of {', '.join(INDEXES)}."),
     ] = None,
     k: Annotated[
         list[str] | None,
@@ -76,6 +81,7 @@ def evaluate(
             task,
             [options.features([setup]) or [] for setup in features or ()],
             fusion=RULES if fusion == ["all"] else options.features(fusion) or (),
+            indexes=INDEXES if index == ["all"] else options.features(index) or (),
             k=_ranks(",".join(k)) if k else evaluation.KS,
             depth=depth,
             queries=queries,

@@ -5,14 +5,16 @@ from __future__ import annotations
 import os
 import random
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 
 from lookalike.errors import UsageError
 from lookalike.evaluation import trials
-from lookalike.evaluation.results import Evaluation
-from lookalike.evaluation.setups import choose
+from lookalike.evaluation.results import Evaluation, Result
+from lookalike.evaluation.setups import REFERENCE, Setup, choose
 from lookalike.evaluation.tasks import Query, Task, read_task
 from lookalike.ingest.report import Report, Skipped
 from lookalike.library import Library
@@ -26,6 +28,7 @@ def evaluate(
     setups: Sequence[str | Sequence[str]] | None = None,
     *,
     fusion: Sequence[str] = (),
+    indexes: Sequence[str] = (),
     k: Sequence[int] = KS,
     depth: int | None = None,
     queries: int | None = None,
@@ -37,11 +40,13 @@ def evaluate(
     """Measure each setup, a feature or a list of them, on a task file or a folder of classes.
 
     Given rules of `fusion`, it measures a list's features alone, and together by each rule.
+    Given `indexes`, it measures each feature with each of those structures.
     `depth` hits are asked for, by default enough for every measure. `queries` takes a sample of
     that size. The libraries are temporary, unless `library` names a folder to keep them in.
     """
     task = source if isinstance(source, Task) else read_task(source)
-    chosen, ks, tell = choose(task, setups, fusion), sorted(set(k)), progress or (lambda _: None)
+    chosen = choose(task, setups, fusion, indexes)
+    ks, tell = sorted(set(k)), progress or (lambda _: None)
     _check(task, ks, depth, queries)
     if task.call == "detect_shots":
         videos = _sample(task.queries, queries, seed)
@@ -62,7 +67,21 @@ def evaluate(
                     results.append(trial.rankings(asked, ks, depth or _depth(asked, ks)))
                 else:
                     results.append(trial.groups())
-    return Evaluation(task, asked, results, skipped)
+    return Evaluation(task, asked, [*_beside_scans(chosen, results)], skipped)
+
+
+def _beside_scans(setups: Sequence[Setup], results: Sequence[Result]) -> Iterator[Result]:
+    """Adds, for each index, the share of the exact scan's files that it found too."""
+    by_setup = list(zip(setups, results, strict=True))
+    for setup, result in by_setup:
+        if setup.index is not None:
+            scan = next(r for s, r in by_setup if s == replace(setup, index=REFERENCE))
+            shares = [
+                len(set(files).intersection(result.rankings[number])) / len(files) if files else 1
+                for number, files in scan.rankings.items()
+            ]
+            result = replace(result, figures=result.figures | {"of_scan": fmean(shares)})
+        yield result
 
 
 def _check(task: Task, ks: Sequence[int], depth: int | None, sample: int | None) -> None:

@@ -10,7 +10,10 @@ from dataclasses import dataclass, replace
 from lookalike.errors import UsageError
 from lookalike.evaluation.tasks import Task
 from lookalike.features import DEFAULTS, parse
+from lookalike.indexes import spatial
 from lookalike.retrieval.query import Query
+
+REFERENCE = "scan"  # the index that others are compared with
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,7 @@ class Setup:
     extracted: Sequence[str]
     searched: Sequence[str] | None  # None leaves the choice to the library
     fusion: str | None = None
+    index: str | None = None
 
     def __post_init__(self) -> None:
         if not self.extracted:
@@ -27,7 +31,8 @@ class Setup:
 
     @property
     def label(self) -> str:
-        return ",".join(self.searched or self.extracted) + f" by {self.fusion}" * bool(self.fusion)
+        method = self.fusion or self.index
+        return ",".join(self.searched or self.extracted) + f" by {method}" * bool(method)
 
     def folder(self, task: Task) -> str:
         """The name of its library. Setups share one where they can't affect each other.
@@ -45,10 +50,17 @@ class Setup:
 
 
 def choose(
-    task: Task, given: Sequence[str | Sequence[str]] | None, rules: Sequence[str]
+    task: Task,
+    given: Sequence[str | Sequence[str]] | None,
+    rules: Sequence[str],
+    indexes: Sequence[str],
 ) -> list[Setup]:
     """With rules of fusion, each setup's features alone, and then together by each rule."""
     setups = _given(task, given)
+    if rules and indexes:
+        raise UsageError("Compare rules of fusion or indexes, not both at once.")
+    if indexes:
+        return _indexed(task, setups, indexes)
     if not rules:
         return setups
     if task.call != "search" or any(setup.searched is None for setup in setups):
@@ -58,6 +70,18 @@ def choose(
     alone = dict.fromkeys(spec for setup in setups for spec in setup.searched or ())
     fused = [replace(s, fusion=rule) for s in setups if len(s.searched or ()) > 1 for rule in rules]
     return [*(Setup([spec], [spec]) for spec in alone), *fused]
+
+
+def _indexed(task: Task, setups: Sequence[Setup], indexes: Sequence[str]) -> list[Setup]:
+    """Each setup as it is usually searched, then by the exact scan, then by each index."""
+    for name in indexes:
+        spatial.check(name)
+    if task.call != "search" or task.feedback:
+        raise UsageError("Indexes are compared on a search task without feedback.")
+    if any(len(setup.searched or ()) != 1 for setup in setups):
+        raise UsageError("To compare indexes, name one feature in each setup.")
+    names = dict.fromkeys([None, REFERENCE, *indexes])
+    return [replace(setup, index=name) for setup in setups for name in names]
 
 
 def _given(task: Task, given: Sequence[str | Sequence[str]] | None) -> list[Setup]:

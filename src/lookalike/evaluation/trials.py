@@ -85,6 +85,7 @@ class Trial:
             sketch=query.sketch,
             features=features,
             fusion=fusion,
+            index=self.setup.index,
             limit=limit,
         )
 

@@ -66,10 +66,10 @@ def check(name: str) -> None:
 
 
 def automatic(rows: int, dimensions: int, count: int = 20) -> str:
-    """The quickest index that keeps recall, as `benchmarks/indexes.py` measures them."""
-    if rows < 1000 * count:
-        return "scan"
-    return "kdtree" if dimensions <= 16 else "csvd"
+    """The quickest way to the `count` nearest that keeps recall, by `benchmarks/indexes.py`."""
+    if dimensions <= 8:
+        return "kdtree" if rows >= max(30_000, 100 * count * 2 ** (dimensions / 2)) else "scan"
+    return "csvd" if rows * dimensions >= 2_500_000 and rows >= 1000 * count else "scan"
 
 
 def _parse(name: str) -> tuple[float, _Kind]:

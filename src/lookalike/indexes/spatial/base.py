@@ -17,7 +17,7 @@ Mask = NDArray[np.bool_]
 ROUNDING = 1e-5  # filters are this much too generous, so that single precision loses no row
 BLOCK = 1 << 16  # values measured at once, so that temporaries stay in the cache
 SPARSE = 0.1  # up to this share of the rows, picking them out is quicker than scanning all
-NARROW = 32  # up to this many dimensions, BLAS is quicker by columns
+NARROW = 256  # up to this many dimensions, a copy by columns is scanned up to twice as fast
 
 
 class Index:

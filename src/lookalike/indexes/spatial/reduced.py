@@ -69,7 +69,7 @@ class _Cluster:
 class Csvd(Structure):
     """Clustering with singular value decomposition (Castelli, Thomasian and Li, 2003)."""
 
-    exact, surplus = False, 10
+    exact, surplus = False, 16
 
     def __init__(self, rows: Floats) -> None:
         import faiss
