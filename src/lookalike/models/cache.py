@@ -27,7 +27,7 @@ class Entry:
     @classmethod
     def of(cls, source: str, version: str) -> "Entry":
         label = re.sub(r"[^A-Za-z0-9_-]+", "-", Path(source).name)[:40]
-        return cls(_root() / "models" / f"{label}-{_digest(source)}" / _digest(version))
+        return cls(root() / "models" / f"{label}-{_digest(source)}" / _digest(version))
 
     def read(self) -> Facts | None:
         """The facts that the build returned, or None if a file is missing or cut short."""
@@ -84,7 +84,7 @@ class Entry:
         return facts
 
 
-def _root() -> Path:
+def root() -> Path:
     if chosen := os.environ.get("LOOKALIKE_CACHE"):
         return Path(chosen).expanduser().absolute()
     import platformdirs

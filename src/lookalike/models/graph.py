@@ -21,12 +21,16 @@ _ALIGNMENT = 64
 class Graph:
     """A graph of one input and one output. A value is known by its name.
 
-    Large constants go straight to a file beside the graph, which the runtime memory-maps.
+    Large constants go straight to a file beside the graph, which the runtime memory-maps. A `half`
+    graph is for a GPU: its transformer layers are in float16, and not in 8-bit integers.
     """
 
     input = "input"
 
-    def __init__(self, path: Path, dtype: DTypeLike, shape: Sequence[int | str]) -> None:
+    def __init__(
+        self, path: Path, dtype: DTypeLike, shape: Sequence[int | str], *, half: bool = False
+    ) -> None:
+        self.half = half
         element = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
         self._input = helper.make_tensor_value_info(self.input, element, shape)
         self._path = path

@@ -65,11 +65,16 @@ def reporting_damage(folder: Path) -> Iterator[None]:
         ) from error
 
 
-@functools.lru_cache(maxsize=8)
-def _session(graph: Path, threads: int, repack: bool, optimise: bool) -> Any:
+def load() -> Any:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Read once, on import.
     import onnxruntime
 
+    return onnxruntime
+
+
+@functools.lru_cache(maxsize=8)
+def _session(graph: Path, threads: int, repack: bool, optimise: bool) -> Any:
+    onnxruntime = load()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 4  # Failures are raised; it need not print them too.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike.models import cache, runtime, sources
+from lookalike.errors import ModelError
+from lookalike.models import cache, gpu, runtime, sources
 from lookalike.models import siglip_files as files
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ class Siglip:
     """
 
     folder: Path
+    origin: sources.FolderSource | sources.HubSource
     identity: str
     """A digest of the weights, the same wherever they came from."""
     side: int
@@ -55,18 +57,45 @@ class Siglip:
 
             return build(checkpoint, folder, notify)
 
-        return cls(entry.folder, **(entry.read() or entry.build(write, notify)))
+        return cls(entry.folder, origin, **(entry.read() or entry.build(write, notify)))
 
     def embed_images(self, images: Sequence[Image], threads: int = 0) -> NDArray[np.float32]:
         """Unit rows, (len(images), dimensions), of RGB pictures. 0 threads means all cores."""
-        graph = self.folder / files.IMAGE_GRAPH
-        pixels = (runtime.square(image, self.side, self.resample) for image in images)
-        return runtime.embed(graph, pixels, self.dimensions, threads=threads)
+        if images:
+            rows = gpu.embed(self.folder, map(self._pixels, images), self.half_graph, self._sample)
+            if rows is not None:
+                return rows
+        return self._on_cpu(map(self._pixels, images), threads)
 
     def embed_texts(self, texts: Sequence[str], threads: int = 0) -> NDArray[np.float32]:
         """Unit rows, (len(texts), dimensions). Tokens beyond `text_length` are dropped."""
         graph, tokens = self.folder / files.TEXT_GRAPH, map(self._tokens, texts)
         return runtime.embed(graph, tokens, self.dimensions, threads=threads, repack=False)
+
+    def half_graph(self) -> Path:
+        """The image tower for a GPU, which is built when it is first wanted."""
+        from lookalike.models.siglip_build import build_half
+
+        entry = cache.Entry.of(f"{self.origin.name}-fp16", f"{files.FORMAT} {self.origin.version}")
+        facts = entry.read() or entry.build(lambda to: build_half(self.origin.fetch(), to))
+        if facts["identity"] != self.identity:
+            raise ModelError(f"The weights of {self.origin.name} have changed since it was built.")
+        return entry.folder / files.IMAGE_GRAPH
+
+    def _pixels(self, image: Image) -> gpu.Pixels:
+        return runtime.square(image, self.side, self.resample)
+
+    def _on_cpu(self, pixels: Iterable[gpu.Pixels], threads: int) -> gpu.Rows:
+        graph = self.folder / files.IMAGE_GRAPH
+        return runtime.embed(graph, pixels, self.dimensions, threads=threads)
+
+    def _sample(self) -> tuple[gpu.Pixels, gpu.Rows]:
+        from PIL import Image
+
+        fractal = Image.effect_mandelbrot((256, 256), (-2, -1.5, 1, 1.5), 20)
+        bands = fractal, Image.linear_gradient("L"), Image.radial_gradient("L")
+        pixels = self._pixels(Image.merge("RGB", bands))
+        return pixels, self._on_cpu([pixels], threads=1)
 
     def _tokens(self, text: str) -> NDArray[np.float32]:
         # The model was trained on lower case. Lone surrogates, as in undecodable names, are lost.

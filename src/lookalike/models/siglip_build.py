@@ -44,6 +44,18 @@ def build(paths: Mapping[str, Path], folder: Path, notify: Notify | None) -> Fac
         return _convert(paths, folder, notify or (lambda _: None))
 
 
+def build_half(paths: Mapping[str, Path], folder: Path) -> Facts:
+    """Write the image tower for a GPU: in float16, and for batches."""
+    config = checkpoint.read_config(paths[files.CONFIG], "siglip")
+    tower = _Tower.parse(config.get("vision_config", {}))
+    weights = Weights(paths[files.WEIGHTS])
+    preprocessor = checkpoint.read_json(paths[files.PREPROCESSOR])
+    _write_image_graph(
+        folder / files.IMAGE_GRAPH, weights / "vision_model", tower, preprocessor, half=True
+    )
+    return {"identity": checkpoint.digest(weights.file)}
+
+
 def _convert(paths: Mapping[str, Path], folder: Path, notify: Notify) -> Facts:
     config = checkpoint.read_config(paths[files.CONFIG], "siglip")
     preprocessor = checkpoint.read_json(paths[files.PREPROCESSOR])
@@ -75,7 +87,7 @@ def _convert(paths: Mapping[str, Path], folder: Path, notify: Notify) -> Facts:
 
 
 def _write_image_graph(
-    path: Path, weights: Weights, tower: _Tower, preprocessor: Mapping[str, Any]
+    path: Path, weights: Weights, tower: _Tower, preprocessor: Mapping[str, Any], half: bool = False
 ) -> None:
     side = preprocessor["size"]["height"]
     patches, positions = weights.affine("embeddings.patch_embedding"), weights.tensor(_POSITIONS)
@@ -83,7 +95,7 @@ def _write_image_graph(
         raise ValueError(f"the size in {files.PREPROCESSOR} does not fit the weights")
     gain, offset = checkpoint.gain_and_offset(preprocessor)
 
-    graph = Graph(path, np.uint8, (1, side, side, 3))
+    graph = Graph(path, np.uint8, ("batch" if half else 1, side, side, 3), half=half)
     tokens = vit.embed_patches(graph, graph.input, patches, positions, gain, offset)
     tokens = _encode(graph, tokens, weights, tower)
     tokens = graph.norm(tokens, weights.affine("post_layernorm"), tower.layer_norm_eps)
@@ -143,9 +155,9 @@ def _pool(graph: Graph, tokens: str, head: Weights, tower: _Tower) -> str:
     query_bias, _, value_bias = head.tensor("attention.in_proj_bias").reshape(3, heads, -1)
     scorer = np.einsum("hd,hdw->wh", query @ probe + query_bias, key) / math.sqrt(width / heads)
 
-    scores = graph.op("Transpose", graph.op("MatMul", tokens, scorer), perm=[2, 0, 1])
-    averages = graph.op("MatMul", graph.op("Softmax", scores), tokens)  # (heads, 1, width)
-    values = graph.op("MatMul", averages, value.transpose(0, 2, 1))
-    values = graph.op("Add", graph.op("Reshape", values, [1, 1, width]), value_bias.ravel())
+    scores = graph.op("Transpose", graph.op("MatMul", tokens, scorer), perm=[0, 2, 1])
+    averages = graph.op("MatMul", graph.op("Softmax", scores), tokens)  # (batch, heads, width)
+    values = graph.op("MatMul", graph.op("Unsqueeze", averages, [2]), value.transpose(0, 2, 1))
+    values = graph.op("Add", graph.op("Reshape", values, [0, 1, width]), value_bias.ravel())
     pooled = graph.linear(values, head.affine("attention.out_proj"))
     return vit.add_mlp(graph, pooled, _mlp(head, "layernorm"), tower.layer_norm_eps)
