@@ -11,7 +11,7 @@ from lookalike.errors import (
 from lookalike.geometry import Box
 from lookalike.grouping.groups import Group, Groups, Member, Pairing, Stretch
 from lookalike.ingest.joining import Imported, Unjoined
-from lookalike.ingest.report import Progress, Report, Skipped
+from lookalike.ingest.report import Merged, Progress, Report, Skipped
 from lookalike.ingest.status import Status
 from lookalike.ingest.vocabulary import Training
 from lookalike.library import Library
@@ -37,6 +37,7 @@ __all__ = [
     "LibraryError",
     "LookalikeError",
     "Member",
+    "Merged",
     "Metadata",
     "ModelError",
     "Pairing",

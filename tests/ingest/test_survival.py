@@ -23,9 +23,9 @@ INDEXER = """
 import sys
 from concurrent.futures import ThreadPoolExecutor
 import lookalike
-from lookalike.ingest import indexer
+from lookalike.ingest import extract, indexer
 indexer.SYNC_SECONDS, indexer.SEAL_BYTES = 0, 1
-indexer._warm_up([lookalike.features.parse(name) for name in lookalike.features.DEFAULTS])
+extract.warm_up([lookalike.features.parse(name) for name in lookalike.features.DEFAULTS])
 print(flush=True)
 lookalike.Library().index([sys.argv[1]], executor=ThreadPoolExecutor(1))
 """

@@ -39,6 +39,7 @@ for command in (
     evaluating.evaluate,
     cataloguing.tag,
     indexing.index,
+    indexing.merge,
     indexing.status,
     indexing.check,
     indexing.relink,

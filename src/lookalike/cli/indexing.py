@@ -34,6 +34,10 @@ def index(
         ),
     ] = None,
     jobs: options.Jobs = None,
+    scheduler: Annotated[
+        str | None,
+        Option(metavar="ADDRESS", help="Read the files on the workers of this Dask scheduler."),
+    ] = None,
     quick: Annotated[
         bool, Option("--quick", help="Read only the intra frames of video; a later run refines it.")
     ] = False,
@@ -55,6 +59,7 @@ def index(
                     quick=quick,
                     retry=retry,
                     jobs=jobs,
+                    scheduler=scheduler,
                     progress=progress,
                 )
         except KeyboardInterrupt:
@@ -85,6 +90,29 @@ def warn_of_gaps(report: Report) -> None:
         say(f"Offline, and kept as it was: {folder}", "yellow")
     if report.offline:
         say("If a folder has moved or gone for good, use `lookalike relink` or `lookalike forget`.")
+
+
+def merge(
+    others: Annotated[list[Path], Argument(metavar="OTHER...", readable=False)],
+    library: options.LibraryPath = None,
+    json: options.Json = False,
+) -> None:
+    """Add all that other libraries hold to this one, without extracting anything again."""
+    try:
+        with Library(library) as opened, terminal.progress() as progress:
+            merged = opened.merge(others, progress=progress)
+    except KeyboardInterrupt:
+        say("Stopped. What was done is kept, and the same command does the rest.")
+        raise Exit(INTERRUPTED) from None
+    if merged.conflicts:
+        say(f"Kept this library's own in {count(merged.conflicts, 'conflict')}.", "yellow")
+    if merged.incomplete:
+        lacking = count(merged.incomplete, "file")
+        say(f"`lookalike index` will add the features that are missing from {lacking}.", "yellow")
+    if json:
+        terminal.show_json([merged])
+    else:
+        show(f"{merged.added:,} added, {merged.changed:,} changed, {merged.known:,} known already")
 
 
 def status(library: options.LibraryPath = None, json: options.Json = False) -> None:

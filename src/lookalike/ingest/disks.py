@@ -26,6 +26,10 @@ def volume(folder: Path) -> str:
     return f"{os.statvfs(folder).f_fsid}:{stat.st_ino}"
 
 
+def disk_of(root: Root) -> str:
+    return root.volume.rpartition(":")[0]
+
+
 def has_entries(folder: Path) -> bool:
     try:
         with os.scandir(folder) as entries:
@@ -68,11 +72,7 @@ def _is_at(db: Db, file: files.File, path: Path) -> bool:
 def covering(db: Db, folder: Path) -> Root | None:
     """The outermost mounted root that has this folder on its own file system."""
     for root in folders.roots(db):
-        if (
-            folder.is_relative_to(root.path)
-            and _reaches(root.path, folder)
-            and is_mounted(db, root)
-        ):
+        if folder.is_relative_to(root.path) and reaches(root.path, folder) and is_mounted(db, root):
             return root
     return None
 
@@ -90,7 +90,7 @@ def claim(db: Db, folder: Path) -> Scope | None:
     for inner in folders.roots(db):
         if inner.id == root.id or not inner.path.is_relative_to(folder):
             continue
-        if _reaches(root.path, inner.path) and is_mounted(db, inner):
+        if reaches(root.path, inner.path) and is_mounted(db, inner):
             rehome(db, Scope(inner), Scope.of(root, inner.path))
     return Scope.of(root, folder)
 
@@ -113,7 +113,7 @@ def follow_rename(db: Db, folder: Path) -> Root | None:
     return None
 
 
-def _reaches(outer: Path, inner: Path) -> bool:
+def reaches(outer: Path, inner: Path) -> bool:
     """Whether no mount point lies between. A folder that is gone counts as on its parent's disk."""
     way = (path for path in (inner, *inner.parents) if path.is_relative_to(outer))
     return len({path.stat().st_dev for path in way if os.path.exists(path)}) <= 1

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import io
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -15,6 +15,8 @@ from lookalike.features.base import Feature
 from lookalike.ingest import watchdog
 from lookalike.ingest.items import describe, resolution_for
 from lookalike.media.formats import UNSUPPORTED, is_video
+from lookalike.media.picture import Picture
+from lookalike.models import gpu
 from lookalike.store.contents import Content
 from lookalike.store.files import Stamp
 from lookalike.store.videos import Part
@@ -29,6 +31,7 @@ class Job:
 
     path: Path
     features: Mapping[int, Feature]  # by recipe
+    stamp: Stamp  # that the scan saw
     memory: int  # bytes that decoding may take
 
 
@@ -68,6 +71,17 @@ class NeedsMemory:
 
 
 Outcome = Read | Part | Refused | Blocked | NeedsMemory
+
+
+def warm_up(features: Iterable[Feature]) -> list[str]:
+    """Load the models before any file, so that none is blamed if that fails. Gives any news."""
+    from PIL import Image
+
+    gpu.take_seat()
+    sample = Image.effect_mandelbrot((64, 64), (-2, -1.5, 1, 1.5), 20).convert("RGB")
+    for feature in features:
+        feature.extract([Picture(sample, sample.size)], threads=1)
+    return gpu.notes
 
 
 def run(job: Job | PartJob) -> Outcome:

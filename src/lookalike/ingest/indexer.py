@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from concurrent.futures import Executor
-from contextlib import nullcontext
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import repeat
@@ -16,7 +16,8 @@ from typing import Any
 
 from lookalike.errors import UsageError
 from lookalike.features.base import Feature
-from lookalike.ingest import disks, exclusions, recipes, upkeep
+from lookalike.ingest import disks, exclusions, extract, recipes, upkeep
+from lookalike.ingest.cluster import Cluster
 from lookalike.ingest.pipeline import Pipeline
 from lookalike.ingest.plan import Plan, plan
 from lookalike.ingest.pool import WorkerPool, default_jobs
@@ -25,7 +26,6 @@ from lookalike.ingest.record import Change
 from lookalike.ingest.report import Progress, Report
 from lookalike.ingest.scan import MEDIA, scan
 from lookalike.ingest.status import damaged_in, skipped_in
-from lookalike.media.picture import Picture
 from lookalike.store import files, folders
 from lookalike.store.catalogue import Catalogue, Db, remember, setting
 from lookalike.store.folders import Choices, Scope
@@ -100,6 +100,7 @@ class Indexer:
             skipped=skipped,
             damaged=damaged,
             offline=offline,
+            refused_workers=self.executor.refused if isinstance(self.executor, Cluster) else {},
         )
 
     def _tell(self, message: str, done: float = 0, total: int = 0) -> None:
@@ -134,17 +135,33 @@ class Indexer:
         return scanned
 
     def _extract(self, pipeline: Pipeline, features: dict[int, Feature], total: int) -> None:
-        jobs = self.jobs or default_jobs()
-        warm_up = partial(_warm_up, list(features.values()))
         synced = time.monotonic()
-        with nullcontext(self.executor) if self.executor else WorkerPool(jobs, warm_up) as executor:
-            for _ in pipeline.run(executor, in_flight=3 * jobs):
+        with closing(self._turns(pipeline, features)) as turns:
+            for _ in turns:
                 self._tell("Indexing", pipeline.done, total)
                 if time.monotonic() - synced > SYNC_SECONDS:
                     for recipe, feature in features.items():
                         self.segments.seal(recipe, feature.layout, SEAL_BYTES)
                     self.catalogue.sync()
                     synced = time.monotonic()
+
+    def _turns(self, pipeline: Pipeline, features: dict[int, Feature]) -> Generator[None]:
+        jobs = self.jobs or default_jobs()
+        if isinstance(cluster := self.executor, Cluster):
+            cluster.begin(features)
+            for _ in pipeline.run(cluster, cluster.room):
+                cluster.tend()
+                yield
+        elif self.executor:
+            yield from pipeline.run(self.executor, lambda: 3 * jobs)
+        else:
+            told = 0
+            with WorkerPool(jobs, partial(extract.warm_up, list(features.values()))) as pool:
+                for _ in pipeline.run(pool, lambda: 3 * jobs):
+                    for note in pool.notes[told:]:
+                        self._tell(note)
+                        told += 1
+                    yield
 
 
 def _count(
@@ -158,15 +175,6 @@ def _count(
     for identity, change in changes.items():
         by_file[identity] = max(change, by_file.get(identity, change))
     return Counter(by_file.values())
-
-
-def _warm_up(features: Iterable[Feature]) -> None:
-    """Load the models before any file, so that none is blamed if that fails."""
-    from PIL import Image
-
-    sample = Image.effect_mandelbrot((64, 64), (-2, -1.5, 1, 1.5), 20).convert("RGB")
-    for feature in features:
-        feature.extract([Picture(sample, sample.size)], threads=1)
 
 
 def _check_folder(db: Db, folder: Path) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections import Counter, deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from dataclasses import dataclass, replace
 
@@ -63,8 +63,8 @@ class Pipeline:
         """Files, with the finished share of each video in hand."""
         return self._finished + sum(1 - (len(f.waiting) + f.running) / f.parts for f in self._films)
 
-    def run(self, executor: Executor, in_flight: int) -> Iterator[None]:
-        """Yields after each commit."""
+    def run(self, executor: Executor, in_flight: Callable[[], int]) -> Iterator[None]:
+        """Yields after each commit, and at least once a second."""
         finished: set[Future[Outcome]] = set()
         while self._queue or self._running or self._large or self._films:
             with self._catalogue.writing() as db:
@@ -72,8 +72,8 @@ class Pipeline:
                     self._finish(db, future)
                 if self._large and self._fits(self._large[0]):
                     self._queue.appendleft(self._large.popleft())
-                deadline = time.monotonic() + TURN_SECONDS
-                while len(self._running) < in_flight and time.monotonic() < deadline:
+                most, deadline = in_flight(), time.monotonic() + TURN_SECONDS
+                while len(self._running) < most and time.monotonic() < deadline:
                     if film := next((film for film in self._films if film.waiting), None):
                         job, film.running = film.waiting.popleft(), film.running + 1
                         self._running[executor.submit(extract.run, job)] = film, job
@@ -82,7 +82,7 @@ class Pipeline:
                     else:
                         break
             yield
-            has_room = self._queue and len(self._running) < in_flight
+            has_room = self._queue and len(self._running) < in_flight()
             finished = wait(self._running, 0 if has_room else 1, FIRST_COMPLETED).done
 
     def _start(self, db: Db, task: Task, executor: Executor) -> None:
@@ -115,7 +115,7 @@ class Pipeline:
                 self._followers[task.digest] = []
             elif self._sizes[entry.stamp.size] > 1 or contents.has_size(db, entry.stamp.size):
                 lacking = {}  # it may be a copy, which a hash tells without decoding
-            job = Job(entry.path, lacking, task.memory or USUAL_MEMORY)
+            job = Job(entry.path, lacking, entry.stamp, task.memory or USUAL_MEMORY)
             self._running[executor.submit(extract.run, job)] = task, job
 
     def _lacking(self, db: Db, entry: Entry, content: int | None) -> Mapping[int, Feature]:

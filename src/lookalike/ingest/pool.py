@@ -39,10 +39,14 @@ def default_jobs() -> int:
 
 
 class WorkerPool(ThreadPoolExecutor):
-    """Each thread tends one process, so a crash fails the job that caused it and no other."""
+    """Each thread tends one process, so a crash fails the job that caused it and no other.
+
+    Each process first calls `warm_up`. If that returns a list, it is of notes for the user.
+    """
 
     def __init__(self, jobs: int, warm_up: Callable[[], object]) -> None:
         super().__init__(jobs)
+        self.notes: list[str] = []
         self._warm_up = warm_up
         self._workers: dict[int, Any] = {}
         self._lock = threading.Lock()
@@ -91,7 +95,8 @@ class WorkerPool(ThreadPoolExecutor):
             signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
             started = worker.submit(self._warm_up)
         try:
-            started.result()
+            if isinstance(notes := started.result(), list):
+                self.notes += [note for note in notes if note not in self.notes]
         except BrokenExecutor as error:
             raise LookalikeError(
                 "A worker died while loading the models. If memory is short, use fewer jobs."

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 
@@ -34,3 +34,15 @@ class Report:
     skipped: list[Skipped]
     damaged: list[Path]  # videos of which only a part could be read
     offline: list[Path]
+    refused_workers: dict[str, str] = field(default_factory=dict)  # of a cluster: why, by address
+
+
+@dataclass(frozen=True)
+class Merged:
+    """Counts of the other libraries' files."""
+
+    added: int
+    changed: int  # the other library saw a later version at the same path
+    known: int
+    conflicts: int  # imported cells and concepts' marks that disagree, where ours were kept
+    incomplete: int  # files of the whole that lack a feature, which `index` will add

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
+from contextlib import ExitStack
 
 from lookalike.errors import UsageError
-from lookalike.ingest import status, upkeep, vocabulary
+from lookalike.ingest import merge, status, upkeep, vocabulary
+from lookalike.ingest.cluster import Cluster
 from lookalike.ingest.indexer import Indexer
 from lookalike.ingest.pool import WorkerPool, default_jobs
 from lookalike.ingest.recipes import DETAILS
-from lookalike.ingest.report import Report
+from lookalike.ingest.report import Merged, Progress, Report
 from lookalike.library.base import Base, Paths, Tell, feature_names, listed
 from lookalike.retrieval.filters import PathLike, as_paths
 from lookalike.store.lock import indexer_lock
@@ -28,13 +30,15 @@ class Indexing(Base):
         retry: bool = False,
         jobs: int | None = None,
         progress: Tell | None = None,
+        scheduler: str | None = None,
         executor: Executor | None = None,
     ) -> Report:
         """Bring the library up to date with these folders or, given none, with all that it knows.
 
         `features` is remembered for the library, and `exclude` and `detail` for the folders.
         `quick` reads only the intra frames of new videos, which a later full run refines.
-        `retry` reads skipped files again. An `executor` takes the place of the worker processes.
+        `retry` reads skipped files again. The workers of a Dask `scheduler`, or an `executor`, take
+        the place of the worker processes.
         If this is interrupted, what was done is kept, and the next call does the rest.
         """
         given = as_paths(folders)
@@ -47,9 +51,24 @@ class Indexing(Base):
             choices["exclude"] = tuple(filter(None, globs))
         if choices and not given:
             raise UsageError(f"The choice of {min(choices)} is remembered for a folder: name one.")
-        indexer = Indexer(self._catalogue, self._segments, progress, jobs, executor)
-        with indexer_lock(self._catalogue):
+        if scheduler is not None and (jobs or executor):
+            raise UsageError("A scheduler's workers do the jobs: give it no number or executor.")
+        with indexer_lock(self._catalogue), ExitStack() as stack:
+            if scheduler is not None:
+                tell = progress or (lambda _: None)
+                executor = stack.enter_context(Cluster(scheduler, lambda m: tell(Progress(m))))
+            indexer = Indexer(self._catalogue, self._segments, progress, jobs, executor)
             return indexer.run(given, feature_names(features), choices, retry, quick)
+
+    def merge(self, others: Paths, *, progress: Tell | None = None) -> Merged:
+        """Add all that other libraries hold to this one, changing none and decoding nothing.
+
+        If this is interrupted, what was done is kept, and the same call does the rest.
+        """
+        if not (given := as_paths(others)):
+            raise UsageError("Name a library to merge into this one.")
+        with indexer_lock(self._catalogue):
+            return merge.merge(self._catalogue, self._segments, given, progress or (lambda _: None))
 
     def folder_state(self, folder: PathLike) -> status.FolderState:
         """Whether indexing it has run to its end. Files may have changed since."""

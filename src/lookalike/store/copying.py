@@ -1,0 +1,161 @@
+"""Copying rows from another catalogue. Each step may be repeated.
+
+Rows are matched by what they are (a digest, a key, a position), so no map of ids is kept.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from lookalike.media.subtitles import Cue
+from lookalike.store import cards, columns, contents, files, tags, videos, words
+from lookalike.store.catalogue import Db, scalar
+
+Row = dict[str, Any]
+
+# Every table is in one of these. A new one must be copied here or in ingest/merge.py, or be left.
+COPIED = {
+    *("setting", "recipe", "root", "folder", "pending", "obstacle", "file", "cue", "apart"),
+    *("content", "item", "thumbnail", "value", "extraction", "part", "cut"),
+    *("card", "tag", "heading", "cell", "mark", "mark_value"),
+}
+DERIVED = {"words", "cue_words", "place", "tally", "released", "segment", "tombstone", "verdict"}
+
+
+def rows(db: Db, sql: str, *parameters: object) -> Iterator[Row]:
+    cursor = db.execute(sql, parameters)
+    names = [name for name, *_ in cursor.description]
+    return (dict(zip(names, row, strict=True)) for row in cursor)
+
+
+def insert(db: Db, table: str, row: Row, **changes: object) -> int:
+    """With a new id. A row that is there already stays."""
+    row = {name: value for name, value in (row | changes).items() if name != "id"}
+    sql = f"INSERT OR IGNORE INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
+    return db.execute(sql, [*row.values()]).lastrowid or 0
+
+
+def update(db: Db, table: str, id_: int, row: Row, **changes: object) -> None:
+    row = {name: value for name, value in (row | changes).items() if name != "id"}
+    sql = f"UPDATE {table} SET {', '.join(f'{name} = ?' for name in row)} WHERE id = ?"
+    db.execute(sql, [*row.values(), id_])
+
+
+@dataclass(frozen=True)
+class Copier:
+    other: Db
+    recipes: Mapping[int, int]  # ours, by theirs
+    headings: Mapping[int, int]
+
+    @classmethod
+    def begin(cls, db: Db, other: Db) -> Copier:
+        """New recipes count as used before ours, so searches go on using ours."""
+        recipes = {}
+        for row in rows(other, "SELECT * FROM recipe ORDER BY used DESC"):
+            used = scalar(db, "SELECT coalesce(min(used), 1) - 1 FROM recipe")
+            known = contents.recipe_id(db, row["key"])
+            recipes[row["id"]] = known or insert(db, "recipe", row, used=used)
+        names = other.execute("SELECT id, name FROM heading ORDER BY id")
+        return cls(other, recipes, {id_: columns.add(db, name) for id_, name in names})
+
+    def content(self, db: Db, theirs: int) -> int:
+        """Our content of the same bytes, with all that either library has extracted of it."""
+        [row] = rows(self.other, "SELECT * FROM content WHERE id = ?", theirs)
+        done = {self.recipes[recipe] for recipe in contents.recipes_of(self.other, theirs)}
+        ours = contents.find(db, row["digest"])
+        whole = ours is None
+        if ours is None:
+            ours = insert(db, "content", row)
+        elif videos.is_rough(db, ours) != row["rough"]:
+            # Quick and full readings have different key frames. A finished full one wins.
+            if row["rough"] or not done:
+                return ours
+            for table in ("item", "part", "extraction"):
+                db.execute(f"DELETE FROM {table} WHERE content = ?", (ours,))
+            whole = True
+
+        had, spans = contents.recipes_of(db, ours), dict(videos.spans(db, ours))
+        fresh = set()
+        for part in rows(self.other, "SELECT * FROM part WHERE content = ?", theirs):
+            recipe, span = self.recipes[part["recipe"]], (part["start"], spans[part["start"]])
+            if recipe not in had | videos.recipes_of(db, ours, span):
+                insert(db, "part", part, content=ours, recipe=recipe)
+                fresh.add(span)
+        for start, end in [(-math.inf, math.inf)] if whole or done - had else sorted(fresh):
+            self._span(db, row, ours, start, end)
+        videos.finish(db, ours, done - had)
+        return ours
+
+    def _span(self, db: Db, content: Row, ours: int, start: float, end: float) -> None:
+        during = "content = ? AND coalesce(time, 0) >= ? AND coalesce(time, 0) < ?"
+        if not content["rough"]:
+            db.execute(f"DELETE FROM item WHERE rough AND {during}", (ours, start, end))
+        db.execute(f"DELETE FROM cut WHERE {during}", (ours, start, end))
+        for cut in rows(self.other, f"SELECT * FROM cut WHERE {during}", content["id"], start, end):
+            insert(db, "cut", cut, content=ours)
+        sql = f"SELECT * FROM item WHERE {during} ORDER BY position"
+        for item in rows(self.other, sql, content["id"], start, end):
+            self._item(db, item, ours)
+        if end == math.inf:  # whoever read the end knows the duration
+            update(db, "content", ours, {name: content[name] for name in ("duration", "rough")})
+        if content["damaged"]:
+            update(db, "content", ours, {"damaged": 1})
+
+    def _item(self, db: Db, item: Row, content: int) -> None:
+        sql = "SELECT id FROM item WHERE content = ? AND position = ?"
+        if not (ours := scalar(db, sql, content, item["position"])):
+            ours = insert(db, "item", item, content=content)
+            for row in rows(self.other, "SELECT * FROM thumbnail WHERE item = ?", item["id"]):
+                insert(db, "thumbnail", row, item=ours)
+        for row in rows(self.other, "SELECT * FROM value WHERE item = ?", item["id"]):
+            insert(db, "value", row, item=ours, recipe=self.recipes[row["recipe"]])
+
+    def file(self, db: Db, row: Row, ours: int | None) -> int:
+        """Add a row whose root, path and content are ours already, or rewrite one with it."""
+        if ours:
+            update(db, "file", ours, row)
+        else:
+            ours = insert(db, "file", row)
+        cards.claim(db, ours)
+        cards.update(db, ours)
+        files.write_words(db, [ours])
+        cues = self.other.execute(
+            "SELECT start, end, text FROM cue WHERE file = ? ORDER BY id", (row["id"],)
+        )
+        words.write_cues(db, ours, (Cue(*cue) for cue in cues))
+        return ours
+
+    def card_of(self, db: Db, theirs: int, ours: int) -> int:
+        """Add what is on their file's card to our file's, and count the cells that disagree."""
+        if not (card := scalar(self.other, "SELECT id FROM card WHERE file = ?", theirs)):
+            return 0
+        conflicts = self._card(db, card, cards.of(db, ours))
+        files.write_words(db, [ours])
+        return conflicts
+
+    def waiting_card(self, db: Db, row: Row) -> int:
+        sql = "SELECT id FROM card WHERE file IS NULL AND digest IS ? AND path IS ?"
+        ours = scalar(db, sql, row["digest"], row["path"]) or insert(db, "card", row)
+        return self._card(db, row["id"], ours)
+
+    def _card(self, db: Db, theirs: int, ours: int) -> int:
+        for name in tags.on(self.other, theirs):
+            tags.add(db, ours, name)
+        conflicts, sql = 0, "SELECT text FROM cell WHERE card = ? AND heading = ?"
+        for cell in rows(self.other, "SELECT * FROM cell WHERE card = ?", theirs):
+            heading = self.headings[cell["heading"]]
+            insert(db, "cell", cell, card=ours, heading=heading)
+            conflicts += scalar(db, sql, ours, heading) != cell["text"]
+        return conflicts
+
+    def mark(self, db: Db, row: Row) -> bool:
+        """Whether it disagrees with ours, which stands."""
+        insert(db, "mark", row)
+        sql = "SELECT id, wanted FROM mark WHERE concept = ? AND digest = ? AND position = ?"
+        [(ours, wanted)] = db.execute(sql, (row["concept"], row["digest"], row["position"]))
+        for value in rows(self.other, "SELECT * FROM mark_value WHERE mark = ?", row["id"]):
+            insert(db, "mark_value", value, mark=ours, recipe=self.recipes[value["recipe"]])
+        return bool(wanted != row["wanted"])
