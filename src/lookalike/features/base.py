@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import ClassVar, Protocol, runtime_checkable
+from typing import ClassVar, Protocol, _ProtocolMeta, runtime_checkable
 
 from lookalike.errors import UsageError
 from lookalike.indexes.layout import Array, Floats, Ids, Layout
@@ -11,7 +11,19 @@ from lookalike.indexes.vectors import Centred, Vectors
 from lookalike.media.picture import Picture, Resolution
 
 
-class Feature(Protocol):
+class _JudgedByClass(_ProtocolMeta):
+    """Python 3.11 takes a millisecond to test an object against a protocol, each time."""
+
+    def __instancecheck__(self, thing: object) -> bool:
+        if (key := (self, type(thing))) not in _JUDGED:
+            _JUDGED[key] = super().__instancecheck__(thing)
+        return _JUDGED[key]
+
+
+_JUDGED: dict[tuple[type, type], bool] = {}
+
+
+class Feature(Protocol, metaclass=_JudgedByClass):
     """A frozen dataclass of settings, which travels to the workers with each job."""
 
     name: ClassVar[str]

@@ -7,11 +7,18 @@ in partitions by k-means, so that a search may leave out those that point away f
 from __future__ import annotations
 
 import math
-from typing import Any
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Any, TypeVar
 
 import numpy as np
 
 from lookalike.indexes.layout import Array, Floats, Ids
+
+P = TypeVar("P")
+T = TypeVar("T")
 
 PARTITIONS = 32
 TRAINING_ROWS = 4096
@@ -26,7 +33,8 @@ def encode(rows: Floats) -> Array:
     groups = math.ceil(rows.shape[1] / GROUP)
     factory = f"IVF{PARTITIONS},PQ{groups}x4fs"
     index: Any = faiss.index_factory(groups * GROUP, factory, faiss.METRIC_INNER_PRODUCT)
-    index.pq.cp.niter, index.cp.spherical, index.cp.min_points_per_centroid = 8, True, 1
+    index.pq.cp.niter, index.cp.spherical = 8, True
+    index.cp.min_points_per_centroid = index.pq.cp.min_points_per_centroid = 1  # or it warns
     index.train(_padded(rows[:: len(rows) // TRAINING_ROWS + 1]))
     for start in range(0, len(rows), ADDED_AT_ONCE):
         index.add(_padded(rows[start : start + ADDED_AT_ONCE]))
@@ -54,6 +62,18 @@ class Codes:
             options.sel = selector
         rows: Ids = self._index.search(_padded(query[None]), count, params=options)[1][0]
         return rows[rows >= 0]
+
+
+def each(search: Callable[[P], T], parts: Sequence[P]) -> list[T]:
+    """On all cores, as one scan is bound by how fast a core can read memory."""
+    return list(_threads().map(search, parts))
+
+
+@cache
+def _threads() -> ThreadPoolExecutor:
+    import faiss
+
+    return ThreadPoolExecutor(os.cpu_count(), initializer=faiss.omp_set_num_threads, initargs=(1,))
 
 
 def _padded(rows: Array) -> Floats:

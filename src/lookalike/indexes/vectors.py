@@ -115,7 +115,7 @@ class Vectors:
         query, reach = query.astype(np.float32), max(WHOLE_SCAN_ROWS / max(len(self), 1), 0.5)
         reach = 1 if allowed is not None else min(reach, 1)
         checked = max(LEAST_CHECKED, 2 * count // len(self._parts))
-        found = [part.best(query, checked, allowed, reach) for part in self._parts]
+        found = quantised.each(lambda p: p.best(query, checked, allowed, reach), self._parts)
         # Like pictures are often indexed together, so the parts with most of the best look further.
         edge = np.sort(np.concatenate([products for _, products in found]))[-sure:].min(initial=1)
         for number, (items, products) in enumerate(found):

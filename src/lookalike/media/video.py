@@ -27,7 +27,7 @@ from lookalike.media.tags import read_tags
 
 __all__ = ["Frame", "Video", "open_video"]
 
-_DEMUXERS = (
+DEMUXERS = (
     *("asf", "avi", "dv", "flv", "gif", "matroska"),
     *("mov", "mpeg", "mpegts", "mpegvideo", "mxf", "ogg"),
 )
@@ -153,7 +153,7 @@ class Video:
     @contextmanager
     def _reopened(self) -> Iterator[InputContainer]:
         """A container for one pass, so that no pass depends on what another left behind."""
-        with _failing_as("damaged video"), open_container(self._file, _DEMUXERS) as container:
+        with _failing_as("damaged video"), open_container(self._file, DEMUXERS) as container:
             yield container
 
     def _note_damage(self) -> None:
@@ -175,7 +175,7 @@ def open_video(file: BinaryIO, name: str) -> Video:
     reason = "damaged, or not a video in a supported format"
     if PurePath(name).suffix.lower() in {".ts", ".mts"} and head.isascii() and b"\0" not in head:
         reason = "text, not a video"  # TypeScript shares these suffixes
-    with _failing_as(reason), open_container(file, _DEMUXERS) as container:
+    with _failing_as(reason), open_container(file, DEMUXERS) as container:
         return Video(file, container)
 
 

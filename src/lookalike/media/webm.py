@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from lookalike.errors import UnreadableError
 from lookalike.media.containers import open_container, start_of
 from lookalike.media.picture import Resolution
-from lookalike.media.video import _DEMUXERS, open_video
+from lookalike.media.video import DEMUXERS, open_video
 
 RESOLUTION = Resolution(long=854)
 LEAST_GAP = 0.03  # seconds between frames, which halves 50 or 60 a second
@@ -70,7 +70,7 @@ def _sound(file: BinaryIO, output: OutputContainer, start: float, end: float) ->
 def _samples(file: BinaryIO, start: float, end: float) -> NDArray[np.int16] | None:
     """(n, 2), from `start`."""
     pieces, begins = [], None
-    with suppress(av.FFmpegError, ValueError), open_container(file, _DEMUXERS) as container:
+    with suppress(av.FFmpegError, ValueError), open_container(file, DEMUXERS) as container:
         if not container.streams.audio:
             return None
         origin, resampler = start_of(container), av.AudioResampler("s16", "stereo", SAMPLE_RATE)

@@ -27,6 +27,12 @@ PathLike = str | os.PathLike[str]
 
 KINDS = ("image", "video")
 EARTH_KM = 6371.0088
+# From each to the next by the index, where DISTINCT would read every row.
+CAMERAS = """WITH RECURSIVE seen (name) AS (
+                 SELECT '' UNION ALL
+                 SELECT (SELECT min(camera) FROM file WHERE camera > name) FROM seen
+                 WHERE name NOT NULL
+             ) SELECT name FROM seen"""
 JOINED = "item JOIN file USING (content)"
 
 
@@ -119,7 +125,7 @@ def condition_of(sources: Sources, filters: Filters) -> Condition:
         result = _near(db, result, near)
     if (camera := filters.get("camera")) is not None:
         words = camera.casefold().split()
-        cameras = [name for (name,) in db.execute("SELECT DISTINCT camera FROM file") if name]
+        cameras = [name for (name,) in db.execute(CAMERAS) if name]
         named = [name for name in cameras if all(word in name.casefold() for word in words)]
         result = result.also("camera IN (SELECT value FROM json_each(?))", json.dumps(named))
     if (size := filters.get("min_size")) is not None:

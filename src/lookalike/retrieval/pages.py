@@ -21,6 +21,7 @@ from lookalike.store.catalogue import Db, scalar
 from lookalike.store.files import Stamp, State
 from lookalike.store.videos import SHOT_END, SHOT_START
 
+FIRST_BATCH, BATCH = 24, 100  # items looked up at once; most pages need only the first few
 FAIR_SHARE, LEAST_SHARE = 4, 3  # one video's share of a page is a quarter, or three hits
 
 
@@ -32,8 +33,7 @@ def ranked(db: Db, items: Ids, scores: Floats, condition: Condition) -> Iterator
     """Best first, each shot by its best frame. Equal scores keep the order of `items`."""
     order = np.argsort(-scores, kind="stable")
     shots = set()
-    for start in range(0, len(order), 100):
-        batch = order[start : start + 100]
+    for batch in np.split(order, range(FIRST_BATCH, len(order), BATCH)):
         scored = dict(zip(items[batch].tolist(), scores[batch].tolist(), strict=True))
         for hit in resolve(db, scored, condition):
             if hit.start is None or (hit.path, hit.start) not in shots:

@@ -53,7 +53,9 @@ def ranked(
     # Keypoints have an index of their own, which needs to know all that passes.
     allowed = condition.items(sources.db) if query.like or not found else None
     if not found and len(plain) == len(query.like) == 1:
-        near = structures.nearest(sources, plain[0], query.like[0], count, allowed)
+        near = structures.nearest(
+            sources, plain[0], query.like[0], max(PER_HIT * limit, LEAST), allowed
+        )
         found = [] if near is None else [near]
     if not found:
         items = held.items if allowed is None else allowed
@@ -69,7 +71,7 @@ def _by_structure(
     if len(features) != 1 or len(query.like) != 1 or query.phrases or query.sketch or query.color:
         raise UsageError("An index serves one example and one feature, such as semantic or color.")
     [feature], held = features, sources.vectors(features[0])
-    best = structures.nearest(sources, feature, query.like[0], limit, allowed, query.index)
+    best = structures.nearest(sources, feature, query.like[0], 3 * limit, allowed, query.index)
     narrowed = sources.narrowed(
         np.unique(NONE if best is None else best), held.items[held.spaced(TYPICAL)]
     )

@@ -77,6 +77,8 @@ MIGRATIONS = (
     CREATE INDEX file_content ON file (content);
     CREATE INDEX file_inode ON file (inode);
     CREATE INDEX file_absent ON file (state) WHERE state > 0;
+    CREATE INDEX file_taken ON file (taken);
+    CREATE INDEX file_camera ON file (camera);
     CREATE INDEX file_month ON file (substr(taken, 1, 7), taken, mtime, content, state);
 
     CREATE VIRTUAL TABLE place USING rtree (id, south, north, west, east);
