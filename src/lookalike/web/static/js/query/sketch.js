@@ -76,7 +76,12 @@ export function sketchPad(done) {
   const clear = button("Clear", () => keep(0));
   const search = button("Search by sketch", finish, { class: "primary end" });
   const dialog = modal("Draw a sketch", () => [
-    h("p.hint", {}, "Outline the main shapes. By keyboard: arrows move, Space lowers the pen."),
+    h(
+      "p.hint",
+      {},
+      "Outline the main shapes.",
+      h("span.keys", {}, " By keyboard: arrows move, Space lowers the pen."),
+    ),
     h("div.pad", {}, canvas, cursor),
     h("footer.row", {}, undo, clear, search),
   ]);

@@ -14,7 +14,8 @@ export function boxLayer({ done }) {
   const help = h(
     "p.box-help",
     { hidden: true },
-    "Drag around an object. Or: arrows move, Shift + arrows resize, Enter finds it.",
+    "Drag around an object.",
+    h("span.keys", {}, " Or: arrows move, Shift + arrows resize, Enter finds it."),
   );
   let corner = null;
   let box = null;
