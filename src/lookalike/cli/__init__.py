@@ -17,6 +17,7 @@ from lookalike.cli import (
     serving,
     shots,
     terminal,
+    vectors,
     vocabulary,
 )
 from lookalike.errors import LookalikeError, UsageError
@@ -47,6 +48,7 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(cataloguing.app, name="metadata")
+app.add_typer(vectors.app, name="vectors")
 app.add_typer(vocabulary.app, name="vocabulary")
 
 

@@ -16,7 +16,7 @@ from lookalike.evaluation import trials
 from lookalike.evaluation.results import Evaluation, Result
 from lookalike.evaluation.setups import REFERENCE, Setup, choose
 from lookalike.evaluation.tasks import Query, Task, read_task
-from lookalike.ingest.report import Report, Skipped
+from lookalike.ingest.report import Progress, Report, Skipped
 from lookalike.library import Library
 
 KS = (1, 10)
@@ -57,7 +57,9 @@ def evaluate(
     with nullcontext(library) if library else tempfile.TemporaryDirectory() as home:
         for setup in chosen:
             with Library(Path(home, setup.folder(task))) as opened:
-                report = opened.index(task.collection, setup.extracted, jobs=jobs, progress=tell)
+                report = opened.index(task.collection, setup.indexed, jobs=jobs, progress=tell)
+                for name, file in setup.imports.items():
+                    _import(opened, name, file, tell)
                 if setup is chosen[0]:
                     held = _held(opened, task)
                     skipped = _skipped(task, report, held)
@@ -93,6 +95,15 @@ def _check(task: Task, ks: Sequence[int], depth: int | None, sample: int | None)
         raise UsageError(f"The number of queries must be 1 or more, not {sample}.")
     if sample and task.groups:
         raise UsageError(f"A {task.call} task has no queries to take a sample of.")
+
+
+def _import(library: Library, name: str, file: str, tell: trials.Tell) -> None:
+    imported = library.import_vectors(name, file, replace=True)
+    if imported.unused:
+        first = f"{imported.unused[0].path!r} {imported.unused[0].reason}"
+        if not imported.rows:
+            raise UsageError(f"No row of {file} can be used: {first}.")
+        tell(Progress(f"Left out {len(imported.unused):,} of the rows of {file}: {first}."))
 
 
 def _held(library: Library, task: Task) -> set[Path]:

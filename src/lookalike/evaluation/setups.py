@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import hashlib
 import json
+import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from lookalike.errors import UsageError
 from lookalike.evaluation.tasks import Task
-from lookalike.features import DEFAULTS, parse
+from lookalike.features import DEFAULTS, REGISTRY, name_of, parse
 from lookalike.indexes import spatial
 from lookalike.retrieval.query import Query
 
 REFERENCE = "scan"  # the index that others are compared with
+FROM_FILE = re.compile(r"\s*(\w+)\s*\(\s*file\s*=\s*(.*?)\s*\)\s*", re.DOTALL)
+CHEAPEST = "fingerprint"  # to index with, where a setup only imports
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,25 @@ class Setup:
         if not self.extracted:
             raise UsageError("A setup has no features. Name one.")
         for spec in (*self.extracted, *(self.searched or ())):
-            parse(spec)  # a slip in the last setup should not wait for the others to run
+            # A slip in the last setup should not wait for the others to run.
+            if not (file := _file(spec)):
+                parse(spec)
+            elif not os.path.isfile(os.path.expanduser(file)):
+                raise UsageError(f"There is no file {file}.")
+
+    @property
+    def imports(self) -> dict[str, str]:
+        """By name, the files of vectors that specs such as `mine(file=vectors.npy)` give."""
+        specs = (*self.extracted, *(self.searched or ()))
+        return {name_of(spec): file for spec in specs if (file := _file(spec))}
+
+    @property
+    def indexed(self) -> list[str]:
+        return [spec for spec in self.extracted if not _file(spec)] or [CHEAPEST]
+
+    @property
+    def ranked_by(self) -> list[str] | None:
+        return [name_of(spec) if _file(spec) else spec for spec in self.searched or ()] or None
 
     @property
     def label(self) -> str:
@@ -44,7 +66,7 @@ class Setup:
         if not task.ranks:
             private = self.extracted
         elif task.call != "search" or self.searched is None:
-            private = [parse(spec).name for spec in self.extracted]
+            private = [name_of(spec) for spec in self.extracted]
         key = json.dumps([sorted(map(str, task.collection)), sorted(private)])
         return f"evaluation-{hashlib.sha256(key.encode()).hexdigest()[:12]}"
 
@@ -57,6 +79,8 @@ def choose(
 ) -> list[Setup]:
     """With rules of fusion, each setup's features alone, and then together by each rule."""
     setups = _given(task, given)
+    if task.call != "search" and any(setup.imports for setup in setups):
+        raise UsageError("Imported vectors are measured on a search task.")
     if rules and indexes:
         raise UsageError("Compare rules of fusion or indexes, not both at once.")
     if indexes:
@@ -82,6 +106,11 @@ def _indexed(task: Task, setups: Sequence[Setup], indexes: Sequence[str]) -> lis
         raise UsageError("To compare indexes, name one feature in each setup.")
     names = dict.fromkeys([None, REFERENCE, *indexes])
     return [replace(setup, index=name) for setup in setups for name in names]
+
+
+def _file(spec: str) -> str | None:
+    match = FROM_FILE.fullmatch(spec)
+    return match[2] if match and match[1] not in REGISTRY else None
 
 
 def _given(task: Task, given: Sequence[str | Sequence[str]] | None) -> list[Setup]:

@@ -75,7 +75,7 @@ class Trial:
         return Result(self.setup.label, figures, seconds)
 
     def _ask(self, query: Query, limit: int) -> list[Hit]:
-        features, fusion = self.setup.searched, self.setup.fusion
+        features, fusion = self.setup.ranked_by, self.setup.fusion
         if query.like and self.task.call == "locate":
             return self.library.locate(query.like, query.box, limit, features=features)
         return self.library.search(
@@ -102,7 +102,7 @@ class Trial:
             like=[query.like, *(path for path in marked if path in query.relevant)],
             unlike=[path for path in marked if path not in query.relevant],
             box=query.box,
-            features=self.setup.searched,
+            features=self.setup.ranked_by,
             fusion=self.setup.fusion,
             limit=limit,
         )

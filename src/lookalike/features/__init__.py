@@ -6,15 +6,17 @@ import dataclasses
 import os
 import re
 from collections.abc import Callable, Collection, Mapping
-from typing import Any
+from typing import Any, cast
 
-from lookalike.errors import UsageError
+from lookalike.errors import LookalikeError, ModelError, UsageError
+from lookalike.features import plugins
 from lookalike.features.aggregate import Aggregate
 from lookalike.features.appearance import Appearance
 from lookalike.features.base import Feature
 from lookalike.features.color import Color
 from lookalike.features.edges import Edges
 from lookalike.features.fingerprint import Fingerprint
+from lookalike.features.imported import Imported
 from lookalike.features.keypoints import Keypoints, Tiles
 from lookalike.features.motion import Motion
 from lookalike.features.objects import Objects
@@ -46,15 +48,53 @@ SWITCH = {"on": True, "true": True, "off": False, "false": False}
 
 
 def parse(spec: str, bases: Mapping[str, Any] | None = None) -> Feature:
-    """The settings that a spec leaves out are those of its name in `bases`, else the defaults."""
-    match = SPEC.fullmatch(spec)
-    if not match or match[1] not in REGISTRY:
-        raise UsageError(f"There is no feature {spec!r}. The features are {', '.join(REGISTRY)}.")
-    name = match[1]
-    base = (bases or {}).get(name) or REGISTRY[name]()
-    defaults, settings = dataclasses.asdict(base), {}
-    for pair in filter(str.strip, (match[2] or "").split(",")):
-        key, _, text = (part.strip() for part in pair.partition("="))
+    """The settings that a spec leaves out are those of its name in `bases`, else the defaults.
+
+    A library's own specs say where other features came from: `mine(imported=512)`, or
+    `theirs(package=some-plugin)`, which gives an `Absent` if that can't be loaded.
+    """
+    if not (match := SPEC.fullmatch(spec)):
+        raise _unknown(spec, bases)
+    name, pairs = match[1], (p.partition("=") for p in (match[2] or "").split(",") if p.strip())
+    texts = {key.strip(): text.strip() for key, _, text in pairs}
+    base: Any = (bases or {}).get(name)
+    if name not in REGISTRY and (package := texts.pop("package", None)):
+        try:
+            return _configured(_plugin(name, package), texts)
+        except LookalikeError as error:  # also if its settings are no longer what they were
+            return cast(Feature, plugins.Absent(name, spec, str(error)))
+    if isinstance(base, plugins.Absent):
+        raise ModelError(base.why)
+    if base is None and name in REGISTRY:
+        base = REGISTRY[name]()
+    elif base is None and "imported" in texts:
+        base = Imported(name)
+    elif base is None and name not in plugins.installed():
+        raise _unknown(spec, bases)
+    return _configured(base or _plugin(name), texts)
+
+
+def name_of(spec: str) -> str:
+    return spec.partition("(")[0].strip()
+
+
+def describe(feature: Feature, omit: Collection[str] = ()) -> str:
+    """The shortest spec of a feature, and of any but our own, where it came from."""
+    if isinstance(feature, plugins.Absent):
+        return feature.spec
+    changed = [
+        f"{key}={getattr(feature, key)}"
+        for key, default in _settings(_usual(feature)).items()
+        if getattr(feature, key) != default and key not in omit
+    ]
+    if feature.name not in REGISTRY and not isinstance(feature, Imported):
+        changed.append(f"package={plugins.package(plugins.installed()[feature.name])}")
+    return f"{feature.name}({', '.join(changed)})" if changed else feature.name
+
+
+def _configured(base: Any, texts: Mapping[str, str]) -> Feature:
+    name, defaults, settings = base.name, _settings(base), {}
+    for key, text in texts.items():
         if key not in defaults:
             raise UsageError(
                 f"{name} has no setting {key!r}. It has {', '.join(defaults) or 'none'}."
@@ -68,17 +108,25 @@ def parse(spec: str, bases: Mapping[str, Any] | None = None) -> Feature:
             wanted = "on or off" if kind is bool else f"a number such as {defaults[key]}"
             raise UsageError(f"{name}({key}={text}) wants {wanted}.") from None
     if settings.get("method", defaults.get("method")) != defaults.get("method"):
-        base = REGISTRY[name]()  # one method's settings may not suit another
+        base = _usual(base)  # one method's settings may not suit another
     feature: Feature = dataclasses.replace(base, **settings)
     return feature
 
 
-def describe(feature: Feature, omit: Collection[str] = ()) -> str:
-    """The shortest spec of a feature."""
-    usual = REGISTRY[feature.name]()
-    changed = [
-        f"{key}={getattr(feature, key)}"
-        for key, default in dataclasses.asdict(usual).items()
-        if getattr(feature, key) != default and key not in omit
-    ]
-    return f"{feature.name}({', '.join(changed)})" if changed else feature.name
+def _usual(feature: Any) -> Any:
+    return Imported(feature.name) if isinstance(feature, Imported) else type(feature)()
+
+
+def _settings(feature: Any) -> dict[str, Any]:
+    return {key: value for key, value in dataclasses.asdict(feature).items() if key != "name"}
+
+
+def _plugin(name: str, package: str = "") -> Any:
+    if entry := plugins.installed().get(name):
+        return plugins.load(entry)
+    raise ModelError(f"The feature {name} needs the package {package}, which is not installed.")
+
+
+def _unknown(spec: str, bases: Mapping[str, Any] | None) -> UsageError:
+    names = ", ".join(dict.fromkeys((*REGISTRY, *plugins.installed(), *(bases or ()))))
+    return UsageError(f"There is no feature {spec!r}. The features are {names}.")

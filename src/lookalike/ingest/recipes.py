@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from typing import cast
 
 from lookalike import features as registry
+from lookalike.errors import UsageError
 from lookalike.features.base import Feature
+from lookalike.features.imported import Imported
 from lookalike.features.keypoints import Keypoints
+from lookalike.features.plugins import Absent
 from lookalike.store import contents, folders
 from lookalike.store.catalogue import Db, setting
 from lookalike.store.folders import Scope
@@ -43,7 +49,8 @@ class Wanted:
 
 def register(db: Db, features: Sequence[Feature]) -> Wanted:
     """Give these features their recipes, and add tiles for folders of high detail."""
-    everywhere = {contents.add_recipe(db, f.recipe, describe(f)): f for f in features}
+    present = [f for f in features if not isinstance(f, Absent)]
+    everywhere = {contents.add_recipe(db, f.recipe, describe(f)): f for f in present}
     details = {path: chosen.detail for path, chosen in folders.choices(db).items() if chosen.detail}
     in_detail: dict[int, Feature] = {
         contents.add_recipe(db, f.tiles.recipe, describe(f.tiles)): f.tiles
@@ -54,12 +61,12 @@ def register(db: Db, features: Sequence[Feature]) -> Wanted:
 
 
 def parse(db: Db, home: Path, specs: Sequence[str]) -> list[Feature]:
-    """With the library's own vocabulary, if it has one. `home` is the library's folder."""
-    own = setting(db, "vocabulary")
-    keypoints = Keypoints(vocabulary=str(home / VOCABULARIES / own) if own else "")
-    return [
-        registry.parse(spec, {f.name: f for f in (keypoints, keypoints.tiles)}) for spec in specs
-    ]
+    """Features to extract. `home` is the library's folder."""
+    held, bases = imported(db), _bases(db, home)
+    for spec in specs:
+        if (name := registry.name_of(spec)) in held or _is_imported(spec):
+            raise UsageError(f"The vectors of {name} are imported, so `index` can't extract them.")
+    return [registry.parse(spec, bases) for spec in specs]
 
 
 def describe(feature: Feature) -> str:
@@ -68,11 +75,49 @@ def describe(feature: Feature) -> str:
     return registry.describe(feature, omit=["vocabulary"] * own)
 
 
-def stored(db: Db, home: Path) -> dict[str, Feature]:
-    """By name, each with the settings that it was last indexed with."""
-    return {f.name: f for f in parse(db, home, list(contents.specs(db).values()))}
+class Stored(Mapping[str, Feature]):
+    """By name, each with the settings that it was last indexed with.
+
+    A feature is made only when it is looked up, as a plug-in may be slow to import.
+    """
+
+    def __init__(self, db: Db, home: Path) -> None:
+        self._specs = {registry.name_of(spec): spec for spec in contents.specs(db).values()}
+        bases = _bases(db, home)
+        self._parsed = cache(lambda spec: registry.parse(spec, bases))
+
+    def __getitem__(self, name: str) -> Feature:
+        return self._parsed(self._specs[name])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._specs)
+
+    def __len__(self) -> int:
+        return len(self._specs)
+
+
+def imported(db: Db) -> dict[str, Imported]:
+    parsed = (registry.parse(spec) for spec in contents.specs(db).values() if _is_imported(spec))
+    return {feature.name: cast(Imported, feature) for feature in parsed}
+
+
+def extractable(db: Db, recipes: Sequence[int]) -> list[int]:
+    """Those that indexing could complete."""
+    specs = contents.specs(db)
+    return [recipe for recipe in recipes if not _is_imported(specs[recipe])]
 
 
 def chosen(db: Db) -> Sequence[str]:
     """What an index run extracts unless it is told otherwise."""
     return setting(db, "features") or registry.DEFAULTS
+
+
+def _is_imported(spec: str) -> bool:
+    return re.match(r"\s*\w+\s*\(\s*imported\s*=", spec) is not None
+
+
+def _bases(db: Db, home: Path) -> dict[str, Feature]:
+    """Keypoints have the library's own vocabulary, if there is one."""
+    own = setting(db, "vocabulary")
+    keypoints = Keypoints(vocabulary=str(home / VOCABULARIES / own) if own else "")
+    return {f.name: f for f in (keypoints, keypoints.tiles)}

@@ -131,7 +131,7 @@ def _train(sources: Sources, name: str, taught: Sequence[Mark]) -> Trained:
 
 
 def _usable(sources: Sources) -> list[Plain]:
-    features = [f for f in sources.choose(None) if isinstance(f, MetricFeature | VectorFeature)]
+    features = [f for f in sources.usual() if isinstance(f, MetricFeature | VectorFeature)]
     if not features and not sources.is_empty:
         raise sources.lacking("semantic")
     return sorted(features, key=lambda feature: not isinstance(feature, TextFeature))

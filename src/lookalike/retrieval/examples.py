@@ -18,12 +18,13 @@ import numpy as np
 from lookalike import timecode
 from lookalike.errors import UnreadableError, UsageError, reason
 from lookalike.features.base import Feature
+from lookalike.features.imported import Imported
 from lookalike.geometry import Box
 from lookalike.indexes.layout import Array
 from lookalike.media.formats import is_video
 from lookalike.media.picture import Picture, Resolution
 from lookalike.retrieval.hits import Hit
-from lookalike.store import contents, files, folders
+from lookalike.store import contents, files, folders, imports
 from lookalike.store.catalogue import Db, scalar
 
 if TYPE_CHECKING:
@@ -65,9 +66,17 @@ class Example:
 
         They come from the library if they can, so an indexed file needs no decoding, nor its disk.
         """
-        stored = (contents.value(db, item, recipe) for item in self.items(db))
+        items, imported = self.items(db), isinstance(feature, Imported)
+        if imported and not items and self.box is None:
+            items = imports.items_in(db, self.content(db), self.page, self.at)
+        stored = (contents.value(db, item, recipe) for item in items)
         if found := [np.frombuffer(data, feature.layout.dtype) for data in stored if data]:
             return found
+        if imported:
+            raise UsageError(
+                f"{'A box in ' * (self.box is not None)}{self.path} has no {feature.name} vector. "
+                "An example must be in the library, with a vector imported for it."
+            )
         if recipe not in self._extracted:
             pictures = self._clip if self.is_clip else [self.part(feature.resolution)[0]]
             self._extracted[recipe] = feature.extract(pictures)

@@ -12,6 +12,7 @@ from lookalike.features import REGISTRY
 from lookalike.features.base import Feature
 from lookalike.retrieval.examples import Example
 from lookalike.retrieval.fusion import RULES
+from lookalike.retrieval.sources import Sources
 
 PARTS = ("text", "like", "sketch", "palette")
 LONGEST_TEXT = 10_000  # characters; the model reads the first 64 tokens
@@ -46,15 +47,24 @@ class Query:
         for weight in (*self.weights.values(), *self.phrases.values()):
             check_weight(weight)
         for name, weight in self.weights.items():
-            if name not in (*PARTS, *REGISTRY):
-                names = ", ".join((*PARTS, *REGISTRY))
-                raise UsageError(f"There is no {name!r} to weigh. There are {names}.")
             if weight < 0 and name not in PARTS:
                 raise UsageError(f"The weight of the feature {name} can't be below 0.")
 
     @property
     def by_content(self) -> bool:
         return bool(self.phrases or self.like or self.sketch or self.color)
+
+    def choose(self, sources: Sources) -> list[Feature]:
+        """The features to rank by."""
+        known = dict.fromkeys((*PARTS, *REGISTRY, *sources.names))
+        if unknown := self.weights.keys() - known:
+            raise UsageError(
+                f"There is no {min(unknown)!r} to weigh. There are {', '.join(known)}."
+            )
+        if self.features:
+            return sources.choose(self.features)
+        weighed = [name for name, weight in self.weights.items() if weight]
+        return sources.usual(weighed) if self.by_content else []
 
     def weight(self, feature: Feature) -> float:
         return self.weights.get(feature.name, getattr(feature, "weight", 1))

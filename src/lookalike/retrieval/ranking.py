@@ -43,7 +43,7 @@ def rank(
 
 def _check_weighed(sources: Sources, query: Query) -> None:
     """A weight on a feature that the library lacks would do nothing, unnoticed."""
-    held = {*PARTS, *(feature.name for feature in sources.choose(None))}
+    held = {*PARTS, *sources.names}
     for name, weight in query.weights.items():
         if weight and name not in held:
             raise sources.lacking(name)

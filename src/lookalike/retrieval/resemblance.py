@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from lookalike.errors import UsageError
 from lookalike.features.base import Feature, MetricFeature, TextFeature, VectorFeature
+from lookalike.features.imported import Imported
 from lookalike.features.keypoints import Keypoints
 from lookalike.features.motion import Motion
 from lookalike.indexes.layout import Array, Floats, Ids
@@ -146,7 +147,8 @@ def _by_vector(
         parts[motion.name] = moves
         support += query.weight(motion) * MOTION_WEIGHT * (moves - GOOD)
     verified = (strengths >= 1) & (avoidance == 0)
-    merit = alike.refined(verified, support)
+    as_given = isinstance(feature, Imported)  # the refinement is tuned to our own embeddings
+    merit = alike.cosines + support if as_given else alike.refined(verified, support)
     chances = in_order(parts[feature.name], feature.example_odds(merit) - avoidance)
     scores = _verified_first(chances, verified, merit) if points else chances
     return Ranking(items, scores, parts, recipes, [sightings.outlined] if sightings else [])

@@ -174,6 +174,6 @@ def _unknown(sources: Sources, word: str, objects: Objects | None, regions: Regi
 
 
 def _how_to_add(sources: Sources, name: str) -> str:
-    if any(feature.name == name for feature in sources.choose(None)):
+    if name in sources.names:
         return f"That needs {name} among the features to search by."
     return str(sources.lacking(name))

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from lookalike.errors import UsageError
+from lookalike.ingest import recipes
 from lookalike.media.picture import Resolution
 from lookalike.retrieval import labels, pages, shortlist, within
 from lookalike.retrieval.filters import JOINED, Condition, Filters, condition_of
@@ -31,7 +32,7 @@ def search(sources: Sources, query: Query, filters: Filters, limit: int) -> Hits
         raise UsageError(
             "There is nothing to search for. Give text, an example, a sketch, a colour or words."
         )
-    features = sources.choose(query.features)
+    features = query.choose(sources)
     wording = None if query.words is None else Wording(db, query.words, condition)
     if sources.is_empty or not query.by_content:
         for example in filter(None, (*query.like, *query.unlike, query.sketch)):
@@ -54,7 +55,8 @@ def search(sources: Sources, query: Query, filters: Filters, limit: int) -> Hits
 
 def _page(db: Db, ranking: Ranking, condition: Condition, limit: int) -> Hits:
     best = pages.best(db, ranking.items, ranking.scores, condition, limit)
-    return Hits(ranking.explained(best), coverage(db, condition.folders, ranking.recipes))
+    covered = coverage(db, condition.folders, recipes.extractable(db, ranking.recipes))
+    return Hits(ranking.explained(best), covered)
 
 
 def _newest_first(db: Db, condition: Condition) -> Iterator[Hit]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +14,7 @@ import numpy as np
 from lookalike import features as registry
 from lookalike.errors import LibraryError
 from lookalike.features.base import Feature
+from lookalike.features.plugins import Absent
 from lookalike.indexes.layout import Arrays, Ids
 from lookalike.indexes.vectors import Vectors
 from lookalike.ingest import recipes
@@ -50,12 +51,25 @@ class Sources:
     def choose(self, specs: Sequence[str] | None) -> list[Feature]:
         """The named features, or all, with the library's own settings where none are given."""
         stored = self._stored
-        return [registry.parse(spec, stored) for spec in specs] if specs else [*stored.values()]
+        if specs:
+            return [registry.parse(spec, stored) for spec in specs]
+        return [feature for feature in stored.values() if not isinstance(feature, Absent)]
+
+    def usual(self, also: Collection[str] = ()) -> list[Feature]:
+        """What counts unasked, and those `also` named: our own features, or else plug-ins."""
+        extracted = self._stored.keys() - recipes.imported(self.db).keys()
+        unasked = (extracted & registry.REGISTRY.keys()) or extracted
+        names = [name for name in self._stored if name in unasked or name in also]
+        return self.choose(names) if names else []
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._stored)
 
     @cached_property
-    def _stored(self) -> dict[str, Feature]:
+    def _stored(self) -> Mapping[str, Feature]:
         return (
-            self.shortlist.whole._stored if self.shortlist else recipes.stored(self.db, self.home)
+            self.shortlist.whole._stored if self.shortlist else recipes.Stored(self.db, self.home)
         )
 
     def recipe(self, feature: Feature) -> int:

@@ -1,0 +1,57 @@
+"""Your own embeddings, compared by their plain cosine."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from lookalike.errors import UsageError
+from lookalike.indexes.layout import Array, Floats
+from lookalike.indexes.vectors import Centred, VectorLayout, Vectors
+from lookalike.media.picture import Picture, Resolution
+
+EXAMPLE_SLOPE = 8.0
+
+
+@dataclass(frozen=True)
+class Imported:
+    """Its values are put in the library from outside, and never extracted."""
+
+    name: str
+    imported: int = 0  # numbers in a vector
+    good: float = 0.5  # the cosine from which a hit is good
+
+    kinds: ClassVar[tuple[str, ...]] = ("image", "video")
+    layout: ClassVar[VectorLayout] = VectorLayout()
+    resolution: ClassVar[Resolution] = Resolution()
+
+    def __post_init__(self) -> None:
+        if not -1 <= self.good <= 1:
+            raise UsageError(f"{self.name}(good=...) is a cosine, from -1 to 1.")
+
+    def prepare(self, notify: Callable[[str], None] | None) -> None:
+        pass
+
+    @property
+    def recipe(self) -> str:
+        return f"imported/{self.name}/{self.imported}"
+
+    def extract(self, pictures: Sequence[Picture], threads: int = 0) -> list[Array]:
+        raise UsageError(f"The vectors of {self.name} are imported, and can't be extracted.")
+
+    def space(self, vectors: Vectors) -> Centred:
+        return Centred(vectors, np.zeros(self.imported, np.float32))
+
+    def example_odds(self, cosines: Floats) -> Floats:
+        return np.asarray(EXAMPLE_SLOPE * (cosines - self.good))
+
+
+def to_unit(vector: Array) -> Array:
+    """Of any finite size, which squaring alone could overflow. Zeros stay zeros."""
+    if not vector.any():
+        return vector
+    scaled = vector / np.abs(vector).max()
+    return np.asarray(scaled / np.sqrt(scaled @ scaled))
