@@ -5,7 +5,7 @@ import os
 import socket
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -14,6 +14,7 @@ from distributed import Client
 
 from lookalike import Library, LookalikeError, UsageError, features
 from lookalike.ingest import cluster as clusters
+from lookalike.ingest import pipeline
 from tests.conftest import InProcess
 from tests.films import film, shot
 from tests.ingest.faults import CRASHES, HANGS, Fragile
@@ -22,6 +23,8 @@ from tests.pictures import counts, fill, write
 
 FEATURES = ["semantic"]
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+DIE_WITH_A_JOB = """import os; from lookalike.ingest import remote
+remote._run = lambda *_: os.kill(os.getpid(), 9)"""
 
 
 class Dask:
@@ -68,7 +71,8 @@ class Dask:
         for process in self.processes:
             if process.poll() is None:
                 for member in (*process.children(recursive=True), process):
-                    member.kill()
+                    with suppress(psutil.NoSuchProcess):
+                        member.kill()
                 process.wait()
 
 
@@ -84,7 +88,9 @@ def running(tmp_path_factory, model_folder):
 
 
 @pytest.fixture
-def dask(running, tiny_model):
+def dask(running, tiny_model, monkeypatch):
+    monkeypatch.setattr(clusters, "CENSUS_SECONDS", 0.05)
+    monkeypatch.setattr(pipeline, "TURN_SECONDS", 0.05)
     running.pids()
     return running
 
@@ -158,6 +164,19 @@ def test_a_missing_vocabulary_is_refused(dask, library, photos):
         library.index([photos], ["keypoints"], scheduler=dask.address)
 
 
+def test_a_worker_without_lookalike_is_refused(dask, library, photos):
+    fill(photos, 1)
+    entry = "sys.modules['lookalike.ingest.remote']"
+    dask.execute(
+        f"import sys; from lookalike.ingest import remote; sys.kept, {entry} = remote, None"
+    )
+    try:
+        with pytest.raises(LookalikeError, match=r"refused: .*lookalike"):
+            library.index([photos], FEATURES, scheduler=dask.address)
+    finally:
+        dask.execute(f"import sys; {entry} = sys.kept")
+
+
 def test_a_late_worker_of_another_version_is_refused(dask, library, photos, monkeypatch):
     fill(photos, 30)
     late, told = max(dask.pids()), []
@@ -207,15 +226,19 @@ def test_a_file_deleted_meanwhile_is_no_workers_fault(dask, library, photos, mon
 def test_a_killed_workers_files_are_redone(dask, library, photos):
     fill(photos, 40)
     nannied = next(a for a, pid in dask.pids().items() if pid != dask.processes[2].pid)
-    dask.execute(
-        "import os; from lookalike.ingest import remote\n"
-        "remote._run = lambda *_: os.kill(os.getpid(), 9)",  # with a job in hand
-        [nannied],
-    )
+    dask.execute(DIE_WITH_A_JOB, [nannied])
     report = library.index([photos], FEATURES, scheduler=dask.address)
     assert counts(report) == {"added": 40, "extracted": 40} and not report.refused_workers
     assert nannied not in dask.client.nthreads()
     assert_as_local(library, photos)
+
+
+def test_a_file_that_takes_whole_workers_is_given_up(dask, library, photos, monkeypatch):
+    monkeypatch.setattr(clusters, "MOST_LOSSES", 2)
+    fill(photos, 1)
+    dask.execute(DIE_WITH_A_JOB)
+    [skipped] = library.index([photos], ["color"], scheduler=dask.address).skipped
+    assert skipped.reason == "2 workers were lost while they had it"
 
 
 def test_no_workers_and_then_no_scheduler(running, library, photos, monkeypatch):
@@ -244,6 +267,8 @@ def test_what_is_wrong_before_any_work(library, photos, monkeypatch):
         address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
         with pytest.raises(LookalikeError, match="Can't connect to the scheduler"):
             library.index([photos], scheduler=address)
+        with pytest.raises(LookalikeError, match="TLS configuration"):
+            library.index([photos], scheduler=address.replace("tcp", "tls"))
         with pytest.raises(UsageError, match="give it no number"):
             library.index([photos], scheduler=address, jobs=2)
         with pytest.raises(UsageError, match="address is like"):

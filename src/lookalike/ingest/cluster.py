@@ -12,6 +12,7 @@ import uuid
 from collections import deque
 from collections.abc import Callable, Mapping
 from concurrent.futures import Executor, Future
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -47,7 +48,7 @@ class _Worker:
 
 
 class Cluster(Executor):
-    """Call `begin` once, and then `tend` about every second and after submitting."""
+    """Call `begin` once, and then `tend` often, and after submitting."""
 
     def __init__(self, address: str, tell: Callable[[str], None]) -> None:
         self._address, self._tell = address, tell
@@ -251,10 +252,15 @@ def _connect(address: str) -> Any:
         ) from error
     if not address.rpartition(":")[2].isdecimal() or ":" not in address:
         raise UsageError(f"A scheduler's address is like tls://host:8786, not {address!r}.")
+    # In two steps, as one that fails on its settings stays open, and then stalls Python's exit.
+    client: Any = Client.__new__(Client)
     try:
-        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False, name="lookalike")  # type: ignore[no-untyped-call]
+        client.__init__(address, timeout=CONNECT_SECONDS, set_as_default=False, name="lookalike")
     except (OSError, ValueError, TypeError, RuntimeError) as error:
+        with suppress(Exception):
+            client.close()
         raise LookalikeError(
             f"Can't connect to the scheduler {address} ({error}). Check that `dask scheduler` "
             "runs there and, for TLS, that Dask's settings name the certificates."
         ) from error
+    return client

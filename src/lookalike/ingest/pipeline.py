@@ -64,7 +64,7 @@ class Pipeline:
         return self._finished + sum(1 - (len(f.waiting) + f.running) / f.parts for f in self._films)
 
     def run(self, executor: Executor, in_flight: Callable[[], int]) -> Iterator[None]:
-        """Yields after each commit, and at least once a second."""
+        """Yields after each commit, and a few times a second while it waits."""
         finished: set[Future[Outcome]] = set()
         while self._queue or self._running or self._large or self._films:
             with self._catalogue.writing() as db:
@@ -83,7 +83,7 @@ class Pipeline:
                         break
             yield
             has_room = self._queue and len(self._running) < in_flight()
-            finished = wait(self._running, 0 if has_room else 1, FIRST_COMPLETED).done
+            finished = wait(self._running, 0 if has_room else TURN_SECONDS, FIRST_COMPLETED).done
 
     def _start(self, db: Db, task: Task, executor: Executor) -> None:
         entry = task.entry

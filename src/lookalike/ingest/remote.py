@@ -9,6 +9,7 @@ from __future__ import annotations
 import functools
 import hashlib
 import multiprocessing
+import multiprocessing.util
 import pickle
 import threading
 import time
@@ -101,6 +102,8 @@ class _Station:
         self.pool = WorkerPool(
             threads, functools.partial(extract.warm_up, [*self.features.values()])
         )
+        # Also called before an exiting worker waits for its children, which `atexit` is not.
+        self.close = multiprocessing.util.Finalize(None, self.pool.shutdown, exitpriority=100)
         self.busy, self.used = 0, time.monotonic()
 
 
@@ -130,5 +133,5 @@ def _close_when_idle(recipes: Recipes) -> None:
         with _lock:
             station = _stations[recipes]
             if not station.busy and time.monotonic() - station.used > IDLE_SECONDS:
-                _stations.pop(recipes).pool.shutdown()
+                _stations.pop(recipes).close()
                 return
