@@ -17,6 +17,7 @@ from tests.films import film, shot
 from tests.pictures import plant, poster, save, write
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+NO_GPU = ["--disable-gpu", "--disable-software-rasterizer"]  # emulating one is slow
 MARKUP = "<img src=x onerror=alert(1)>"
 QUAD = [(200, 90), (440, 110), (430, 300), (190, 280)]  # of the poster in the street
 FILLERS = 85  # more than one page of results
@@ -29,7 +30,7 @@ def browser():
         pytest.skip("Chromium is not on PATH")
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        yield playwright.chromium.launch(executable_path=chromium, args=[*QUIET, *NO_GPU])
 
 
 @pytest.fixture(scope="module")
