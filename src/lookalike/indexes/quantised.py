@@ -64,6 +64,18 @@ class Codes:
         return rows[rows >= 0]
 
 
+def products(vectors: Floats, rows: Ids, query: Floats) -> Floats:
+    """`vectors[rows] @ query`, in half the time, as nothing is copied."""
+    import faiss
+
+    found = np.empty(len(rows), np.float32)
+    arrays = (found, np.ascontiguousarray(query, np.float32), vectors, rows)
+    assert vectors.dtype == np.float32 and np.all(rows < len(vectors))
+    multiply: Any = faiss.fvec_inner_products_by_idx  # type: ignore[attr-defined,unused-ignore]
+    multiply(*map(faiss.swig_ptr, arrays), vectors.shape[1], 1, len(rows))
+    return found
+
+
 def each(search: Callable[[P], T], parts: Sequence[P]) -> list[T]:
     """On all cores, as one scan is bound by how fast a core can read memory."""
     return list(_threads().map(search, parts))

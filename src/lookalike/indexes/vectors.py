@@ -46,9 +46,9 @@ class _Part:
 
     def rows_of(self, items: Ids) -> Ids:
         """Of those ascending items that are here, living or not."""
-        first, last = np.searchsorted(items, [self.items[0], self.items[-1] + 1])
-        rows = np.searchsorted(self.items, items[first:last])
-        return np.asarray(rows[self.items[rows] == items[first:last]])
+        near = items[items.searchsorted(self.items[0]) : items.searchsorted(self.items[-1] + 1)]
+        rows = self.items.searchsorted(near)
+        return np.asarray(rows[self.items[rows] == near])
 
     def living(self, items: Ids) -> Ids:
         rows = self.rows_of(items)
@@ -69,6 +69,7 @@ class _Part:
                 mask = np.zeros(len(self.items), bool)
                 mask[rows] = True
             rows = self._codes.likely(query, count, mask, reach)
+            return self.items[rows], quantised.products(self.vectors, rows, query)
         return self.items[rows], self.vectors[rows] @ query
 
     @cached_property

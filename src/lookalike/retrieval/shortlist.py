@@ -22,7 +22,7 @@ from lookalike.retrieval.sources import Sources
 from lookalike.store.catalogue import scalar
 
 LARGE = 60_000  # items
-PER_HIT, LEAST = 10, 300  # a video has several frames to a shot, and several shots to a hit
+PER_HIT, LEAST = 10, 200  # a video has several frames to a shot, and several shots to a hit
 SHARED = 3000  # where other parts or features will reorder what the embedding found
 TYPICAL = 500  # items that show what usual distances are
 NEIGHBOURS = 30  # the nearest help to order the rest, even if they fail the filters

@@ -109,14 +109,17 @@ class Sources:
 
     def vectors(self, feature: Feature) -> Vectors:
         """A feature's values: all, or those of the shortlist."""
-        if not self.shortlist:
-            return self.index(feature, [self.recipe(feature)], Vectors)
-        whole, best, typical = self.shortlist
-        return self.derived(
-            (Vectors, feature),
-            [],
-            lambda: whole.vectors(feature).among(np.union1d(best, typical), typical),
-        )
+        if feature not in self._vectors and self.shortlist:
+            whole, best, typical = self.shortlist
+            items = np.union1d(best, typical)
+            self._vectors[feature] = whole.vectors(feature).among(items, typical)
+        elif feature not in self._vectors:
+            self._vectors[feature] = self.index(feature, [self.recipe(feature)], Vectors)
+        return self._vectors[feature]
+
+    @cached_property
+    def _vectors(self) -> dict[Feature, Vectors]:
+        return {}
 
     def narrowed(self, best: Ids, typical: Ids) -> Sources:
         """For one query. What is derived from a shortlist is not kept beyond it."""
