@@ -4,12 +4,13 @@ from lookalike.library.cataloguing import Cataloguing
 from lookalike.library.exchanging import Exchanging
 from lookalike.library.grouping import Grouping
 from lookalike.library.indexing import Indexing
+from lookalike.library.mapping import Mapping
 from lookalike.library.searching import Searching
 from lookalike.library.teaching import Teaching
 from lookalike.library.viewing import Viewing
 
 
-class Library(Searching, Teaching, Grouping, Cataloguing, Exchanging, Indexing, Viewing):
+class Library(Searching, Teaching, Grouping, Mapping, Cataloguing, Exchanging, Indexing, Viewing):
     """A folder that holds what is known of your files. It is created if absent.
 
     With no path it is `LOOKALIKE_LIBRARY`, else the platform's data folder. One object may serve

@@ -18,7 +18,7 @@ from lookalike.errors import LookalikeError
 from lookalike.web import models, problems
 from lookalike.web.context import Context
 from lookalike.web.guard import Guard, Hosts
-from lookalike.web.routes import cataloguing, grouping, media, searching, status
+from lookalike.web.routes import cataloguing, grouping, mapping, media, searching, status
 
 STATIC = Path(__file__).with_name("static")
 JSON_BYTES = 1 << 20
@@ -38,10 +38,11 @@ def create_app(context: Context, hosts: Hosts) -> ASGIApp:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.context = context
+    app.state.maps = mapping.Kept()
 
     bearer = [Depends(HTTPBearer(auto_error=False))]  # for the description: the guard checks it
     asking = APIRouter(max_body_size=JSON_BYTES)
-    for module in (searching, cataloguing, grouping, status):
+    for module in (searching, cataloguing, grouping, mapping, status):
         asking.include_router(module.router)
     app.include_router(asking, prefix="/api", dependencies=bearer)
     app.include_router(media.uploads, prefix="/api", dependencies=bearer)

@@ -4,6 +4,7 @@ import { watchActivity } from "./activity.js";
 import { clusters } from "./pages/clusters.js";
 import { duplicates } from "./pages/duplicates.js";
 import { library } from "./pages/library.js";
+import { map } from "./pages/map.js";
 import { search } from "./pages/search.js";
 import { searchBar } from "./query/bar.js";
 import { blank, read } from "./query/model.js";
@@ -12,7 +13,7 @@ import { onTokenFromOtherTab, takeToken } from "./token.js";
 import { fill, h } from "./ui/dom.js";
 import { icon } from "./ui/icons.js";
 
-const PAGES = [search, duplicates, clusters, library];
+const PAGES = [search, map, duplicates, clusters, library];
 
 function link({ name, label, symbol }, current) {
   const attributes = { href: `#/${name}`, "aria-current": name === current.name ? "page" : null };
@@ -28,7 +29,7 @@ const showQuery = searchBar(document.querySelector("#bar"));
 watchActivity(document.querySelector("#activity"));
 
 startRouter(PAGES, (page, params) => {
-  const query = page === search ? read(params) : blank();
+  const query = [search, map].includes(page) ? read(params, page.name) : blank();
   const phrase = query.parts.find(({ type }) => type === "text")?.value;
   const inNav = nav.contains(document.activeElement);
   document.title = `${phrase ?? page.label} · Lookalike`;

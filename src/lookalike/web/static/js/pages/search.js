@@ -5,6 +5,7 @@ import * as api from "../api.js";
 import { gallery } from "../grid/gallery.js";
 import { askForConcept, askForTag } from "../grid/naming.js";
 import { markButtons } from "../grid/tile.js";
+import { sortBySimilarity } from "../map/api.js";
 import * as model from "../query/model.js";
 import { go, refresh } from "../router.js";
 import { button, select } from "../ui/controls.js";
@@ -14,6 +15,7 @@ import { toast } from "../ui/notices.js";
 import { nothingFound } from "./empty.js";
 
 const [PAGE, LARGEST_PAGE, DEEPEST] = [80, 500, 5000];
+const FEWEST = 20; // good matches that are worth laying out by themselves
 
 export const search = { name: "search", label: "Search", symbol: "search", show };
 
@@ -24,7 +26,9 @@ async function show({ root, params, signal, memory }) {
   const describe = () =>
     fill(summary, query.parts.length ? ranked(query, feed) : dated(query, feed));
   feed.load = async (limit = PAGE) => {
-    const page = await fetchPage(query, feed.hits.length, limit, signal);
+    const page = query.sort
+      ? await sorted(query, signal)
+      : await fetchPage(query, feed.hits.length, limit, signal);
     feed.hits.push(...page.hits);
     Object.assign(feed, page, { hits: feed.hits });
     describe();
@@ -33,7 +37,7 @@ async function show({ root, params, signal, memory }) {
   if (!feed.hits.length) return nothingFound(root, query, signal);
 
   const marks = (hit) => markButtons(markOf(query, hit), (sign) => mark(hit, sign));
-  const heading = query.parts.length ? whereGoodEnds : newMonth;
+  const heading = query.sort ? null : query.parts.length ? whereGoodEnds : newMonth;
   fill(root, describe());
   const grid = gallery(root, feed, { query, heading, marks, signal });
   if (memory.focus != null) grid.focus(memory.focus);
@@ -65,6 +69,29 @@ async function fetchPage(query, offset, limit, signal) {
   return { ...page, more: page.hits.length > 0 && offset + page.hits.length < page.total };
 }
 
+/** The good matches, or the first page if they are few. With no search, the newest files. */
+export async function bestHits(query, signal) {
+  const page = await fetchPage(query, 0, LARGEST_PAGE, signal);
+  const good = page.hits.filter((hit) => hit.good);
+  return { ...page, hits: good.length >= FEWEST ? good : page.hits.slice(0, PAGE) };
+}
+
+async function sorted(query, signal) {
+  const page = await bestHits(query, signal);
+  const cut = page.more && page.hits.length === LARGEST_PAGE;
+  return { ...page, hits: await sortBySimilarity(page.hits, signal), more: false, cut };
+}
+
+function layouts(query) {
+  const sort = () => go(model.address({ ...query, sort: query.sort ? null : "similarity" }));
+  const toMap = () => go(model.address({ ...query, page: "map" }));
+  const pressed = { "aria-pressed": Boolean(query.sort) };
+  return [
+    button("Sort by similarity", sort, { symbol: "clusters", class: "quiet sorting", ...pressed }),
+    button("Show as a map", toMap, { symbol: "image", class: "quiet" }),
+  ];
+}
+
 function markOf({ parts }, hit) {
   const example = model.part("like", model.keyOf(hit));
   return Math.sign(parts.find((each) => !each.box && model.same(each, example))?.weight ?? 0);
@@ -80,12 +107,12 @@ function newMonth({ taken }, previous) {
   return h("div.heading", {}, h("h2", {}, taken ? month(taken) : "No date"));
 }
 
-function ranked(query, { hits, more, notice }) {
+function ranked(query, { hits, more, cut, notice }) {
   const good = hits.filter((hit) => hit.good).length;
   const counted = count(good, "good match", "good matches");
   const title = query.locate
     ? `Found in ${count(good, "picture")}`
-    : `${more && good === hits.length ? "At least " : ""}${good ? counted : "No good match"}`;
+    : `${(more || cut) && good === hits.length ? "At least " : ""}${good ? counted : "No good match"}`;
   const examples = model.examples(query);
   const liked = examples.like.filter(({ file }) => file);
   const action = (label, symbol, act) => button(label, act, { symbol, class: "quiet" });
@@ -94,6 +121,7 @@ function ranked(query, { hits, more, notice }) {
   return [
     h("h1", {}, title),
     !good && h("span.hint", {}, "These come closest."),
+    query.sort && good > 0 && good < hits.length && h("span.hint", {}, "Among the next closest."),
     notice && h("span.hint", {}, notice),
     h(
       "div.row.end",
@@ -105,20 +133,24 @@ function ranked(query, { hits, more, notice }) {
           action("Save as a concept", "star", () => askForConcept(examples)),
           action("Save as a tag", "tag", () => askForTag(liked)),
         ],
+      hits.length > 2 && layouts(query),
     ),
   ];
 }
 
-function dated(query, { total, months }) {
+function dated(query, { total, months, cut }) {
   const known = months.map((each) => each.month).filter(Boolean);
   const choices = known.map((each) => [monthAfter(each), month(`${each}-15T00:00`)]);
   const jump = select([["", "Go to a month"], ...choices], "", {
-    class: "end",
     "aria-label": "Go to a month",
     onchange: () =>
       go(model.address({ ...query, filters: { ...query.filters, before: jump.value } })),
   });
-  return [h("h1", {}, count(total, "file")), known.length > 1 && jump];
+  return [
+    h("h1", {}, count(total, "file")),
+    cut && h("span.hint", {}, `These are the newest ${LARGEST_PAGE}.`),
+    h("div.row.end", {}, total > 2 && layouts(query), known.length > 1 && jump),
+  ];
 }
 
 function monthAfter(given) {

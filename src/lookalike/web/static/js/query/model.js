@@ -7,7 +7,16 @@ const TYPES = ["text", "like", "upload", "sketch", "color", "words"];
 const SINGLE = ["sketch", "color", "words"];
 export const FILTERS = ["folder", "kind", "after", "before", "tag", "concept", "where"];
 
-export const blank = () => ({ parts: [], filters: {}, weights: {}, fusion: null, locate: false });
+export const blank = () => ({
+  parts: [],
+  filters: {},
+  weights: {},
+  fusion: null,
+  locate: false,
+  page: "search", // or "map"
+  by: null, // the feature of a map
+  sort: null, // or "similarity"
+});
 
 export const part = (type, value, more) => ({ type, value, weight: 1, ...more });
 
@@ -26,8 +35,8 @@ export function refOf({ type, value }) {
 }
 
 /** `weight`, `box` and `at` describe the part before them. */
-export function read(params) {
-  const query = blank();
+export function read(params, page = "search") {
+  const query = { ...blank(), page };
   for (const [name, value] of params) {
     const last = query.parts.at(-1) ?? {};
     if (TYPES.includes(name)) query.parts.push(part(name, value));
@@ -35,14 +44,14 @@ export function read(params) {
     else if (name === "box") last.box = value.split(",").map(Number);
     else if (FILTERS.includes(name)) query.filters[name] = value;
     else if (name.startsWith("w.")) query.weights[name.slice(2)] = Number(value);
-    else if (name === "fusion") query.fusion = value;
+    else if (["fusion", "by", "sort"].includes(name)) query[name] = value;
     else if (name === "locate") query.locate = true;
   }
   query.locate &&= hasOneExample(query);
   return query;
 }
 
-export function address({ parts, filters, weights, fusion, locate }) {
+export function address({ parts, filters, weights, fusion, locate, page = "search", by, sort }) {
   const pairs = [
     ...parts.flatMap(({ type, value, weight, box, at }) => [
       [type, value],
@@ -54,9 +63,10 @@ export function address({ parts, filters, weights, fusion, locate }) {
     ...Object.entries(weights).map(([name, weight]) => [`w.${name}`, weight]),
     ["fusion", fusion],
     ["locate", locate ? 1 : null],
+    page === "map" ? ["by", by] : ["sort", sort],
   ];
   const params = new URLSearchParams(pairs.filter(([, value]) => value != null && value !== ""));
-  return params.size ? `#/search?${params}` : "#/search";
+  return params.size ? `#/${page}?${params}` : `#/${page}`;
 }
 
 /** With a part added, or put in the place of one that it can't stand beside. */
@@ -72,7 +82,13 @@ export function removing(query, removed) {
 }
 
 /** A new search by one part, among the same files. */
-export const anew = (query, only) => ({ ...query, parts: [only], locate: false });
+export const anew = (query, only) => ({
+  ...query,
+  parts: [only],
+  locate: false,
+  page: "search",
+  sort: null,
+});
 
 export function examples({ parts }) {
   const given = parts.filter(isExample);

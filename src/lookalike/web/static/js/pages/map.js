@@ -1,0 +1,95 @@
+// The library, or the best hits of a search, laid out so that like sits by like.
+
+import { onActivity } from "../activity.js";
+import { thumbnail } from "../grid/tile.js";
+import * as api from "../map/api.js";
+import { Surface } from "../map/surface.js";
+import * as model from "../query/model.js";
+import { go, refresh } from "../router.js";
+import { button, iconButton, select } from "../ui/controls.js";
+import { fill, h } from "../ui/dom.js";
+import { capital, count } from "../ui/format.js";
+import { icon } from "../ui/icons.js";
+import { told } from "../ui/notices.js";
+import { openViewer } from "../viewer/viewer.js";
+import { nothingFound } from "./empty.js";
+import { bestHits } from "./search.js";
+
+const SHAPES = { wide: [20, 10], tall: [7, 11] };
+const COMPACT = new Intl.NumberFormat(undefined, { notation: "compact" });
+
+export const map = { name: "map", label: "Map", symbol: "image", show };
+
+async function show({ root, params, signal, memory }) {
+  const query = model.read(params, "map");
+  const { made, hits } = (memory.laidOut ??= await layOut(query, signal));
+  if (!made.total) return nothingFound(root, query, signal);
+  // A search's own hits say why they were found.
+  const own = new Map(hits?.map((hit) => [model.keyOf(hit), hit]));
+  const hitOf = ({ hit }) => own.get(model.keyOf(hit)) ?? hit;
+
+  const recover = told((error) => {
+    if (error.code !== "missing") throw error;
+    refresh({ camera: memory.camera }); // the server keeps only the latest maps
+  });
+  const load = (level, box) => api.cells(made, level, box, signal).catch(recover);
+  const surface = new Surface(made, (memory.camera ??= {}), { load, tile, signal });
+
+  function tile(cell) {
+    const hidden = { tabindex: -1 }; // the map is one stop, and arrows move within it
+    const { name, kind } = cell.hit;
+    const label = cell.count > 1 ? `${name}, one of ${cell.count.toLocaleString()}` : name;
+    const zoomIn = { ...hidden, title: "Zoom in", onclick: () => surface.enter(cell) };
+    const opening = { ...hidden, "aria-label": label, onclick: () => open(cell) };
+    return h(
+      "div.tile",
+      {},
+      h("button.open", opening, thumbnail(cell.hit)),
+      h("span.name.clipped", { "aria-hidden": true }, name),
+      h("span.flags", {}, kind === "video" && h("span", {}, icon("play"))),
+      cell.count > 1 && h("button.count", zoomIn, COMPACT.format(cell.count)),
+    );
+  }
+
+  function open(cell) {
+    const cells = surface.shown;
+    const onclose = (last) => signal.aborted || surface.focus(cells[last]);
+    openViewer(cells.map(hitOf), cells.indexOf(cell), { query, onclose });
+  }
+
+  fill(root, summary(query, made, surface, signal), surface.element);
+}
+
+async function layOut(query, signal) {
+  const hits = query.parts.length ? (await bestHits(query, signal)).hits : undefined;
+  const shape = innerWidth < innerHeight ? SHAPES.tall : SHAPES.wide;
+  const body = { hits, shape, feature: query.by, filters: hits ? {} : query.filters };
+  return { hits, made: await api.makeMap(body, signal) };
+}
+
+function summary(query, { total, feature, features }, surface, signal) {
+  const names = features.map((name) => [name, capital(name.replaceAll("_", " "))]);
+  const by = select(names, feature, {
+    "aria-label": "Laid out by",
+    onchange: () => go(model.address({ ...query, by: by.value })),
+  });
+  const toGrid = () => go(model.address({ ...query, page: "search" }));
+  const quiet = { class: "quiet" };
+  const update = button("Add new files", () => refresh(), { ...quiet, hidden: true });
+  let items;
+  onActivity((now) => (update.hidden = (items ??= now.items) >= now.items), signal);
+  return h(
+    "div.summary",
+    {},
+    h("h1", {}, count(total, "picture")),
+    update,
+    h(
+      "div.row.end",
+      {},
+      query.parts.length > 0 && button("Show as a list", toGrid, quiet),
+      features.length > 1 && by,
+      iconButton("minus", "Zoom out", () => surface.zoom(1 / 2)),
+      iconButton("plus", "Zoom in", () => surface.zoom(2)),
+    ),
+  );
+}
