@@ -1,5 +1,6 @@
-"""The tags of a video container, as metadata."""
+"""The tags of a video or sound container, as metadata."""
 
+import dataclasses
 import re
 from collections.abc import Mapping
 
@@ -31,6 +32,18 @@ def read_tags(container_tags: Mapping[str, str]) -> Metadata:
         camera=fields.camera(first("make", "manufacturer"), first("model")),
         caption=fields.caption(*values("title", "description", "synopsis", "comment")),
         keywords=fields.distinct(re.split("[,;]", first("keywords"))),
+    )
+
+
+def read_sound_tags(container_tags: Mapping[str, str]) -> Metadata:
+    """Those of any container, with the artist and album in the caption, and genres as keywords."""
+    tags = {key.lower(): value for key, value in container_tags.items()}
+    named = ("title", "artist", "album", "album_artist", "composer", "description", "comment")
+    common = read_tags(tags)
+    return dataclasses.replace(
+        common,
+        caption=fields.caption(*(tags.get(key, "") for key in named)),
+        keywords=fields.distinct([*common.keywords, *re.split("[,;]", tags.get("genre", ""))]),
     )
 
 

@@ -1,0 +1,103 @@
+"""Sound files and the sound tracks of videos, read as a stream of windows."""
+
+from __future__ import annotations
+
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from itertools import groupby
+from pathlib import Path
+from typing import BinaryIO
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition
+
+from lookalike.errors import UnreadableError
+from lookalike.media import video
+from lookalike.media.containers import open_container
+from lookalike.media.decoding import moving_streams
+from lookalike.media.kinds import Reading
+from lookalike.media.samples import blocks
+from lookalike.media.tags import read_sound_tags
+from lookalike.media.windows import HOP, RATE, WINDOW, Window, windows
+
+__all__ = ["HOP", "RATE", "WINDOW", "Window", "read"]
+
+DEMUXERS = (
+    *video.DEMUXERS,
+    *("aac", "ac3", "aiff", "amr", "ape", "au", "caf", "eac3", "flac", "mp3", "w64", "wav", "wv"),
+)
+MOST_HOURS = 48
+_TOO_LONG = f"longer than {MOST_HOURS} hours"
+_NOT_SOUND = "damaged, or not sound in a supported format"
+_MISSING_END = 1.0  # seconds by which an intact file may fall short of its stated duration
+
+
+def read(file: BinaryIO, path: Path) -> Reading:
+    """Content decides the format. A video whose sound can't be read merely has no windows."""
+    file.seek(0)
+    if not file.read(1):
+        raise UnreadableError("empty file")
+    with _opened(file) as container:
+        stream, is_video = _sound_stream(container), bool(moving_streams(container))
+        if stream is None and not is_video:
+            raise UnreadableError(
+                "unsupported sound codec" if container.streams.audio else "no sound in it"
+            )
+        stated = None if is_video else _stated_duration(container)
+        if stated and stated > MOST_HOURS * 3600:
+            raise UnreadableError(_TOO_LONG)
+        # Ogg keeps its tags with the stream.
+        tags = {**(stream.metadata if stream and not is_video else {}), **container.metadata}
+
+    def pieces() -> Generator[Window, None, None]:
+        try:
+            if stream is not None:
+                yield from _windows(file, reading)
+        except UnreadableError:
+            if not is_video:
+                raise
+            reading.damaged = True
+        if reading.duration is None and not is_video:
+            raise UnreadableError("no sound can be decoded")
+        if stated and stated - (reading.duration or 0) > _MISSING_END:
+            reading.damaged = True
+
+    reading = Reading(pieces(), read_sound_tags(tags))
+    return reading
+
+
+def _windows(file: BinaryIO, reading: Reading) -> Iterator[Window]:
+    def note_damage() -> None:
+        reading.damaged = True
+
+    with _opened(file) as container:
+        stream = _sound_stream(container)
+        assert stream is not None
+        for onset, run in groupby(blocks(container, stream, note_damage), lambda b: b.onset):
+            for window in windows((block.samples for block in run), onset):
+                if window.start > MOST_HOURS * 3600:
+                    raise UnreadableError(_TOO_LONG)
+                reading.duration = window.span[1]
+                yield window
+
+
+def _sound_stream(container: InputContainer) -> av.AudioStream | None:
+    """The one that a player would choose."""
+    decodable = [stream for stream in container.streams.audio if stream.codec_context is not None]
+    return max(decodable, key=lambda s: Disposition.default in s.disposition, default=None)
+
+
+def _stated_duration(container: InputContainer) -> float | None:
+    if not container.duration or container.format.name in ("aac", "ac3", "amr", "eac3", "mp3"):
+        return None  # a bare stream's may be a guess from its first bit rate
+    return container.duration / av.time_base
+
+
+@contextmanager
+def _opened(file: BinaryIO) -> Iterator[InputContainer]:
+    try:
+        with open_container(file, DEMUXERS) as container:
+            yield container
+    except av.FFmpegError as error:
+        raise UnreadableError(_NOT_SOUND) from error
