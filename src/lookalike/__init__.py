@@ -10,6 +10,7 @@ from lookalike.errors import (
 )
 from lookalike.geometry import Box
 from lookalike.grouping.groups import Group, Groups, Member, Pairing, Stretch
+from lookalike.ingest.importing import ImportedVectors
 from lookalike.ingest.joining import Imported, Unjoined
 from lookalike.ingest.report import Merged, Progress, Report, Skipped
 from lookalike.ingest.status import Status
@@ -33,6 +34,7 @@ __all__ = [
     "Hit",
     "Hits",
     "Imported",
+    "ImportedVectors",
     "Library",
     "LibraryError",
     "LookalikeError",

@@ -13,7 +13,8 @@ from typer import Option
 
 from lookalike.cli.options import numbers
 from lookalike.errors import UsageError
-from lookalike.retrieval.filters import KINDS, Filters
+from lookalike.media.kinds import KINDS
+from lookalike.retrieval.filters import Filters
 
 
 def _filter(name: str, metavar: str, description: str) -> object:
@@ -23,7 +24,7 @@ def _filter(name: str, metavar: str, description: str) -> object:
 In = Annotated[
     list[Path] | None, _filter("--in", "FOLDER", "Only this folder, indexed first if need be.")
 ]
-Kind = Annotated[str | None, _filter("--kind", "KIND", f"Only {' or '.join(KINDS)}.")]
+Kind = Annotated[str | None, _filter("--kind", "KIND", f"One of {', '.join(KINDS)}.")]
 After = Annotated[
     str | None, _filter("--after", "DATE", "Taken from the start of 2021, 2021-06 or 2021-06-30.")
 ]

@@ -123,12 +123,13 @@ def status(library: options.LibraryPath = None, json: options.Json = False) -> N
         terminal.show_json([state])
         return
     show(f"{state.path}: {count(state.files, 'file')}, {decimal(state.bytes)}")
+    show(f"Models run on: {state.device}")
     if state.pending:
         show(f"Unfinished: `lookalike index` has {count(state.pending, 'file')} to read.", "yellow")
     if state.rough:
         show(f"`lookalike index` will refine {count(state.rough, 'quickly read video')}.")
     tables: dict[tuple[str, ...], list[tuple[str, ...]]] = {
-        ("files", "feature"): [(f"{n:,}", name) for name, n in state.features.items()],
+        ("files", "feature"): [(f"{n:,}", name) for name, n in state.features.items() if n],
         ("files", "to read", "state", "folder"): [
             (f"{f.files:,}", f"{f.pending:,}" * bool(f.pending), "offline" * f.offline, str(f.path))
             for f in state.folders

@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import os
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, cast
 
 from lookalike.errors import LookalikeError, ModelError, UsageError
@@ -41,6 +41,8 @@ REGISTRY: dict[str, Callable[..., Any]] = {
     "objects": Objects,
 }
 DEFAULTS = ("semantic", "keypoints", "fingerprint", "motion", "color", "texture", "edges")
+# One public name may cover a feature for each kind of media.
+COMPANIONS: dict[str, str] = {}
 
 SPEC = re.compile(r"\s*(\w+)\s*(?:\((.*)\))?\s*", re.DOTALL)
 FILE_SETTINGS = ("model", "vocabulary")
@@ -72,6 +74,11 @@ def parse(spec: str, bases: Mapping[str, Any] | None = None) -> Feature:
     elif base is None and name not in plugins.installed():
         raise _unknown(spec, bases)
     return _configured(base or _plugin(name), texts)
+
+
+def with_companions(specs: Sequence[str]) -> list[str]:
+    names = list(map(name_of, specs))
+    return [*specs, *(COMPANIONS[n] for n in names if COMPANIONS.get(n, n) not in names)]
 
 
 def name_of(spec: str) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import ClassVar, Protocol, _ProtocolMeta, runtime_checkable
+from typing import Any, ClassVar, Protocol, _ProtocolMeta, runtime_checkable
 
 from lookalike.errors import UsageError
 from lookalike.indexes.layout import Array, Floats, Ids, Layout
@@ -42,8 +42,8 @@ class Feature(Protocol, metaclass=_JudgedByClass):
     @property
     def layout(self) -> Layout: ...
 
-    def extract(self, pictures: Sequence[Picture], threads: int = 0) -> list[Array]:
-        """One flat array of `layout.dtype` for each picture. No threads means all cores."""
+    def extract(self, inputs: Sequence[Any], /, threads: int = 0) -> list[Array]:
+        """A flat array of `layout.dtype` for each picture or piece. No threads means all cores."""
 
 
 @runtime_checkable

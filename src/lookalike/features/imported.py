@@ -11,6 +11,7 @@ import numpy as np
 from lookalike.errors import UsageError
 from lookalike.indexes.layout import Array, Floats
 from lookalike.indexes.vectors import Centred, VectorLayout, Vectors
+from lookalike.media.kinds import KINDS
 from lookalike.media.picture import Picture, Resolution
 
 EXAMPLE_SLOPE = 8.0
@@ -24,7 +25,7 @@ class Imported:
     imported: int = 0  # numbers in a vector
     good: float = 0.5  # the cosine from which a hit is good
 
-    kinds: ClassVar[tuple[str, ...]] = ("image", "video")
+    kinds: ClassVar[tuple[str, ...]] = KINDS
     layout: ClassVar[VectorLayout] = VectorLayout()
     resolution: ClassVar[Resolution] = Resolution()
 

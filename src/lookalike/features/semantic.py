@@ -37,7 +37,7 @@ class Semantic:
     model: str = ""  # a hub name or a folder; else LOOKALIKE_MODEL, else the default
 
     name: ClassVar[str] = "semantic"
-    kinds: ClassVar[tuple[str, ...]] = ("image", "video")
+    kinds: ClassVar[tuple[str, ...]] = ("image", "video", "mesh")
     layout: ClassVar[VectorLayout] = VectorLayout()
 
     def prepare(self, notify: Callable[[str], None] | None) -> None:

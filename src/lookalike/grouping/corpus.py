@@ -17,6 +17,7 @@ from lookalike.errors import UnreadableError
 from lookalike.features.base import Feature
 from lookalike.features.keypoints import Keypoints
 from lookalike.indexes.layout import Array, Ids
+from lookalike.media.kinds import PICTURES
 from lookalike.media.picture import Resolution
 from lookalike.retrieval.examples import Example
 from lookalike.retrieval.filters import JOINED, Condition
@@ -49,7 +50,9 @@ class Corpus:
             for side, shelf in enumerate(shelves)
             for row in shelf.sources.db.execute(
                 f"""SELECT DISTINCT item.id, content, time FROM {JOINED}
-                    WHERE {shelf.condition.sql} AND {clause} ORDER BY item.id""",
+                    WHERE {shelf.condition.sql} AND {clause} AND until IS NULL
+                    AND (SELECT kind FROM content WHERE id = file.content) IN {PICTURES}
+                    ORDER BY item.id""",
                 shelf.condition.parameters,
             )
         ]

@@ -12,14 +12,15 @@ from typing import BinaryIO
 
 from lookalike.errors import UnreadableError, reason
 from lookalike.features.base import Feature
-from lookalike.ingest import watchdog
+from lookalike.ingest import pieces, watchdog
 from lookalike.ingest.items import describe, resolution_for
-from lookalike.media.formats import UNSUPPORTED, is_video
+from lookalike.media import kinds
+from lookalike.media.formats import UNSUPPORTED
 from lookalike.media.picture import Picture
 from lookalike.models import gpu
 from lookalike.store.contents import Content
 from lookalike.store.files import Stamp
-from lookalike.store.videos import Part
+from lookalike.store.videos import SOUND_TRACK, Part
 
 IN_MEMORY_BYTES = 128 << 20  # a larger still is hashed, then decoded from the system's cache
 CHANGED = "changed while it was being read"
@@ -27,7 +28,7 @@ CHANGED = "changed while it was being read"
 
 @dataclass(frozen=True)
 class Job:
-    """Hash a file and, given features, describe it: a still in full, a video by its headers."""
+    """Hash a file and, given features, describe it: a video only by its headers."""
 
     path: Path
     features: Mapping[int, Feature]  # by recipe
@@ -79,7 +80,7 @@ def warm_up(features: Iterable[Feature]) -> list[str]:
 
     gpu.take_seat()
     sample = Image.effect_mandelbrot((64, 64), (-2, -1.5, 1, 1.5), 20).convert("RGB")
-    for feature in features:
+    for feature in (feature for feature in features if feature.kinds[0] in kinds.PICTURES):
         feature.extract([Picture(sample, sample.size)], threads=1)
     return gpu.notes
 
@@ -105,8 +106,9 @@ def _read(job: Job, file: io.BufferedReader, stamp: Stamp) -> Outcome:
     watchdog.beat(2 * stamp.size)
     if not job.features:
         return Read(stamp, _digest(file), None)
-    if is_video(file, job.path.name):
-        content = _headers(file, job.path.name)
+    if (kind := kinds.kind_of(file, job.path.name)) != "image":
+        content = _headers(file, job.path.name) if kind == "video" else _pieces(job, file, kind)
+        watchdog.beat(2 * stamp.size)
         return Read(stamp, _digest(file), content)
 
     from lookalike.media.stills import open_still
@@ -123,6 +125,13 @@ def _read(job: Job, file: io.BufferedReader, stamp: Stamp) -> Outcome:
         return Read(stamp, digest, Content("image", still.metadata(), items))
 
 
+def _pieces(job: Job, file: BinaryIO, kind: str) -> Content:
+    reading = kinds.read(kind, file, job.path)
+    if not (items := list(pieces.items_of(reading, kind, job.features))):
+        raise UnreadableError("there is nothing in it")
+    return Content(kind, reading.metadata, items, reading.duration, damaged=reading.damaged)
+
+
 def _headers(file: BinaryIO, name: str) -> Content:
     from lookalike.media.video import open_video
 
@@ -137,9 +146,12 @@ def _part(job: PartJob, file: BinaryIO) -> Part:
     from lookalike.ingest.film import read_part
     from lookalike.media.video import open_video
 
-    features = {recipe: f for recipe, f in job.features.items() if "video" in f.kinds}
+    if job.span == SOUND_TRACK:
+        reading = kinds.read("audio", file, job.path)
+        items = list(pieces.items_of(reading, "audio", job.features))
+        return Part(job.span, items, damaged=reading.damaged)
     with open_video(file, job.path.name) as video:
-        return read_part(video, job.span, features, job.quick)
+        return read_part(video, job.span, job.features, job.quick)
 
 
 def _digest(file: io.BufferedReader | io.BytesIO) -> bytes:

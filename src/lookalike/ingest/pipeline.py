@@ -14,6 +14,7 @@ from lookalike.ingest.extract import Blocked, Job, NeedsMemory, Outcome, PartJob
 from lookalike.ingest.plan import Entry
 from lookalike.ingest.pool import WorkerLostError
 from lookalike.ingest.recipes import Wanted
+from lookalike.media.kinds import describes
 from lookalike.store import contents, files, videos
 from lookalike.store.catalogue import Catalogue, Db
 from lookalike.store.videos import Part
@@ -122,7 +123,9 @@ class Pipeline:
         wanted = self._wanted.of(entry.path)
         if content:
             kind = contents.kind_of(db, content)
-            contents.mark(db, content, [r for r, f in wanted.items() if kind not in f.kinds])
+            contents.mark(
+                db, content, [r for r, f in wanted.items() if not describes(f.kinds, kind)]
+            )
         have = contents.recipes_of(db, content)
         return {recipe: feature for recipe, feature in wanted.items() if recipe not in have}
 
@@ -144,7 +147,7 @@ class Pipeline:
             case Read(stamp, digest, content):
                 entry = replace(task.entry, stamp=stamp)
                 id_ = contents.save(db, digest, stamp.size, content) if content else 0
-                if content and content.kind == "image":
+                if content and content.kind != "video":
                     contents.mark(db, id_, job.features)
                     self.extracted += 1
                     self._record(db, entry, id_)
@@ -169,13 +172,15 @@ class Pipeline:
         quick = videos.begin(db, content, self._wanted.quick or waits)
         lacking, spans = self._lacking(db, entry, content), videos.spans(db, content)
         jobs: deque[PartJob] = deque()
-        for span in spans:
+        for span in (videos.SOUND_TRACK, *spans):  # the sound first, as it may take longest
+            kind = "audio" if span == videos.SOUND_TRACK else "video"
             have = videos.recipes_of(db, content, span)
-            if features := {r: feature for r, feature in lacking.items() if r not in have}:
-                jobs.append(PartJob(entry.path, features, entry.stamp, span, quick))
+            if features := {r: f for r, f in lacking.items() if r not in have and kind in f.kinds}:
+                rough = quick and kind == "video"
+                jobs.append(PartJob(entry.path, features, entry.stamp, span, rough))
         if jobs and task.digest:
             self._followers[task.digest] = []
-            self._films.append(Film(task, content, list(lacking), len(spans), jobs))
+            self._films.append(Film(task, content, list(lacking), len(spans) + 1, jobs))
         else:
             videos.finish(db, content, lacking)
             self._close(db, entry)

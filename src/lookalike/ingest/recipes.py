@@ -66,7 +66,7 @@ def parse(db: Db, home: Path, specs: Sequence[str]) -> list[Feature]:
     for spec in specs:
         if (name := registry.name_of(spec)) in held or _is_imported(spec):
             raise UsageError(f"The vectors of {name} are imported, so `index` can't extract them.")
-    return [registry.parse(spec, bases) for spec in specs]
+    return [registry.parse(spec, bases) for spec in registry.with_companions(specs)]
 
 
 def describe(feature: Feature) -> str:

@@ -12,16 +12,15 @@ from pathlib import Path
 
 from lookalike.errors import reason
 from lookalike.ingest import exclusions
-from lookalike.media.formats import STILL_SUFFIXES, SUBTITLE_SUFFIXES, UNSUPPORTED, VIDEO_SUFFIXES
+from lookalike.media.formats import SUBTITLE_SUFFIXES, UNSUPPORTED
+from lookalike.media.kinds import SUFFIXES
 from lookalike.store.files import stamp_fields
 from lookalike.store.folders import Choices, Scope
 
 # Path below the root, the five fields of a Stamp, and a signature of the sidecars.
 Row = tuple[bytes, int, int, int, int, int, bytes]
 
-MEDIA = frozenset(
-    suffix[1:].encode() for suffix in (*STILL_SUFFIXES, *VIDEO_SUFFIXES, *UNSUPPORTED)
-)
+MEDIA = frozenset(suffix[1:].encode() for suffix in (*SUFFIXES, *UNSUPPORTED))
 DANGLING = "a link to something that isn't there"
 SIDECARS = frozenset(suffix[1:].encode() for suffix in (".xmp", *SUBTITLE_SUFFIXES))
 # As in film.en.srt, film.pt-BR.srt or film.English.forced.srt.

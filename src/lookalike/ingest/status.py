@@ -10,6 +10,7 @@ from typing import Literal
 
 from lookalike.ingest import disks, exclusions
 from lookalike.ingest.report import Skipped
+from lookalike.models import gpu
 from lookalike.store import contents, folders
 from lookalike.store.catalogue import Catalogue, Db, scalar
 from lookalike.store.files import SEARCHABLE, State
@@ -37,6 +38,7 @@ class Status:
     folders: list[Folder]
     skipped: list[Skipped]
     damaged: list[Path]
+    device: str  # where the models run
     rough: int  # videos that `index --quick` read, and a full run will refine
 
 
@@ -44,10 +46,7 @@ def status(catalogue: Catalogue) -> Status:
     with catalogue.reading() as db:
         known = [folder for root in folders.roots(db) for folder in _folders(db, Scope(root))]
         files = _searchable(db, "1", ())
-        having: dict[str, int] = {
-            spec: files if contents.all_have(db, recipe) else _having(db, recipe)
-            for recipe, spec in contents.specs(db).items()
-        }
+        having = {spec: _having(db, recipe, files) for recipe, spec in contents.specs(db).items()}
         return Status(
             path=catalogue.folder,
             bytes=sum(map(_size, catalogue.folder.glob("lookalike.*"))),
@@ -58,6 +57,7 @@ def status(catalogue: Catalogue) -> Status:
             folders=known,
             skipped=skipped_in(db, folders.scopes(db, [])),
             damaged=damaged_in(db, folders.scopes(db, [])),
+            device=gpu.device(),
             rough=scalar(db, "SELECT count(*) FROM content WHERE rough"),
         )
 
@@ -113,10 +113,19 @@ def _searchable(db: Db, where: str, parameters: tuple[object, ...]) -> int:
     return int(scalar(db, sql, *parameters * 3))
 
 
-def _having(db: Db, recipe: int) -> int:
-    sql = f"""SELECT count(*) FROM extraction JOIN file USING (content)
-              WHERE recipe = ? AND {SEARCHABLE}"""
-    return int(scalar(db, sql, recipe))
+def _having(db: Db, recipe: int, files: int) -> int:
+    if not scalar(db, "SELECT 1 FROM value WHERE recipe = ?", recipe):
+        return 0
+    # Counting stills is what takes long, and they have a value from each of their features or none.
+    valued = "EXISTS (SELECT 1 FROM item JOIN value ON item = item.id AND recipe = ?1 WHERE {})"
+    having = valued.format("content = file.content")
+    if not contents.all_have(db, recipe):
+        return int(scalar(db, f"SELECT count(*) FROM file WHERE {SEARCHABLE} AND {having}", recipe))
+    sql = f"""SELECT count(*), count(*) FILTER (WHERE {having}) FROM file WHERE {SEARCHABLE} AND
+              content IN (SELECT id FROM content WHERE kind < 'image' OR kind > 'image')"""
+    others, counted = db.execute(sql, (recipe,)).fetchone()
+    still = valued.format("content = (SELECT min(id) FROM content WHERE kind = 'image')")
+    return int(counted + (files - others) * scalar(db, f"SELECT {still}", recipe))
 
 
 def _size(path: Path) -> int:

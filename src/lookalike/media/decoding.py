@@ -28,11 +28,15 @@ class Timed(NamedTuple):
     pixels: av.VideoFrame
 
 
-def video_stream(container: InputContainer) -> av.VideoStream:
-    """The stream that a player would show. Cover art and chapter thumbnails are not video."""
+def moving_streams(container: InputContainer) -> list[av.VideoStream]:
+    """Cover art and chapter thumbnails are not video."""
     pictures = Disposition.attached_pic | Disposition.timed_thumbnails
-    streams = [stream for stream in container.streams.video if not stream.disposition & pictures]
-    if not streams:
+    return [stream for stream in container.streams.video if not stream.disposition & pictures]
+
+
+def video_stream(container: InputContainer) -> av.VideoStream:
+    """The stream that a player would show."""
+    if not (streams := moving_streams(container)):
         raise UnreadableError("no video in it")
     decodable = [stream for stream in streams if stream.codec_context is not None]
     if not decodable:

@@ -26,6 +26,13 @@ VIDEO_SUFFIXES: frozenset[str] = frozenset(
     }
 )
 
+AUDIO_SUFFIXES: frozenset[str] = frozenset(
+    {
+        *(".wav", ".wave", ".bwf", ".w64", ".aif", ".aiff", ".aifc", ".caf", ".flac", ".wv"),
+        *(".mp3", ".mp2", ".aac", ".m4a", ".m4b", ".oga", ".opus", ".mka", ".wma", ".amr", ".ac3"),
+    }
+)
+
 SUBTITLE_SUFFIXES: frozenset[str] = frozenset({".srt", ".vtt", ".ass", ".ssa"})
 
 # Worth telling the user about, so that these pictures are not silently missing from searches.

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Generator, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import PurePath
 from typing import BinaryIO, Self
 
@@ -18,6 +18,7 @@ from lookalike.media.decoding import (
     Timeline,
     first_frame,
     measured_duration,
+    moving_streams,
     video_stream,
 )
 from lookalike.media.frames import Display, Frame
@@ -177,6 +178,13 @@ def open_video(file: BinaryIO, name: str) -> Video:
         reason = "text, not a video"  # TypeScript shares these suffixes
     with _failing_as(reason), open_container(file, DEMUXERS) as container:
         return Video(file, container)
+
+
+def is_only_sound(file: BinaryIO) -> bool:
+    """Whether a video's container holds sound, and no pictures but cover art."""
+    with suppress(av.FFmpegError, MemoryError), open_container(file, DEMUXERS) as container:
+        return bool(container.streams.audio) and not moving_streams(container)
+    return False
 
 
 @contextmanager

@@ -68,7 +68,7 @@ def mark(sources: Sources, example: Example, wanted: bool) -> Mark:
     for feature in _usable(sources):
         recipe = sources.recipe(feature)
         stored = contents.value(db, item, recipe)
-        if example.kind(db) in feature.kinds and (stored or not item):
+        if example.kind(db) in feature.kinds and (stored or not item or len(example.items(db)) > 1):
             mean = np.mean(example.values(db, feature, recipe), axis=0, dtype=np.float32)
             values[recipe] = mean.astype(feature.layout.dtype).tobytes()
     if item:

@@ -6,10 +6,12 @@ import io
 import math
 import os
 import stat
+from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
@@ -21,6 +23,8 @@ from lookalike.features.base import Feature
 from lookalike.features.imported import Imported
 from lookalike.geometry import Box
 from lookalike.indexes.layout import Array
+from lookalike.ingest.pieces import values_of
+from lookalike.media import kinds
 from lookalike.media.formats import is_video
 from lookalike.media.picture import Picture, Resolution
 from lookalike.retrieval.hits import Hit
@@ -69,6 +73,8 @@ class Example:
         items, imported = self.items(db), isinstance(feature, Imported)
         if imported and not items and self.box is None:
             items = imports.items_in(db, self.content(db), self.page, self.at)
+        if feature.kinds[0] == "audio" and self.kind(db) == "video":
+            items = contents.stretches_of(db, self.content(db))
         stored = (contents.value(db, item, recipe) for item in items)
         if found := [np.frombuffer(data, feature.layout.dtype) for data in stored if data]:
             return found
@@ -78,9 +84,36 @@ class Example:
                 "An example must be in the library, with a vector imported for it."
             )
         if recipe not in self._extracted:
-            pictures = self._clip if self.is_clip else [self.part(feature.resolution)[0]]
-            self._extracted[recipe] = feature.extract(pictures)
+            self._extracted[recipe] = self._extract(feature)
         return self._extracted[recipe]
+
+    def _extract(self, feature: Feature) -> list[Array]:
+        kind = "audio" if feature.kinds[0] == "audio" else self._file_kind
+        if kind in kinds.PICTURES:
+            return feature.extract(
+                self._clip if self.is_clip else [self.part(feature.resolution)[0]]
+            )
+        pieces = self.pieces(kind)
+        if (
+            values := [value for value in values_of(feature, pieces) if len(value)]
+            if pieces
+            else []
+        ):
+            return values
+        lack = "is silent" if kind == "audio" else f"has nothing that {feature.name} can describe"
+        raise UsageError(f"{self.path} {lack}.")
+
+    def pieces(self, kind: str, seconds: float = CLIP_SECONDS) -> list[kinds.Piece]:
+        """The first, or the one `at` the time, of a file that is read as this kind."""
+        if self.box is not None or self.page is not None:
+            raise UsageError(f"{self.path} is not a picture, so it has no boxes or pages.")
+        last = seconds if self.at is None else self.at
+        with self._open() as file, closing(kinds.read(kind, file, self.path).pieces) as pieces:
+            begun = takewhile(lambda piece: not piece.span or piece.span[0] <= last, pieces)
+            taken = list(deque(begun, None if self.at is None else 1))
+        if self.at is not None and not (taken and taken[0].span and self.at <= taken[0].span[1]):
+            raise UsageError(f"{self.path} has nothing at {timecode.write(self.at)}.")
+        return taken
 
     @cached_property
     def _extracted(self) -> dict[int, list[Array]]:
@@ -90,11 +123,14 @@ class Example:
         """The library's items that are this example, if there are any."""
         if self.box is None and scalar(db, "SELECT 1 FROM item WHERE id = ?", self.found):
             return [self.found or 0]
-        if self.box is not None or self.at is not None or self.page is not None:
+        if self.box is not None or self.page is not None or not (content := self.content(db)):
             return []
-        content = self.content(db)
-        items = contents.items_of(db, content)
-        return items if content and contents.kind_of(db, content) == "video" else items[:1]
+        kind = contents.kind_of(db, content)
+        if self.at is not None:
+            return (
+                [] if kind in kinds.PICTURES else contents.stretches_of(db, content, self.at)[-1:]
+            )
+        return contents.items_of(db, content)[: 1 if kind == "image" else None]
 
     def item(self, db: Db) -> int | None:
         """The one of `items` that stands best for them."""
@@ -102,16 +138,21 @@ class Example:
         return items[len(items) // 2] if items else None
 
     def kind(self, db: Db) -> str:
-        if self.at is None and (content := self.content(db)):
-            return contents.kind_of(db, content)
-        return "video" if self.is_clip else "image"
+        """A video's frame is an image, and a hit on its sound is audio."""
+        content = self.content(db)
+        kind = contents.kind_of(db, content) if content else self._file_kind
+        if kind == "video" and scalar(db, "SELECT until FROM item WHERE id = ?", self.found):
+            return "audio"
+        return "image" if kind == "video" and self.at is not None else kind
+
+    @property
+    def is_clip(self) -> bool:
+        return self.at is None and self._file_kind == "video"
 
     @cached_property
-    def is_clip(self) -> bool:
-        if self.at is not None:
-            return False
+    def _file_kind(self) -> str:
         with self._open() as file:
-            return is_video(file, self.path.name)
+            return kinds.kind_of(file, self.path.name)
 
     def is_blank(self, db: Db) -> bool:
         """Whether it is all one colour, give or take noise."""
@@ -123,6 +164,11 @@ class Example:
 
         A clip gives its middle key frame.
         """
+        if self._file_kind not in kinds.PICTURES:
+            if not (pieces := self.pieces(self._file_kind, 0)):
+                raise UnreadableError(f"{self.path} can't be used: there is nothing in it.")
+            picture = pieces[0].picture(max(resolution.long, resolution.short))
+            return picture, Box(0, 0, *picture.size)
         if self.is_clip:
             if self.box is not None:
                 raise UsageError(f"{self.path} is a video. Say which frame the box is in: --at.")
@@ -213,19 +259,6 @@ def file_id(db: Db, path: Path) -> int:
                 names = files.select(db, same, file.content, *file.stamp.identity)
                 return min(name.id for name in names or [file])
     raise UsageError(f"{path} is not in the library.")
-
-
-def picture_of(db: Db, hit: Hit, side: int) -> Image:
-    image = None
-    with suppress(UnreadableError, UsageError):
-        example = Example(hit.path, page=hit.page, at=hit.time)
-        # A file that has changed no longer shows what was found in it.
-        if not hit.offline and hit.item in contents.items_of(db, example.content(db)):
-            image = example.part(Resolution(long=side))[0].image
-    if (image := image or _thumbnail(db, hit.item)) is None:
-        raise UnreadableError(f"{hit.path} is gone, from the disk and from the library.")
-    image.thumbnail((side, side))
-    return image
 
 
 def _thumbnail(db: Db, item: int | None) -> Image | None:

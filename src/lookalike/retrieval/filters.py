@@ -17,6 +17,7 @@ import numpy as np
 from lookalike.errors import UsageError
 from lookalike.indexes.layout import Ids
 from lookalike.ingest import disks
+from lookalike.media.kinds import KINDS
 from lookalike.retrieval import labels, where
 from lookalike.retrieval.sources import Sources
 from lookalike.store import folders
@@ -25,7 +26,6 @@ from lookalike.store.files import SEARCHABLE
 
 PathLike = str | os.PathLike[str]
 
-KINDS = ("image", "video")
 EARTH_KM = 6371.0088
 # From each to the next by the index, where DISTINCT would read every row.
 CAMERAS = """WITH RECURSIVE seen (name) AS (
@@ -75,6 +75,9 @@ class Condition:
     def among(self, column: str, ids: Iterable[int | str]) -> Condition:
         return self.also(f"{column} IN (SELECT value FROM json_each(?))", json.dumps(list(ids)))
 
+    def of_kinds(self, kinds: Sequence[str]) -> Condition:
+        return self.among("(SELECT kind FROM content WHERE id = file.content)", kinds)
+
     def outside(self, db: Db, folder: Path) -> Condition:
         """Less what is in a folder now. Another disk that was once there still counts."""
         mounted = [s for s in folders.scopes(db, [folder]) if disks.is_mounted(db, s.root)]
@@ -116,7 +119,7 @@ def condition_of(sources: Sources, filters: Filters) -> Condition:
     if (kind := filters.get("kind")) is not None:
         if kind not in KINDS:
             raise UsageError(f"There is no kind {kind!r}. The kinds are: {', '.join(KINDS)}.")
-        result = result.also("(SELECT kind FROM content WHERE id = file.content) = ?", kind)
+        result = result.of_kinds([kind])
     if (after := filters.get("after")) is not None:
         result = result.also("taken >= ?", _moment(after))
     if (before := filters.get("before")) is not None:

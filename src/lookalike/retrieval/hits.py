@@ -19,6 +19,7 @@ class Hit:
     path: Path
     score: float  # from 0 to 1
     good: bool
+    kind: str = "image"  # of the file
     start: float | None = (
         None  # of the shot, clip or subtitle, in seconds from the start of playback
     )

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, Self
 
 from lookalike.errors import UnreadableError, reason
+from lookalike.media import kinds
 from lookalike.media.picture import Resolution
 from lookalike.retrieval.hits import Hit
 from lookalike.store import files
@@ -48,14 +50,21 @@ class Original:
     def picture(self, side: int, page: int | None = None, at: float | None = None) -> Image:
         """A page of a still, or the frame `at` a time, at most `side` pixels long."""
         with self.open() as file:
-            image = _decoded(file, self.path.name, Resolution(long=side), page, at)
+            image = _decoded(file, self.path, Resolution(long=side), page, at)
         image.thumbnail((side, side))
         return image
 
 
 def _decoded(
-    file: BinaryIO, name: str, resolution: Resolution, page: int | None, at: float | None
+    file: BinaryIO, path: Path, resolution: Resolution, page: int | None, at: float | None
 ) -> Image:
+    name = path.name
+    if (kind := kinds.kind_of(file, name)) not in kinds.PICTURES:
+        with closing(kinds.read(kind, file, path).pieces) as pieces:
+            for piece in pieces:
+                if not piece.span or piece.span[0] >= (at or 0) - 0.001:
+                    return piece.picture(resolution.long).image
+        raise UnreadableError(f"{name} has nothing at that time.")
     if at is not None:
         from lookalike.media.video import open_video
 

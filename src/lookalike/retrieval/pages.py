@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import sqlite3
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import groupby
@@ -30,15 +30,21 @@ def best(db: Db, items: Ids, scores: Floats, condition: Condition, limit: int) -
 
 
 def ranked(db: Db, items: Ids, scores: Floats, condition: Condition) -> Iterator[Hit]:
-    """Best first, each shot by its best frame. Equal scores keep the order of `items`."""
+    """Best first, none overlapping a better in time. Equal scores keep the order of `items`."""
     order = np.argsort(-scores, kind="stable")
-    shots = set()
+    shown: defaultdict[Path, list[tuple[float, float]]] = defaultdict(list)
     for batch in np.split(order, range(FIRST_BATCH, len(order), BATCH)):
         scored = dict(zip(items[batch].tolist(), scores[batch].tolist(), strict=True))
         for hit in resolve(db, scored, condition):
-            if hit.start is None or (hit.path, hit.start) not in shots:
-                shots.add((hit.path, hit.start))
+            if hit.start is None or hit.end is None:
                 yield hit
+            elif not any(_overlap(hit.start, hit.end, *span) for span in shown[hit.path]):
+                shown[hit.path].append((hit.start, hit.end))
+                yield hit
+
+
+def _overlap(start: float, end: float, other_start: float, other_end: float) -> bool:
+    return start == other_start or min(end, other_end) - max(start, other_start) > 0.01
 
 
 def page(hits: Iterable[Hit], limit: int) -> list[Hit]:
@@ -77,6 +83,7 @@ def resolve(db: Db, scores: Mapping[int, float], condition: Condition) -> Iterat
     roots = {root.id: root for root in folders.roots(db)}
     # CROSS JOIN makes SQLite start from these few items, whatever the filters are.
     sql = f"""SELECT item.id AS item, page, time, width, height,
+                     (SELECT kind FROM content WHERE id = item.content) AS kind,
                      {SHOT_START} AS start, {SHOT_END} AS end, file.*
               FROM (SELECT key, value FROM json_each(?)) AS wanted
               CROSS JOIN item ON item.id = wanted.value
@@ -100,6 +107,7 @@ def _hit(db: Db, row: sqlite3.Row, path: Path, score: float) -> Hit:
         path,
         score,
         good=score >= GOOD,
+        kind=row["kind"],
         start=row["start"],
         # While a video is being read, its length may not be known.
         end=None if row["time"] is None else max(row["end"] or 0, row["time"]),

@@ -50,9 +50,13 @@ def by_example(
     else:
         agreed = feedback.agreements(sources, [*vectors[:1], *measured], query)
         if vectors:
-            # Beside an embedding, a descriptor counts if it is asked for, or the marks call for it.
+            # Beside an embedding, a picture's descriptor counts only if the user or marks ask.
             bar = agreed.get(vectors[0].name, 0) + feedback.LEAD
-            measured = [f for f in measured if query.names(f) or agreed.get(f.name, 0) > bar]
+            measured = [
+                f
+                for f in measured
+                if query.names(f) or agreed.get(f.name, 0) > bar or "image" not in f.kinds
+            ]
             rankings = [_by_vector(sources, vectors, points, motion, query, allowed, limit)]
             weights = [feedback.reweighted(vectors[0], query, agreed)]
         elif points:

@@ -12,6 +12,7 @@ from lookalike.media.picture import Resolution
 from lookalike.retrieval import labels, pages, shortlist, within
 from lookalike.retrieval.filters import JOINED, Condition, Filters, condition_of
 from lookalike.retrieval.hits import Hit, Hits
+from lookalike.retrieval.kinds import by_kind
 from lookalike.retrieval.query import Query
 from lookalike.retrieval.scores import Ranking
 from lookalike.retrieval.sources import Sources
@@ -40,8 +41,10 @@ def search(sources: Sources, query: Query, filters: Filters, limit: int) -> Hits
         listed = wording.hits() if wording else _newest_first(db, condition)
         return Hits(pages.page(listed, limit), coverage(db, condition.folders, []))
 
+    if query.like:
+        features, condition = by_kind(sources, features, query, condition, filters.get("kind"))
     if wording:
-        condition, weights = wording.narrowed()
+        condition, weights = wording.narrowed(condition)
     if query.within is None:
         ranking = shortlist.ranked(sources, features, query, condition, limit)
     else:

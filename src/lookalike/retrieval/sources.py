@@ -52,7 +52,8 @@ class Sources:
         """The named features, or all, with the library's own settings where none are given."""
         stored = self._stored
         if specs:
-            return [registry.parse(spec, stored) for spec in specs]
+            held = [s for s in registry.with_companions(specs) if s in specs or s in stored]
+            return [registry.parse(spec, stored) for spec in held]
         return [feature for feature in stored.values() if not isinstance(feature, Absent)]
 
     def usual(self, also: Collection[str] = ()) -> list[Feature]:

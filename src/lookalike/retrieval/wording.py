@@ -33,9 +33,9 @@ class Wording:
         both = heapq.merge(self._whole_files(), self._subtitles(), key=lambda hit: -hit.score)
         return (replace(hit, explain={"words": hit.score}) for hit in both)
 
-    def narrowed(self) -> tuple[Condition, dict[int, float]]:
+    def narrowed(self, condition: Condition) -> tuple[Condition, dict[int, float]]:
         """What passes and has the words, in its file or during its shot; and each item's weight."""
-        weights = self._weights(self._condition.among("file.id", self._files))
+        weights = self._weights(condition.among("file.id", self._files))
         spoken = set()
         for file, cue, weight in reversed(self._cues):
             for item in videos.items_during(self._db, self._content(file), cue.start, cue.end):
@@ -44,7 +44,7 @@ class Wording:
         either = (
             Condition().among("file.id", self._files).among("file.id || ' ' || item.id", spoken)
         )
-        narrowed = self._condition.among("item.id", weights)
+        narrowed = condition.among("item.id", weights)
         return narrowed.also(" OR ".join(either.clauses), *either.parameters), weights
 
     def _weights(self, condition: Condition) -> dict[int, float]:

@@ -8,17 +8,19 @@ from dataclasses import asdict, astuple, dataclass
 from datetime import datetime
 
 from lookalike.geometry import Box
+from lookalike.media.kinds import KINDS
 from lookalike.media.metadata import SETTINGS, Metadata
 from lookalike.media.subtitles import Cue
 from lookalike.store.catalogue import Db, scalar
 from lookalike.store.folders import INSIDE, Scope
 
 PART_SECONDS = 40  # of video: the unit of work, and so the most that an interruption loses
+STRETCHES = 1 << 40  # the positions of stretches start here, after any key frames
 
 
 @dataclass(frozen=True)
 class Item:
-    """One thing that can be a hit: a still, a page, or a key frame."""
+    """One thing that can be a hit: a still, page, key frame, model, or stretch of time."""
 
     position: int
     size: tuple[int, int]
@@ -27,6 +29,7 @@ class Item:
     page: int | None = None
     time: float | None = None
     crop: Box | None = None
+    until: float | None = None
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,7 @@ class Content:
     duration: float | None = None
     seekable: float = 0  # seconds that can be read in separate spans
     cues: Sequence[Cue] = ()
+    damaged: bool = False
 
 
 def add_recipe(db: Db, key: str, spec: str) -> int:
@@ -117,9 +121,9 @@ def save(db: Db, digest: bytes, size: int, content: Content) -> int:
     cues = json.dumps([astuple(cue) for cue in content.cues])
     # A stated duration may be absurd, but no video has under a hundred bytes a part.
     parts = max(1, min(round(content.seekable / PART_SECONDS), size // 100))
-    sql = """INSERT INTO content (digest, size, kind, metadata, duration, parts, cues)
-             VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id"""
-    row = digest, size, content.kind, metadata, content.duration, parts, cues
+    sql = """INSERT INTO content (digest, size, kind, metadata, duration, parts, cues, damaged)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING id"""
+    row = digest, size, content.kind, metadata, content.duration, parts, cues, content.damaged
     id_: int = find(db, digest) or scalar(db, sql, *row)
     # In case we are stopped before a file takes it.
     db.execute("INSERT OR IGNORE INTO released VALUES (?)", (id_,))
@@ -131,12 +135,11 @@ def add_items(db: Db, content: int, items: Iterable[Item], rough: bool = False) 
     for item in items:
         sql = "SELECT id FROM item WHERE content = ? AND position = ?"
         if (id_ := scalar(db, sql, content, item.position)) is None:
-            sql = """INSERT INTO item (content, position, width, height, page, time, crop, rough)
-                     VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING id"""
-            crop = item.crop and json.dumps(item.crop)
-            id_ = scalar(
-                db, sql, content, item.position, *item.size, item.page, item.time, crop, rough
-            )
+            sql = """INSERT INTO item
+                         (content, position, width, height, page, time, until, crop, rough)
+                     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id"""
+            where = item.page, item.time, item.until, item.crop and json.dumps(item.crop)
+            id_ = scalar(db, sql, content, item.position, *item.size, *where, rough)
             db.execute("INSERT INTO thumbnail VALUES (?, ?)", (id_, item.thumbnail))
         db.executemany(
             "INSERT OR IGNORE INTO value (item, recipe, data) VALUES (?, ?, ?)",
@@ -152,8 +155,20 @@ def mark(db: Db, content: int, recipes: Iterable[int]) -> None:
 
 
 def items_of(db: Db, content: int | None) -> list[int]:
-    sql = "SELECT id FROM item WHERE content = ? ORDER BY position"
-    return [item for (item,) in db.execute(sql, (content,))]
+    """Of a video, only the key frames."""
+    sql = "SELECT id FROM item WHERE content = ? AND position < ? ORDER BY position"
+    return [item for (item,) in db.execute(sql, (content, STRETCHES))] or stretches_of(db, content)
+
+
+def stretches_of(db: Db, content: int | None, at: float | None = None) -> list[int]:
+    """In order: all, or those that span a time."""
+    sql = """SELECT id FROM item WHERE content = ?1 AND position >= ?2
+             AND (?3 IS NULL OR (time <= ?3 AND ?3 < until)) ORDER BY position"""
+    return [item for (item,) in db.execute(sql, (content, STRETCHES, at))]
+
+
+def kinds(db: Db) -> list[str]:
+    return [kind for kind in KINDS if scalar(db, "SELECT 1 FROM content WHERE kind = ?", kind)]
 
 
 def crop_of(db: Db, item: int) -> Box:

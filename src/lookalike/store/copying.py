@@ -77,14 +77,18 @@ class Copier:
                 db.execute(f"DELETE FROM {table} WHERE content = ?", (ours,))
             whole = True
 
-        had, spans = contents.recipes_of(db, ours), dict(videos.spans(db, ours))
+        had, spans = (
+            contents.recipes_of(db, ours),
+            dict([*videos.spans(db, ours), videos.SOUND_TRACK]),
+        )
         fresh = set()
         for part in rows(self.other, "SELECT * FROM part WHERE content = ?", theirs):
             recipe, span = self.recipes[part["recipe"]], (part["start"], spans[part["start"]])
             if recipe not in had | videos.recipes_of(db, ours, span):
                 insert(db, "part", part, content=ours, recipe=recipe)
                 fresh.add(span)
-        for start, end in [(-math.inf, math.inf)] if whole or done - had else sorted(fresh):
+        everything = whole or done - had or videos.SOUND_TRACK in fresh
+        for start, end in [(-math.inf, math.inf)] if everything else sorted(fresh):
             self._span(db, row, ours, start, end)
         videos.finish(db, ours, done - had)
         return ours

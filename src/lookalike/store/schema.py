@@ -45,6 +45,7 @@ MIGRATIONS = (
     );
     CREATE INDEX content_rough ON content (id) WHERE rough;
     CREATE INDEX content_damaged ON content (id) WHERE damaged;
+    CREATE INDEX content_kind ON content (kind);
     CREATE INDEX content_size ON content (size);
 
     CREATE TABLE file (
@@ -113,11 +114,12 @@ MIGRATIONS = (
     CREATE TABLE item (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         content INTEGER NOT NULL REFERENCES content ON DELETE CASCADE,
-        position INTEGER NOT NULL,  -- a page from 0, or milliseconds
+        position INTEGER NOT NULL,  -- a page from 0, or milliseconds; see contents.STRETCHES
         width INTEGER NOT NULL,
         height INTEGER NOT NULL,
         page INTEGER,
         time REAL,
+        until REAL,  -- the end of a stretch of sound or motion
         crop TEXT,  -- the box inside any bars, which is what the features describe
         rough INTEGER NOT NULL,
         UNIQUE (content, position)

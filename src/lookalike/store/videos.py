@@ -11,13 +11,15 @@ from itertools import pairwise
 from lookalike.media.subtitles import Cue
 from lookalike.store import contents
 from lookalike.store.catalogue import Db, scalar
-from lookalike.store.contents import PART_SECONDS, Item
+from lookalike.store.contents import PART_SECONDS, STRETCHES, Item
 
-# The span of the shot that `item` is in. For a still, both are NULL.
+# The span of the stretch that `item` is, or of the shot that it is in. For a still, both are NULL.
 CUTS = "FROM cut WHERE cut.content = item.content"
-SHOT_START = f"coalesce((SELECT max(time) {CUTS} AND cut.time <= item.time), 0 * item.time)"
-SHOT_END = f"""coalesce((SELECT min(time) {CUTS} AND cut.time > item.time),
+SHOT_START = f"""iif(item.until NOT NULL, item.time,
+    coalesce((SELECT max(time) {CUTS} AND cut.time <= item.time), 0 * item.time))"""
+SHOT_END = f"""coalesce(item.until, (SELECT min(time) {CUTS} AND cut.time > item.time),
                         (SELECT duration FROM content WHERE id = item.content))"""
+SOUND_TRACK = (-1.0, -1.0)  # in place of a span, for the part that is all of a video's sound
 
 
 @dataclass(frozen=True)
@@ -95,19 +97,20 @@ def embedded_cues(db: Db, content: int) -> list[Cue]:
     ]
 
 
-def item_near(db: Db, content: int, time: float) -> int | None:
-    """The key frame nearest to a time, in the same shot if that has one."""
-    own = "SELECT id FROM item WHERE content = ?1 AND position"
+def item_near(db: Db, content: int, time: float, *, stretch: bool = False) -> int | None:
+    """The key frame nearest to a time, in the same shot if that has one; or the nearest stretch."""
+    first, last = (STRETCHES, math.inf) if stretch else (0, STRETCHES - 1)
+    own = "SELECT id FROM item WHERE content = ?1 AND position BETWEEN"
     sql = f"""SELECT id FROM item
-              WHERE id IN (({own} <= ?2 * 1000 ORDER BY position DESC),
-                           ({own} > ?2 * 1000 ORDER BY position))
+              WHERE id IN (({own} ?3 AND ?3 + ?2 * 1000 ORDER BY position DESC),
+                           ({own} ?3 + ?2 * 1000 AND ?4 ORDER BY position))
               ORDER BY (?2 >= {SHOT_START} AND ?2 < {SHOT_END}) DESC, abs(time - ?2)"""
-    item: int | None = scalar(db, sql, content, time)
-    return item
+    item: int | None = scalar(db, sql, content, time, first, last)
+    return item if item or stretch else item_near(db, content, time, stretch=True)
 
 
 def items_during(db: Db, content: int, start: float, end: float) -> list[int]:
-    """The key frames in a span or, if it has none, the nearest."""
+    """The key frames in a span or, if it has none, the nearest item."""
     sql = "SELECT id FROM item WHERE content = ? AND position BETWEEN ? AND ?"
     inside = [item for (item,) in db.execute(sql, (content, 1000 * start, 1000 * end))]
     return inside or list(filter(None, [item_near(db, content, (start + end) / 2)]))
@@ -140,7 +143,10 @@ def values_during(db: Db, content: int, recipe: int, start: float, end: float) -
 
 def items_in_shot(db: Db, item: int) -> list[int]:
     """The key frames of the shot that an item is in. A still is alone."""
-    sql = f"""WITH given AS (SELECT id, content, {SHOT_START} AS start FROM item WHERE id = ?)
+    sql = f"""WITH given AS (
+                  SELECT id, content, until, {SHOT_START} AS start FROM item WHERE id = ?)
               SELECT item.id FROM given JOIN item USING (content)
-              WHERE item.id = given.id OR {SHOT_START} = given.start ORDER BY position"""
+              WHERE item.id = given.id OR ({SHOT_START} = given.start
+                                           AND item.until IS NULL AND given.until IS NULL)
+              ORDER BY position"""
     return [each for (each,) in db.execute(sql, (item,))]

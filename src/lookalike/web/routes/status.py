@@ -8,7 +8,7 @@ from typing import Literal
 from fastapi import APIRouter
 
 from lookalike.features.base import Feature, MetricFeature, VectorFeature
-from lookalike.retrieval.filters import KINDS
+from lookalike.media.kinds import KINDS
 from lookalike.retrieval.fusion import RULES
 from lookalike.web import models, presenting, workshop
 from lookalike.web.background import Indexing

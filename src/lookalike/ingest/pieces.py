@@ -1,0 +1,54 @@
+"""What a worker does with a file that is not pictures, or with the sound of a video."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
+from itertools import islice
+
+import numpy as np
+
+from lookalike.features.base import Feature
+from lookalike.indexes.layout import Array
+from lookalike.indexes.vectors import unit_rows
+from lookalike.ingest import watchdog
+from lookalike.ingest.items import THUMBNAIL, thumbnail
+from lookalike.media.kinds import Piece, Reading, Solid
+from lookalike.store.contents import STRETCHES, Item
+
+BATCH = 48  # consecutive pieces that a feature sees at once
+
+
+def items_of(reading: Reading, kind: str, features: Mapping[int, Feature]) -> Iterator[Item]:
+    features = {recipe: f for recipe, f in features.items() if kind in f.kinds}
+    with closing(reading.pieces) as pieces:
+        while batch := list(islice(pieces, BATCH)):
+            columns = {}
+            for recipe, feature in features.items():
+                columns[recipe] = values_of(feature, batch, threads=1)
+                watchdog.beat()
+            for row, piece in enumerate(batch):
+                values = {r: column[row].tobytes() for r, column in columns.items()}
+                yield _item(piece, {recipe: data for recipe, data in values.items() if data})
+            watchdog.beat()
+
+
+def values_of(feature: Feature, pieces: Sequence[Piece], threads: int = 0) -> list[Array]:
+    """An empty value means that there is nothing to describe, as in silence."""
+    if "image" not in feature.kinds:
+        return feature.extract(pieces, threads)
+    means = []
+    for piece in pieces:
+        assert isinstance(piece, Solid)
+        each = feature.extract(piece.views(max(feature.resolution.short, 1)), threads)
+        means.append(np.mean(each, axis=0, dtype=np.float32))
+    return list(unit_rows(np.array(means)).astype(feature.layout.dtype))
+
+
+def _item(piece: Piece, values: dict[int, bytes]) -> Item:
+    picture = piece.picture(THUMBNAIL.long)
+    if piece.span is None:
+        return Item(0, picture.size, thumbnail(picture), values)
+    start, end = piece.span
+    position = STRETCHES + round(1000 * start)
+    return Item(position, picture.size, thumbnail(picture), values, time=start, until=end)
