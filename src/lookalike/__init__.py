@@ -20,6 +20,7 @@ from lookalike.media.metadata import Metadata
 from lookalike.retrieval.browsing import Timeline
 from lookalike.retrieval.concepts import Concept
 from lookalike.retrieval.hits import Hit, Hits
+from lookalike.retrieval.maps import Cell, Map
 from lookalike.retrieval.places import Place
 from lookalike.retrieval.shots import Shot, detect_shots
 from lookalike.store.coverage import Coverage
@@ -27,6 +28,7 @@ from lookalike.store.coverage import Coverage
 __all__ = [
     "Box",
     "BusyError",
+    "Cell",
     "Concept",
     "Coverage",
     "Group",
@@ -38,6 +40,7 @@ __all__ = [
     "Library",
     "LibraryError",
     "LookalikeError",
+    "Map",
     "Member",
     "Merged",
     "Metadata",

@@ -16,7 +16,6 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from importlib import metadata
 from pathlib import Path
 
 from lookalike.errors import LookalikeError, reason
@@ -50,6 +49,8 @@ def edition() -> str:
     digest = hashlib.sha256()
     for file in sorted(Path(__file__).parents[1].rglob("*.py")):
         digest.update(file.read_bytes())
+    from importlib import metadata  # slow to import
+
     return f"{metadata.version('lookalike')} ({digest.hexdigest()[:8]})"
 
 

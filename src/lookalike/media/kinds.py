@@ -7,7 +7,7 @@ an item, and which the features of that kind describe.
 from __future__ import annotations
 
 import importlib
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, Protocol, runtime_checkable
@@ -78,10 +78,10 @@ def read(kind: str, file: BinaryIO, path: Path) -> Reading:
 
     A video may be read as audio, and has no pieces if it has no sound.
     """
-    reader: Callable[[BinaryIO, Path], Reading]
-    reader = importlib.import_module(f"lookalike.media.{READERS[kind].module}").read
+    module = importlib.import_module(f"lookalike.media.{READERS[kind].module}")
     file.seek(0)
-    return reader(file, path)
+    reading: Reading = module.read(file, path)
+    return reading
 
 
 def describes(kinds: Sequence[str], kind: str) -> bool:
