@@ -23,6 +23,7 @@ from lookalike.features.objects import Objects
 from lookalike.features.regions import Regions
 from lookalike.features.semantic import Semantic
 from lookalike.features.shape import Shape
+from lookalike.features.sound import Sound
 from lookalike.features.texture import Texture
 
 REGISTRY: dict[str, Callable[..., Any]] = {
@@ -39,8 +40,12 @@ REGISTRY: dict[str, Callable[..., Any]] = {
     "appearance": Appearance,
     "regions": Regions,
     "objects": Objects,
+    "sound": Sound,
 }
-DEFAULTS = ("semantic", "keypoints", "fingerprint", "motion", "color", "texture", "edges")
+DEFAULTS = (
+    *("semantic", "keypoints", "fingerprint", "motion", "color", "texture", "edges"),
+    "sound",
+)
 # One public name may cover a feature for each kind of media.
 COMPANIONS: dict[str, str] = {}
 

@@ -1,0 +1,77 @@
+"""What a stretch of sound is like, however loud: its timbre and its rhythm."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+
+from lookalike.errors import UsageError
+from lookalike.features.base import Metric, check_comparison
+from lookalike.indexes.layout import Array, Floats
+from lookalike.indexes.metric import Scan
+from lookalike.indexes.vectors import VectorLayout
+from lookalike.matching import distances
+from lookalike.media.picture import Resolution
+
+if TYPE_CHECKING:
+    from lookalike.media.windows import Window
+
+METHODS = ("mfcc", "tonality", "modulation", "pulse", "dynamics")
+
+
+@dataclass(frozen=True)
+class Sound:
+    method: str = "+".join(METHODS)
+    # The rest only affect searches.
+    distance: str = "angle"
+    p: float = 2.0
+    weight: float = 1.0
+    diffusion: bool = False
+
+    name: ClassVar[str] = "sound"
+    kinds: ClassVar[tuple[str, ...]] = ("audio",)
+    layout: ClassVar[VectorLayout] = VectorLayout(in_place=False)
+    resolution: ClassVar[Resolution] = Resolution()
+
+    def __post_init__(self) -> None:
+        if not set(self._methods).issubset(METHODS):
+            known = ", ".join(METHODS)
+            raise UsageError(f"method can be {known}, or several with +, but not {self.method!r}.")
+        check_comparison(self.weight, self.p)
+        distances.check(self.distance, distances.FOR_VECTORS)
+
+    def prepare(self, notify: Callable[[str], None] | None) -> None:
+        pass
+
+    @property
+    def recipe(self) -> str:
+        return f"{self.name}/1/{'+'.join(self._methods)}"
+
+    def extract(self, windows: Sequence[Window], threads: int = 0) -> list[Array]:
+        return [self._value(window.samples) for window in windows]
+
+    def metric(self, rows: Floats) -> Metric:
+        return Scan(rows, self.distance, standardise=True, p=self.p)
+
+    def _value(self, samples: Floats) -> Array:
+        from lookalike.descriptors import sound
+
+        if (spectrogram := sound.Spectrogram.of(samples)) is None:
+            return np.empty(0, self.layout.dtype)
+        # Scaled to vary about equally among everyday sounds, which a small library can't work out.
+        methods: dict[str, Callable[[], Floats]] = {
+            "mfcc": lambda: sound.cepstral_statistics(spectrogram),
+            "tonality": lambda: 2 * sound.tonality(spectrogram),
+            "modulation": lambda: sound.modulation_spectrum(spectrogram),
+            "pulse": lambda: 5 * sound.pulse(spectrogram),
+            "dynamics": lambda: 2 * sound.dynamics(spectrogram),
+        }
+        parts = [methods[name]() for name in self._methods]
+        return np.concatenate(parts, axis=None, dtype=self.layout.dtype)
+
+    @property
+    def _methods(self) -> list[str]:
+        return sorted(set(self.method.split("+")))
