@@ -18,8 +18,8 @@ WINDOW = 5 * RATE
 HOP = WINDOW // 2
 _PADDING = RATE // 5  # what encoders add at the end does not earn a window of its own
 
-_BARS = 32
-_PAPER, _INK = (24, 28, 36), (110, 190, 240)
+_BARS = 64
+_PAPER, _INK = (24, 28, 36), (92, 140, 174)
 _FAINTEST = 0.003  # a quieter window is not drawn at full height
 
 
@@ -41,8 +41,7 @@ class Window:
         edges = np.arange(_BARS) * len(self.samples) // _BARS
         peaks = np.maximum.reduceat(np.abs(self.samples), edges)
         reach = np.maximum(0.44 * height * peaks / max(peaks.max(), _FAINTEST), 1)
-        place = (np.arange(width) + 0.5) * _BARS / width
-        columns = np.where(abs(place % 1 - 0.5) < 0.375, reach[place.astype(int)], 0)
+        columns = reach[np.arange(width) * _BARS // width]
         inked = abs(np.arange(height) + 0.5 - height / 2)[:, None] < columns
         image = Image.fromarray(inked.view(np.uint8))
         image.putpalette(_PAPER + _INK)
