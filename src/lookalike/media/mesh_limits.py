@@ -1,0 +1,21 @@
+"""How large a 3D model may be. Each limit is checked before the memory that it guards is taken."""
+
+from __future__ import annotations
+
+from lookalike.errors import UnreadableError
+
+MEGABYTES = 256  # of a file, with its buffers
+TEXT_MEGABYTES = 128  # trimesh holds text several times over
+LINES, NUMBERS = 2_000_000, 8_000_000  # of text, where each becomes a Python object
+TRIANGLES = 2_000_000
+VERTICES = 3 * TRIANGLES
+PARTS = 50_000
+
+
+def check(count: float, limit: int, things: str) -> None:
+    if count > limit:
+        raise UnreadableError(f"it has {count:,.0f} {things}, and the limit is {limit:,}")
+
+
+def check_bytes(count: int, megabytes: int, things: str = "MB") -> None:
+    check(-(-count >> 20), megabytes, things)
