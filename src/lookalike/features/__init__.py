@@ -20,6 +20,7 @@ from lookalike.features.imported import Imported
 from lookalike.features.keypoints import Keypoints, Tiles
 from lookalike.features.motion import Motion
 from lookalike.features.objects import Objects
+from lookalike.features.poses import Poses
 from lookalike.features.regions import Regions
 from lookalike.features.semantic import Semantic
 from lookalike.features.shape import Shape
@@ -41,13 +42,15 @@ REGISTRY: dict[str, Callable[..., Any]] = {
     "regions": Regions,
     "objects": Objects,
     "sound": Sound,
+    "poses": Poses,
 }
 DEFAULTS = (
     *("semantic", "keypoints", "fingerprint", "motion", "color", "texture", "edges"),
     "sound",
+    "poses",
 )
 # One public name may cover a feature for each kind of media.
-COMPANIONS: dict[str, str] = {}
+COMPANIONS: dict[str, str] = {"motion": "poses"}
 
 SPEC = re.compile(r"\s*(\w+)\s*(?:\((.*)\))?\s*", re.DOTALL)
 FILE_SETTINGS = ("model", "vocabulary")

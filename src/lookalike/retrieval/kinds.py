@@ -49,5 +49,11 @@ def by_kind(
     return suited, condition
 
 
+def for_examples(sources: Sources, features: Sequence[Feature], query: Query) -> list[Feature]:
+    """Without the features of other kinds of media than the examples', except pictures."""
+    own = {example.kind(sources.db) for example in query.like}
+    return [f for f in features if set(f.kinds) & {*PICTURES} or _suits(f, own)] or [*features]
+
+
 def _suits(feature: Feature, kinds: set[str]) -> bool:
     return all(describes(feature.kinds, kind) for kind in kinds)

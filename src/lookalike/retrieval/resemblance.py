@@ -13,9 +13,10 @@ from lookalike.features.base import Feature, MetricFeature, TextFeature, VectorF
 from lookalike.features.imported import Imported
 from lookalike.features.keypoints import Keypoints
 from lookalike.features.motion import Motion
+from lookalike.features.poses import Poses
 from lookalike.indexes.layout import Array, Floats, Ids
 from lookalike.indexes.vectors import unit_rows
-from lookalike.retrieval import feedback, scenes, signals
+from lookalike.retrieval import feedback, kinds, scenes, signals, stretches
 from lookalike.retrieval.examples import Example
 from lookalike.retrieval.fusion import fuse
 from lookalike.retrieval.hits import GOOD, confidence
@@ -37,6 +38,7 @@ HINTS = 8  # of the embedding's best, which are verified whatever their visual w
 def by_example(
     sources: Sources, features: Sequence[Feature], query: Query, allowed: Ids | None, limit: int
 ) -> Ranking:
+    features = kinds.for_examples(sources, features, query)
     vectors = sorted(
         (f for f in features if isinstance(f, VectorFeature)),
         key=lambda f: not isinstance(f, TextFeature),
@@ -45,7 +47,10 @@ def by_example(
     motion = next((f for f in features if isinstance(f, Motion)), None)
     measured = [f for f in features if isinstance(f, MetricFeature)]
     unwanted, rankings, weights = items_of(sources, query.unlike), [], []
-    if query.fusion == "early" and (vectors or measured):
+    if poses := next((f for f in features if isinstance(f, Poses)), None):
+        rankings = [stretches.by_example(sources, poses, query, allowed, unwanted, limit)]
+        weights, columns = [query.weight(poses)], []
+    elif query.fusion == "early" and (vectors or measured):
         columns = [signals.jointly(sources, [*vectors, *measured], query)]
     else:
         agreed = feedback.agreements(sources, [*vectors[:1], *measured], query)

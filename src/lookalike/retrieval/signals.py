@@ -66,7 +66,7 @@ def by_example(sources: Sources, feature: MetricFeature, query: Query, weight: f
     recipe, items, metric = fitted(sources, feature)
     if not metric:
         return Column(feature.name, [recipe], weight, items, np.empty(0, np.float32))
-    distances = _pooled(query, lambda e: _nearest(metric, e.values(sources.db, feature, recipe)))
+    distances = pooled(query, lambda e: _nearest(metric, e.values(sources.db, feature, recipe)))
     typical = sources.vectors(feature).typical
     return Column(feature.name, [recipe], weight, items, distances, metric.among, typical)
 
@@ -86,8 +86,8 @@ def jointly(sources: Sources, features: Sequence[Plain], query: Query) -> Column
         return np.asarray(1 - space.rows[rows] @ space.rows[rows].T)
 
     typical = np.isin(space.items, sources.shortlist.typical) if sources.shortlist else slice(None)
-    pooled = _pooled(query, distances)
-    return Column(name, [*recipes.values()], 1, space.items, pooled, among, typical)
+    each = pooled(query, distances)
+    return Column(name, [*recipes.values()], 1, space.items, each, among, typical)
 
 
 def diffused(ranking: Ranking, columns: Sequence[Column], liked: int, unwanted: Ids) -> Ranking:
@@ -163,7 +163,7 @@ def _sketched(
             yield Column(feature.name, [recipe], weight, vectors.items, distances, None, typical)
 
 
-def _pooled(query: Query, distances_from: Callable[[Example], Floats]) -> Floats:
+def pooled(query: Query, distances_from: Callable[[Example], Floats]) -> Floats:
     """Near the liked examples as a whole, near one of them, and no nearer to an unliked one."""
     like = [distances_from(example) for example in query.like]
     whole = np.average(like, axis=0, weights=[example.weight for example in query.like])

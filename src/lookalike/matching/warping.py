@@ -1,0 +1,55 @@
+"""Finding a short sequence inside long ones, by subsequence dynamic time warping."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+Frames = NDArray[np.int64]
+
+MOST_STEP = 3  # frames of the long sequence for one of the query
+GAP = MOST_STEP  # between sequences that are laid end to end, too wide to step over
+
+
+class Paths(NamedTuple):
+    """For each frame of a sequence, the best path that ends there."""
+
+    costs: Floats  # the mean over the query's frames
+    starts: Frames
+
+
+def warp(query: Floats, sequences: Sequence[Floats], bend: float) -> list[Paths]:
+    """Match every frame of an (m, d) query, in order, to one of each (n, d) sequence.
+
+    A frame costs its Euclidean distance. From one to the next, the match moves on by 0 to
+    MOST_STEP frames, and pays `bend` for each frame more or fewer than 1. As a step depends only
+    on the row before (Itakura, 1975), a whole row is computed at once, for all the sequences.
+    """
+    gap = np.zeros((GAP, query.shape[1]), np.float32)
+    frames = np.concatenate([part for sequence in sequences for part in (gap, sequence)])
+    ends = np.cumsum([GAP + len(sequence) for sequence in sequences])
+    places = [slice(end - len(s), end) for end, s in zip(ends, sequences, strict=True)]
+    squares = np.full(len(frames), np.inf, np.float32)
+    for place, sequence in zip(places, sequences, strict=True):
+        squares[place] = np.einsum("ij,ij->i", sequence, sequence)
+
+    totals, starts = np.zeros(len(frames), np.float32), np.arange(len(frames))
+    for row, frame in enumerate(query):
+        if row:
+            totals, starts = _stepped(totals, starts, bend)
+        totals += np.sqrt(np.maximum(squares - 2 * (frames @ frame) + frame @ frame, 0))
+    return [Paths(totals[place] / len(query), starts[place] - place.start) for place in places]
+
+
+def _stepped(totals: Floats, starts: Frames, bend: float) -> tuple[Floats, Frames]:
+    best, origins = totals + np.float32(bend), starts.copy()
+    for step in range(1, MOST_STEP + 1):
+        arriving = totals[:-step] + np.float32(bend * (step - 1))
+        better = arriving < best[step:]
+        np.copyto(best[step:], arriving, where=better)
+        np.copyto(origins[step:], starts[:-step], where=better)
+    return best, origins
