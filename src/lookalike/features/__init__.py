@@ -18,6 +18,7 @@ from lookalike.features.edges import Edges
 from lookalike.features.fingerprint import Fingerprint
 from lookalike.features.imported import Imported
 from lookalike.features.keypoints import Keypoints, Tiles
+from lookalike.features.mesh import Mesh
 from lookalike.features.motion import Motion
 from lookalike.features.objects import Objects
 from lookalike.features.poses import Poses
@@ -43,11 +44,13 @@ REGISTRY: dict[str, Callable[..., Any]] = {
     "objects": Objects,
     "sound": Sound,
     "poses": Poses,
+    "mesh": Mesh,
 }
 DEFAULTS = (
     *("semantic", "keypoints", "fingerprint", "motion", "color", "texture", "edges"),
     "sound",
     "poses",
+    "mesh",
 )
 # One public name may cover a feature for each kind of media.
 COMPANIONS: dict[str, str] = {"motion": "poses"}

@@ -10,13 +10,15 @@ import io
 import os
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 
 from lookalike.errors import UnreadableError
-from lookalike.media import gltf
+from lookalike.media import gltf, ply
 from lookalike.media import mesh_limits as limits
 from lookalike.media.surface import Faces, Points
 
@@ -119,7 +121,7 @@ def _obj(data: bytes) -> Loaded:
             if min(corners, default=1) < 1:
                 raise UnreadableError("a face uses a vertex that is not there")
             if count <= limits.TRIANGLES:
-                for second, third in zip(corners[1:], corners[2:], strict=False):
+                for second, third in pairwise(corners[1:]):
                     text.write(b"f %d %d %d\n" % (corners[0], second, third))
         if max(lines, count + vertices) > limits.LINES:
             raise UnreadableError(f"it has over {limits.LINES:,} vertices and triangles as text")
@@ -156,8 +158,13 @@ def _ply(data: bytes) -> Loaded:
     _check_claim(sum(map(abs, counts.values())), "vertices and faces", room)
     limits.check(counts[b"face"], limits.TRIANGLES, "faces")
     limits.check(counts.get(b"vertex", 0), limits.VERTICES, "vertices")
-    loaded: Loaded = load_ply(io.BytesIO(header + body), fix_texture=False, skip_materials=True)
-    return loaded
+    load: Callable[[BinaryIO], Loaded] = partial(load_ply, fix_texture=False, skip_materials=True)
+    try:
+        return load(io.BytesIO(header + body))
+    except ValueError:
+        if b"format ascii" in header:
+            raise
+    return load(io.BytesIO(ply.triangulated(header, body)))
 
 
 def _stl(data: bytes) -> Loaded:
