@@ -15,7 +15,7 @@ from lookalike.cli.filtering import filtered
 from lookalike.cli.terminal import count, say
 from lookalike.library import Library
 from lookalike.library.searching import LIMIT
-from lookalike.media.formats import VIDEO_SUFFIXES
+from lookalike.media.formats import AUDIO_SUFFIXES, VIDEO_SUFFIXES
 from lookalike.retrieval import places
 from lookalike.retrieval.filters import Filters
 from lookalike.retrieval.query import PARTS
@@ -115,7 +115,10 @@ def search(
 @filtered
 def locate(
     file: Annotated[
-        Path, Argument(help="A picture of the object, a scene with it, or a clip.", readable=False)
+        Path,
+        Argument(
+            help="A picture of the object, a scene with it, a clip or a sound.", readable=False
+        ),
     ],
     box: options.Region = None,
     at: options.At = None,
@@ -134,7 +137,7 @@ def locate(
     null: options.Null = False,
     library: options.LibraryPath = None,
 ) -> None:
-    """Find this very object and outline it, or find where a clip is from. Every hit is verified."""
+    """Outline this very object, or find where a clip or a sound is from. Every hit is verified."""
     options.at_most_one({"--json": json, "-0": null})
     if place:
         filters, limit = places.geotagged(filters), places.VOTERS
@@ -157,7 +160,9 @@ def locate(
             hits[:] = found.hits
         if not hits:
             say("No geotagged picture shows it." if place else "Not found.", "yellow")
-            if opened.status().rough:
+            if file.suffix.lower() in AUDIO_SUFFIXES:
+                say("A sound needs a few seconds that are neither silence nor a steady tone.")
+            elif opened.status().rough:
                 say("Some videos were only read quickly. `lookalike index` reads them in full.")
             elif at or file.suffix.lower() not in VIDEO_SUFFIXES:
                 say("Objects under a sixth of a picture's width need `index --detail high`.")

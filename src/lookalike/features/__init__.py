@@ -21,6 +21,7 @@ from lookalike.features.keypoints import Keypoints, Tiles
 from lookalike.features.mesh import Mesh
 from lookalike.features.motion import Motion
 from lookalike.features.objects import Objects
+from lookalike.features.peaks import Peaks
 from lookalike.features.poses import Poses
 from lookalike.features.regions import Regions
 from lookalike.features.semantic import Semantic
@@ -33,6 +34,7 @@ REGISTRY: dict[str, Callable[..., Any]] = {
     "keypoints": Keypoints,
     "tiles": Tiles,
     "fingerprint": Fingerprint,
+    "peaks": Peaks,
     "motion": Motion,
     "color": Color,
     "texture": Texture,
@@ -53,7 +55,7 @@ DEFAULTS = (
     "mesh",
 )
 # One public name may cover a feature for each kind of media.
-COMPANIONS: dict[str, str] = {"motion": "poses"}
+COMPANIONS: dict[str, str] = {"fingerprint": "peaks", "motion": "poses"}
 
 SPEC = re.compile(r"\s*(\w+)\s*(?:\((.*)\))?\s*", re.DOTALL)
 FILE_SETTINGS = ("model", "vocabulary")

@@ -7,7 +7,7 @@ import math
 import os
 import stat
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -105,15 +105,20 @@ class Example:
 
     def pieces(self, kind: str, seconds: float = CLIP_SECONDS) -> list[kinds.Piece]:
         """The first, or the one `at` the time, of a file that is read as this kind."""
-        if self.box is not None or self.page is not None:
-            raise UsageError(f"{self.path} is not a picture, so it has no boxes or pages.")
         last = seconds if self.at is None else self.at
-        with self._open() as file, closing(kinds.read(kind, file, self.path).pieces) as pieces:
+        with closing(self.stream(kind)) as pieces:
             begun = takewhile(lambda piece: not piece.span or piece.span[0] <= last, pieces)
             taken = list(deque(begun, None if self.at is None else 1))
         if self.at is not None and not (taken and taken[0].span and self.at <= taken[0].span[1]):
             raise UsageError(f"{self.path} has nothing at {timecode.write(self.at)}.")
         return taken
+
+    def stream(self, kind: str) -> Generator[kinds.Piece, None, None]:
+        """All the pieces, however long the file is."""
+        if self.box is not None or self.page is not None:
+            raise UsageError(f"{self.path} is not a picture, so it has no boxes or pages.")
+        with self._open() as file, closing(kinds.read(kind, file, self.path).pieces) as pieces:
+            yield from pieces
 
     @cached_property
     def _extracted(self) -> dict[int, list[Array]]:

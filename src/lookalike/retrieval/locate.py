@@ -1,4 +1,4 @@
-"""`locate`: verified sightings of an object, with their outlines, or of a clip."""
+"""`locate`: verified sightings of an object, with their outlines, or of a clip or a sound."""
 
 from __future__ import annotations
 
@@ -9,10 +9,13 @@ import numpy as np
 
 from lookalike.errors import UsageError
 from lookalike.features.keypoints import Keypoints
+from lookalike.features.peaks import Peaks
 from lookalike.matching import outlines
+from lookalike.media.kinds import PICTURES
 from lookalike.retrieval import pages
 from lookalike.retrieval.clips import locate_clip
 from lookalike.retrieval.examples import Example
+from lookalike.retrieval.excerpts import locate_excerpt
 from lookalike.retrieval.filters import Condition
 from lookalike.retrieval.hits import Hit, Hits, confidence
 from lookalike.retrieval.locator import LEAST_INLIERS, Locator
@@ -32,9 +35,16 @@ def locate(
     limit: int,
 ) -> Hits:
     chosen = sources.choose(specs or ["keypoints"])
+    if (kind := example.kind(sources.db)) == "audio":
+        return locate_excerpt(sources, example, condition, limit)
+    if kind not in PICTURES:
+        raise UsageError(
+            f"{example.path} is a {kind} file, and only pictures, video and sound can be located. "
+            "`search --like` finds its like."
+        )
     # A clip of a moment, or of a single frame, is looked for as a picture.
     whole_clip = example.is_clip and example.box is None and not sources.is_empty
-    if whole_clip and (hits := locate_clip(sources, example, condition, limit)) is not None:
+    if whole_clip and (hits := _clip(sources, example, condition, limit)) is not None:
         return hits
     feature = next((f for f in chosen if type(f) is Keypoints), None)
     if feature is None:
@@ -54,6 +64,14 @@ def locate(
         ),
         coverage(sources.db, condition.folders, [locator.recipe]),
     )
+
+
+def _clip(sources: Sources, example: Example, condition: Condition, limit: int) -> Hits | None:
+    """By its pictures or, if they find nothing, by its sound."""
+    seen = locate_clip(sources, example, condition, limit)
+    if seen or Peaks.name not in sources.names:
+        return seen
+    return locate_excerpt(sources, example, condition, limit) or seen
 
 
 def outlined(hit: Hit, evidence: Evidence) -> Hit:
