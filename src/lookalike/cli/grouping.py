@@ -19,6 +19,7 @@ from lookalike.cli.wording import heading, notes, spans
 from lookalike.errors import UsageError
 from lookalike.grouping.groups import Groups, Pairing
 from lookalike.library import Library
+from lookalike.media.kinds import PICTURES
 from lookalike.retrieval.filters import Filters
 
 COLUMNS = (
@@ -136,7 +137,7 @@ def _show_groups(
             for member, note in zip(group.members, notes(group), strict=True):
                 show(f"  {member.path}" + f"  ({note})" * bool(note))
         for stretch in groups.stretches:
-            show("Shared footage", "bold")
+            show(f"Shared {stretch.medium}", "bold")
             for path, span in zip(stretch.paths, spans(stretch), strict=True):
                 show(f"  {path}  ({span})")
     answers.warn_if_partial(library, groups.coverage, bool(groups))
@@ -157,7 +158,7 @@ def _rows(groups: Groups) -> Iterable[Sequence[object]]:
                 first,
                 member.path,
                 member.bytes,
-                *member.size,
+                *(member.size if member.kind in PICTURES else (None, None)),
                 member.time,
                 None,
                 note,

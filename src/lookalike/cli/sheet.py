@@ -7,8 +7,6 @@ import html
 from collections.abc import Iterator
 from pathlib import Path
 
-from rich.filesize import decimal
-
 from lookalike.cli import terminal, wording
 from lookalike.errors import LookalikeError
 from lookalike.grouping.groups import Groups
@@ -45,7 +43,7 @@ def _page(library: Library, groups: Groups) -> Iterator[str]:
         yield f"<section><h2>{wording.heading(group)}</h2><div>\n"
         for member, note in zip(group.members, wording.notes(group), strict=True):
             picture = base64.b64encode(library.thumbnail(member) or b"").decode()
-            facts = f"{member.size[0]} &times; {member.size[1]}, {decimal(member.bytes)}"
+            facts = wording.facts(member)
             yield (
                 f'<figure><img alt="" loading="lazy" src="data:image/webp;base64,{picture}">'
                 f"<figcaption><b>{_text(member.path.name)}</b><br>{_text(note)}"
@@ -53,7 +51,7 @@ def _page(library: Library, groups: Groups) -> Iterator[str]:
             )
         yield "</div></section>\n"
     for stretch in groups.stretches:
-        yield "<h2>Shared footage</h2>\n"
+        yield f"<h2>Shared {stretch.medium}</h2>\n"
         for path, span in zip(stretch.paths, wording.spans(stretch), strict=True):
             yield f"<p>{span} of {_text(path)}</p>\n"
 

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from rich.filesize import decimal
 
 from lookalike import timecode
-from lookalike.grouping.groups import Group, Stretch
+from lookalike.grouping.groups import Group, Member, Stretch
+from lookalike.media.kinds import PICTURES
 
 NOUNS = {
     "identical": "identical files",
@@ -20,6 +21,13 @@ NOUNS = {
 def heading(group: Group) -> str:
     spare = f", {decimal(group.spare_bytes)} beyond the one to keep" * bool(group.spare_bytes)
     return f"{len(group.members):,} {NOUNS[group.relation]}{spare}"
+
+
+def facts(member: Member) -> str:
+    """Only a picture's size is its own, and not that of its thumbnail."""
+    said = ["{} \N{MULTIPLICATION SIGN} {}".format(*member.size)] * (member.kind in PICTURES)
+    said += [timecode.write(member.duration)] if member.duration else []
+    return ", ".join([*said, decimal(member.bytes)])
 
 
 def notes(group: Group) -> Iterator[str]:

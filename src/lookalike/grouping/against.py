@@ -56,7 +56,7 @@ def _pairing(file: Holding, other: Holding, relations: Relations, identical: boo
     if identical:
         return Pairing(file.path, "identical", other.path)
     if link:
-        notes = (*keeping.differences(other, file, link),) or ("recompressed",)
+        notes = keeping.differences(other, file, link)
         relation = "copy" if keeping.stands_in(other, file, link) else "version"
         return Pairing(file.path, relation, other.path, notes)
     times = (

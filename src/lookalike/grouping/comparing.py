@@ -32,9 +32,7 @@ class Relations:
     """By pairs of content ids. With two shelves, the first is of the first shelf."""
 
     links: dict[Pair, Link] = field(default_factory=dict)
-    stretches: dict[Pair, list[Shared]] = field(
-        default_factory=dict
-    )  # of videos that aren't copies
+    stretches: dict[Pair, list[Shared]] = field(default_factory=dict)  # of what are not copies
     unverified: int = 0  # likely copies whose files can't be read now
 
 

@@ -39,6 +39,11 @@ class Shelf:
     sources: Sources
     condition: Condition
 
+    def contents(self, kind: str) -> list[int]:
+        firsts = self.condition.of_kinds([kind]).first_items()
+        sql = f"SELECT DISTINCT content FROM {JOINED} WHERE {firsts.sql} ORDER BY content"
+        return [content for (content,) in self.sources.db.execute(sql, firsts.parameters)]
+
 
 class Corpus:
     """Row r is item `items[r]` of `contents[r]` on `shelves[sides[r]]`. Stills have no `times`."""

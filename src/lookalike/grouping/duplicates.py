@@ -20,6 +20,7 @@ from lookalike.matching import outlines
 from lookalike.store import verdicts
 
 ONE_PART = 0.3  # share of the smaller of two parts of a picture that must overlap the other
+REFERRING = {".gltf", ".obj"}  # the same bytes may be another model, by the files beside them
 
 
 class Duplicates:
@@ -92,7 +93,8 @@ class Duplicates:
                 self._files[first], self._files[second], shared
             ):
                 starts, ends = (max(start, 0), max(start + offset, 0)), (end, end + offset)
-                yield Stretch((a.path, b.path), starts, ends)
+                medium = "sound" if "audio" in (a.hit.kind, b.hit.kind) else "footage"
+                yield Stretch((a.path, b.path), starts, ends, medium=medium)
 
     def extras(self, copies_too: bool, protected: Sequence[Path]) -> list[Path]:
         """Files that could go, each checked just now along with the file that makes it spare."""
@@ -179,6 +181,8 @@ def _apart(first: Box, second: Box) -> bool:
 def _may_go(file: Holding, protected: Sequence[Path]) -> bool:
     """Deleting a name of a file that has others frees nothing, and may break a link."""
     if file.companions or file.has_sidecar or file.names > 1 or not file.is_unchanged():
+        return False
+    if file.path.suffix.lower() in REFERRING:
         return False
     real = file.path.resolve()
     alone = real == file.path and file.path.stat().st_nlink == 1

@@ -8,7 +8,9 @@ from pathlib import Path
 
 from lookalike.store.coverage import Coverage
 
-COMPARED = {"semantic", "keypoints", "fingerprint"}  # the features that groups are found by
+# The features that groups are found by.
+SEEN = {"semantic", "keypoints", "fingerprint"}
+COMPARED = SEEN | {"peaks", "mesh", "poses"}
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,8 @@ class Member:
     time: float | None = None  # of a key frame in a cluster
     item: int = field(default=0, compare=False)
     file: int = field(default=0, compare=False)
+    kind: str = "image"  # of the file
+    duration: float | None = None
 
 
 @dataclass(frozen=True)
@@ -38,12 +42,13 @@ class Group:
 
 @dataclass(frozen=True)
 class Stretch:
-    """Footage that two videos share, at these seconds of each."""
+    """Footage or sound that two files share, at these seconds of each."""
 
     paths: tuple[Path, Path]
     starts: tuple[float, float]
     ends: tuple[float, float]
     relation: str = "stretch"
+    medium: str = "footage"  # or "sound"
 
 
 class Groups(list[Group]):

@@ -16,13 +16,17 @@ from PIL import Image
 from lookalike.grouping.corpus import Shelf
 from lookalike.grouping.groups import Member
 from lookalike.media.formats import RAW_SUFFIXES, STILL_SUFFIXES, VIDEO_SUFFIXES
+from lookalike.media.kinds import PICTURES, READERS
 from lookalike.retrieval import pages
 from lookalike.retrieval.filters import JOINED
 from lookalike.retrieval.hits import Hit
-from lookalike.store import files, folders
+from lookalike.store import files, folders, videos
 from lookalike.store.files import Stamp
 
 MOTION_CLIP = re.compile(rb"ftyp(mp4|iso|qt  )")
+PICTURE_SORTS = {"raw": RAW_SUFFIXES, "still": STILL_SUFFIXES, "video": VIDEO_SUFFIXES}
+SORTS = {kind: reader.suffixes for kind, reader in READERS.items()} | PICTURE_SORTS
+SORTS["audio"] |= {".ogg"}  # which is seldom video
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,7 @@ class Holding:
     hit: Hit  # on its first item
     companions: frozenset[Path]
     has_sidecar: bool
+    duration: float
 
     @property
     def path(self) -> Path:
@@ -52,6 +57,8 @@ class Holding:
             hit.offline,
             item=hit.item,
             file=hit.file,
+            kind=hit.kind,
+            duration=self.duration or None,
         )
 
     def hides_more(self) -> bool:
@@ -98,6 +105,7 @@ def holdings(shelf: Shelf, contents: Iterable[int]) -> dict[int, list[Holding]]:
                 by_path[hit.path],
                 hit,
                 neighbours(hit.path.parent),
+                videos.duration_of(db, content),
             )
             for hit in pages.resolve(db, {item: 1.0}, shelf.condition)
         ]
@@ -105,22 +113,28 @@ def holdings(shelf: Shelf, contents: Iterable[int]) -> dict[int, list[Holding]]:
 
 
 def _holding(
-    names: list[files.File], file: files.File, hit: Hit, beside: dict[str, list[Path]]
+    names: list[files.File],
+    file: files.File,
+    hit: Hit,
+    beside: dict[str, list[Path]],
+    duration: float,
 ) -> Holding:
     others = {*beside.get(hit.path.stem.lower(), ()), *beside.get(hit.path.name.lower(), ())} - {
         hit.path
     }
-    own = _sort(hit.path)
-    companions = frozenset(path for path in others if _sort(path) not in (own, None))
-    has_sidecar = any(_sort(path) is None for path in others)
+    # Pictures of different sorts with one name are companions. Any other sort is a sidecar.
+    own = _sort(hit.path) if hit.kind in PICTURES else hit.kind
+    unlike = [path for path in others if own is None or _sort(path) != own]
+    companions = frozenset(p for p in unlike if hit.kind in PICTURES and _sort(p) in PICTURE_SORTS)
+    has_sidecar = len(unlike) > len(companions)
     first = min(name.id for name in names)
-    return Holding(first, file.content or 0, file.stamp, len(names), hit, companions, has_sidecar)
+    return Holding(
+        first, file.content or 0, file.stamp, len(names), hit, companions, has_sidecar, duration
+    )
 
 
 def _sort(path: Path) -> str | None:
-    """Media of different sorts with one name are companions. Anything else with it is a sidecar."""
-    sorts = {"raw": RAW_SUFFIXES, "still": STILL_SUFFIXES, "video": VIDEO_SUFFIXES}
-    return next((sort for sort, suffixes in sorts.items() if path.suffix.lower() in suffixes), None)
+    return next((sort for sort, suffixes in SORTS.items() if path.suffix.lower() in suffixes), None)
 
 
 def _by_stem(folder: Path) -> dict[str, list[Path]]:
@@ -133,6 +147,6 @@ def _by_stem(folder: Path) -> dict[str, list[Path]]:
     for path in paths:
         stem = path.stem.lower()
         found[stem].append(path)
-        while _sort(path) is None and (stem := stem.rpartition(".")[0]):
+        while _sort(path) not in PICTURE_SORTS and (stem := stem.rpartition(".")[0]):
             found[stem].append(path)
     return found

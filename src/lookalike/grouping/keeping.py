@@ -13,11 +13,14 @@ from lookalike.grouping.holdings import Holding
 from lookalike.grouping.links import Link
 from lookalike.matching import outlines
 from lookalike.media.formats import RAW_SUFFIXES
+from lookalike.media.kinds import PICTURES
 
 # Links from each content to those that it was verified against.
 Graph = Mapping[int, Mapping[int, Link]]
 
 CAMERA_SUFFIXES = {".jpg", ".jpeg", ".heic", ".heif", ".hif", ".mov", ".mp4", ".mts"}
+LOSSLESS_SUFFIXES = {".wav", ".wave", ".bwf", ".w64", ".aif", ".aiff", ".aifc", ".flac", ".wv"}
+SAME_LENGTH = 0.3  # seconds, as encoders pad
 SAME_SCALE = 0.05  # in the logarithm
 
 
@@ -32,7 +35,8 @@ class Copy:
 
 def choose(files: Sequence[Holding], graph: Graph) -> tuple[list[Copy], tuple[str, ...]]:
     """The files with the keeper first, and the reasons why it is."""
-    merits = {file.id: _merits(file, graph) for file in files}
+    longest = max(file.duration for file in files)
+    merits = {file.id: _merits(file, graph, longest) for file in files}
     files = sorted(files, key=lambda file: (len(str(file.path)), file.path))
     keeper, *others = sorted(files, key=lambda file: [*merits[file.id].values()], reverse=True)
     best = merits[keeper.id]
@@ -47,8 +51,19 @@ def choose(files: Sequence[Holding], graph: Graph) -> tuple[list[Copy], tuple[st
     )
 
 
-def differences(keeper: Holding, other: Holding, link: Link) -> Iterator[str]:
-    """Of `other`, to which the link leads."""
+def differences(keeper: Holding, other: Holding, link: Link) -> tuple[str, ...]:
+    """Of `other`, to which the link leads. There is always one."""
+    found = list(_picture_differences(keeper, other, link)) if other.hit.kind in PICTURES else []
+    if other.hit.kind == "audio" and abs(other.duration - keeper.duration) > SAME_LENGTH:
+        found.append("shorter" if other.duration < keeper.duration else "longer")
+    if _format(other) != _format(keeper):
+        found.append(f"converted to {_format(other)}")
+    if other.hit.kind == "audio" and other.hit.metadata != keeper.hit.metadata:
+        found.append("other tags")
+    return tuple(found) or ("recompressed" if other.hit.kind in PICTURES else "saved again",)
+
+
+def _picture_differences(keeper: Holding, other: Holding, link: Link) -> Iterator[str]:
     linear = np.diag(other.hit.size) @ link.array[:2, :2] / link.array[2, 2] / keeper.hit.size
     if np.linalg.det(linear) < 0:
         yield "mirrored"
@@ -66,12 +81,28 @@ def differences(keeper: Holding, other: Holding, link: Link) -> Iterator[str]:
         yield "grey" if link.grey[1] else "in colour"
     elif link.toned:
         yield "toned"
-    if _format(other) != _format(keeper):
-        yield f"converted to {_format(other)}"
 
 
-def _merits(file: Holding, graph: Graph) -> dict[str, float]:
+def _merits(file: Holding, graph: Graph, longest: float) -> dict[str, float]:
     """In order of weight."""
+    merits: dict[str, float] = {}
+    if file.hit.kind in PICTURES:
+        merits = _picture_merits(file, graph)
+    elif file.hit.kind == "audio":
+        merits = {
+            "lossless": file.path.suffix.lower() in LOSSLESS_SUFFIXES,
+            "longer": longest if longest - file.duration <= SAME_LENGTH else file.duration,
+            "tagged": any(vars(file.hit.metadata).values()),
+            "less compressed": file.stamp.size,
+        }
+    return merits | {
+        "not offline": not file.hit.offline,
+        "has a companion or a sidecar": bool(file.companions) or file.has_sidecar,
+        "the oldest": -file.stamp.mtime,
+    }
+
+
+def _picture_merits(file: Holding, graph: Graph) -> dict[str, float]:
     links, facts = graph.get(file.content, {}).values(), file.hit.metadata
     suffix = file.path.suffix.lower()
     return {
@@ -83,9 +114,6 @@ def _merits(file: Holding, graph: Graph) -> dict[str, float]:
         "has metadata": sum(map(bool, vars(facts).values())),
         "the original format": suffix in CAMERA_SUFFIXES,
         "less compressed": file.stamp.size,
-        "not offline": not file.hit.offline,
-        "has a companion or a sidecar": bool(file.companions) or file.has_sidecar,
-        "the oldest": -file.stamp.mtime,
     }
 
 
@@ -107,8 +135,7 @@ def _routes(start: int, graph: Graph) -> dict[int, Link]:
 def _copy(keeper: Holding, other: Holding, link: Link) -> Copy:
     if other.content == keeper.content:
         return Copy(other, ("identical",), link)
-    notes = tuple(differences(keeper, other, link)) or ("recompressed",)
-    return Copy(other, notes, link)
+    return Copy(other, differences(keeper, other, link), link)
 
 
 def stands_in(keeper: Holding, other: Holding, link: Link) -> bool:
@@ -117,7 +144,7 @@ def stands_in(keeper: Holding, other: Holding, link: Link) -> bool:
     facts = zip(vars(ours).values(), vars(theirs).values(), strict=True)
     from_camera = bool(ours.camera or ours.taken)
     return (
-        other.hit.start is None  # of videos, neither the sound nor every frame was compared
+        other.hit.kind == "image"  # of any other kind, only a part of what it holds was compared
         and link.surrounds[1] == "none"  # a border may hold a caption
         and _scale(keeper, other, link) <= SAME_SCALE
         and other.stamp.size <= keeper.stamp.size

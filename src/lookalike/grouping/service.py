@@ -6,13 +6,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from lookalike.grouping import against, clusters, comparing
+from lookalike.grouping import against, clusters, comparing, identities, sounds
 from lookalike.grouping.comparing import Relations
 from lookalike.grouping.corpus import Corpus, Shelf
 from lookalike.grouping.duplicates import Duplicates
-from lookalike.grouping.groups import COMPARED, Groups, Pairing
+from lookalike.grouping.groups import COMPARED, SEEN, Groups, Pairing
+from lookalike.grouping.links import Link
 from lookalike.ingest.report import Progress
 from lookalike.retrieval.locator import Locator
+from lookalike.store import contents
 from lookalike.store.catalogue import Catalogue
 from lookalike.store.coverage import Coverage, coverage
 from lookalike.store.verdicts import Verdicts
@@ -27,11 +29,12 @@ class Grouper:
     def duplicates(self, similar: bool) -> Groups:
         corpus = Corpus([self.shelf], comparing.SINGLE)
         relations = self._relations(corpus)
+        self._add_other_kinds(corpus.shelves, relations)
         found = Duplicates(self.shelf, relations)
         groups = found.groups() + (found.similar() if similar else [])
         return Groups(
             groups,
-            self._coverage(corpus),
+            self._coverage(corpus, others=True),
             sorted(found.stretches(), key=lambda s: (s.paths, s.starts)),
             relations.unverified,
         )
@@ -46,6 +49,7 @@ class Grouper:
         corpus = Corpus([self.shelf, card], comparing.SINGLE)
         with Verdicts(None, comparing.METHOD) as verdicts:
             relations = comparing.compare(corpus, verdicts, self.tell)
+        self._add_other_kinds(corpus.shelves, relations)
         return list(against.pairings(self.shelf, card, relations, similar))
 
     def clusters(self) -> Groups:
@@ -61,11 +65,20 @@ class Grouper:
 
     def _relations(self, corpus: Corpus) -> Relations:
         # A verdict reached without some feature must not outlive its arrival.
-        method = " ".join([comparing.METHOD, *sorted(corpus.features.keys() & COMPARED)])
+        method = " ".join([comparing.METHOD, *sorted(corpus.features.keys() & SEEN)])
         with Verdicts(self.catalogue, method) as verdicts:
             return comparing.compare(corpus, verdicts, self.tell)
 
-    def _coverage(self, corpus: Corpus) -> Coverage | None:
-        used = (f for name, f in corpus.features.items() if name in COMPARED and len(corpus))
+    def _add_other_kinds(self, shelves: Sequence[Shelf], relations: Relations) -> None:
+        sounds.compare(shelves, relations, self.tell)
+        relations.links.update(dict.fromkeys(identities.equal(shelves), Link(True)))
+
+    def _coverage(self, corpus: Corpus, others: bool = False) -> Coverage | None:
+        held = set(contents.kinds(self.shelf.sources.db)) if others else set()
+        used = (
+            feature
+            for name, feature in corpus.features.items()
+            if (len(corpus) if name in SEEN else name in COMPARED and held & {*feature.kinds})
+        )
         recipes = map(self.shelf.sources.recipe, used)
         return coverage(self.shelf.sources.db, self.shelf.condition.folders, recipes)

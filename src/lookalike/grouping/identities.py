@@ -1,0 +1,48 @@
+"""Models and takes that were saved again, perhaps in another format."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import product
+from typing import Protocol, runtime_checkable
+
+import numpy as np
+
+from lookalike.features.base import Feature
+from lookalike.grouping.comparing import Pair
+from lookalike.grouping.corpus import Shelf
+from lookalike.indexes.layout import Array
+from lookalike.store import contents
+
+REACH = 4  # others that each is linked to, as the user may have set some apart
+
+
+@runtime_checkable
+class Identifying(Feature, Protocol):
+    def identity(self, values: Sequence[Array]) -> Hashable | None:
+        """From all of a file's values in order. Equal for copies; None if it can't be told."""
+
+
+def equal(shelves: Sequence[Shelf]) -> Iterator[Pair]:
+    """Pairs of contents with one identity. With two shelves, one is from each."""
+    for feature in shelves[0].sources.usual():
+        if not isinstance(feature, Identifying):
+            continue
+        known = [_by_identity(shelf, feature) for shelf in shelves]
+        for identity, ours in known[0].items():
+            if len(shelves) > 1:
+                yield from product(ours, known[1].get(identity, ()))
+            else:
+                yield from ((a, b) for n, a in enumerate(ours, 1) for b in ours[n : n + REACH])
+
+
+def _by_identity(shelf: Shelf, feature: Identifying) -> dict[Hashable, list[int]]:
+    db, found = shelf.sources.db, defaultdict(list)
+    recipe = contents.recipe_id(db, feature.recipe) or 0
+    for content in (content for kind in feature.kinds for content in shelf.contents(kind)):
+        stored = (contents.value(db, item, recipe) for item in contents.items_of(db, content))
+        values = [np.frombuffer(data, feature.layout.dtype) for data in stored if data]
+        if values and (identity := feature.identity(values)) is not None:
+            found[identity].append(content)
+    return found

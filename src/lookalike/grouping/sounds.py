@@ -1,0 +1,144 @@
+"""Which recordings are copies, and which share a stretch with another or with a film."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from lookalike.descriptors.constellation import FAN, PARTNER_BITS, TICKS
+from lookalike.features.peaks import Peaks
+from lookalike.grouping.comparing import Relations
+from lookalike.grouping.corpus import Shelf
+from lookalike.grouping.films import MOST, SHORTEST, Shared
+from lookalike.grouping.links import Link
+from lookalike.indexes import hashing
+from lookalike.indexes.layout import Array, Ids
+from lookalike.ingest.report import Progress
+from lookalike.matching.constellations import Constellation, Run, best_offsets, least_evidence
+from lookalike.retrieval.excerpts import peaks_during
+from lookalike.store import contents, videos
+from lookalike.store.catalogue import Db
+
+SAMPLING, BRIEF = 7, 10  # one key in so many is used, but all of a sound under so many seconds
+REACH = 4
+OFFSETS = 20  # that are tried for a pair
+LEAST_VOTES = 3
+AROUND = 10 * TICKS  # beyond its votes, that a match may reach
+SAME = 0.6  # share of peaks on which copies agree. The same music under another voice has less
+
+
+class Recording(NamedTuple):
+    side: int
+    db: Db
+    recipe: int
+    content: int
+    is_film: bool
+    seconds: float
+
+    def peaks(self, *ticks: int) -> Array:
+        return peaks_during(self.db, self.content, self.recipe, *ticks)
+
+
+def compare(shelves: Sequence[Shelf], found: Relations, tell: Callable[[Progress], None]) -> None:
+    """Add to what was found. Two films are never compared, as one sound may be under both."""
+    recordings = [each for side, shelf in enumerate(shelves) for each in _recordings(side, shelf)]
+    if all(recording.is_film for recording in recordings):
+        return
+    tell(Progress("Looking for shared sound"))
+    votes = _votes(recordings, across=len(shelves) > 1)
+    least = least_evidence(TICKS * sum(each.seconds for each in recordings) * len(recordings))
+    for done, (first, second, ticks, offsets) in enumerate(votes, 1):
+        ours, theirs = recordings[first], recordings[second]
+        runs = _runs(ours, theirs, ticks, offsets, least)
+        if _are_copies(ours, theirs, runs):
+            found.links[ours.content, theirs.content] = Link(True)
+        elif shared := sorted(
+            Shared(run.start / TICKS, run.end / TICKS, run.offset / TICKS)
+            for run in runs
+            if run.end - run.start >= SHORTEST * TICKS
+        ):
+            found.stretches[ours.content, theirs.content] = shared
+        tell(Progress("Comparing sound", done, len(votes)))
+
+
+def _recordings(side: int, shelf: Shelf) -> Iterator[Recording]:
+    db = shelf.sources.db
+    if recipe := contents.recipe_id(db, Peaks.recipe):
+        for kind in ("audio", "video"):
+            for content in shelf.contents(kind):
+                seconds = videos.duration_of(db, content)
+                yield Recording(side, db, recipe, content, kind == "video", seconds)
+
+
+def _votes(recordings: Sequence[Recording], across: bool) -> list[tuple[int, int, Ids, Ids]]:
+    """For pairs of recordings, the ticks of the first and the offsets at which keys are equal."""
+    each = [_keys(recording) for recording in recordings]
+    keys, ticks = map(np.concatenate, zip(*each, strict=True))
+    owners = np.arange(len(each), dtype=np.int32).repeat([len(own) for own, _ in each])
+    rows = next(hashing.collisions(keys[:, None, None], REACH))
+    sides, films = np.array([(r.side, r.is_film) for r in recordings])[owners[rows]].T
+    apart = sides if across else owners[rows].T
+    rows = rows[(apart[0] != apart[1]) & ~films.all(axis=0)]
+    pairs = owners[rows] @ np.array([len(each), 1])
+    starts, others = ticks[rows].astype(np.int64).T
+    agreed = np.unique(pairs[best_offsets(pairs, others - starts, len(pairs), LEAST_VOTES)])
+    order = np.argsort(pairs, kind="stable")
+    bounds = np.searchsorted(pairs[order], [agreed, agreed + 1]).T
+    return [
+        (pair // len(each), pair % len(each), starts[own], others[own] - starts[own])
+        for pair, (low, high) in zip(agreed.tolist(), bounds, strict=True)
+        for own in [order[low:high]]
+    ]
+
+
+def _keys(recording: Recording) -> tuple[Array, Array]:
+    """Each peak with two of its partners, which unrelated sounds seldom share, and its tick."""
+    peaks = recording.peaks()
+    twos = np.sort(peaks["partners"][:, list(combinations(range(FAN), 2))]).astype(np.uint64)
+    bins = peaks["bin"][:, None].astype(np.uint64)
+    keys = (bins << PARTNER_BITS | twos[..., 0]) << PARTNER_BITS | twos[..., 1]
+    used = (twos[..., 0] > 0) & ((keys % SAMPLING == 0) | (recording.seconds < BRIEF))
+    return keys[used], peaks["tick"][np.nonzero(used)[0]]
+
+
+def _runs(ours: Recording, theirs: Recording, ticks: Ids, offsets: Ids, least: float) -> list[Run]:
+    """The best first. Music that repeats is matched once, at its best offset."""
+    runs: list[Run] = []
+    for offset in offsets[best_offsets(0 * offsets, offsets, OFFSETS, LEAST_VOTES)].tolist():
+        voted = ticks[np.abs(offsets - offset) <= 1]
+        if _explained(runs, voted, offset).mean() > 0.5:
+            continue
+        start, end = int(voted.min()) - AROUND, int(voted.max()) + AROUND
+        query = Constellation(ours.peaks(start, end))
+        for run in query.runs(theirs.peaks(start + offset, end + offset), offset, least):
+            if _explained(runs, np.arange(run.start, run.end + 1), offset).mean() <= 0.5:
+                runs.append(run)
+    return runs
+
+
+def _explained(runs: Sequence[Run], ticks: Ids, offset: int) -> Array:
+    """Whether each tick is matched already, in either recording."""
+    return np.asarray(_inside(runs, ticks, 0) | _inside(runs, ticks + offset, 1))
+
+
+def _inside(runs: Sequence[Run], ticks: Array, side: int) -> Array:
+    inside = np.zeros(len(ticks), bool)
+    for run in runs:
+        shift = side * run.offset
+        inside |= (ticks >= run.start + shift - 1) & (ticks <= run.end + shift + 1)
+    return inside
+
+
+def _are_copies(ours: Recording, theirs: Recording, runs: Sequence[Run]) -> bool:
+    """Whether they are about as long, and agree closely on most of what is heard in each."""
+    shorter, longer = sorted((ours.seconds, theirs.seconds))
+    close = [run for run in runs if run.agreement >= SAME]
+    if ours.is_film or theirs.is_film or shorter < MOST * longer or not close:
+        return False
+    return all(
+        _inside(close, recording.peaks()["tick"], side).mean() >= MOST
+        for side, recording in enumerate((ours, theirs))
+    )
