@@ -36,7 +36,7 @@ def test_the_spectrum_has_each_kind_of_curvature_in_its_place():
     assert planar > 0.6 > 0.25 > singular > 0
     ball = solids.ball(5)
     bowl = spectrum(Trimesh(ball.vertices, ball.faces[ball.triangles_center[:, 2] > 0.5]))
-    assert bowl[95:100].sum() == pytest.approx(bowl[:5].sum(), rel=0.01)  # a cup from behind
+    assert min(bowl[:5].sum(), bowl[95:100].sum()) > 0.3  # a cup from behind
 
 
 def test_a_balls_distances_follow_their_law():

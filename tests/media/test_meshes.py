@@ -70,7 +70,7 @@ def test_each_format_gives_the_same_surface_and_picture(tmp_path, suffix):
     model = read(solids.save(solids.soup(chair), tmp_path / f"chair{suffix}"))
     clean = meshes.Model(Surface.of(np.array(chair.vertices), chair.faces), np.array([0, 1, 0]))
     assert area(model) == pytest.approx(chair.area)
-    assert len(model.surface.vertices) == len(chair.vertices)
+    assert len(model.surface.vertices) == len(np.unique(chair.vertices.round(6), axis=0))
     assert np.abs(pixels(model.picture(48)) - pixels(clean.picture(48))).mean() < 1
 
 
@@ -138,7 +138,7 @@ def test_only_buffers_in_the_folder_are_read(scene, tmp_path):
     os.mkfifo(tmp_path / "model/pipe")
     for uri in ("pipe", "absent.bin"):
         tree["buffers"][0]["uri"] = uri
-        with pytest.raises(UnreadableError, match="is missing"):
+        with pytest.raises(FileNotFoundError, match="is missing"):
             load()
 
 
@@ -157,6 +157,17 @@ def test_bad_scenes(scene, change, cause):
     change(tree)
     with pytest.raises(UnreadableError, match=cause):
         load()
+
+
+def test_a_model_is_indexed_once_its_buffer_arrives(scene, library, tmp_path):
+    folder = tmp_path / "model"
+    (folder / "box.gltf").write_text(json.dumps(scene[0]))
+    away = (folder / "a b.bin").rename(tmp_path / "away")
+    (skipped,) = library.index([folder], features=["mesh"]).skipped
+    assert "'a b.bin' is missing" in skipped.reason
+    away.rename(folder / "a b.bin")
+    report = library.index([folder])
+    assert (report.extracted, len(report.skipped)) == (1, 0)
 
 
 def test_each_use_of_a_mesh_counts_towards_the_limit(scene, monkeypatch):

@@ -27,6 +27,7 @@ Loaded = dict[str, Any]  # by trimesh: a mesh's "vertices" and "faces", or a sce
 SCENES = (".gltf", ".glb")
 STL_HEADER, STL_FACE = 84, 50  # bytes
 PLY_HEADER = 1 << 16  # bytes at most
+NO_VERTEX = "a face uses a vertex that is not there"
 
 
 def triangles(file: BinaryIO, path: Path) -> tuple[Points, Faces]:
@@ -57,7 +58,7 @@ def _joined(parts: Iterator[tuple[Points, Any]]) -> tuple[Points, Faces]:
         if polygons is not None and len(polygons):
             for fans in _fans(polygons):
                 if fans.min() < 0 or fans.max() >= len(vertices):
-                    raise UnreadableError("a face uses a vertex that is not there")
+                    raise UnreadableError(NO_VERTEX)
                 faces.append(fans + count)
                 limits.check(total := total + len(fans), limits.TRIANGLES, "triangles")
         points.append(vertices)
@@ -119,7 +120,7 @@ def _obj(data: bytes) -> Loaded:
             corners = [int(word.partition(b"/")[0]) for word in words]
             corners = [corner + vertices + 1 if corner < 0 else corner for corner in corners]
             if min(corners, default=1) < 1:
-                raise UnreadableError("a face uses a vertex that is not there")
+                raise UnreadableError(NO_VERTEX)
             if count <= limits.TRIANGLES:
                 for second, third in pairwise(corners[1:]):
                     text.write(b"f %d %d %d\n" % (corners[0], second, third))
@@ -127,7 +128,10 @@ def _obj(data: bytes) -> Loaded:
             raise UnreadableError(f"it has over {limits.LINES:,} vertices and triangles as text")
     del data
     text.seek(0)
-    return load_obj(text, skip_materials=True, maintain_order=True, metadata={})
+    try:
+        return load_obj(text, skip_materials=True, maintain_order=True, metadata={})
+    except IndexError:
+        raise UnreadableError(NO_VERTEX) from None
 
 
 def _off(data: bytes) -> Loaded:

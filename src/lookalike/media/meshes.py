@@ -33,12 +33,16 @@ class Model:
         return self._close_up(self._camera(THREE_QUARTERS, ELEVATION), side)
 
     def views(self, side: int) -> list[Picture]:
-        """Two as it stands, and its broadest side on end, in case it does not stand like that."""
-        longest, _, shortest = self.surface.axes
+        """Two as it stands, and one of its broad side with it on end, in case that is wrong."""
+        axes = self.surface.axes
+        skews = ((self.surface.sample(2000) @ axes.T) ** 3).mean(axis=0)
+        upward = axes @ self.up
+        signs = np.where(np.abs(upward) > 0.5, upward, -skews)
+        longest, middle, shortest = np.copysign(1, signs)[:, None] * axes
         cameras = (
             self._camera(THREE_QUARTERS, ELEVATION),
             self._camera(180 - THREE_QUARTERS, ELEVATION),
-            rendering.camera(shortest, longest),
+            rendering.camera(shortest + 0.5 * middle + 0.3 * longest, longest),
         )
         return [self._close_up(camera, side) for camera in cameras]
 
