@@ -31,7 +31,9 @@ HUMAN = bytes(4)  # the key of every skeleton in which a body was found
 
 TRAVEL, TURNING = 2.0, 0.5  # weights, beside the pose
 POSTURE = 0.5  # the weight of the mean pose, which says more of the person than of the action
-ORDER = 1 / 3  # how far poses in order count, against a summary of the whole
+STILL = 0.1  # a spread of poses below this says little of which joints move
+ORDER = 0.25  # how far poses in order count, against a summary of the whole
+SAME = 0.2  # poses of one performance are within this, though sampled at other times
 KEY_POSES = 8
 APART = 1e3  # the distance between skeletons that can't be compared
 ROUNDING = 0.01  # that saving a take with fewer digits may cause
@@ -112,13 +114,15 @@ def joined(values: Sequence[Array] | Array) -> Floats:
 
 def summary(frames: Floats) -> Floats:
     """What a stretch is like whatever its order: the mean and spread of each number."""
-    mean = frames.mean(axis=0)
-    return np.concatenate([POSTURE * mean[:POSE], mean[POSE:], frames.std(axis=0)])
+    mean, spread = frames.mean(axis=0), frames.std(axis=0)
+    shares = spread[:POSE] / (np.linalg.norm(spread[:POSE]) + STILL)  # alike, if done timidly
+    return np.concatenate([POSTURE * mean[:POSE], mean[POSE:], spread, shares])
 
 
 def blend(poses_apart: Array, summaries_apart: Array) -> Floats:
-    """A geometric mean, so that the very same poses are near even at another speed."""
-    return np.asarray(poses_apart**ORDER * summaries_apart ** (1 - ORDER), np.float32)
+    """A geometric mean. The very same poses are near, whatever another speed does to a summary."""
+    mean = poses_apart**ORDER * summaries_apart ** (1 - ORDER)
+    return np.asarray(np.minimum(mean, poses_apart * (1 + poses_apart / SAME)), np.float32)
 
 
 def _frames(values: Floats) -> Floats:

@@ -25,23 +25,29 @@ class Paths(NamedTuple):
 def warp(query: Floats, sequences: Sequence[Floats], bend: float) -> list[Paths]:
     """Match every frame of an (m, d) query, in order, to one of each (n, d) sequence.
 
-    A frame costs its Euclidean distance. From one to the next, the match moves on by 0 to
-    MOST_STEP frames, and pays `bend` for each frame more or fewer than 1. As a step depends only
-    on the row before (Itakura, 1975), a whole row is computed at once, for all the sequences.
+    From one frame to the next, the match moves on by 0 to MOST_STEP frames, and pays `bend` for
+    each frame more or fewer than 1. As a step depends only on the row before, a whole row is
+    computed at once, for all the sequences. A match costs the Euclidean distance, after sliding by
+    up to half a frame along the sequence's tangent, as the two are seldom sampled in step.
     """
-    gap = np.zeros((GAP, query.shape[1]), np.float32)
-    frames = np.concatenate([part for sequence in sequences for part in (gap, sequence)])
     ends = np.cumsum([GAP + len(sequence) for sequence in sequences])
     places = [slice(end - len(s), end) for end, s in zip(ends, sequences, strict=True)]
-    squares = np.full(len(frames), np.inf, np.float32)
+    frames, tangents = np.zeros((2, ends[-1], query.shape[1]), np.float32)
+    walls = np.full(len(frames), np.inf, np.float32)
     for place, sequence in zip(places, sequences, strict=True):
-        squares[place] = np.einsum("ij,ij->i", sequence, sequence)
+        frames[place], walls[place] = sequence, 0
+        tangents[place] = np.gradient(sequence, axis=0) if len(sequence) > 1 else 0
+    squares = np.vecdot(frames, frames) + walls
+    lengths, offsets = np.vecdot(tangents, tangents) + 1e-9, np.vecdot(tangents, frames)
 
     totals, starts = np.zeros(len(frames), np.float32), np.arange(len(frames))
     for row, frame in enumerate(query):
         if row:
             totals, starts = _stepped(totals, starts, bend)
-        totals += np.sqrt(np.maximum(squares - 2 * (frames @ frame) + frame @ frame, 0))
+        along = tangents @ frame - offsets
+        slide = np.clip(along / lengths, -0.5, 0.5)
+        saved = slide * (2 * along - slide * lengths)
+        totals += np.sqrt(np.maximum(squares - 2 * (frames @ frame) + frame @ frame - saved, 0))
     return [Paths(totals[place] / len(query), starts[place] - place.start) for place in places]
 
 

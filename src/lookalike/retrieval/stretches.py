@@ -28,7 +28,7 @@ from lookalike.retrieval.sources import Sources
 
 PER_HIT, LEAST, MOST = 4, 100, 1000  # windows whose surroundings are aligned
 PHRASE, MOST_PHRASES = 20 * RATE, 6  # a longer example is cut up, and its nearest part counts
-BEND = 0.05  # the price of a change of tempo, in lengths of a leg
+BEND = 0.02  # the price of a change of tempo, in lengths of a leg
 GOOD_DISTANCE = 0.65
 OVERLAP = 0.25  # of the shorter of two stretches, beyond which only the better one is a hit
 
