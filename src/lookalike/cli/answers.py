@@ -23,6 +23,8 @@ def answer(library: Library, ask: Callable[[], Hits], filters: Filters) -> Hits:
     index_first(library, filters, ask)
     hits = ask()
     warn_if_partial(library, hits.coverage, bool(hits or filters.get("folder")))
+    if hits.notice:
+        say(hits.notice, "yellow")
     return hits
 
 

@@ -46,11 +46,16 @@ class Hit:
 
 
 class Hits(list[Hit]):
-    """Best first. `coverage` is None unless the library is unfinished."""
+    """Best first. `coverage` is None unless the library is unfinished.
 
-    def __init__(self, hits: Iterable[Hit] = (), coverage: Coverage | None = None) -> None:
+    `notice` is a sentence for the user, if some files could not be compared with the example.
+    """
+
+    def __init__(
+        self, hits: Iterable[Hit] = (), coverage: Coverage | None = None, notice: str | None = None
+    ) -> None:
         super().__init__(hits)
-        self.coverage = coverage
+        self.coverage, self.notice = coverage, notice
 
 
 def confidence(strengths: Floats) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 from lookalike.errors import UsageError
 from lookalike.ingest import recipes
 from lookalike.media.picture import Resolution
-from lookalike.retrieval import labels, pages, shortlist, within
+from lookalike.retrieval import labels, pages, shortlist, stretches, within
 from lookalike.retrieval.filters import JOINED, Condition, Filters, condition_of
 from lookalike.retrieval.hits import Hit, Hits
 from lookalike.retrieval.kinds import by_kind
@@ -53,7 +53,9 @@ def search(sources: Sources, query: Query, filters: Filters, limit: int) -> Hits
         ranking.weights = {part: ranking.weight_of(part) for part in ranking.parts}
         ranking.weights["words"] = WORDS_SHARE
         ranking.scores, ranking.parts["words"] = weighted(ranking.scores, ranking.items, weights)
-    return _page(db, ranking, condition, limit)
+    hits = _page(db, ranking, condition, limit)
+    hits.notice = stretches.notice(sources, features, query)
+    return hits
 
 
 def _page(db: Db, ranking: Ranking, condition: Condition, limit: int) -> Hits:

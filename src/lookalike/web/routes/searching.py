@@ -42,7 +42,7 @@ def search(asked: models.Search, context: Shared) -> models.Results:
 
     query = asked.model_dump_json(exclude={"offset", "limit"})
     hits, more = context.scrolls.page(query, asked.offset, asked.limit, run)
-    notice = presenting.notice(hits.coverage)
+    notice = " ".join(filter(None, (presenting.notice(hits.coverage), hits.notice))) or None
     return models.Results(hits=presenting.hits(context, hits), more=more, notice=notice)
 
 
