@@ -85,10 +85,13 @@ def write_film(path, frames, samples, rate=RATE, codec=None, *, fps=24, delay=0.
         packets = [packet for packet in source.demux() if packet.size]
         for packet in packets:
             late = round(max(-delay, 0) / packet.time_base)
-            packet.pts, packet.dts, packet.stream = packet.pts + late, packet.dts + late, video
-        for packet in _packets(sound, samples, rate, max(delay, 0)):
-            if not any(a <= packet.pts * packet.time_base - max(delay, 0) < b for a, b in gaps):
-                packets.append(packet)
+            packet.pts = packet.dts = packet.pts + late  # no frames are reordered
+            packet.stream = video
+        packets += [
+            packet
+            for packet in _packets(sound, samples, rate, max(delay, 0))
+            if not any(a <= packet.pts * packet.time_base - max(delay, 0) < b for a, b in gaps)
+        ]
         container.mux(sorted(packets, key=lambda packet: packet.dts * packet.time_base))
     mute.unlink()
     return path

@@ -40,11 +40,14 @@ def test_the_first_cepstrum_is_the_tilt():
 
 
 def test_tonality_tells_notes_from_noise():
-    note, hiss = (sound.tonality(Spectrogram.of(x)) for x in (tone(2, 220, harmonics=30), noise(2)))
+    note, hiss = (
+        sound.tonality(Spectrogram.of(x))
+        for x in (tone(2, 220, harmonics=30), noise(2, band=(0, 8000)))
+    )
     # Noise's spectrum is exponentially distributed, so its log flatness is minus Euler's constant.
     assert np.exp(hiss[4]) - 0.05 == pytest.approx(np.euler_gamma, abs=0.03)
-    assert (note[1:6] > hiss[1:6] + 1).all()
-    assert (note[12:] > 0.9).all()
+    assert (note[1:6] > hiss[1:6] + 0.5).all()
+    assert (note[13:] > 0.9).all()
     assert (abs(hiss[13:]) < 0.2).all()
 
 

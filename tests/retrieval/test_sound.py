@@ -109,6 +109,7 @@ def test_sound_crosses_between_videos_and_files(library, sounds, movies, tmp_pat
         hits = library.search(like=example, kind="audio", limit=2)
         assert {hit.path.stem for hit in hits} == {"tune", "slow"}
         assert library.search(like=example, at=8, kind="audio")[0].path.stem == "slow"
+        assert spans(library.search(like=example, at=1, features=["sound"]))[0] == (0, 5)
 
 
 def test_a_mute_video_says_so(library, sounds):

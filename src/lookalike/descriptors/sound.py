@@ -27,7 +27,7 @@ PERIODS = (4, 8, 16, 32, 64, 128, 256)  # edges of the bands of beats, in frames
 
 _OCTAVES = np.array([2, 8, 16, 32, 64, 128, 240])  # edges, in bins of 31.25 Hz
 _LOUDNESS = 0.3  # the exponent from power to what is heard
-_SHORT = RATE // 2
+_SHORT = RATE  # samples
 _STEADY = 4  # frames between spectra that share no samples
 _ENVELOPE = 1024  # frames that a transform over time has room for
 
@@ -42,18 +42,16 @@ class Spectrogram:
     @classmethod
     def of(cls, samples: Floats) -> Spectrogram | None:
         """Of up to five seconds. None for silence."""
-        taper = np.hanning(FRAME).astype(np.float32)
-        # Where a long sound was cut is not a click, but a short one may start at its first sample.
+        samples = _trimmed(samples)
+        # Where a long sound was cut is not a click, but a short one is heard from start to end.
         margin = FRAME if len(samples) < _SHORT else 0
         frames = sliding_window_view(np.pad(samples - samples.mean(), margin), FRAME)[::STEP]
+        taper = np.hanning(FRAME).astype(np.float32)
         power = np.square(np.abs(fft.rfft(frames * taper)))
         bands = power @ _mel_filters()
-        totals = bands.sum(axis=1)
-        if totals.max() < SILENT**2 * FRAME / 2 * (taper @ taper):  # Parseval
+        if bands.sum(axis=1).max() < SILENT**2 * FRAME / 2 * (taper @ taper):  # Parseval
             return None
-        audible = np.flatnonzero(totals > RANGE * totals.max())
-        kept = slice(audible[0], audible[-1] + 1)
-        return cls(power[kept] / bands.max(), bands[kept] / bands.max())
+        return cls(power / bands.max(), bands / bands.max())
 
     @functools.cached_property
     def envelopes(self) -> Floats:
@@ -129,6 +127,12 @@ def dynamics(sound: Spectrogram) -> Floats:
     changes /= changes.std() + 0.005
     shape = np.arcsinh(np.mean(changes**3)), np.log1p(np.mean(changes**4))
     return np.array([*np.quantile(loudness, [0.1, 0.25, 0.5, 0.75, 0.9]), *shape], np.float32)
+
+
+def _trimmed(samples: Floats) -> Floats:
+    steps = np.abs(_changes(samples))  # which a constant offset does not have
+    audible = np.flatnonzero(steps >= RANGE**0.5 * steps.max())
+    return samples[max(audible[0] - 1, 0) : audible[-1] + 1]
 
 
 def _changes(values: Floats) -> Floats:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import io
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import groupby
 from pathlib import Path
 from typing import BinaryIO
@@ -14,8 +15,8 @@ from av.stream import Disposition
 
 from lookalike.errors import UnreadableError
 from lookalike.media import video
-from lookalike.media.containers import open_container
-from lookalike.media.decoding import moving_streams
+from lookalike.media.containers import open_container, start_of
+from lookalike.media.decoding import first_frame, moving_streams
 from lookalike.media.kinds import Reading
 from lookalike.media.samples import blocks
 from lookalike.media.tags import read_sound_tags
@@ -23,10 +24,9 @@ from lookalike.media.windows import HOP, RATE, WINDOW, Window, windows
 
 __all__ = ["HOP", "RATE", "WINDOW", "Window", "read"]
 
-DEMUXERS = (
-    *video.DEMUXERS,
-    *("aac", "ac3", "aiff", "amr", "ape", "au", "caf", "eac3", "flac", "mp3", "w64", "wav", "wv"),
-)
+# These have no timestamps or duration but those that FFmpeg guesses.
+_BARE = ("aac", "ac3", "amr", "eac3", "mp3")
+DEMUXERS = (*video.DEMUXERS, *_BARE, "aiff", "caf", "flac", "w64", "wav", "wv")
 MOST_HOURS = 48
 _TOO_LONG = f"longer than {MOST_HOURS} hours"
 _NOT_SOUND = "damaged, or not sound in a supported format"
@@ -36,7 +36,7 @@ _MISSING_END = 1.0  # seconds by which an intact file may fall short of its stat
 def read(file: BinaryIO, path: Path) -> Reading:
     """Content decides the format. A video whose sound can't be read merely has no windows."""
     file.seek(0)
-    if not file.read(1):
+    if not (head := file.read(8)):
         raise UnreadableError("empty file")
     with _opened(file) as container:
         stream, is_video = _sound_stream(container), bool(moving_streams(container))
@@ -47,13 +47,14 @@ def read(file: BinaryIO, path: Path) -> Reading:
         stated = None if is_video else _stated_duration(container)
         if stated and stated > MOST_HOURS * 3600:
             raise UnreadableError(_TOO_LONG)
+        origin = _origin(container) if stream else None
         # Ogg keeps its tags with the stream.
         tags = {**(stream.metadata if stream and not is_video else {}), **container.metadata}
 
     def pieces() -> Generator[Window, None, None]:
         try:
             if stream is not None:
-                yield from _windows(file, reading)
+                yield from _windows(file, origin, reading)
         except UnreadableError:
             if not is_video:
                 raise
@@ -63,18 +64,19 @@ def read(file: BinaryIO, path: Path) -> Reading:
         if stated and stated - (reading.duration or 0) > _MISSING_END:
             reading.damaged = True
 
-    reading = Reading(pieces(), read_sound_tags(tags))
+    reading = Reading(pieces(), read_sound_tags(tags), damaged=_is_cut_wav(file, head))
     return reading
 
 
-def _windows(file: BinaryIO, reading: Reading) -> Iterator[Window]:
+def _windows(file: BinaryIO, origin: float | None, reading: Reading) -> Iterator[Window]:
     def note_damage() -> None:
         reading.damaged = True
 
     with _opened(file) as container:
         stream = _sound_stream(container)
         assert stream is not None
-        for onset, run in groupby(blocks(container, stream, note_damage), lambda b: b.onset):
+        decoded = blocks(container, stream, origin, note_damage)
+        for onset, run in groupby(decoded, lambda block: block.onset):
             for window in windows((block.samples for block in run), onset):
                 if window.start > MOST_HOURS * 3600:
                     raise UnreadableError(_TOO_LONG)
@@ -88,10 +90,25 @@ def _sound_stream(container: InputContainer) -> av.AudioStream | None:
     return max(decodable, key=lambda s: Disposition.default in s.disposition, default=None)
 
 
+def _origin(container: InputContainer) -> float | None:
+    """What the clock reads when playback starts, as it is reckoned for a video's pictures."""
+    if container.format.name in _BARE:
+        return None
+    with suppress(UnreadableError):  # there are no pictures
+        return min(start_of(container), first_frame(container).time or 0)
+    return start_of(container)
+
+
 def _stated_duration(container: InputContainer) -> float | None:
-    if not container.duration or container.format.name in ("aac", "ac3", "amr", "eac3", "mp3"):
-        return None  # a bare stream's may be a guess from its first bit rate
+    if not container.duration or container.format.name in _BARE:
+        return None
     return container.duration / av.time_base
+
+
+def _is_cut_wav(file: BinaryIO, head: bytes) -> bool:
+    """FFmpeg passes over this. A length of 2 GB or more may only mean that it was not known."""
+    stated = int.from_bytes(head[4:], "little")
+    return head.startswith(b"RIFF") and file.seek(0, io.SEEK_END) < stated < 0x7FFF0000
 
 
 @contextmanager

@@ -11,7 +11,6 @@ import av
 import numpy as np
 from av.container import InputContainer
 
-from lookalike.media.containers import readable_packets, start_of
 from lookalike.media.decoding import moving_streams
 from lookalike.media.windows import RATE, Samples
 
@@ -34,11 +33,14 @@ class _Placed(NamedTuple):
 
 
 def blocks(
-    container: InputContainer, stream: av.AudioStream, on_damage: Callable[[], None]
+    container: InputContainer,
+    stream: av.AudioStream,
+    origin: float | None,
+    on_damage: Callable[[], None],
 ) -> Iterator[Block]:
-    """All that can be decoded, with short gaps filled."""
+    """All that can be decoded, with short gaps filled. With no `origin`, timestamps are ignored."""
     frames = _frames(container, stream, on_damage)
-    placed = _placed(frames, start_of(container), in_step=bool(moving_streams(container)))
+    placed = _placed(frames, origin, in_step=bool(moving_streams(container)))
     for onset, run in groupby(placed, lambda each: each.onset):
         given = 0
         for time, stretch in groupby(run, lambda each: each.time):
@@ -63,20 +65,24 @@ def _frames(
 ) -> Iterator[av.AudioFrame]:
     decoder = stream.codec_context
     decoder.thread_count = 1
-    packets = (packet for packet in readable_packets(container) if packet.stream is stream)
-    for packet in chain(packets, [None]):
-        try:
-            yield from decoder.decode(packet)
-        except av.FFmpegError:
-            on_damage()
+    try:
+        for packet in container.demux(stream):  # the last is empty, and drains the decoder
+            try:
+                yield from decoder.decode(packet)
+            except av.FFmpegError:
+                on_damage()
+    except av.FFmpegError:  # too broken to go on
+        on_damage()
 
 
-def _placed(frames: Iterable[av.AudioFrame], origin: float, in_step: bool) -> Iterator[_Placed]:
+def _placed(
+    frames: Iterable[av.AudioFrame], origin: float | None, in_step: bool
+) -> Iterator[_Placed]:
     """Frames follow one another unless their timestamps clearly say otherwise."""
     onset = since = due = -math.inf
     for frame in frames:
         stated = frame.time
-        time = max(due, 0) if stated is None else max(stated - origin, 0)
+        time = max(due if stated is None or origin is None else round(stated - origin, 5), 0)
         if time > due + _JITTER:
             onset = time if time > due + _BREAK else onset
             since = due = time

@@ -142,13 +142,13 @@ class Example:
         items = self.items(db)
         return items[len(items) // 2] if items else None
 
-    def kind(self, db: Db) -> str:
-        """A video's frame is an image, and a hit on its sound is audio."""
+    def kind(self, db: Db, heard: bool = False) -> str:
+        """A moment of a video is an image unless it is `heard`. A hit on its sound is audio."""
         content = self.content(db)
         kind = contents.kind_of(db, content) if content else self._file_kind
         if kind == "video" and scalar(db, "SELECT until FROM item WHERE id = ?", self.found):
             return "audio"
-        return "image" if kind == "video" and self.at is not None else kind
+        return "image" if kind == "video" and self.at is not None and not heard else kind
 
     @property
     def is_clip(self) -> bool:

@@ -27,7 +27,8 @@ def by_kind(
     Stills and shots are one kind here. A video is judged by its sound only if that is asked for.
     """
     db = sources.db
-    own = {example.kind(db) for example in (*query.like, *query.unlike)}
+    heard = asked == "audio" or all(feature.kinds[0] == "audio" for feature in features)
+    own = {example.kind(db, heard) for example in (*query.like, *query.unlike)}
     if own <= set(PICTURES) and asked != "audio":
         suited = [f for f in features if f.kinds[0] in PICTURES or query.names(f)]
         suited = [f for f in suited if set(f.kinds) & {*PICTURES} or _suits(f, own)]

@@ -160,6 +160,12 @@ def items_of(db: Db, content: int | None) -> list[int]:
     return [item for (item,) in db.execute(sql, (content, STRETCHES))] or stretches_of(db, content)
 
 
+def has_pictures(db: Db, content: int) -> bool:
+    """A video has none while only its sound has been read."""
+    sql = "SELECT 1 FROM item WHERE content = ? AND position < ?"
+    return bool(scalar(db, sql, content, STRETCHES))
+
+
 def stretches_of(db: Db, content: int | None, at: float | None = None) -> list[int]:
     """In order: all, or those that span a time."""
     sql = """SELECT id FROM item WHERE content = ?1 AND position >= ?2

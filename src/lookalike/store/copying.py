@@ -66,10 +66,12 @@ class Copier:
         [row] = rows(self.other, "SELECT * FROM content WHERE id = ?", theirs)
         done = {self.recipes[recipe] for recipe in contents.recipes_of(self.other, theirs)}
         ours = contents.find(db, row["digest"])
-        whole = ours is None
+        whole, seen = ours is None, contents.has_pictures(self.other, theirs)
         if ours is None:
             ours = insert(db, "content", row)
-        elif videos.is_rough(db, ours) != row["rough"]:
+        elif seen and not contents.has_pictures(db, ours):
+            whole = True
+        elif seen and videos.is_rough(db, ours) != row["rough"]:
             # Quick and full readings have different key frames. A finished full one wins.
             if row["rough"] or not done:
                 return ours
@@ -87,9 +89,16 @@ class Copier:
             if recipe not in had | videos.recipes_of(db, ours, span):
                 insert(db, "part", part, content=ours, recipe=recipe)
                 fresh.add(span)
-        everything = whole or done - had or videos.SOUND_TRACK in fresh
-        for start, end in [(-math.inf, math.inf)] if everything else sorted(fresh):
+        everything = whole or done - had
+        if everything or videos.SOUND_TRACK in fresh:
+            sql = "SELECT * FROM item WHERE content = ? AND until NOT NULL ORDER BY position"
+            for item in rows(self.other, sql, theirs):
+                self._item(db, item, ours)
+        # With no pictures, they know nothing of the cuts, and ours must stay.
+        for start, end in [(-math.inf, math.inf)] if everything and seen else sorted(fresh):
             self._span(db, row, ours, start, end)
+        if row["damaged"] and (everything or fresh):
+            update(db, "content", ours, {"damaged": 1})
         videos.finish(db, ours, done - had)
         return ours
 
@@ -100,13 +109,11 @@ class Copier:
         db.execute(f"DELETE FROM cut WHERE {during}", (ours, start, end))
         for cut in rows(self.other, f"SELECT * FROM cut WHERE {during}", content["id"], start, end):
             insert(db, "cut", cut, content=ours)
-        sql = f"SELECT * FROM item WHERE {during} ORDER BY position"
+        sql = f"SELECT * FROM item WHERE {during} AND until IS NULL ORDER BY position"
         for item in rows(self.other, sql, content["id"], start, end):
             self._item(db, item, ours)
         if end == math.inf:  # whoever read the end knows the duration
             update(db, "content", ours, {name: content[name] for name in ("duration", "rough")})
-        if content["damaged"]:
-            update(db, "content", ours, {"damaged": 1})
 
     def _item(self, db: Db, item: Row, content: int) -> None:
         sql = "SELECT id FROM item WHERE content = ? AND position = ?"

@@ -51,7 +51,7 @@ def begin(db: Db, content: int, quick: bool) -> bool:
             for table in ("part", "extraction"):
                 db.execute(f"DELETE FROM {table} WHERE content = ?", (content,))
         return quick
-    fresh = not scalar(db, "SELECT 1 FROM item WHERE content = ?", content)
+    fresh = not contents.has_pictures(db, content)
     db.execute("UPDATE content SET rough = ? WHERE id = ?", (quick and fresh, content))
     return quick and fresh
 
