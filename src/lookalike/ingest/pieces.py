@@ -25,8 +25,9 @@ def items_of(reading: Reading, kind: str, features: Mapping[int, Feature]) -> It
         while batch := list(islice(pieces, BATCH)):
             columns = {}
             for recipe, feature in features.items():
+                watchdog.beat(extra_seconds=getattr(feature, "patience", 0))  # for a slow model
                 columns[recipe] = values_of(feature, batch, threads=1)
-                watchdog.beat()
+            watchdog.beat()
             for row, piece in enumerate(batch):
                 values = {r: column[row].tobytes() for r, column in columns.items()}
                 yield _item(piece, {recipe: data for recipe, data in values.items() if data})

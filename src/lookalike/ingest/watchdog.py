@@ -19,10 +19,10 @@ def arm(patience: float) -> None:
     _armed = patience, os.open(os.devnull, os.O_WRONLY)
 
 
-def beat(bytes_to_read: int = 0) -> None:
+def beat(bytes_to_read: int = 0, *, extra_seconds: float = 0) -> None:
     if _armed:
         patience, sink = _armed
-        seconds = patience + bytes_to_read / SLOWEST_DISK
+        seconds = patience + extra_seconds + bytes_to_read / SLOWEST_DISK
         faulthandler.dump_traceback_later(seconds, exit=True, file=sink)
 
 
