@@ -1,21 +1,26 @@
-"""Searching by words: in a file's names and captions, or at a time in its subtitles."""
+"""Searching by words: in a file's names and captions, or at a time in its subtitles or speech."""
 
 from __future__ import annotations
 
 import heapq
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from lookalike.indexes.layout import Floats, Ids
+from lookalike.media.subtitles import Cue
 from lookalike.retrieval import pages
 from lookalike.retrieval.filters import JOINED, Condition
 from lookalike.retrieval.hits import GOOD, Hit
-from lookalike.store import videos, words
+from lookalike.store import transcripts, videos, words
 from lookalike.store.catalogue import Db, scalar
 
 WORDS_SHARE = 0.2  # of a score's distance from GOOD, when words go with text or examples
+SUBTITLE_LAG = 1.0  # seconds by which a subtitle may come after its speech
+
+Match = tuple[int, Cue, float]  # a file, some timed text of it, and a score
 
 
 class Wording:
@@ -24,13 +29,19 @@ class Wording:
     def __init__(self, db: Db, query: str, condition: Condition) -> None:
         self._db, self._condition = db, condition
         files, cues = words.search(db, query), words.search_cues(db, query)
+        spoken = _unsubtitled(transcripts.search(db, query), cues)
         top = max(files.values(), default=1)
         self._files = {file: score / top for file, score in files.items()}
-        self._cues = [(file, cue, score / cues[0][2]) for file, cue, score in cues]
+        timed = [
+            (file, cue, score / matches[0][2])
+            for matches in (cues, spoken)
+            for file, cue, score in matches
+        ]
+        self._cues = sorted(timed, key=lambda match: -match[2])
 
     def hits(self) -> Iterator[Hit]:
-        """Best first: whole files, and subtitles with their own times."""
-        both = heapq.merge(self._whole_files(), self._subtitles(), key=lambda hit: -hit.score)
+        """Best first: whole files, and subtitles and speech with their own times."""
+        both = heapq.merge(self._whole_files(), self._timed(), key=lambda hit: -hit.score)
         return (replace(hit, explain={"words": hit.score}) for hit in both)
 
     def narrowed(self, condition: Condition) -> tuple[Condition, dict[int, float]]:
@@ -61,7 +72,7 @@ class Wording:
         hits = pages.ranked(self._db, np.array(list(weights), np.int64), scores, condition)
         return (pages.whole(self._db, hit) for hit in hits)
 
-    def _subtitles(self) -> Iterator[Hit]:
+    def _timed(self) -> Iterator[Hit]:
         for file, cue, weight in self._cues:
             if item := videos.item_near(self._db, self._content(file), cue.start):
                 here = self._condition.also("file.id = ?", file)
@@ -71,6 +82,18 @@ class Wording:
     def _content(self, file: int) -> int:
         content: int = scalar(self._db, "SELECT content FROM file WHERE id = ?", file)
         return content
+
+
+def _unsubtitled(spoken: list[Match], subtitles: list[Match]) -> list[Match]:
+    """What is both said and shown is one hit."""
+    shown: defaultdict[int, list[Cue]] = defaultdict(list)
+    for file, cue, _ in subtitles:
+        shown[file].append(cue)
+    return [
+        (file, said, score)
+        for file, said, score in spoken
+        if not any(cue.start - SUBTITLE_LAG <= said.start <= cue.end for cue in shown[file])
+    ]
 
 
 def weighted(scores: Floats, items: Ids, weights: dict[int, float]) -> tuple[Floats, Floats]:

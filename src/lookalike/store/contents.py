@@ -11,6 +11,7 @@ from lookalike.geometry import Box
 from lookalike.media.kinds import KINDS
 from lookalike.media.metadata import SETTINGS, Metadata
 from lookalike.media.subtitles import Cue
+from lookalike.store import transcripts
 from lookalike.store.catalogue import Db, scalar
 from lookalike.store.folders import INSIDE, Scope
 
@@ -152,6 +153,7 @@ def mark(db: Db, content: int, recipes: Iterable[int]) -> None:
     db.executemany(
         "INSERT OR IGNORE INTO extraction VALUES (?, ?)", ((r, content) for r in recipes)
     )
+    transcripts.write_missing(db, content)
 
 
 def items_of(db: Db, content: int | None) -> list[int]:

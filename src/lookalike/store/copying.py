@@ -22,7 +22,10 @@ COPIED = {
     *("content", "item", "thumbnail", "value", "extraction", "part", "cut"),
     *("card", "tag", "heading", "cell", "mark", "mark_value"),
 }
-DERIVED = {"words", "cue_words", "place", "tally", "released", "segment", "tombstone", "verdict"}
+DERIVED = {
+    *("words", "cue_words", "passage", "passage_words", "place"),
+    *("tally", "released", "segment", "tombstone", "verdict"),
+}
 
 
 def rows(db: Db, sql: str, *parameters: object) -> Iterator[Row]:

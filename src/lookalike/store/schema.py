@@ -183,6 +183,21 @@ MIGRATIONS = (
         recipe INTEGER NOT NULL REFERENCES recipe,
         PRIMARY KEY (content, start, recipe)
     ) WITHOUT ROWID;
+    -- Overlapping runs of a transcript's timed words, made from its values.
+    CREATE TABLE passage (
+        id INTEGER PRIMARY KEY,
+        content INTEGER NOT NULL,
+        recipe INTEGER NOT NULL,
+        words BLOB NOT NULL,
+        FOREIGN KEY (recipe, content) REFERENCES extraction ON DELETE CASCADE
+    );
+    CREATE INDEX passage_content ON passage (content, recipe);
+    CREATE VIRTUAL TABLE passage_words USING fts5 (
+        lines, tokenize = 'porter unicode61 remove_diacritics 2'  -- a word on each
+    );
+    CREATE TRIGGER passage_deleted AFTER DELETE ON passage BEGIN
+        DELETE FROM passage_words WHERE rowid = old.id;
+    END;
     CREATE TABLE value (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         item INTEGER NOT NULL REFERENCES item ON DELETE CASCADE,

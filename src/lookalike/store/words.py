@@ -44,7 +44,7 @@ def write(
         *map(" ".join, (facts.keywords, tags, cells.values(), _settings(facts))),
     )
     sql = f"REPLACE INTO words (rowid, {', '.join(WEIGHTS)}) VALUES (?{', ?' * len(WEIGHTS)})"
-    db.execute(sql, (file, *map(_spaced, texts)))
+    db.execute(sql, (file, *map(spaced, texts)))
 
 
 def write_cues(db: Db, file: int, cues: Iterable[Cue]) -> None:
@@ -54,14 +54,14 @@ def write_cues(db: Db, file: int, cues: Iterable[Cue]) -> None:
         sql = "INSERT INTO cue (file, start, end, text) VALUES (?, ?, ?, ?) RETURNING id"
         id_ = scalar(db, sql, file, cue.start, cue.end, cue.text)
         follows = after and cue.start <= after.start < cue.end + PAUSE
-        texts = _spaced(cue.text), _spaced(f"{cue.text} {after.text}") if follows else ""
+        texts = spaced(cue.text), spaced(f"{cue.text} {after.text}") if follows else ""
         db.execute("INSERT INTO cue_words (rowid, text, with_next) VALUES (?, ?, ?)", (id_, *texts))
 
 
 def search(db: Db, query: str) -> dict[int, float]:
     """BM25 scores of the files that have all the words, "quoted phrases" and prefixes*."""
     sql = f"SELECT rowid, -{RANK} FROM words WHERE words MATCH ?"
-    return dict(db.execute(sql, (_expression(query),)))
+    return dict(db.execute(sql, (expression(query),)))
 
 
 def search_cues(db: Db, query: str) -> list[tuple[int, Cue, float]]:
@@ -72,13 +72,13 @@ def search_cues(db: Db, query: str) -> list[tuple[int, Cue, float]]:
     found = {
         id_: (file, Cue(start, end, text), score)
         for id_, file, score, start, end, text, *_ in db.execute(
-            sql, (f"text: ({_expression(query)})",)
+            sql, (f"text: ({expression(query)})",)
         )
     }
     across = [
         (file, Cue(start, end, f"{text} {more}"), score)
         for id_, file, score, start, _, text, end, more in db.execute(
-            sql, (f"with_next: ({_expression(query)})",)
+            sql, (f"with_next: ({expression(query)})",)
         )
         if id_ not in found and id_ + 1 not in found
     ]
@@ -86,13 +86,13 @@ def search_cues(db: Db, query: str) -> list[tuple[int, Cue, float]]:
 
 
 def tidy(db: Db, command: Literal["rebuild", "optimize"]) -> None:
-    for table in ("words", "cue_words"):
+    for table in ("words", "cue_words", "passage_words"):
         db.execute(f"INSERT INTO {table} ({table}) VALUES (?)", (command,))
 
 
-def _expression(query: str) -> str:
+def expression(query: str) -> str:
     phrases = [
-        '"' + _spaced(phrase or word).replace('"', " ") + '"' + "*" * word.endswith("*")
+        '"' + spaced(phrase or word).replace('"', " ") + '"' + "*" * word.endswith("*")
         for phrase, word in TERM.findall(query)
         if any(character.isalnum() for character in phrase + word)
     ]
@@ -121,6 +121,6 @@ def _with_parts(name: str) -> str:
     return name if parts == name else f"{name} {parts}"
 
 
-def _spaced(text: str) -> str:
+def spaced(text: str) -> str:
     text = unicodedata.normalize("NFKC", text.encode(errors="replace").decode()).replace("\0", " ")
     return DIGITS.sub(r" \g<0> ", UNSPACED.sub(r" \g<0> ", text))

@@ -1,0 +1,70 @@
+"""Values that are timed words, and how those of consecutive stretches join into one transcript."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import astuple, dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from lookalike.indexes.layout import Array, Arrays, Ids
+from lookalike.media.subtitles import Cue
+
+RECIPE_PREFIX = "transcript/"  # by which the store knows such values
+SAME_TIME = 0.5  # seconds by which two hearings of one word may differ
+
+
+@dataclass(frozen=True)
+class TranscriptLayout:
+    """The catalogue's full-text index searches these values, so a segment holds none of them."""
+
+    dtype: ClassVar[np.dtype[Any]] = np.dtype(np.uint8)
+    arrays: ClassVar[tuple[str, ...]] = ("items",)
+
+    def arrange(self, items: Ids, values: Sequence[Array]) -> Arrays:
+        return {"items": items}
+
+
+def encode(words: Sequence[Cue]) -> Array:
+    """No words make an empty value."""
+    text = json.dumps([astuple(word) for word in words]) if words else ""
+    return np.frombuffer(text.encode(), np.uint8)
+
+
+def decode(data: bytes) -> list[Cue]:
+    return [Cue(*word) for word in json.loads(data or b"[]")]
+
+
+def joined(stretches: Iterable[tuple[float, Sequence[Cue]]]) -> list[Cue]:
+    """The words of stretches, given in order with their starts. What two both heard counts once."""
+    words: list[Cue] = []
+    for start, heard in stretches:
+        ahead: list[Cue] = []
+        while words and words[-1].start >= start:
+            ahead.insert(0, words.pop())
+        words += _spliced(ahead, heard) if ahead and heard else [*ahead, *heard]
+    return words
+
+
+def _spliced(ending: Sequence[Cue], beginning: Sequence[Cue]) -> list[Cue]:
+    """Each hearing may garble the word that its edge cuts, so change over in the middle.
+
+    That is best done at a word on which they agree, as their times differ a little.
+    """
+    middle = (beginning[0].start + ending[-1].end) / 2
+    agreed = [
+        (abs(one.end - middle), i, j)
+        for i, one in enumerate(ending)
+        for j, other in enumerate(beginning)
+        if _letters(one) == _letters(other) and abs(one.end - other.end) < SAME_TIME
+    ]
+    if agreed:
+        _, i, j = min(agreed)
+        return [*ending[: i + 1], *beginning[j + 1 :]]
+    return [*(w for w in ending if w.end <= middle), *(w for w in beginning if w.end > middle)]
+
+
+def _letters(word: Cue) -> str:
+    return "".join(filter(str.isalnum, word.text.casefold()))
