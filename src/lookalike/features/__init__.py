@@ -27,6 +27,7 @@ from lookalike.features.regions import Regions
 from lookalike.features.semantic import Semantic
 from lookalike.features.shape import Shape
 from lookalike.features.sound import Sound
+from lookalike.features.speech import Speech
 from lookalike.features.texture import Texture
 
 REGISTRY: dict[str, Callable[..., Any]] = {
@@ -44,6 +45,7 @@ REGISTRY: dict[str, Callable[..., Any]] = {
     "appearance": Appearance,
     "regions": Regions,
     "objects": Objects,
+    "speech": Speech,
     "sound": Sound,
     "poses": Poses,
     "mesh": Mesh,

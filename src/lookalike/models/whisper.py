@@ -1,0 +1,129 @@
+"""Whisper (Radford et al., 2022), run by faster-whisper: speech as timed words."""
+
+from __future__ import annotations
+
+import functools
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from numpy.typing import NDArray
+
+from lookalike.errors import ModelError
+from lookalike.media.subtitles import Cue
+from lookalike.models import cache, runtime, sources
+from lookalike.models import whisper_files as files
+
+DEFAULT_MODEL = "openai/whisper-small"
+_PINS = {
+    "openai/whisper-tiny": "169d4a4341b33bc18d8881c4b69c2e104e1cc0af",
+    "openai/whisper-base": "e37978b90ca9030d5170a5c07aadb050351a65bb",
+    "openai/whisper-small": "973afd24965f72e36ca33b3055d56a652f456b4d",
+}
+
+# Whisper invents text for what is not speech, so it hears only what the voice detector passes.
+# Pauses are cut down too, since a word's time may take in the pause before it.
+_VOICE = {"min_speech_duration_ms": 250, "min_silence_duration_ms": 800, "speech_pad_ms": 400}
+_SURE_VOICE = 0.9  # a probability that speech reaches somewhere, and cries and music seldom do
+# The paper's signs of a failed decoding. What still shows one after warmer tries is dropped.
+_LEAST_LOG_PROBABILITY, _MOST_COMPRESSION = -1.0, 2.4
+_TEMPERATURES = (0.0, 0.2, 0.4)
+
+
+@dataclass(frozen=True)
+class Whisper:
+    """A handle on a built model: cheap to pickle, and loaded by each process on first use."""
+
+    folder: Path
+    identity: str
+    """A digest of the weights, the same wherever they came from."""
+    languages: Sequence[str]
+    size: int
+    """In bytes, about one for each parameter."""
+
+    @classmethod
+    def open(cls, source: str = DEFAULT_MODEL, notify: cache.Notify | None = None) -> Whisper:
+        """Open a hub model or a local folder, downloading and building it on first use.
+
+        `notify` is told of each slow step, and turns on the download's progress bar on stderr.
+        """
+        if not is_installed():
+            raise ModelError(
+                "The speech feature needs an extra. Install it with "
+                "`pip install 'lookalike[speech]'`, or leave speech out of --features."
+            )
+        origin = sources.find(source, files.CHECKPOINT, _PINS, "speech(model=...)")
+        entry = cache.Entry.of(origin.name, f"whisper {files.FORMAT} {origin.version}")
+
+        def write(folder: Path) -> cache.Facts:
+            checkpoint = origin.fetch(notify)
+            from lookalike.models.whisper_build import build
+
+            return build(checkpoint, folder, notify)
+
+        return cls(entry.folder, **(entry.read() or entry.build(write, notify)))
+
+    def transcribe(self, samples: NDArray[Any], language: str = "", threads: int = 0) -> list[Cue]:
+        """The words in mono samples at 16 kHz, each with any space before it.
+
+        With no language, it is detected in each 30 s. 0 threads means all cores.
+        """
+        if not _has_voice(samples):
+            return []
+        with runtime.reporting_damage(self.folder):
+            model = _load(self.folder, threads or os.cpu_count() or 1)
+        segments, _ = model.transcribe(
+            samples,
+            language=language or "en",  # None would cost a pass that `multilingual` overrules
+            multilingual=not language and len(self.languages) > 1,
+            vad_filter=True,
+            vad_parameters=_VOICE,
+            word_timestamps=True,
+            beam_size=1,
+            best_of=1,
+            temperature=_TEMPERATURES,
+            log_prob_threshold=_LEAST_LOG_PROBABILITY,
+            compression_ratio_threshold=_MOST_COMPRESSION,
+            condition_on_previous_text=False,  # or one mistake is repeated for minutes
+        )
+        return [
+            Cue(float(word.start), float(word.end), word.word)
+            for segment in segments
+            if _is_credible(segment)
+            for word in segment.words
+        ]
+
+
+def _has_voice(samples: NDArray[Any]) -> bool:
+    return bool(_library().vad.get_speech_timestamps(samples, threshold=_SURE_VOICE))
+
+
+def _is_credible(segment: Any) -> bool:
+    """A bark can pass the voice detector, but then the model's doubt outweighs its words."""
+    sureness = fmean([word.probability for word in segment.words] or [0])
+    return bool(
+        segment.avg_logprob >= _LEAST_LOG_PROBABILITY
+        and segment.compression_ratio <= _MOST_COMPRESSION
+        and sureness > segment.no_speech_prob
+    )
+
+
+def is_installed() -> bool:
+    return find_spec("faster_whisper") is not None
+
+
+@functools.lru_cache(maxsize=1)
+def _load(folder: Path, threads: int) -> Any:
+    return _library().WhisperModel(str(folder), "cpu", compute_type="int8", cpu_threads=threads)
+
+
+def _library() -> Any:
+    runtime.load()  # for the voice detector, which would import it with its telemetry on
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    import faster_whisper
+
+    return faster_whisper

@@ -1,0 +1,99 @@
+"""Convert a Whisper checkpoint, as `transformers` saves it, into CTranslate2's format.
+
+CTranslate2's own converter would need PyTorch.
+"""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from ctranslate2.specs import WhisperSpec
+
+from lookalike.models import checkpoint
+from lookalike.models import whisper_files as files
+from lookalike.models.cache import Facts, Notify
+from lookalike.models.weights import Weights
+
+
+def build(paths: Mapping[str, Path], folder: Path, notify: Notify | None) -> Facts:
+    """Write the built model into `folder`, and return the fields of its `Whisper`."""
+    with checkpoint.converting(paths, "Whisper"):
+        config = checkpoint.read_config(paths[files.CONFIG], "whisper")
+        generation = checkpoint.read_json(paths[files.GENERATION])
+        weights = Weights(paths[files.WEIGHTS]) / "model"
+        with checkpoint.reading(weights.file, "a whole Whisper weights file"):
+            embeddings = weights.tensor("decoder.embed_tokens.weight")
+
+        if notify:
+            notify("Building the speech model")
+        spec = WhisperSpec(
+            config["encoder_layers"],
+            config["encoder_attention_heads"],
+            config["decoder_layers"],
+            config["decoder_attention_heads"],
+        )
+        for name in ("conv1", "conv2"):
+            _fill(getattr(spec.encoder, name), weights / "encoder", name)
+        _stack(spec.encoder, weights / "encoder")
+        _stack(spec.decoder, weights / "decoder")
+        spec.decoder.embeddings.weight = spec.decoder.projection.weight = embeddings
+
+        spec.config.suppress_ids = generation["suppress_tokens"]
+        spec.config.suppress_ids_begin = generation["begin_suppress_tokens"]
+        spec.config.alignment_heads = generation["alignment_heads"]
+        spec.config.lang_ids = sorted(generation.get("lang_to_id", {}).values())
+        spec.register_vocabulary(_vocabulary(checkpoint.read_json(paths[files.TOKENIZER])))
+        for name in (files.TOKENIZER, files.PREPROCESSOR):
+            spec.register_file(str(paths[name]), name)
+        spec.validate()
+        spec.optimize(quantization="int8")
+        spec.save(str(folder))
+        return {
+            "identity": checkpoint.digest(weights.file),
+            "languages": [token.strip("<|>") for token in generation.get("lang_to_id", ["en"])],
+            "size": sum(file.stat().st_size for file in folder.iterdir()),
+        }
+
+
+def _vocabulary(tokenizer: Mapping[str, Any]) -> list[str]:
+    added = {token["content"]: token["id"] for token in tokenizer["added_tokens"]}
+    ids = tokenizer["model"]["vocab"] | added
+    times = (f"<|{step / 50:.2f}|>" for step in range(1501))  # which older tokenizers leave out
+    return list(dict.fromkeys([*sorted(ids, key=ids.get), *times]))
+
+
+def _stack(spec: Any, weights: Weights) -> None:
+    spec.position_encodings.encodings = weights.tensor("embed_positions.weight")
+    _norm(spec.layer_norm, weights, "layer_norm")
+    for index, layer in enumerate(spec.layer):
+        own = weights / f"layers.{index}"
+        _attention(layer.self_attention, own, "self_attn", ("qkv",))
+        if hasattr(layer, "attention"):
+            _attention(layer.attention, own, "encoder_attn", ("q", "kv"))
+        _norm(layer.ffn.layer_norm, own, "final_layer_norm")
+        _fill(layer.ffn.linear_0, own, "fc1")
+        _fill(layer.ffn.linear_1, own, "fc2")
+
+
+def _attention(spec: Any, layer: Weights, name: str, groups: tuple[str, ...]) -> None:
+    """The projections in each group read the same input, and are fused."""
+    _norm(spec.layer_norm, layer, f"{name}_layer_norm")
+    for linear, letters in zip(spec.linear, groups, strict=False):
+        _fill(linear, layer / name, *(f"{letter}_proj" for letter in letters))
+    _fill(spec.linear[-1], layer / name, "out_proj")
+
+
+def _fill(spec: Any, weights: Weights, *names: str) -> None:
+    """With these layers' outputs end to end. Keys have no bias."""
+    matrices = [weights.tensor(f"{name}.weight") for name in names]
+    biases = [
+        np.zeros(len(matrix), np.float32) if name == "k_proj" else weights.tensor(f"{name}.bias")
+        for name, matrix in zip(names, matrices, strict=True)
+    ]
+    spec.weight, spec.bias = np.concatenate(matrices), np.concatenate(biases)
+
+
+def _norm(spec: Any, weights: Weights, name: str) -> None:
+    norm = weights.affine(name)
+    spec.gamma, spec.beta = norm.weight, norm.bias
