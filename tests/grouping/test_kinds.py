@@ -1,4 +1,4 @@
-"""Duplicates among sounds, and among what a feature can identify."""
+"""Duplicates among sounds, models and takes."""
 
 import shutil
 
@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from lookalike.cli.sheet import write_sheet
+from tests import solids, takes
 from tests.films import RATE as FPS
 from tests.films import shot
 from tests.grouping.test_duplicates import grouped
@@ -89,3 +90,24 @@ def test_only_another_sort_of_file_is_a_sidecar_of_a_sound(library, photos, besi
     library.index([photos], ["fingerprint"])
     assert grouped(library.duplicates()) == [["a.wav", "a.wav"]]
     assert len(library.extras()) == spare
+
+
+def test_models_and_takes_that_were_saved_again_are_copies(library, photos, tmp_path):
+    for suffix in (".ply", ".stl"):
+        solids.save(solids.table(), photos / f"table{suffix}")
+    shutil.copy(solids.save(solids.chair(), photos / "chair.obj"), photos / "seat.obj")
+    for digits in (4, 6):
+        takes.write_take(photos / f"walk {digits}.bvh", digits=digits)
+    takes.write_take(photos / "bow.bvh", takes.bow)
+    library.index([photos], ["mesh", "motion"])
+    groups = library.duplicates()
+    assert grouped(groups) == [
+        ["chair.obj", "seat.obj"],
+        ["table.ply", "table.stl"],
+        ["walk 4.bvh", "walk 6.bvh"],
+    ]
+    assert library.extras(copies=True) == []
+    write_sheet(library, groups, tmp_path / "sheet.html")
+    assert "saved again" in (tmp_path / "sheet.html").read_text()
+    solids.save(solids.table(), tmp_path / "card" / "table.glb")
+    assert {pairing.relation for pairing in library.against(tmp_path / "card")} == {"version"}

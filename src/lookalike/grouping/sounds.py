@@ -27,7 +27,7 @@ REACH = 4
 OFFSETS = 20  # that are tried for a pair
 LEAST_VOTES = 3
 AROUND = 10 * TICKS  # beyond its votes, that a match may reach
-SAME = 0.6  # share of peaks on which copies agree. The same music under another voice has less
+SAME = 0.3  # share of peaks on which copies agree everywhere
 
 
 class Recording(NamedTuple):
