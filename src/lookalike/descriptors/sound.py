@@ -47,7 +47,7 @@ class Spectrogram:
         margin = FRAME if len(samples) < _SHORT else 0
         frames = sliding_window_view(np.pad(samples - samples.mean(), margin), FRAME)[::STEP]
         taper = np.hanning(FRAME).astype(np.float32)
-        power = np.square(np.abs(fft.rfft(frames * taper)))
+        power = _power(fft.rfft(frames * taper))
         bands = power @ _mel_filters()
         if bands.sum(axis=1).max() < SILENT**2 * FRAME / 2 * (taper @ taper):  # Parseval
             return None
@@ -104,7 +104,7 @@ def tonality(sound: Spectrogram) -> Floats:
 def modulation_spectrum(sound: Spectrogram) -> Floats:
     """(6, 5): for each band of `MODULATIONS`, the log share of each envelope's power in it."""
     envelopes = sound.envelopes
-    power = np.square(np.abs(fft.rfft(envelopes - envelopes.mean(axis=0), _ENVELOPE, axis=0)))
+    power = _power(fft.rfft(envelopes - envelopes.mean(axis=0), _ENVELOPE, axis=0))
     starts = np.round(np.array(MODULATIONS) * _ENVELOPE / FRAME_RATE).astype(int)
     whole = _ENVELOPE / 2 * np.square(envelopes).sum(axis=0)
     return np.asarray(np.log(np.add.reduceat(power, starts) / whole + 1e-4))
@@ -114,7 +114,7 @@ def pulse(sound: Spectrogram) -> Floats:
     """(6,): for each band of `PERIODS`, the greatest autocorrelation of the onsets."""
     onsets = np.maximum(_changes(sound.envelopes), 0).sum(axis=1)
     spectrum = fft.rfft(onsets - onsets.mean(), _ENVELOPE)
-    products = fft.irfft(np.square(np.abs(spectrum)))[: PERIODS[-1]]
+    products = fft.irfft(_power(spectrum))[: PERIODS[-1]]
     # Without the constant, the faintest ripple on a held note would be a beat.
     return np.asarray(np.maximum.reduceat(products, PERIODS[:-1]) / (products[0] + 0.01))
 
@@ -127,6 +127,10 @@ def dynamics(sound: Spectrogram) -> Floats:
     changes /= changes.std() + 0.005
     shape = np.arcsinh(np.mean(changes**3)), np.log1p(np.mean(changes**4))
     return np.array([*np.quantile(loudness, [0.1, 0.25, 0.5, 0.75, 0.9]), *shape], np.float32)
+
+
+def _power(spectrum: NDArray[np.complex64]) -> Floats:
+    return np.asarray(spectrum.real**2 + spectrum.imag**2)
 
 
 def _trimmed(samples: Floats) -> Floats:

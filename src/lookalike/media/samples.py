@@ -53,11 +53,10 @@ def blocks(
 
 def mono(channels: Samples) -> Samples:
     """The mean of (n, c) channels, turning over any that would cancel the loudest."""
-    products = np.einsum("ni,nj->ij", channels, channels, dtype=np.float64)
-    powers = products.diagonal()
-    loudest = powers.argmax()
-    opposed = products[loudest] < _OPPOSED * np.sqrt(powers * powers[loudest])
-    return channels @ (np.where(opposed, -1, 1) / len(powers)).astype(np.float32)
+    products = channels.T @ channels
+    levels = np.sqrt(products.diagonal())
+    opposed = products[levels.argmax()] < _OPPOSED * levels * levels.max()
+    return channels @ (np.where(opposed, -1, 1) / len(levels)).astype(np.float32)
 
 
 def _frames(
@@ -95,12 +94,22 @@ def _placed(
 def _converted(frames: Iterable[av.AudioFrame], on_damage: Callable[[], None]) -> Iterator[Samples]:
     for _, alike in groupby(frames, lambda f: (f.format.name, f.layout.name, f.sample_rate)):
         resampler = av.AudioResampler("flt", rate=RATE, frame_size=RATE)
-        for frame in chain(alike, [None]):
-            if frame is not None:
-                frame.pts = None
+        for frame in chain(_joined(alike), [None]):
             for second in resampler.resample(frame):
                 channels = second.to_ndarray().reshape(second.samples, -1).astype(np.float32)
                 if not (sound := np.abs(channels) <= _LOUDEST).all():  # false for NaN
                     channels[~sound] = 0
                     on_damage()
                 yield mono(channels)
+
+
+def _joined(frames: Iterable[av.AudioFrame]) -> Iterator[av.AudioFrame]:
+    """A call to the resampler costs more than a codec's short frame does."""
+    waiting = av.AudioFifo()
+    for frame in frames:
+        frame.pts = None
+        waiting.write(frame)
+        if waiting.samples >= frame.sample_rate and (joined := waiting.read()):
+            yield joined
+    if rest := waiting.read():
+        yield rest
