@@ -46,6 +46,7 @@ class Codes:
         import faiss
 
         self._index = faiss.deserialize_index(encoded)
+        self.count: int = self._index.ntotal
 
     def likely(self, query: Floats, count: int, allowed: Array | None, reach: float = 1) -> Ids:
         """Rows whose product with the query seems greatest, in the nearest `reach` of partitions.
@@ -61,7 +62,7 @@ class Codes:
             selector = faiss.IDSelectorBitmap(len(bits), faiss.swig_ptr(bits))
             options.sel = selector
         rows: Ids = self._index.search(_padded(query[None]), count, params=options)[1][0]
-        return rows[rows >= 0]
+        return rows[(rows >= 0) & (rows < self.count)]  # -1 is padding, and any other is damage
 
 
 def products(vectors: Floats, rows: Ids, query: Floats) -> Floats:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -63,7 +64,7 @@ class _Part:
     ) -> tuple[Ids, Floats]:
         """About `count` items or more, with their exact products."""
         rows = self.alive if allowed is None else self.living(allowed)
-        if len(self._arrays["codes"]) and len(self.items[rows]) > 2 * count:
+        if len(self.items[rows]) > 2 * count and self._codes:
             mask = None
             if not isinstance(rows, slice):
                 mask = np.zeros(len(self.items), bool)
@@ -77,8 +78,13 @@ class _Part:
         return np.asarray(self._arrays["sum"] - self.vectors[self.dead].sum(axis=0, dtype="f8"))
 
     @cached_property
-    def _codes(self) -> quantised.Codes:
-        return quantised.Codes(self._arrays["codes"])
+    def _codes(self) -> quantised.Codes | None:
+        """None if the part is small or they are damaged, so that it is scanned exactly."""
+        if len(encoded := self._arrays["codes"]):
+            with suppress(RuntimeError, MemoryError):
+                codes = quantised.Codes(encoded)
+                return codes if codes.count == len(self.items) else None
+        return None
 
 
 class Vectors:

@@ -49,6 +49,18 @@ class Query:
         for name, weight in self.weights.items():
             if weight < 0 and name not in PARTS:
                 raise UsageError(f"The weight of the feature {name} can't be below 0.")
+        if self.within is not None:
+            self._check_within(self.within)
+
+    def _check_within(self, radius: float) -> None:
+        if not (isinstance(radius, Real) and float(radius) >= 0):
+            raise UsageError(f"The distance to search within must be 0 or more, not {radius!r}.")
+        parts = (self.weights.get(part, 1) for part in PARTS)
+        avoids = self.unlike or min(*parts, *self.phrases.values()) < 0
+        if len(self.phrases) + len(self.like) != 1 or avoids or self.sketch or self.color:
+            raise UsageError(
+                "A distance is measured from one example, or one text, and nothing else."
+            )
 
     @property
     def by_content(self) -> bool:

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
-from numbers import Real
 
 import numpy as np
 
 from lookalike.errors import UsageError
 from lookalike.features.base import Feature, MetricFeature, TextFeature, VectorFeature
 from lookalike.indexes.layout import Floats, Ids
-from lookalike.retrieval import resemblance, signals
+from lookalike.retrieval import resemblance, shortlist, signals
 from lookalike.retrieval.hits import Hit
 from lookalike.retrieval.query import Query
 from lookalike.retrieval.scores import Ranking, calibrated, chance
@@ -23,10 +21,6 @@ ROUNDING = 1e-6
 
 def ranked(sources: Sources, features: Sequence[Feature], query: Query, radius: float) -> Ranking:
     """The distance is a descriptor's own, and for an embedding 1 less the cosine."""
-    if not isinstance(radius, Real) or math.isnan(radius) or radius < 0:
-        raise UsageError(f"The distance to search within must be 0 or more, not {radius!r}.")
-    if len(query.phrases) + len(query.like) != 1 or query.unlike or query.sketch or query.color:
-        raise UsageError("A distance is measured from one example, or one text, and nothing else.")
     usable = sorted(
         (f for f in features if isinstance(f, TextFeature if query.phrases else signals.Plain)),
         key=lambda f: not isinstance(f, TextFeature),
@@ -47,7 +41,7 @@ def ranked(sources: Sources, features: Sequence[Feature], query: Query, radius: 
 
 def _measured(sources: Sources, feature: Feature, query: Query) -> tuple[Floats, Floats]:
     if isinstance(feature, MetricFeature):
-        distances = signals.by_example(sources, feature, query, 1).distances
+        distances = _by_descriptor(sources, feature, query)
         return distances, calibrated(distances)
     if isinstance(feature, TextFeature) and query.phrases:
         [text], vectors = query.phrases, sources.vectors(feature)
@@ -56,6 +50,20 @@ def _measured(sources: Sources, feature: Feature, query: Query) -> tuple[Floats,
     assert isinstance(feature, VectorFeature)
     cosines = resemblance.likeness(sources, feature, query).cosines
     return np.maximum(1 - cosines, 0), chance(feature.example_odds(cosines))
+
+
+def _by_descriptor(sources: Sources, feature: MetricFeature, query: Query) -> Floats:
+    """A metric copies its rows, so a large library's are measured a block at a time."""
+    items = sources.vectors(feature).items
+    if len(items) < shortlist.LARGE:
+        return signals.by_example(sources, feature, query, 1).distances
+    distances, order = np.empty(len(items), np.float32), np.argsort(items)
+    blocks = -(-len(items) // shortlist.BLOCK)
+    for start in range(blocks):
+        rows = order[start::blocks]  # from all over, as some metrics are fitted to their rows
+        block = sources.narrowed(items[rows], items[:0])
+        distances[rows] = signals.by_example(block, feature, query, 1).distances
+    return distances
 
 
 def _ranking(name: str, recipe: int, items: Ids, distances: Floats, scores: Floats) -> Ranking:
