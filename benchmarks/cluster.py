@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import shutil
 import sqlite3
 import subprocess
@@ -19,6 +20,7 @@ from lookalike.models.siglip import Siglip
 from lookalike.store.catalogue import DATABASE
 
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+NO_PROFILER = {"DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False"}  # as docs/cluster.md advises
 
 
 @contextmanager
@@ -29,7 +31,8 @@ def cluster(scratch):
     try:
         for arguments in (("scheduler", "--port", "0"), worker, worker):
             command = [sys.executable, "-m", "dask", *arguments, "--scheduler-file", file]
-            started.append(psutil.Popen([*command, *LOOPBACK], stderr=subprocess.DEVNULL))
+            options = {"stderr": subprocess.DEVNULL, "env": os.environ | NO_PROFILER}
+            started.append(psutil.Popen([*command, *LOOPBACK], **options))
         with Client(scheduler_file=str(file), timeout=60) as client:
             client.wait_for_workers(2, timeout=60)
         yield json.loads(file.read_text())["address"], started[1:]

@@ -13,6 +13,7 @@ from lookalike.retrieval import shortlist
 from tests.conftest import InProcess
 from tests.films import film, shot
 from tests.pictures import fill, names, picture, write
+from tests.sounds import melody, write_film
 
 COUNT = 12
 
@@ -227,3 +228,23 @@ def test_the_commands(library, paths, tmp_path):
     library.index()
     report = json.loads(run("vectors", "import", "mine", tmp_path / "v.npy", "--json").stdout)
     assert report["rows"] == COUNT - 1 and report["unused"][0]["path"] == str(paths[1])
+
+
+def test_a_bare_vector_is_an_example(library, paths):
+    rows, query = drawn(1), drawn(2)[0]
+    library.import_vectors("mine", rows, paths)
+    expected = [paths[row].name for row in np.argsort(-cosines(np.vstack([query, rows]))[1:])]
+    assert found(library, 1e30 * query) == found(library, [query, query]) == expected
+    for bad, why in ((query[:5], "6 numbers"), (0 * query, "zeros"), (rows, "one row")):
+        with pytest.raises(UsageError, match=why):
+            found(library, bad)
+    with pytest.raises(UsageError, match="imported feature"):
+        library.search(like=query)
+
+
+def test_a_videos_rows_describe_its_frames_and_not_its_sound(library, photos):
+    write_film(photos / "a.mp4", list(shot(1, 2)), melody(2), fps=12)
+    library.index([photos], ["color", "sound"])
+    frames = library.export_vectors(photos.parent / "colors.npy", "color")
+    assert library.status().items > frames
+    assert library.import_vectors("mine", [[1, 0]], ["a.mp4"]).items == frames

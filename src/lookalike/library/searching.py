@@ -8,8 +8,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Unpack
 
+import numpy as np
+
 from lookalike.errors import UsageError
+from lookalike.indexes.layout import Array
 from lookalike.library.base import Base, feature_names
+from lookalike.retrieval.bare import BareVector
 from lookalike.retrieval.examples import Example
 from lookalike.retrieval.filters import Filters, PathLike, as_paths, condition_of
 from lookalike.retrieval.hits import Hit, Hits
@@ -18,7 +22,8 @@ from lookalike.retrieval.query import Query, check_weight
 from lookalike.retrieval.search import search
 
 LIMIT = 20
-Examples = PathLike | Hit | Iterable[PathLike | Hit] | Mapping[PathLike | Hit, float]
+Given = PathLike | Hit | Array
+Examples = Given | Iterable[Given] | Mapping[PathLike | Hit, float]
 
 
 class Searching(Base):
@@ -111,14 +116,20 @@ def liked_and_unliked(
 
 
 def as_examples(given: Examples | None) -> list[Example]:
-    each = [given] if isinstance(given, str | os.PathLike | Hit) else list(given or ())
+    each = [given] if isinstance(given, str | os.PathLike | Hit | np.ndarray) else list(given or ())
     return [
         replace(
-            Example.of(one) if isinstance(one, Hit) else Example(as_paths([one])[0]),
+            _example(one),
             weight=check_weight(given[one]) if isinstance(given, Mapping) else 1,
         )
         for one in each
     ]
+
+
+def _example(given: Given) -> Example:
+    if isinstance(given, np.ndarray):
+        return BareVector(vector=given)
+    return Example.of(given) if isinstance(given, Hit) else Example(as_paths([given])[0])
 
 
 def _checked(limit: int) -> int:

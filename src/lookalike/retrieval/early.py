@@ -28,7 +28,9 @@ class Joint:
         self._scales = dict(zip(held, np.sqrt(weights, dtype=np.float32), strict=True))
         self._placings = {feature: _placing(feature, held[feature]) for feature in held}
         self.items: Ids = reduce(np.union1d, (vectors.items for vectors in held.values()))
-        sample = self._joined(self.items[:: len(self.items) // SAMPLE + 1])
+        # Of a shortlist, only the items that stand for the library, or its best would set the axes.
+        usual = reduce(np.union1d, (vectors.items[vectors.typical] for vectors in held.values()))
+        sample = self._joined(usual[:: len(usual) // SAMPLE + 1])
         self._axes = np.linalg.svd(sample, full_matrices=False)[2][:DIMENSIONS].T
         blocks = np.array_split(self.items, len(self.items) // BLOCK + 1)
         self.rows = unit_rows(np.vstack([self._joined(block) @ self._axes for block in blocks]))

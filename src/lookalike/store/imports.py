@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from lookalike.store import contents
 from lookalike.store.catalogue import Db, scalar
 
 
@@ -44,10 +45,11 @@ def items_at(db: Db, file: int, page: int | None, time: float | None) -> list[in
 
 
 def items_in(db: Db, content: int | None, page: int | None, time: float | None) -> list[int]:
-    """A page, or the key frame nearest to a time. With neither, all the items."""
+    """A page, or the key frame nearest to a time. With neither, all of them."""
     sql = """SELECT item.id, page, time, duration FROM item JOIN content ON content.id = content
              WHERE content = ? ORDER BY position"""
-    rows = [r for r in db.execute(sql, (content,)) if page in (None, r[1] or 1)]
+    own = set(contents.items_of(db, content))  # of a video, not the stretches of its sound
+    rows = [r for r in db.execute(sql, (content,)) if r[0] in own and page in (None, r[1] or 1)]
     if time is None:
         return [item for item, *_ in rows]
     frames = [
