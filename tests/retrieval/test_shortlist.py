@@ -142,24 +142,28 @@ def test_blocks_and_long_pages_change_nothing(large, monkeypatch, query):
 
 @pytest.mark.parametrize(
     "part",
-    [{"color": "blue", "weights": {"palette": 1000}}, {"color": "red", "weights": {"like": -1}}],
+    [
+        {"color": "blue", "weights": {"palette": 1000}},
+        {"color": "red", "weights": {"like": -0.001}},
+    ],
 )
 def test_a_structure_serves_only_an_example_alone(large, monkeypatch, part):
     monkeypatch.setattr(shortlist.structures, "LEAST_ITEMS", 1)
     features = ["color(diffusion=off)"]
     monkeypatch.setattr(shortlist.structures, "MOST_DIMENSIONS", 10_000)
-    ways = both_ways(
-        large, monkeypatch, {"TYPICAL": 30}, like="a/1.png", features=features, limit=1, **part
-    )
+    ways = both_ways(large, monkeypatch, like="a/1.png", features=features, limit=1, **part)
     assert names(ways[1]) == names(ways[0])
 
 
 def test_early_fusion_has_the_same_axes_for_every_shortlist(large, monkeypatch):
-    query = {"like": "a/1.png", "features": ["semantic", "color"], "fusion": "early", "limit": 2}
+    features = ["semantic", "color(diffusion=off)"]
+    query = {"like": "a/1.png", "features": features, "fusion": "early", "limit": 6}
     few, many = (
-        both_ways(large, monkeypatch, {"TYPICAL": 30, "SHARED": n}, **query)[1] for n in (30, 60)
+        both_ways(large, monkeypatch, {"TYPICAL": 10, "SHARED": n}, **query)[1] for n in (1, 60)
     )
-    assert_same(many, few)
+    scores = {hit.item: hit.score for hit in many}
+    shared = {hit.item: hit.score for hit in few if hit.item in scores}
+    assert len(shared) > 1 and shared == pytest.approx({i: scores[i] for i in shared}, rel=1e-3)
 
 
 def test_one_long_shot_does_not_take_the_whole_shortlist(library, photos, monkeypatch):

@@ -116,14 +116,11 @@ def liked_and_unliked(
 
 
 def as_examples(given: Examples | None) -> list[Example]:
-    each = [given] if isinstance(given, str | os.PathLike | Hit | np.ndarray) else list(given or ())
-    return [
-        replace(
-            _example(one),
-            weight=check_weight(given[one]) if isinstance(given, Mapping) else 1,
-        )
-        for one in each
-    ]
+    if isinstance(given, Mapping):
+        return [replace(_example(one), weight=check_weight(w)) for one, w in given.items()]
+    if isinstance(given, str | os.PathLike | Hit | np.ndarray):
+        return [_example(given)]
+    return [_example(one) for one in given or ()]
 
 
 def _example(given: Given) -> Example:

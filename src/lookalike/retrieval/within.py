@@ -11,6 +11,7 @@ from lookalike.errors import UsageError
 from lookalike.features.base import Feature, MetricFeature, TextFeature, VectorFeature
 from lookalike.indexes.layout import Floats, Ids
 from lookalike.retrieval import resemblance, shortlist, signals
+from lookalike.retrieval.early import Plain
 from lookalike.retrieval.hits import Hit
 from lookalike.retrieval.query import Query
 from lookalike.retrieval.scores import Ranking, calibrated, chance
@@ -22,7 +23,7 @@ ROUNDING = 1e-6
 def ranked(sources: Sources, features: Sequence[Feature], query: Query, radius: float) -> Ranking:
     """The distance is a descriptor's own, and for an embedding 1 less the cosine."""
     usable = sorted(
-        (f for f in features if isinstance(f, TextFeature if query.phrases else signals.Plain)),
+        (f for f in features if isinstance(f, TextFeature if query.phrases else Plain)),
         key=lambda f: not isinstance(f, TextFeature),
     )
     if not usable or (
