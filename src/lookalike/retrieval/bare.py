@@ -45,7 +45,7 @@ class BareVector(Example):
     def content(self, db: Db) -> None:
         return None
 
-    def kind(self, db: Db) -> str:
+    def kind(self, db: Db, heard: bool = False) -> str:
         return "image"
 
     def is_blank(self, db: Db) -> bool:
