@@ -86,10 +86,10 @@ class _Words:
             raise _fault(self.line, f"expected {wanted}, but found {word[:30]!r}")
         return word.upper()
 
-    def number(self, wanted: str) -> float:
+    def number(self, wanted: str, largest: float = LARGEST) -> float:
         if (word := self.take(wanted)) == ":":
             word = self.take(wanted)
-        return _number(word, self.line, wanted)
+        return _number(word, self.line, wanted, largest)
 
     def name(self) -> str:
         """The rest of the line, up to a brace."""
@@ -99,12 +99,12 @@ class _Words:
         return " ".join(words)[-LONGEST_NAME:]
 
 
-def _number(word: str, line: int, wanted: str) -> float:
+def _number(word: str, line: int, wanted: str, largest: float = LARGEST) -> float:
     try:
         number = float(word)
     except ValueError:
         number = math.nan
-    if not abs(number) <= LARGEST:
+    if not abs(number) <= largest:
         raise _fault(line, f"expected {wanted}, but found {word[:30]!r}")
     return number
 
@@ -115,7 +115,7 @@ def _take(lines: Lines) -> Take:
     if not (width := sum(len(joint.channels) for joint in joints)):
         raise _fault(words.line, "no joint has channels")
     words.one_of("FRAMES")
-    stated = words.number("the number of frames")
+    stated = words.number("the number of frames", math.inf)
     if words.one_of("FRAME", "FRAMETIME") == "FRAME":
         words.one_of("TIME")
     frame_time, line = words.number("the frame time"), words.line

@@ -165,7 +165,8 @@ def _stretches(phrase: Floats, run: _Run, paths: Paths) -> Iterator[tuple[float,
         begin = max(min((first + last + 1 - length) // 2, count - length), 0)
         overall = np.linalg.norm(poses.summary(run.frames[begin : begin + length]) - wanted)
         distance = float(poses.blend(paths.costs[last], np.asarray(overall)))
-        yield distance, origin + first / RATE, min(origin + (last + 1) / RATE, run.windows[-1].end)
+        end = last + max((last - first) / len(phrase), 1)  # the last frame lasts, at this tempo
+        yield distance, origin + first / RATE, min(origin + end / RATE, run.windows[-1].end)
 
 
 def _nearest(found: Sequence[Array]) -> Array:
