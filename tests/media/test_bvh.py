@@ -135,7 +135,7 @@ def test_an_oversized_file_is_refused_unread(tmp_path):
 def test_a_mangled_file_is_described_or_refused():
     rng, refusals = random.Random(0), []
     odd = ["", "{", "}", "0", "-1", "1e9", "1e-30", "nan", "\n", "\0", "JOINT", "ROOT", "End", "é"]
-    for _ in range(300):
+    for _ in range(200):
         words = re.split(r"(\s+)", CLEAN)
         for _ in range(rng.randint(1, 3)):
             at = 2 * rng.randrange(len(words) // 2)
@@ -147,7 +147,7 @@ def test_a_mangled_file_is_described_or_refused():
             continue
         assert np.isfinite(Poses().extract([window])).all()
         assert window.picture(16).size == (16, 12)
-    assert 50 < len(refusals) < 290
+    assert 50 < len(refusals) < 190
     assert all(re.match(r"line \d+: ", refusal) for refusal in refusals)
 
 

@@ -10,9 +10,11 @@ from lookalike.cli import app
 from lookalike.errors import UsageError
 from lookalike.features.poses import Poses
 from lookalike.media import bvh
+from lookalike.web.server import Server
 from tests.conftest import InProcess
 from tests.takes import NAMELESS, bow, dance, walk, wave, write_take
 from tests.takes import bvh as text_of
+from tests.web.serving import Client
 
 LONG, BEAST = dance(1), dance(2)
 
@@ -72,9 +74,11 @@ def test_a_clip_finds_its_stretch(takes, folder, tmp_path, speed, seconds):
         assert min(one.end, other.end) - max(one.start, other.start) < 0.3 * speed * seconds + 0.5
 
 
-def test_a_long_example_finds_itself(takes, folder):
+def test_an_example_in_the_library_finds_itself(takes, folder):
     hit = takes.search(like=[folder / "long.bvh"], limit=1)[0]
     assert (hit.path, hit.score) == (folder / "long.bvh", pytest.approx(1, abs=0.01))
+    hit = takes.search(like=[folder / "beast.bvh"])[0]
+    assert (hit.start, hit.end) == pytest.approx((0, 9), abs=0.01)
 
 
 @pytest.mark.parametrize("name", ["walk.bvh", "wave.bvh", "bow.bvh"])
@@ -95,6 +99,13 @@ def test_an_unknown_skeleton_matches_only_its_like_and_says_so(takes, folder, tm
     assert "only with takes of the same skeleton" in " ".join(done.stderr.split())
     with pytest.raises(UsageError, match="can't be compared"):
         takes.search(like=[clip, folder / "walk.bvh"])
+
+
+def test_the_web_app_is_told_too(takes):
+    with Server(takes, port=0) as server, Client(server) as client:
+        hit = client.named("beast.bvh")
+        answer = client.ask("search", like=[{"file": hit["file"], "item": hit["item"]}])
+    assert "same skeleton" in answer["notice"]
 
 
 def test_filters_and_marks_apply(takes, folder):

@@ -121,7 +121,8 @@ def summary(frames: Floats) -> Floats:
 
 def blend(poses_apart: Array, summaries_apart: Array) -> Floats:
     """A geometric mean. The very same poses are near, whatever another speed does to a summary."""
-    mean = poses_apart**ORDER * summaries_apart ** (1 - ORDER)
+    # Two alignments may share a summary, and the better must win even if that matches exactly.
+    mean = poses_apart**ORDER * np.hypot(summaries_apart, 0.1 * poses_apart) ** (1 - ORDER)
     return np.asarray(np.minimum(mean, poses_apart * (1 + poses_apart / SAME)), np.float32)
 
 
@@ -153,7 +154,7 @@ def _value(window: Window) -> Array:
     check = np.cos(np.outer(np.arange(CHECK.start, CHECK.stop), np.arange(len(every)) ** 2)) @ every
     padded = np.resize(frames, (FRAMES, frames.shape[1]))  # by repeating, which adds no new pose
     value = np.concatenate([list(_key(take)), [len(frames)], check, padded.ravel()])
-    return np.clip(value, -APART, APART)
+    return np.asarray(np.clip(value, -APART, APART))  # within half precision
 
 
 def _eased(speeds: Array) -> Array:

@@ -48,7 +48,8 @@ def warp(query: Floats, sequences: Sequence[Floats], bend: float) -> list[Paths]
         slide = np.clip(along / lengths, -0.5, 0.5)
         saved = slide * (2 * along - slide * lengths)
         totals += np.sqrt(np.maximum(squares - 2 * (frames @ frame) + frame @ frame - saved, 0))
-    return [Paths(totals[place] / len(query), starts[place] - place.start) for place in places]
+    totals /= len(query)
+    return [Paths(totals[place], starts[place] - place.start) for place in places]
 
 
 def _stepped(totals: Floats, starts: Frames, bend: float) -> tuple[Floats, Frames]:
