@@ -19,7 +19,7 @@ from lookalike.media.subtitles import Cue
 from lookalike.media.windows import RATE, Window
 from lookalike.models.whisper import DEFAULT_MODEL, Whisper, is_installed
 
-SECONDS_PER_MEGABYTE = 5  # of the model, for a batch: some twenty times what one core takes
+SECONDS_PER_MEGABYTE = 10  # of the model, for a batch: over thirty times what one core takes
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import os
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -125,5 +126,7 @@ def _library() -> Any:
     runtime.load()  # for the voice detector, which would import it with its telemetry on
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     import faster_whisper
+    from tqdm import tqdm
 
+    tqdm.set_lock(threading.RLock())  # its own is a semaphore, which an ended worker would leak
     return faster_whisper
