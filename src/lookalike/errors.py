@@ -13,6 +13,10 @@ class UnreadableError(LookalikeError):
     """A file's bytes are not media that can be decoded."""
 
 
+class IncompleteError(UnreadableError):
+    """A file needs another beside it, which is not there now but may be next time."""
+
+
 class ModelError(LookalikeError):
     """A model can't be downloaded, found or built."""
 

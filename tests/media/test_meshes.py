@@ -138,7 +138,7 @@ def test_only_buffers_in_the_folder_are_read(scene, tmp_path):
     os.mkfifo(tmp_path / "model/pipe")
     for uri in ("pipe", "absent.bin"):
         tree["buffers"][0]["uri"] = uri
-        with pytest.raises(FileNotFoundError, match="is missing"):
+        with pytest.raises(UnreadableError, match="is missing"):
             load()
 
 

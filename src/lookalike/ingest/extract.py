@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from lookalike.errors import UnreadableError, reason
+from lookalike.errors import IncompleteError, UnreadableError, reason
 from lookalike.features.base import Feature
 from lookalike.ingest import pieces, watchdog
 from lookalike.ingest.items import describe, resolution_for
@@ -93,6 +93,8 @@ def run(job: Job | PartJob) -> Outcome:
             stamp = job.stamp if isinstance(job, PartJob) else Stamp.of(os.fstat(file.fileno()))
             try:
                 outcome = _part(job, file) if isinstance(job, PartJob) else _read(job, file, stamp)
+            except IncompleteError as error:
+                outcome = Blocked(str(error))
             except UnreadableError as error:
                 outcome = Refused(str(error))
             # By its path, which also fails if a disk went away and a decoder took that for damage.

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import base64
-import errno
 import io
 import json
 import struct
@@ -14,7 +13,7 @@ from urllib.parse import unquote, urlsplit
 
 import numpy as np
 
-from lookalike.errors import UnreadableError
+from lookalike.errors import IncompleteError, UnreadableError
 from lookalike.media import mesh_limits as limits
 from lookalike.media.surface import Faces, Points
 
@@ -130,7 +129,6 @@ def _check_size(tree: Tree) -> None:
 
 
 def _beside(folder: Path, uri: str, room: int) -> bytes:
-    """A buffer that is absent is an `OSError`, as the model itself is sound and is tried again."""
     name = Path(unquote(uri).replace("\\", "/"))
     outside = UnreadableError(f"it refers to {uri[:100]!r}, which is outside its folder")
     if urlsplit(uri).scheme or name.anchor or ".." in name.parts:
@@ -139,7 +137,7 @@ def _beside(folder: Path, uri: str, room: int) -> bytes:
     if not path.is_relative_to(folder.resolve()):  # through a link
         raise outside
     if not path.is_file():  # a pipe would never end
-        raise FileNotFoundError(errno.ENOENT, f"its buffer {str(name)[:100]!r} is missing")
+        raise IncompleteError(f"its buffer {str(name)[:100]!r} is missing")
     if path.stat().st_size > room:
         raise UnreadableError(f"with its buffers it is over the limit of {limits.MEGABYTES} MB")
     return path.read_bytes()

@@ -56,7 +56,7 @@ class Surface:
 
     @property
     def centres(self) -> Points:
-        return np.asarray(sum(self.vertices[corner] for corner in self.faces.T)) / 3
+        return np.asarray(sum(self.vertices[corner] for corner in self.faces.T) / 3)
 
     @cached_property
     def areas(self) -> Points:
