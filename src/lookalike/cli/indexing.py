@@ -129,7 +129,7 @@ def status(library: options.LibraryPath = None, json: options.Json = False) -> N
     if state.rough:
         show(f"`lookalike index` will refine {count(state.rough, 'quickly read video')}.")
     tables: dict[tuple[str, ...], list[tuple[str, ...]]] = {
-        ("files", "feature"): [(f"{n:,}", name) for name, n in state.features.items() if n],
+        ("files", "feature"): [(f"{n:,}", name) for name, n in state.features.items()],
         ("files", "to read", "state", "folder"): [
             (f"{f.files:,}", f"{f.pending:,}" * bool(f.pending), "offline" * f.offline, str(f.path))
             for f in state.folders

@@ -156,7 +156,8 @@ class Indexer:
             yield from pipeline.run(self.executor, lambda: 3 * jobs)
         else:
             told = 0
-            with WorkerPool(jobs, partial(extract.warm_up, list(features.values()))) as pool:
+            needed = [f for f in features.values() if pipeline.kinds.intersection(f.kinds)]
+            with WorkerPool(jobs, partial(extract.warm_up, needed)) as pool:
                 for _ in pipeline.run(pool, lambda: 3 * jobs):
                     for note in pool.notes[told:]:
                         self._tell(note)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -14,7 +15,7 @@ from lookalike.ingest.extract import Blocked, Job, NeedsMemory, Outcome, PartJob
 from lookalike.ingest.plan import Entry
 from lookalike.ingest.pool import WorkerLostError
 from lookalike.ingest.recipes import Wanted
-from lookalike.media.kinds import describes
+from lookalike.media.kinds import describes, kinds_by_suffix
 from lookalike.store import contents, files, videos
 from lookalike.store.catalogue import Catalogue, Db
 from lookalike.store.videos import Part
@@ -58,6 +59,7 @@ class Pipeline:
         self._finished = 0
         self.changes: dict[tuple[int, int], record.Change] = {}
         self.extracted = 0
+        self.kinds = kinds_by_suffix(os.fsdecode(entry.relative) for entry in entries)
 
     @property
     def done(self) -> float:

@@ -53,7 +53,7 @@ def status(catalogue: Catalogue) -> Status:
             files=files,
             items=scalar(db, "SELECT count(*) FROM item"),
             pending=scalar(db, "SELECT count(*) FROM pending"),
-            features=having,
+            features={spec: count for spec, count in having.items() if count},
             folders=known,
             skipped=skipped_in(db, folders.scopes(db, [])),
             damaged=damaged_in(db, folders.scopes(db, [])),

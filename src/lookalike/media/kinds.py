@@ -7,7 +7,7 @@ an item, and which the features of that kind describe.
 from __future__ import annotations
 
 import importlib
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, Protocol, runtime_checkable
@@ -71,6 +71,14 @@ def kind_of(file: BinaryIO, name: str) -> str:
     only_sound = is_only_sound(file)
     file.seek(0)
     return "audio" if only_sound else "video"
+
+
+def kinds_by_suffix(names: Iterable[str]) -> set[str]:
+    """All that these files may turn out to be, or to have in them."""
+    suffixes = {"." + name.rpartition(".")[2].lower() for name in names}
+    kinds = {kind for kind, reader in READERS.items() if suffixes & reader.suffixes}
+    others = suffixes.difference(*(reader.suffixes for reader in READERS.values()))
+    return kinds.union(PICTURES, ["audio"]) if others else kinds
 
 
 def read(kind: str, file: BinaryIO, path: Path) -> Reading:
