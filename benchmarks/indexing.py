@@ -1,4 +1,4 @@
-"""Indexing 12 MP JPEGs and a cold text search, beside the plain script."""
+"""Indexing 12 MP JPEGs with the default features, and a cold text search, beside the plain script."""
 
 import argparse
 import sqlite3
@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+import psutil
 from measure import LOOKALIKE, PEERS, best_of, run
 from PIL import Image, ImageOps
 
@@ -26,9 +27,8 @@ def write_photos(sources, folder):
 
 
 def stored_vectors(library):
-    sql = (
-        "SELECT data FROM file JOIN item USING (content) JOIN value ON item = item.id ORDER BY path"
-    )
+    sql = """SELECT data FROM file JOIN item USING (content) JOIN value ON item = item.id
+             JOIN recipe ON recipe.id = recipe WHERE spec = 'semantic' ORDER BY path"""
     rows = sqlite3.connect(library / DATABASE).execute(sql)
     return np.array([np.frombuffer(data, np.float16) for (data,) in rows], np.float32)
 
@@ -45,8 +45,10 @@ def main():
         write_photos(sorted(args.photos.iterdir())[: args.count], photos)
         plain, here = (args.peer, PEERS / "plain.py"), ("--library", library)
 
-        theirs = run(*plain, "index", photos, vectors)
-        ours = run(*LOOKALIKE, "index", photos, "--features", "semantic", *here)
+        theirs = run(*plain, "index", photos, vectors, "sift")
+        psutil.cpu_percent()
+        ours = run(*LOOKALIKE, "index", photos, *here)
+        print(f"the cores were {psutil.cpu_percent():.0f}% busy")
         loop = float(theirs.output)
         print(f"plain, less start-up: {args.count / loop:.2f} a second, {theirs.peak_mb:.0f} MB")
         print(

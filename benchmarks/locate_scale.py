@@ -1,7 +1,7 @@
-"""The first pass of `locate` among 10,000 and 100,000 pictures, beside the query's own SIFT.
+"""The first pass of `locate` as a library grows, beside the query's own SIFT.
 
 The made-up pictures draw their points from a real library's, so words have their true frequencies.
-It needs about 5 GB of disk.
+It needs about 5 GB of disk for each 100,000.
 """
 
 import argparse
@@ -9,6 +9,7 @@ import json
 import multiprocessing
 import statistics
 import tempfile
+from itertools import pairwise, starmap
 from pathlib import Path
 
 import cv2
@@ -78,13 +79,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("library", help="a library of real photos, for their word statistics")
     parser.add_argument("task", type=Path, help="a locate task, such as covers.json")
+    parser.add_argument("--sizes", type=int, nargs="+", default=[10_000, 100_000])
     args = parser.parse_args()
     task, root = json.loads(args.task.read_text()), args.task.resolve().parent
     queries = [query for query in task["queries"] if query["relevant"]]
     queries, pool = queries[:: len(queries) // QUERIES], real_points(args.library)
     with tempfile.TemporaryDirectory() as folder, lookalike.Library(folder) as library:
         library.index([root / name for name in task["collection"]], ["keypoints"])
-        for numbers in (range(10_000), range(10_000, 100_000)):
+        for numbers in starmap(range, pairwise([0, *args.sizes])):
             grow(library, pool, numbers)
             with multiprocessing.get_context("spawn").Pool(1) as fresh:
                 print(f"{numbers.stop:,}:", fresh.apply(measure, (folder, root, queries)))
