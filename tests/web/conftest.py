@@ -1,28 +1,65 @@
-"""Real servers on free loopback ports."""
+"""Real servers on free loopback ports, and real Chromium."""
 
+import shutil
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
 from lookalike import Library
+from lookalike.web import workshop
 from lookalike.web.server import Server
 from tests.web.serving import Client
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+NO_GPU = ["--disable-gpu", "--disable-software-rasterizer"]  # emulating one is slow
+PATIENCE_MS = 120_000  # for a busy machine that has yet to compile Numba's functions
+# Or on a slow machine a message could go before a test has seen it.
+LASTING_MESSAGES = """{
+    const later = setTimeout;
+    setTimeout = (action, ms) => (ms >= 6000 ? 0 : later(action, ms));
+}"""
+
+
+@pytest.fixture(scope="package")
+def browser():
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("Chromium is not on PATH")
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=[*QUIET, *NO_GPU])
+
+
+@pytest.fixture(scope="module")
+def tab(browser):
+    """It keeps the console's `errors`."""
+    size = {"width": 1100, "height": 700}
+    with browser.new_context(viewport=size, reduced_motion="reduce") as context:
+        context.grant_permissions(["clipboard-read", "clipboard-write"])
+        context.set_default_timeout(PATIENCE_MS)
+        context.add_init_script(LASTING_MESSAGES)
+        tab = context.new_page()
+        tab.errors = []
+        tab.on("console", lambda line: line.type == "error" and tab.errors.append(line.text))
+        tab.on("pageerror", lambda error: tab.errors.append(str(error)))
+        yield tab
 
 
 @pytest.fixture(scope="module")
 def serve() -> Iterator[Callable[..., Server]]:
-    """`serve(library, folders=())` gives a running server, with `address`, `origin` and `token`.
+    """`serve(library)` gives a running server, with `address`, `origin` and `token`.
 
-    It indexes in the background only if it is given folders. All stop when the module ends.
+    `on_threads` saves starting its workers. All stop when the module ends.
     """
     with ExitStack() as stack:
 
-        def start(library: Library, folders=(), **options) -> Server:
-            server = stack.enter_context(Server(library, port=0, **options))
-            if folders:
-                server.indexing.start(folders)
-            return server
+        def start(library: Library, on_threads=False) -> Server:
+            with pytest.MonkeyPatch.context() as patch:
+                if on_threads:
+                    patch.setattr(workshop, "WorkerPool", lambda jobs, _: ThreadPoolExecutor(jobs))
+                return stack.enter_context(Server(library))
 
         yield start
 

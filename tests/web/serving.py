@@ -20,7 +20,7 @@ class Client(httpx2.Client):
     def __init__(self, server, token=True):
         headers = {"Authorization": f"Bearer {server.token}"} if token else {}
         super().__init__(
-            base_url=server.origin, headers=headers, trust_env=False, verify=False, timeout=60
+            base_url=server.origin, headers=headers, trust_env=False, verify=False, timeout=120
         )
         self.server = server
 

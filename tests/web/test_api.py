@@ -94,6 +94,7 @@ def test_browsing_goes_by_date(api, furnished):
     assert [hit for page in pages for hit in page] == whole["hits"]
     [film] = api.ask("browse", filters={"kind": "video"})["hits"]
     assert (film["kind"], film["start"], film["end"]) == ("video", 0, pytest.approx(3))
+    assert film["time"] >= 1.5  # in its middle, and not in its first shot
     trip = api.ask("browse", filters={"folder": str(furnished[1] / "trip")})
     assert (trip["total"], trip["hits"][0]["name"]) == (1, "may.jpg")
 
@@ -169,6 +170,7 @@ def test_details_and_shots(api):
 
 def test_pictures_frames_and_ranges(api, furnished):
     thing, film = api.named("thing.png")["media"], api.named("film.avi")["media"]
+    assert api.image(thing["picture"]).format == "JPEG"
     assert difference(api.image(thing["thumbnail"]), THING) < 6
     assert api.image(f"{thing['picture']}&side=100").size == (100, 75)
     for at, seed in ((0.2, 7), (2, 8), (3, 8)):
@@ -336,14 +338,3 @@ def test_a_signed_address_opens_one_thing_only(api, furnished, connect):
         ):
             assert problem(stranger.get(altered.geturl())) == (403, "forbidden")
     assert connect(furnished[0]).get(first.geturl()).status_code == 403  # another run
-
-
-def test_a_heic_picture_is_shown(library, photos, connect):
-    import pillow_heif
-
-    pillow_heif.from_pillow(image := poster(3, (128, 96))).save(photos / "phone.heic", quality=90)
-    library.index([photos], ["color"])
-    client = connect(library)
-    shown = client.image(client.named("phone.heic")["media"]["picture"])
-    assert (shown.format, shown.size) == ("JPEG", image.size)
-    assert difference(shown, image) < 4

@@ -2,35 +2,33 @@
 
 import csv
 import re
-import shutil
-from base64 import b64encode
 
 import numpy as np
+import pillow_heif
 import pytest
 from PIL import Image, ImageDraw
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from lookalike import Library
 from lookalike.web.server import Server
 from tests.conftest import InProcess
 from tests.films import film, shot
 from tests.pictures import plant, poster, save, write
+from tests.web.browsing import (
+    drag,
+    hand_over,
+    press,
+    search,
+    settle,
+    shown,
+    start_page,
+    tile,
+    visit,
+)
 
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-NO_GPU = ["--disable-gpu", "--disable-software-rasterizer"]  # emulating one is slow
 MARKUP = "<img src=x onerror=alert(1)>"
 QUAD = [(200, 90), (440, 110), (430, 300), (190, 280)]  # of the poster in the street
 FILLERS = 85  # more than one page of results
-PATIENCE_MS = 30_000  # for a busy machine: nothing waits this long when all is well
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("Chromium is not on PATH")
-    expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=[*QUIET, *NO_GPU])
 
 
 @pytest.fixture(scope="module")
@@ -46,6 +44,7 @@ def folder(tmp_path_factory):
     save(ring(), folder / "ring.png")
     for n in range(FILLERS):
         write(folder / "fillers" / f"{n}.png", n, (48, 32), taken="2001:01:01 12:00:00")
+    pillow_heif.from_pillow(poster(4, (128, 96))).save(folder / "phone.heic", quality=90)
     film(folder / "playable.webm", shot(10, 2), shot(11, 2), codec="libvpx")
     film(folder / "old.avi", shot(12, 2), shot(13, 2), codec="mpeg4")
     (folder / "broken.jpg").write_bytes(b"\xff\xd8\xff and no more")
@@ -64,77 +63,18 @@ def indexed(browser, folder, model_folder, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def server(indexed, serve):
-    return serve(indexed)
-
-
-@pytest.fixture(scope="module")
-def tab(browser):
-    context = browser.new_context(viewport={"width": 1100, "height": 700}, reduced_motion="reduce")
-    context.grant_permissions(["clipboard-read", "clipboard-write"])
-    context.set_default_timeout(PATIENCE_MS)
-    tab = context.new_page()
-    tab.errors = []
-    tab.on("console", lambda line: line.type == "error" and tab.errors.append(line.text))
-    tab.on("pageerror", lambda error: tab.errors.append(str(error)))
-    return tab
+    return serve(indexed, on_threads=True)
 
 
 @pytest.fixture
 def page(tab, server, tiny_model):
-    """At the start page. The tab is shared, since loading the app is most of a test's time."""
-    if tab.url.startswith(server.origin):
-        visit(tab, "search")
-    else:
-        tab.goto(server.address)
-    expect(tab.get_by_role("heading", name="May 2024")).to_be_visible()
-    yield tab
-    errors, tab.errors = tab.errors, []
-    assert errors == []
+    yield from start_page(tab, server)
 
 
 def ring():
     image = Image.new("RGB", (320, 240), "white")
     ImageDraw.Draw(image).circle((160, 120), 85, fill="gray")
     return image
-
-
-def visit(page, address):
-    page.evaluate("to => import('/static/js/router.js').then(r => r.go(to))", f"#/{address}")
-    settle(page)
-
-
-def settle(page):
-    expect(page.locator("main")).to_have_attribute("aria-busy", "false")
-
-
-def press(where, name):
-    where.get_by_role("button", name=name, exact=True).first.click()
-
-
-def tile(page, name):
-    return page.locator(".tile", has=page.get_by_role("button", name=name, exact=True)).first
-
-
-def shown(page):
-    settle(page)
-    return page.locator(".tile .open").evaluate_all("all => all.map(each => each.ariaLabel)")
-
-
-def search(page, text, choice=0):
-    page.get_by_role("combobox", name="Search").fill(text)
-    for _ in range(choice):
-        page.keyboard.press("ArrowDown")
-    page.keyboard.press("Enter")
-
-
-def drag(page, element, shares):
-    area = element.bounding_box()
-    points = np.array(shares) * (area["width"], area["height"]) + (area["x"], area["y"])
-    page.mouse.move(*points[0])
-    page.mouse.down()
-    for point in points[1:]:
-        page.mouse.move(*point)
-    page.mouse.up()
 
 
 def names(hits):
@@ -169,6 +109,45 @@ def test_a_weight_reaches_the_search(page, indexed):
     assert shown(page)[:10] == names(indexed.search({"a dog": 1, "a cat": 3}, limit=10))
 
 
+def test_the_ranking_panel_lists_what_has_values_and_reorders(page, indexed):
+    [ring] = indexed.search(words="ring")
+    visit(page, f"search?like={ring.file}.{ring.item}")
+    before = shown(page)[:10]
+    press(page, "Ranking")
+    listed = ["Colour", "Lines", "Same object", "Subject", "Texture"]
+    expect(page.get_by_role("slider")).to_have_count(len(listed))
+    assert sorted(page.locator(".slider > :first-child").all_inner_texts()) == listed
+    page.get_by_role("slider", name="Lines").fill("3")
+    press(page, "Done")
+    weighed = indexed.search(like=ring, weights={"edges": 3}, limit=80)
+    assert before != shown(page)[:10] == names(weighed[:10])
+
+    with page.expect_console_message(lambda line: line.type == "error"):
+        visit(page, "search?color=red&w.shape=1")  # as from a bookmark of another library
+    assert "409" in page.errors.pop()
+    page.get_by_role("link", name="Reset the ranking").click()
+    expect(page.locator(".tile .open").first).to_have_accessible_name("red.png")
+
+
+def test_going_to_a_month_and_opening_a_heic_picture(page):
+    page.get_by_label("Go to a month").select_option(label="April 2024")
+    assert shown(page)[0] == "street.png"
+    visit(page, "search?words=phone")
+    press(page, "phone.heic")
+    page.wait_for_function(SHOWS, arg=["img[alt='phone.heic']", small(poster(4, (128, 96)))])
+
+
+def test_a_liked_hit_stays_above_the_line(page, indexed):
+    [ring] = indexed.search(words="ring")
+    ranked = indexed.search(color="red", like=ring, limit=80)
+    assert "ring.png" not in names(hit for hit in ranked if hit.good)
+    visit(page, f"search?color=red&like={ring.file}.{ring.item}")
+    first, *rest = shown(page)
+    assert (first, "ring.png" in rest) == ("ring.png", False)
+    good = 1 + sum(hit.good for hit in ranked)
+    expect(page.locator(".divider + .tile")).to_have_attribute("data-index", str(good))
+
+
 def test_an_upload_finds_its_object_and_the_line_follows_the_good_hits(page, indexed, tmp_path):
     example = save(poster(1).rotate(90, expand=True), tmp_path / "example.png")
     page.locator("input[type=file]").set_input_files(example)
@@ -179,13 +158,7 @@ def test_an_upload_finds_its_object_and_the_line_follows_the_good_hits(page, ind
 
 
 def test_a_pasted_picture_can_be_boxed(page, folder):
-    paste = """text => {
-        const bytes = Uint8Array.from(atob(text), letter => letter.charCodeAt(0));
-        const clipboardData = new DataTransfer();
-        clipboardData.items.add(new File([bytes], "pasted.png"));
-        dispatchEvent(new ClipboardEvent("paste", { clipboardData }));
-    }"""
-    page.evaluate(paste, b64encode((folder / "street.png").read_bytes()).decode())
+    hand_over(page, "paste", folder / "street.png")
     press(page, "Like this")
     press(page, "Find an object in it")
     page.keyboard.press("Enter")
@@ -195,10 +168,10 @@ def test_a_pasted_picture_can_be_boxed(page, folder):
 
 def test_a_bad_upload_is_explained(page):
     notes = {"name": "notes.jpg", "mimeType": "image/jpeg", "buffer": b"not a picture"}
-    page.locator("input[type=file]").set_input_files(notes)
+    with page.expect_console_message(lambda line: line.type == "error"):
+        page.locator("input[type=file]").set_input_files(notes)
     expect(page.get_by_role("alert")).to_contain_text("notes.jpg")
     assert "Failed to load resource" in page.errors.pop()
-    page.get_by_role("alert").click()
 
 
 def test_a_dragged_box_is_outlined_in_another_picture(page):
@@ -227,14 +200,18 @@ def test_a_box_by_keys_alone(page):
     assert re.search(r"box=190%2C11[34]%2C224%2C159&locate=1", page.url)
 
 
-def test_thumbs_refine_and_become_a_concept_and_a_tag(page, indexed, folder):
+def test_thumbs_refine_and_become_a_concept_and_a_tag_until_those_are_removed(
+    page, indexed, folder
+):
     visit(page, "search?text=a+dog")
     liked, unliked = [name for name in shown(page) if name[0].isdigit()][:2]
     press(tile(page, unliked), "Less like this")
     settle(page)
     press(tile(page, liked), "More like this")
     like, unlike = (folder / "fillers" / name for name in (liked, unliked))
-    assert shown(page)[:10] == names(indexed.search("a dog", like=like, unlike=unlike, limit=10))
+    refined = shown(page), names(indexed.search("a dog", like=like, unlike=unlike, limit=80))
+    ours, theirs = ([name for name in each if name != liked][:10] for each in refined)
+    assert ours == theirs
     for kind in ("concept", "tag"):
         press(page, f"Save as a {kind}")
         page.get_by_label("Name").fill(f"my {kind}")
@@ -242,6 +219,15 @@ def test_thumbs_refine_and_become_a_concept_and_a_tag(page, indexed, folder):
         expect(page.get_by_role("dialog")).to_have_count(0)
     assert indexed.concepts() == {"my concept": (1, 1)}
     assert names(indexed.search(tag='"my tag"')) == [liked]
+
+    press(page, liked)
+    press(page, "Remove the tag my tag")
+    expect(page.locator(".tagged")).to_have_count(0)
+    visit(page, "library")
+    press(page, "Forget my concept")
+    press(page.get_by_role("dialog"), "Forget")
+    expect(page.get_by_role("heading", name="Concepts")).to_have_count(0)
+    assert (indexed.concepts(), indexed.tags()) == ({}, {})
 
 
 def test_a_sketch_finds_its_shape(page):
@@ -269,18 +255,18 @@ def test_a_video_opens_at_the_hit_seeks_and_is_boxed(page, tmp_path, name, sourc
     """The frame on the screen is compared, since a transcoded stretch has times of its own."""
     seed = {"playable": 10, "old": 12}[name]
     first, second = (next(iter(shot(n, 1))) for n in (seed, seed + 1))
-    page.locator("input[type=file]").set_input_files(save(second, tmp_path / "frame.png"))
-    expect(page.locator(".chip")).to_have_count(1)
+    hand_over(page, "drop", save(second, tmp_path / "frame.png"))
     settle(page)
     page.locator(".tile .open").first.click()
-    page.wait_for_function(SHOWS, arg=small(second))
+    page.wait_for_function(SHOWS, arg=["video", small(second)])
     expect(page.locator("video")).to_have_attribute("src", re.compile(source))
     expect(page.locator(".timeline i:not(.weak)")).not_to_have_count(0)
     expect(page.locator(".shots button")).to_have_text(["0:00", "0:02"])
     page.locator(".box-layer").click()  # pauses
     press(page, "Shot at 0:00")
-    page.wait_for_function(SHOWS, arg=small(first))
+    page.wait_for_function(SHOWS, arg=["video", small(first)])
     drag(page, page.locator(".box-layer"), [(0.1, 0.1), (0.9, 0.9)])
+    settle(page)
     expect(page.locator(".tile:has(polygon) .flags")).to_have_text(re.compile("0:0[01]"))
 
 
@@ -288,10 +274,10 @@ def small(frame):
     return np.asarray(frame.convert("RGBA").resize((4, 4), Image.Resampling.BOX)).ravel().tolist()
 
 
-SHOWS = """wanted => {
+SHOWS = """([selector, wanted]) => {
     const pen = new OffscreenCanvas(4, 4).getContext("2d");
     pen.imageSmoothingQuality = "high";
-    pen.drawImage(document.querySelector("video"), 0, 0, 4, 4);
+    pen.drawImage(document.querySelector(selector), 0, 0, 4, 4);
     const { data } = pen.getImageData(0, 0, 4, 4);
     return wanted.reduce((sum, value, n) => sum + Math.abs(value - data[n]), 0) / 48 < 12;
 }"""

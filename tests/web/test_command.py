@@ -2,8 +2,10 @@
 
 import os
 import signal
+import socket
 import subprocess
 import sys
+import time
 from types import SimpleNamespace
 
 import psutil
@@ -16,8 +18,19 @@ from tests.pictures import picture
 from tests.web.serving import Client, encoded
 
 
+def begin_upload(client):
+    """One that never ends."""
+    host, port = client.base_url.host, client.base_url.port
+    sender = socket.create_connection((host, port))
+    sender.sendall(
+        f"POST /api/uploads HTTP/1.1\r\nHost: {host}\r\nContent-Length: 1000\r\n"
+        f"Authorization: Bearer {client.server.token}\r\n\r\nthe start".encode()
+    )
+    return sender
+
+
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-def test_a_stop_leaves_no_upload_and_nothing_shows_the_token(tmp_path, stop):
+def test_a_stop_during_an_upload_leaves_nothing_and_nothing_shows_the_token(tmp_path, stop):
     (temporary := tmp_path / "tmp").mkdir()
     with subprocess.Popen(
         [sys.executable, "-m", "lookalike", "serve", "--no-browser", "--port", "0"],
@@ -30,18 +43,23 @@ def test_a_stop_leaves_no_upload_and_nothing_shows_the_token(tmp_path, stop):
         try:
             origin, token = process.stdout.readline().strip().split("/#token=")
             with Client(SimpleNamespace(origin=origin, token=token)) as client:
-                client.upload(encoded(picture(1)))
-            assert list(temporary.glob("*/*.png"))
+                if stop == signal.SIGINT:
+                    client.upload(encoded(picture(1)))
+                sender = begin_upload(client)
+            while len(list(temporary.glob(".*/*"))) < 1 + (stop == signal.SIGINT):
+                assert process.poll() is None
+                time.sleep(0.02)
             server = psutil.Process(process.pid)
             assert {each.laddr.ip for each in server.net_connections()} == {"127.0.0.1"}
             assert not any(token in " ".join(p.cmdline()) for p in [server, *server.children()])
-            process.send_signal(stop)
-            output, errors = process.communicate(timeout=60)
+            with sender:
+                process.send_signal(stop)
+                output, errors = process.communicate(timeout=60)
         finally:
             process.kill()
     assert process.returncode == 0
     assert token not in output + errors
-    assert "Traceback" not in errors
+    assert errors.splitlines()[1:] == ["Stopped. What was indexed is kept."]
     assert not list(temporary.iterdir())
 
 

@@ -7,8 +7,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.retrieval.test_maps import COLOURS, paint
+from tests.web.browsing import press, shown, visit
 from tests.web.serving import problem
-from tests.web.test_browser import browser, press, shown, tab, visit  # noqa: F401
 
 
 @pytest.fixture
@@ -26,7 +26,7 @@ def test_only_the_latest_maps_are_kept(api):
     assert problem(api.post(f"/api/maps/{second['id']}/cells", json=view)) == (404, "missing")
 
 
-def test_exploring_the_map_and_sorting_the_grid(api, tab):  # noqa: F811
+def test_exploring_the_map_and_sorting_the_grid(api, tab):
     tab.set_viewport_size({"width": 390, "height": 760})
     tab.goto(api.server.address)
     tab.get_by_role("link", name="Map").click()
@@ -41,6 +41,7 @@ def test_exploring_the_map_and_sorting_the_grid(api, tab):  # noqa: F811
     expect(tab.get_by_role("dialog")).to_have_count(0)
     tab.locator(".map").focus()
     for key in ("ArrowDown", "ArrowRight"):
+        expect(tab.locator(".map")).to_have_attribute("aria-busy", "false")
         tab.keyboard.press(key)
     name = tab.locator(".open:focus").get_attribute("aria-label")
     tab.keyboard.press("Enter")

@@ -49,7 +49,7 @@ class Viewing(Base):
             return browsing.shots(db, file)
 
     def media(self, hits: Iterable[Hit]) -> dict[int, browsing.Medium]:
-        """The kind and duration of each hit's file, by `item`."""
+        """The duration of each hit's file, and whether the hit is on its sound, by `item`."""
         with self._catalogue.reading() as db:
             return browsing.media(db, (hit.item for hit in hits))
 
@@ -97,10 +97,16 @@ class Viewing(Base):
         with self._catalogue.reading() as db:
             return list(dict.fromkeys(root.path for root in folders.roots(db)))
 
-    def features(self) -> list[Feature]:
-        """Those that the library has, with its own settings."""
+    def features(self, *, with_values: bool = False) -> list[Feature]:
+        """Those that the library has, with its own settings; or only those that describe a file."""
         with self._sources() as sources:
-            return sources.choose(None)
+            held = sources.choose(None)
+            return [f for f in held if not with_values or browsing.has_values(sources.db, f.recipe)]
+
+    def kinds(self) -> list[str]:
+        """The kinds of media that the library holds."""
+        with self._catalogue.reading() as db:
+            return contents.kinds(db)
 
     def extent(self) -> tuple[int, ...]:
         """Numbers that change whenever indexing adds, reads or removes a file."""

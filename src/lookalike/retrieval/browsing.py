@@ -29,8 +29,8 @@ class Timeline:
 
 
 class Medium(NamedTuple):
-    kind: str
-    duration: float | None
+    duration: float | None  # of the file
+    is_sound: bool  # the item is a stretch of a sound file, or of a video's sound
 
 
 def hit(db: Db, file: int, item: int) -> Hit | None:
@@ -38,9 +38,11 @@ def hit(db: Db, file: int, item: int) -> Hit | None:
 
 
 def media(db: Db, items: Iterable[int]) -> dict[int, Medium]:
-    sql = """SELECT item.id, kind, duration FROM item JOIN content ON content.id = item.content
+    sql = """SELECT item.id, duration, kind != 'mocap' AND until IS NOT NULL
+             FROM item JOIN content ON content.id = item.content
              WHERE item.id IN (SELECT value FROM json_each(?))"""
-    return {item: Medium(*rest) for item, *rest in db.execute(sql, (json.dumps(list(items)),))}
+    rows = db.execute(sql, (json.dumps(list(items)),))
+    return {item: Medium(duration, bool(is_sound)) for item, duration, is_sound in rows}
 
 
 def shots(db: Db, file: int) -> list[Hit]:
@@ -48,6 +50,10 @@ def shots(db: Db, file: int) -> list[Hit]:
     items = np.array(contents.items_of(db, content), np.int64)
     scores = np.ones(len(items), np.float32)
     return list(pages.ranked(db, items, scores, Condition().also("file.id = ?", file)))
+
+
+def has_values(db: Db, recipe: str) -> bool:
+    return bool(scalar(db, "SELECT 1 FROM value WHERE recipe = ?", contents.recipe_id(db, recipe)))
 
 
 def extent(db: Db) -> tuple[int, ...]:
@@ -82,7 +88,10 @@ def timeline(
 
 
 def _wholes(db: Db, files: Iterable[int]) -> Iterator[Hit]:
-    sql = "SELECT item.id FROM file JOIN item USING (content) WHERE file.id = ? ORDER BY position"
+    """A still by its first page, and all else by its middle, as a film may open with a fade."""
     for file in files:
-        if first := hit(db, file, scalar(db, f"{sql} LIMIT 1", file)):
-            yield pages.whole(db, first)
+        content = scalar(db, "SELECT content FROM file WHERE id = ?", file)
+        if items := contents.items_of(db, content):
+            middle = 0 if contents.kind_of(db, content) == "image" else len(items) // 2
+            if shown := hit(db, file, items[middle]):
+                yield pages.whole(db, shown)

@@ -19,6 +19,8 @@ from lookalike.store.files import Stamp
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+DRAWN_SIDE = 1024  # at most, for what is not a picture: rendering takes memory by the pixel
+
 
 class ChangedError(UnreadableError):
     """Something else is now at a file's path."""
@@ -63,7 +65,7 @@ def _decoded(
         with closing(kinds.read(kind, file, path).pieces) as pieces:
             for piece in pieces:
                 if not piece.span or piece.span[0] >= (at or 0) - 0.001:
-                    return piece.picture(resolution.long).image
+                    return piece.picture(min(resolution.long, DRAWN_SIDE)).image
         raise UnreadableError(f"{name} has nothing at that time.")
     if at is not None:
         from lookalike.media.video import open_video

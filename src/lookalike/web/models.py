@@ -26,6 +26,7 @@ Code = Literal[
     "model",
     "library",
 ]
+Side = Literal["left", "right", "middle"]
 IndexingState = Literal["idle", "preparing", "indexing", "paused", "waiting", "failed"]
 GroupingState = Literal["idle", "running", "done", "failed"]
 
@@ -159,14 +160,36 @@ class Media(BaseModel):
 
     thumbnail: str
     picture: str = Field(description="Add `&side=` for a size, and `&at=` for a video's frame")
-    original: str | None = Field(default=None, description="A video as it is, with Range")
+    original: str | None = Field(default=None, description="Video or sound as it is, with Range")
     stretch: str | None = Field(default=None, description="Add `&start=&end=`: WebM, at most 30 s")
+    waveform: str | None = Field(default=None, description="Add `&start=&end=`: a `Waveform`")
+    view: str | None = Field(default=None, description="Of a model: add `&azimuth=&elevation=`")
+    figure: str | None = Field(default=None, description="Add `&start=&end=`: a `Figure`")
+
+
+class Waveform(BaseModel):
+    start: float
+    end: float
+    levels: list[float] = Field(description="The loudest sample, from 0 to 1, in equal parts")
+
+
+class Figure(BaseModel):
+    """A stretch of motion capture. Y is up, and the unit is the file's."""
+
+    start: float
+    rate: float = Field(description="Frames a second")
+    parents: list[int] = Field(description="A bone joins each joint to its parent, unless it is -1")
+    sides: list[Side] = Field(description="Of the bone that leads to each joint")
+    head: int | None = Field(description="Its joint, if the skeleton is a human's")
+    frames: list[list[tuple[float, float, float]]] = Field(description="Each joint's x, y and z")
 
 
 class Hit(BaseModel):
     file: int
     item: int
-    kind: str = Field(description="image or video; expect others")
+    kind: str = Field(description="image, video, audio, mesh or mocap; expect others")
+    sound: bool = Field(description="It is a stretch of a sound file, or of a video's sound")
+    duration: float | None = Field(description="Of the file, in seconds")
     path: str = Field(description="Bytes that are not UTF-8 show as U+FFFD")
     name: str
     width: int
@@ -209,7 +232,6 @@ class Timeline(BaseModel):
 
 
 class Details(Hit):
-    duration: float | None
     metadata: dict[str, str | float | bool | list[str]] = Field(description="Only what is known")
     columns: dict[str, str] = Field(description="Imported from tables")
 
@@ -280,9 +302,9 @@ class Feature(BaseModel):
 
 
 class Options(BaseModel):
-    features: list[Feature] = Field(description="Those that the library has")
+    features: list[Feature] = Field(description="Those that the library has values for")
     fusions: list[str] = Field(description="Leave `fusion` out for the default")
-    kinds: list[str]
+    kinds: list[str] = Field(description="Those that the library holds")
     folders: list[str]
     tags: dict[str, int] = Field(description="With their numbers of files")
     concepts: list[Concept]
@@ -320,4 +342,4 @@ class Status(Activity):
     folders: list[Folder]
     skipped: list[Skipped] = Field(description="The first 500")
     skipped_count: int
-    damaged: list[str] = Field(description="Videos of which only a part could be read")
+    damaged: list[str] = Field(description="Files of which only a part could be read")

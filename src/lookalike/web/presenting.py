@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from lookalike.ingest.report import Progress
+from lookalike.retrieval.browsing import Medium
 from lookalike.retrieval.hits import Hit
 from lookalike.store.coverage import Coverage
 from lookalike.web import models
@@ -13,13 +14,14 @@ from lookalike.web.guard import MEDIA, Keys
 from lookalike.web.problems import text
 from lookalike.web.workshop import Upload
 
-PLAYED = ("video",)  # kinds that have an original and stretches
+PLAYED = ("original", "stretch", "waveform")
+FORMS = {"video": PLAYED, "audio": PLAYED, "mesh": ("view",), "mocap": ("figure",)}
 
 
 def hits(context: Context, found: Sequence[Hit]) -> list[models.Hit]:
     """Less any that have just left the library."""
     known = context.library.media(found)
-    return [_hit(context.keys, hit, known[hit.item].kind) for hit in found if hit.item in known]
+    return [_hit(context.keys, hit, known[hit.item]) for hit in found if hit.item in known]
 
 
 def upload(keys: Keys, given: Upload) -> models.Upload:
@@ -43,11 +45,13 @@ def notice(coverage: Coverage | None) -> str | None:
     return None if coverage is None else f"Indexing is unfinished: {coverage}."
 
 
-def _hit(keys: Keys, hit: Hit, kind: str) -> models.Hit:
+def _hit(keys: Keys, hit: Hit, medium: Medium) -> models.Hit:
     return models.Hit(
         file=hit.file,
         item=hit.item,
-        kind=kind,
+        kind=hit.kind,
+        sound=medium.is_sound,
+        duration=medium.duration,
         path=text(hit.path),
         name=text(hit.path.name),
         width=hit.size[0],
@@ -69,10 +73,10 @@ def _hit(keys: Keys, hit: Hit, kind: str) -> models.Hit:
         caption=hit.metadata.caption,
         tags=list(hit.tags),
         offline=hit.offline,
-        media=_media(keys, f"{hit.file}-{hit.item}", kind),
+        media=_media(keys, f"{hit.file}-{hit.item}", hit.kind),
     )
 
 
 def _media(keys: Keys, subject: str, kind: str) -> models.Media:
-    forms = ["thumbnail", "picture", *(["original", "stretch"] if kind in PLAYED else [])]
+    forms = ["thumbnail", "picture", *FORMS.get(kind, ())]
     return models.Media(**{form: keys.signed(f"{MEDIA}{subject}/{form}") for form in forms})

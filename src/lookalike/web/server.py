@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import errno
 import html
 import os
@@ -10,9 +11,11 @@ import threading
 import time
 import webbrowser
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Self
 
 import uvicorn
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from lookalike.errors import LookalikeError
 from lookalike.library import Library
@@ -39,7 +42,7 @@ class Server:
         self._host = EVERYWHERE.get(bound, bound)
         self._jobs = [self.indexing, *self.context.grouping.values()]
         config = uvicorn.Config(
-            create_app(self.context, self.hosts),
+            _cancellable(create_app(self.context, self.hosts)),
             lifespan="off",
             ws="none",
             log_config=None,
@@ -50,7 +53,7 @@ class Server:
             timeout_keep_alive=60,
             timeout_graceful_shutdown=GRACE_SECONDS,
         )
-        self._server = uvicorn.Server(config)
+        self._server = _Prompt(config)
         self._thread = threading.Thread(target=self._server.run, args=[[self._socket]], daemon=True)
 
     def __enter__(self) -> Self:
@@ -62,6 +65,7 @@ class Server:
             self._server.should_exit = True
             for job in self._jobs:
                 job.stop()
+            self.context.workshop.stop()
             deadline = time.monotonic() + GRACE_SECONDS + 1
             self._thread.join(GRACE_SECONDS + 1)
             for job in self._jobs:
@@ -105,6 +109,25 @@ class Server:
 
     def _origin(self, host: str) -> str:
         return f"http://[{host}]:{self.port}" if ":" in host else f"http://{host}:{self.port}"
+
+
+class _Prompt(uvicorn.Server):
+    """Hangs up as it stops, since an upload or a playing video would outlast any wait."""
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        for connection in list(self.server_state.connections):
+            connection.transport.abort()
+        await super().shutdown(sockets)
+
+
+def _cancellable(app: ASGIApp) -> ASGIApp:
+    """A request that is cut off by a stop is no fault, but uvicorn would print it as one."""
+
+    async def answer(scope: Scope, receive: Receive, send: Send) -> None:
+        with suppress(asyncio.CancelledError):
+            await app(scope, receive, send)
+
+    return answer
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -1,10 +1,11 @@
-"""Uploads and transcoded stretches, in a private folder that goes when the server stops."""
+"""Work for other processes, and a private folder for it that goes when the server stops."""
 
 from __future__ import annotations
 
 import asyncio
 import secrets
 import tempfile
+import warnings
 from collections import OrderedDict
 from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
@@ -22,6 +23,7 @@ from lookalike.web.converting import Converted, convert_stretch, convert_upload
 from lookalike.web.problems import RefusalError
 
 T = TypeVar("T")
+HasLeft = Callable[[], Awaitable[bool]]  # whether whoever asked has stopped waiting
 
 UPLOAD_BYTES = 200_000_000
 KEPT_UPLOADS, KEPT_BYTES = 500, 1 << 30
@@ -38,7 +40,7 @@ class Upload:
 
 
 class Workshop:
-    """Only the event loop changes it."""
+    """Until it is stopped, only the event loop changes it."""
 
     def __init__(self) -> None:
         # Scans pass over hidden folders, so not even indexing the folder around it takes these in.
@@ -47,11 +49,17 @@ class Workshop:
         self._uploads: dict[str, Upload] = {}
         self._stretches: OrderedDict[object, Path] = OrderedDict()
         self._receiving, self._transcoding = _Bench("uploads"), _Bench("videos")
-        self._one_stretch = asyncio.Lock()
+        self._drawing = _Bench("drawings")
+        # A worker grows by each library that it comes to load, which loky takes for a leak.
+        warnings.filterwarnings("ignore", "A worker was restarted", module="loky")
+
+    def stop(self) -> None:
+        """End the workers. Their jobs are refused, and so are later ones."""
+        for bench in (self._receiving, self._transcoding, self._drawing):
+            bench.close()
 
     def close(self) -> None:
-        self._receiving.close()
-        self._transcoding.close()
+        self.stop()
         self._folder.cleanup()
 
     def upload(self, id_: str) -> Upload:
@@ -66,7 +74,7 @@ class Workshop:
         return message
 
     async def receive(self, name: str, chunks: AsyncIterable[bytes], stated: int) -> Upload:
-        """`name` is only ever shown, and tells a video from a damaged picture."""
+        """`name` is only ever shown, but for its suffix, which may tell the kind."""
         _check_size(stated)
         source = self.folder / secrets.token_hex(16)
         try:
@@ -89,15 +97,19 @@ class Workshop:
             self._uploads.pop(next(iter(self._uploads))).made.path.unlink()
         return upload
 
+    async def draw(
+        self, has_left: HasLeft, job: Callable[..., T], original: Original, *arguments: object
+    ) -> T:
+        async with self._drawing.turn(has_left):
+            return await self._drawing.run(original.path.name, job, original, *arguments)
+
     async def stretch(
-        self, original: Original, start: float, end: float, has_left: Callable[[], Awaitable[bool]]
+        self, original: Original, start: float, end: float, has_left: HasLeft
     ) -> Original:
         """A player asks for one stretch in several ranges, so the latest are kept."""
         key = original, start, end
         if key not in self._stretches:
-            async with self._transcoding.place(), self._one_stretch:
-                if await has_left():  # as when leafing through hits
-                    raise RefusalError("busy", "Nobody is waiting for this any more.")
+            async with self._transcoding.turn(has_left):
                 if key not in self._stretches:
                     self._stretches[key] = await self._transcode(*key)
         self._stretches.move_to_end(key)
@@ -123,9 +135,11 @@ class _Bench:
 
     def __init__(self, things: str) -> None:
         self._things, self._waiting = things, 0
-        self._pool = WorkerPool(1, int)
+        self._pool, self._one_at_a_time = WorkerPool(1, int), asyncio.Lock()
+        self._closed = False
 
     def close(self) -> None:
+        self._closed = True
         self._pool.shutdown()
 
     @asynccontextmanager
@@ -138,11 +152,24 @@ class _Bench:
         finally:
             self._waiting -= 1
 
+    @asynccontextmanager
+    async def turn(self, has_left: HasLeft) -> AsyncIterator[None]:
+        async with self.place(), self._one_at_a_time:
+            if await has_left():  # as when leafing through hits
+                raise RefusalError("busy", "Nobody is waiting for this any more.")
+            yield
+
     async def run(self, name: str, job: Callable[..., T], *arguments: object) -> T:
         try:
             return await asyncio.wrap_future(self._pool.submit(job, *arguments))
         except (UnreadableError, WorkerLostError) as error:
             raise UnreadableError(f"{name} can't be used: {str(error).rstrip('.')}.") from error
+        except OSError as error:  # a part of it is missing, or the disk is full
+            raise UnreadableError(f"{name} can't be used: {error.strerror or error}.") from error
+        except Exception as error:
+            if self._closed:
+                raise RefusalError("busy", "The server is stopping.") from error
+            raise
 
 
 def _check_size(size: int) -> None:

@@ -96,7 +96,7 @@ def make_map(asked: Mapped, context: Shared, kept: Maps) -> Map:
     return Map(
         id=kept.add(made),
         feature=made.feature,
-        features=[feature.name for feature in library.features() if maps.can_map(feature)],
+        features=[f.name for f in library.features(with_values=True) if maps.can_map(f)],
         total=made.total,
         levels=made.levels,
         columns=made.columns,

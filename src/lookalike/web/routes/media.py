@@ -1,4 +1,4 @@
-"""Pictures and video, in and out. The guard has checked the signature of each `/media` address."""
+"""Media, in and out. The guard has checked the signature of each `/media` address."""
 
 from __future__ import annotations
 
@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Annotated
 
 from fastapi import APIRouter, Header, Query, Request, Response
 from starlette.concurrency import run_in_threadpool
-from starlette.responses import FileResponse
+from starlette.responses import FileResponse, JSONResponse
 from starlette.types import Receive, Scope, Send
 
 from lookalike.errors import UsageError
+from lookalike.media.kinds import PICTURES
 from lookalike.retrieval.hits import Hit
-from lookalike.retrieval.originals import Original
-from lookalike.web import models, presenting
+from lookalike.retrieval.originals import DRAWN_SIDE, Original
+from lookalike.web import drawing, models, presenting
 from lookalike.web.context import Context, Shared, turn
 from lookalike.web.converting import STRETCH_SECONDS
 from lookalike.web.workshop import Upload
@@ -23,10 +24,12 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 THUMBNAIL_SIDE, LARGEST_SIDE = 320, 8192
+WAVEFORM_SECONDS, LEVELS = 60, 1200
 CACHED = {"Cache-Control": "private, max-age=3600"}
 BINARY = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 
 Seconds = Annotated[float | None, Query(ge=0, le=1e7, allow_inf_nan=False)]
+Degrees = Annotated[float, Query(ge=-360, le=360, allow_inf_nan=False)]
 
 uploads = APIRouter(tags=["Uploads"])
 signed = APIRouter(prefix="/media/{subject}", tags=["Media"], default_response_class=Response)
@@ -36,10 +39,10 @@ signed = APIRouter(prefix="/media/{subject}", tags=["Media"], default_response_c
 async def add_upload(
     request: Request,
     context: Shared,
-    name: Annotated[str, Query(max_length=255, description="A clip needs its suffix")] = "upload",
+    name: Annotated[str, Query(max_length=255, description="With its suffix")] = "upload",
     content_length: Annotated[int, Header(include_in_schema=False)] = 0,
 ) -> models.Upload:
-    """Take a picture, a sketch or a short clip as an example. A large one is made smaller."""
+    """Take a sketch, or a file of any kind as an example. A large one is made smaller."""
     received = await context.workshop.receive(name, request.stream(), content_length)
     return presenting.upload(context.keys, received)
 
@@ -54,6 +57,8 @@ async def upload(id: str, context: Shared) -> models.Upload:
 def thumbnail(subject: str, context: Shared) -> Response:
     """A small picture, also of a file that is offline."""
     if isinstance(found := _find(context, subject), Upload):
+        if found.made.drawing:
+            return Response(found.made.drawing, media_type="image/webp")
         return _jpeg(_of_upload(found, THUMBNAIL_SIDE, None), cached=False)
     return Response(context.library.thumbnail(found), headers=CACHED, media_type="image/webp")
 
@@ -65,8 +70,14 @@ def picture(
     side: Annotated[int, Query(ge=16, le=LARGEST_SIDE)] = 2048,
     at: Seconds = None,
 ) -> Response:
-    """An upright sRGB JPEG, at most `side` pixels long. Of a file that is away, its thumbnail."""
-    if isinstance(found := _find(context, subject), Upload):
+    """An upright sRGB JPEG, at most `side` pixels long. Of a file that is away, its thumbnail.
+
+    So too of a sound, a model or a motion capture, which have addresses of their own.
+    """
+    found = _find(context, subject)
+    if (found.made.kind if isinstance(found, Upload) else found.kind) not in PICTURES:
+        return thumbnail(subject, context)
+    if isinstance(found, Upload):
         return _jpeg(_of_upload(found, side, at), cached=False)
     if at is not None and found.time is not None:
         return _jpeg(context.library.original(found).picture(side, at=at), cached=True)
@@ -76,7 +87,7 @@ def picture(
 
 @signed.get("/original")
 def original(subject: str, context: Shared) -> Response:
-    """A video as it is, with Range."""
+    """Video or sound as it is, with Range."""
     return _Playable(_original(context, _find(context, subject)))
 
 
@@ -86,15 +97,52 @@ async def stretch(
 ) -> Response:
     """Up to 30 s as WebM, timed from 0; by default, the hit's shot. A slow one is cut short."""
     found = await run_in_threadpool(_find, context, subject)
-    if start is None:
-        start, usual_end = (found.start or 0, found.end) if isinstance(found, Hit) else (0, None)
-        end = usual_end if end is None else end
-    end = start + STRETCH_SECONDS if end is None else min(end, start + STRETCH_SECONDS)
-    if end <= start:
-        raise UsageError("A stretch must end after it starts.")
+    start, end = _span(found, start, end, STRETCH_SECONDS)
     source = await run_in_threadpool(_original, context, found)
     (await run_in_threadpool(source.open)).close()  # a kept stretch goes with its file
     return _Playable(await context.workshop.stretch(source, start, end, request.is_disconnected))
+
+
+@signed.get("/waveform", dependencies=[turn("decoding")], response_class=JSONResponse)
+def waveform(
+    subject: str, context: Shared, start: Seconds = None, end: Seconds = None
+) -> models.Waveform:
+    """How loud up to 60 s of sound is, moment by moment; by default, the hit's stretch."""
+    from lookalike.media.listening import levels
+
+    found = _find(context, subject)
+    start, end = _span(found, start, end, WAVEFORM_SECONDS)
+    with _original(context, found).open() as file:
+        loudness = levels(file, start, end, LEVELS)
+    return models.Waveform(start=start, end=end, levels=loudness.round(5).tolist())
+
+
+@signed.get("/view")
+async def view(
+    subject: str,
+    request: Request,
+    context: Shared,
+    azimuth: Degrees = 35,
+    elevation: Degrees = 20,
+    side: Annotated[int, Query(ge=16, le=DRAWN_SIDE)] = 512,
+) -> Response:
+    """A square JPEG of a 3D model on a turntable, at one scale for every azimuth."""
+    source = await run_in_threadpool(lambda: _original(context, _find(context, subject)))
+    seen = await context.workshop.draw(
+        request.is_disconnected, drawing.view, source, azimuth, elevation, side
+    )
+    return Response(seen, headers=CACHED, media_type="image/jpeg")
+
+
+@signed.get("/figure", response_class=JSONResponse)
+async def figure(
+    subject: str, request: Request, context: Shared, start: Seconds = None, end: Seconds = None
+) -> models.Figure:
+    """Up to 20 s of motion capture as a stick figure; by default, the hit's stretch."""
+    found = await run_in_threadpool(_find, context, subject)
+    start, end = _span(found, start, end, drawing.FIGURE_SECONDS)
+    source = await run_in_threadpool(_original, context, found)
+    return await context.workshop.draw(request.is_disconnected, drawing.figure, source, start, end)
 
 
 class _Playable(FileResponse):
@@ -114,6 +162,18 @@ class _Playable(FileResponse):
 def _find(context: Context, subject: str) -> Hit | Upload:
     file, dash, item = subject.partition("-")
     return context.hit(int(file), int(item)) if dash else context.workshop.upload(subject)
+
+
+def _span(
+    found: Hit | Upload, start: float | None, end: float | None, longest: float
+) -> tuple[float, float]:
+    if start is None:
+        start, usual_end = (found.start or 0, found.end) if isinstance(found, Hit) else (0, None)
+        end = usual_end if end is None else end
+    end = start + longest if end is None else min(end, start + longest)
+    if end <= start:
+        raise UsageError("A stretch must end after it starts.")
+    return start, end
 
 
 def _original(context: Context, found: Hit | Upload) -> Original:

@@ -59,7 +59,7 @@ def browse(asked: models.Browse, context: Shared) -> models.Timeline:
 
 @router.post("/locate", dependencies=[turn("searching")])
 def locate(asked: models.Locate, context: Shared) -> models.Results:
-    """Find the very object in an example or its box, or where an uploaded clip comes from."""
+    """Find the very object in an example or its box, or where a clip or a sound comes from."""
     example, filters = context.example(asked.example), context.filters(asked.filters)
     hits = context.library.locate(example, asked.box, asked.limit, at=asked.at, **filters)
     notice = presenting.notice(hits.coverage)
@@ -90,7 +90,6 @@ def details(file: models.Id, item: models.Id, context: Shared) -> models.Details
     }
     return models.Details(
         **dict(shown),
-        duration=context.library.media([hit])[item].duration,
         metadata={name: value for name, value in known.items() if value not in (None, "", [])},
         columns=hit.columns,
     )

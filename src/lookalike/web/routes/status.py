@@ -8,7 +8,6 @@ from typing import Literal
 from fastapi import APIRouter
 
 from lookalike.features.base import Feature, MetricFeature, VectorFeature
-from lookalike.media.kinds import KINDS
 from lookalike.retrieval.fusion import RULES
 from lookalike.web import models, presenting, workshop
 from lookalike.web.background import Indexing
@@ -26,9 +25,9 @@ def options(context: Shared) -> models.Options:
     """What a search of this library can name."""
     library = context.library
     return models.Options(
-        features=[_feature(feature) for feature in library.features() if _ranks(feature)],
+        features=[_feature(f) for f in library.features(with_values=True) if _ranks(f)],
         fusions=list(RULES),
-        kinds=list(KINDS),
+        kinds=library.kinds(),
         folders=list(map(text, library.folders())),
         tags=library.tags(),
         concepts=[

@@ -27,8 +27,8 @@ function post(path, body, signal) {
 }
 
 const get = async (path, signal) => (await send(path, { signal })).json();
-const ask = async (path, body, signal) => (await post(path, body, signal)).json();
-const ref = ({ file, item }) => ({ file, item });
+export const ask = async (path, body, signal) => (await post(path, body, signal)).json();
+export const ref = ({ file, item }) => ({ file, item });
 
 export const search = (body, signal) => ask("search", body, signal);
 export const browse = (body, signal) => ask("browse", body, signal);
@@ -38,6 +38,9 @@ export const details = ({ file, item }, signal) => get(`files/${file}/items/${it
 export const shots = ({ file }, signal) => get(`files/${file}/shots`, signal);
 
 export const tag = (hits, name) => ask("tags", { hits: hits.map(ref), add: [name] });
+export const untag = (hits, name) => ask("tags", { hits: hits.map(ref), remove: [name] });
+export const unlearn = (name) =>
+  send(`concepts?${new URLSearchParams({ name })}`, { method: "DELETE" });
 export const learn = (lesson) => ask("concepts", lesson);
 
 export async function exportHits(hits) {
@@ -76,6 +79,10 @@ export async function upload(file) {
 /** The size and media of an example, whether it is a hit or an upload. */
 export const describe = (example) =>
   example.upload ? get(`uploads/${encodeURIComponent(example.upload)}`) : details(example);
+
+/** What a signed address answers, where that is JSON. */
+export const signed = (address, params, signal) =>
+  get(`${address.replace("/api/", "")}&${new URLSearchParams(params)}`, signal);
 
 export const pictureOf = ({ media }, side, at) =>
   `${media.picture}&side=${side}${at == null ? "" : `&at=${at}`}`;

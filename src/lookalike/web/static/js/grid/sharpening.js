@@ -2,6 +2,7 @@
 // That decodes their files, so it is done one at a time and never for what is scrolled past.
 
 import * as api from "../api.js";
+import { isPicture } from "../ui/names.js";
 
 const REST_MS = 250;
 const [THUMBNAIL, SIDE] = [256, 720];
@@ -11,7 +12,8 @@ const hits = new WeakMap();
 let [timer, working] = [null, false];
 
 export function sharpenLater(image, hit) {
-  if (!hit.offline && Math.max(hit.width, hit.height) > THUMBNAIL) hits.set(image, hit);
+  const hasMore = isPicture(hit) && Math.max(hit.width, hit.height) > THUMBNAIL;
+  if (hasMore && !hit.offline) hits.set(image, hit);
   soon();
   return image;
 }

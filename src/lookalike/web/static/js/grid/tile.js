@@ -4,7 +4,9 @@ import { iconButton } from "../ui/controls.js";
 import { h, isTaken } from "../ui/dom.js";
 import { clock } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
+import { isPicture, kindOf } from "../ui/names.js";
 import { outline } from "../ui/outline.js";
+import { isWhole, startOf } from "../viewer/transport.js";
 import { sharpenLater } from "./sharpening.js";
 
 export function thumbnail(hit) {
@@ -31,19 +33,30 @@ export function pressByKey(element, event) {
   control.click();
 }
 
+/** What kind of file it is, unless it is a still. */
+export function kindFlag(hit, ...words) {
+  const { symbol, label } = kindOf(hit);
+  return hit.kind !== "image" && h("span", { title: label }, icon(symbol), words);
+}
+
 export function tile(hit, { marks, onopen, onpick }) {
-  const time = hit.time ?? hit.start;
+  const time = hit.start !== null && (isWhole(hit) ? clock(hit.end) : `at ${clock(startOf(hit))}`);
+  const words = [!isPicture(hit) && kindOf(hit).label, time].filter(Boolean).join(" · ");
+  const opening = { "aria-label": hit.name, "aria-description": words || null, onclick: onopen };
   const element = h(
     "div.tile",
-    { onkeydown: (event) => pressByKey(element, event) },
-    h("button.open", { "aria-label": hit.name, onclick: onopen }, thumbnail(hit), outline(hit)),
+    {
+      class: !isPicture(hit) && (hit.sound ? "drawn sound" : "drawn"),
+      onkeydown: (event) => pressByKey(element, event),
+    },
+    h("button.open", opening, thumbnail(hit), outline(hit)),
     h("span.name.clipped", { "aria-hidden": true }, hit.text ?? hit.name),
     h(
       "span.flags",
       {},
       hit.offline && h("span", {}, "Offline"),
       hit.page > 1 && h("span", {}, `p. ${hit.page}`),
-      time != null && h("span", {}, icon("play"), clock(time)),
+      kindFlag(hit, words),
     ),
     iconButton("check", "Select", onpick, { class: "pick", "data-key": "x" }),
     h("span.marks", {}, marks),

@@ -1,18 +1,9 @@
 // The routes for maps and sorting.
 
+import { ask, ref } from "../api.js";
 import { keyOf } from "../query/model.js";
-import { token } from "../token.js";
 
-async function ask(path, body, signal) {
-  const headers = { Authorization: `Bearer ${token()}`, "Content-Type": "application/json" };
-  const options = { method: "POST", headers, body: JSON.stringify(body), signal };
-  const response = await fetch(`api/${path}`, options);
-  const answer = await response.json();
-  if (!response.ok) throw Object.assign(new Error(answer.message), { code: answer.code });
-  return answer;
-}
-
-const refs = (hits) => hits?.map(({ file, item }) => ({ file, item }));
+const refs = (hits) => hits?.map(ref);
 
 export const makeMap = (body, signal) => ask("maps", { ...body, hits: refs(body.hits) }, signal);
 

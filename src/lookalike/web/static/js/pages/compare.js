@@ -3,8 +3,8 @@
 import * as api from "../api.js";
 import { button, modal } from "../ui/controls.js";
 import { h, pointIn, styled } from "../ui/dom.js";
-import { bytes, moment, pixels } from "../ui/format.js";
-import { facts } from "../viewer/details.js";
+import { moment } from "../ui/format.js";
+import { facts, sizeOf } from "../viewer/details.js";
 
 export function compare(keeper, other) {
   const zoom = () => (zoomer.ariaPressed = pair.classList.toggle("zoomed"));
@@ -23,7 +23,7 @@ export function compare(keeper, other) {
       ),
       facts([
         [hit === keeper ? "Keep" : "Copy", hit.path],
-        ["Size", `${pixels([hit.width, hit.height])} · ${bytes(hit.bytes)}`],
+        ["Size", sizeOf(hit)],
         ["Taken", hit.taken && moment(hit.taken)],
         ["Differs", hit.differences.join(", ")],
       ]),

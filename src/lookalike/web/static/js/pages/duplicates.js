@@ -6,8 +6,9 @@ import { thumbnail } from "../grid/tile.js";
 import { refresh } from "../router.js";
 import { button } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
-import { baseName, bytes, capital, count, folderOf, pixels } from "../ui/format.js";
+import { baseName, bytes, capital, count, folderOf } from "../ui/format.js";
 import { notice, toast, told } from "../ui/notices.js";
+import { sizeOf } from "../viewer/details.js";
 import { openViewer } from "../viewer/viewer.js";
 import { compare } from "./compare.js";
 import { findGroups, listGroups, pageHeader } from "./groups.js";
@@ -64,11 +65,7 @@ function member(group, index) {
     {},
     h("button.picture", open, thumbnail(hit)),
     h("strong.clipped", { title: hit.path }, hit.name),
-    h(
-      "span.hint.clipped",
-      { title: folder },
-      `${pixels([hit.width, hit.height])} · ${bytes(hit.bytes)} · ${baseName(folder)}`,
-    ),
+    h("span.hint.clipped", { title: folder }, `${sizeOf(hit)} · ${baseName(folder)}`),
     h(
       "div.row",
       {},

@@ -15,6 +15,12 @@ export async function nothingFound(root, query, signal) {
   if (!status.files) onActivity(() => refresh(), signal);
 }
 
+/** The library may have lost a feature since the address was made. */
+export function unweighable(root, query, { message }) {
+  const reset = link("Reset the ranking", address({ ...query, weights: {} }));
+  fill(root, notice("tune", "That search can’t be run", message, reset));
+}
+
 function noFiles(status) {
   const toLibrary = link("Open the library", "#/library");
   if (status.state === "preparing") {
@@ -28,7 +34,7 @@ function noFiles(status) {
   if (status.state === "failed")
     return notice("alert", "Indexing has stopped", status.message, toLibrary);
   if (status.folders.length) {
-    const text = "No picture or video has been read from your folders yet.";
+    const text = "Nothing has been read from your folders yet.";
     return notice("folder", "Nothing to show", text, toLibrary);
   }
   const command = h("code", {}, "lookalike serve ~/Pictures");
@@ -40,9 +46,11 @@ function noHits(query) {
   const filtered = Object.keys(query.filters).length > 0;
   const unfiltered = filtered && link("Clear the filters", address({ ...query, filters: {} }));
   if (query.locate) {
-    const text = "This works best on things with detail, such as a cover, a sign or a building.";
-    const similar = link("Show similar pictures", address({ ...query, locate: false }));
-    return notice("box", "That very object was not found", text, similar, unfiltered);
+    const text =
+      "This works best on things with detail, such as a cover, a sign or a building, " +
+      "and on several seconds of a video or a sound.";
+    const similar = link("Show similar files", address({ ...query, locate: false }));
+    return notice("box", "It was not found", text, similar, unfiltered);
   }
   const text = filtered
     ? "No file passes the filters. A file with no date passes no filter on dates."

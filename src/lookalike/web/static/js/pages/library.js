@@ -2,17 +2,21 @@
 
 import { checkActivity, isBusy, onActivity, titleOf } from "../activity.js";
 import * as api from "../api.js";
+import { quoted } from "../query/filters.js";
 import { address, blank } from "../query/model.js";
-import { button } from "../ui/controls.js";
+import { refresh } from "../router.js";
+import { button, form, modal, submit } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { baseName, bytes, capital, count, folderOf } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
+import { featureName } from "../ui/names.js";
 import { progressBar, told } from "../ui/notices.js";
 import { pageHeader } from "./groups.js";
 
 export const library = { name: "library", label: "Library", symbol: "folder", show };
 
 async function show({ root, signal }) {
+  const options = await api.options();
   let status = await api.status(signal);
   // These stay while the rest is drawn again, so that the button keeps the focus.
   const control = button(
@@ -43,7 +47,7 @@ async function show({ root, signal }) {
   control.classList.add("end");
   const state = h("section.block", {}, h("div.row", {}, title, control), progress);
   const header = pageHeader("Library", h("span.path", {}, `Kept in ${status.library}`));
-  fill(root, h("div.page.narrow", {}, header, state, body));
+  fill(root, h("div.page.narrow", {}, header, state, concepts(options), body));
   onActivity((now) => {
     status = now;
     draw();
@@ -57,7 +61,7 @@ function totals({ files, items, pending, bytes: size }) {
     "dl.totals",
     {},
     total("Files", files),
-    total("Pictures and frames", items),
+    total("Searchable parts", items),
     pending > 0 && total("To be read", pending),
     total("Index", bytes(size)),
   );
@@ -94,6 +98,31 @@ function folders(status) {
   return block("Folders", h("ul.listing", {}, status.folders.map(each)), h("p.hint", {}, advice));
 }
 
+function concepts(options) {
+  const each = ({ name, liked, unliked }) =>
+    entry(
+      "star",
+      h("a", { href: address({ ...blank(), filters: { concept: quoted(name) } }) }, name),
+      `${liked} liked, ${unliked} not`,
+      button("Forget", () => forget(name), { class: "quiet", "aria-label": `Forget ${name}` }),
+    );
+  const all = options.concepts.map(each);
+  return all.length > 0 && block("Concepts", h("ul.listing", {}, all));
+}
+
+function forget(name) {
+  const text = "Its thumbs up and down are lost for good. Your files are not changed.";
+  const content = (close) => {
+    const confirmed = told(async () => {
+      await api.unlearn(name);
+      close();
+      refresh();
+    });
+    return form(confirmed, h("p.hint", {}, text), h("div.end", {}, submit("Forget")));
+  };
+  modal(`Forget “${name}”?`, content, { class: "small" });
+}
+
 function problems({ skipped, skipped_count: total, damaged }) {
   const each = ({ path, reason }) =>
     entry("alert", baseName(path), [capital(reason), h("br"), folderOf(path)]);
@@ -106,13 +135,13 @@ function problems({ skipped, skipped_count: total, damaged }) {
         h("ul.listing", {}, skipped.map(each)),
         total > skipped.length && h("p.hint", {}, rest),
       ),
-    partly.length > 0 && block("Damaged videos", h("ul.listing", {}, partly.map(each))),
+    partly.length > 0 && block("Damaged files", h("ul.listing", {}, partly.map(each))),
   ];
 }
 
 function features(status) {
   const each = ([spec, files]) =>
-    h("span.badge", { title: `${spec}: ${count(files, "file")}` }, capital(spec.split("(")[0]));
-  const all = Object.entries(status.features);
+    h("span.badge", { title: `${spec}: ${count(files, "file")}` }, featureName(spec.split("(")[0]));
+  const all = Object.entries(status.features).filter(([, files]) => files > 0);
   return all.length > 0 && block("Features", h("div.row", {}, all.map(each)));
 }

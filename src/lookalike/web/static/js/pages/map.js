@@ -1,15 +1,15 @@
 // The library, or the best hits of a search, laid out so that like sits by like.
 
 import { onActivity } from "../activity.js";
-import { thumbnail } from "../grid/tile.js";
+import { kindFlag, thumbnail } from "../grid/tile.js";
 import * as api from "../map/api.js";
 import { Surface } from "../map/surface.js";
 import * as model from "../query/model.js";
 import { go, refresh } from "../router.js";
 import { button, iconButton, select } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
-import { capital, count } from "../ui/format.js";
-import { icon } from "../ui/icons.js";
+import { count } from "../ui/format.js";
+import { featureName } from "../ui/names.js";
 import { told } from "../ui/notices.js";
 import { openViewer } from "../viewer/viewer.js";
 import { nothingFound } from "./empty.js";
@@ -18,7 +18,7 @@ import { bestHits } from "./search.js";
 const SHAPES = { wide: [20, 10], tall: [7, 11] };
 const COMPACT = new Intl.NumberFormat(undefined, { notation: "compact" });
 
-export const map = { name: "map", label: "Map", symbol: "image", show };
+export const map = { name: "map", label: "Map", symbol: "map", show };
 
 async function show({ root, params, signal, memory }) {
   const query = model.read(params, "map");
@@ -37,7 +37,7 @@ async function show({ root, params, signal, memory }) {
 
   function tile(cell) {
     const hidden = { tabindex: -1 }; // the map is one stop, and arrows move within it
-    const { name, kind } = cell.hit;
+    const { name } = cell.hit;
     const label = cell.count > 1 ? `${name}, one of ${cell.count.toLocaleString()}` : name;
     const zoomIn = { ...hidden, title: "Zoom in", onclick: () => surface.enter(cell) };
     const opening = { ...hidden, "aria-label": label, onclick: () => open(cell) };
@@ -46,7 +46,7 @@ async function show({ root, params, signal, memory }) {
       {},
       h("button.open", opening, thumbnail(cell.hit)),
       h("span.name.clipped", { "aria-hidden": true }, name),
-      h("span.flags", {}, kind === "video" && h("span", {}, icon("play"))),
+      h("span.flags", {}, kindFlag(cell.hit)),
       cell.count > 1 && h("button.count", zoomIn, COMPACT.format(cell.count)),
     );
   }
@@ -68,7 +68,7 @@ async function layOut(query, signal) {
 }
 
 function summary(query, { total, feature, features }, surface, signal) {
-  const names = features.map((name) => [name, capital(name.replaceAll("_", " "))]);
+  const names = features.map((name) => [name, featureName(name)]);
   const by = select(names, feature, {
     "aria-label": "Laid out by",
     onchange: () => go(model.address({ ...query, by: by.value })),

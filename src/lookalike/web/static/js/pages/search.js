@@ -11,8 +11,9 @@ import { go, refresh } from "../router.js";
 import { button, select } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { count, month } from "../ui/format.js";
+import { isPicture } from "../ui/names.js";
 import { toast } from "../ui/notices.js";
-import { nothingFound } from "./empty.js";
+import { nothingFound, unweighable } from "./empty.js";
 
 const [PAGE, LARGEST_PAGE, DEEPEST] = [80, 500, 5000];
 const FEWEST = 20; // good matches that are worth laying out by themselves
@@ -21,19 +22,30 @@ export const search = { name: "search", label: "Search", symbol: "search", show 
 
 async function show({ root, params, signal, memory }) {
   const query = model.read(params);
-  const feed = (memory.feed ??= { hits: [], more: true });
+  const feed = (memory.feed ??= { hits: [], more: true, offset: 0 });
   const summary = h("div.summary");
   const describe = () =>
     fill(summary, query.parts.length ? ranked(query, feed) : dated(query, feed));
   feed.load = async (limit = PAGE) => {
     const page = query.sort
       ? await sorted(query, signal)
-      : await fetchPage(query, feed.hits.length, limit, signal);
-    feed.hits.push(...page.hits);
-    Object.assign(feed, page, { hits: feed.hits });
+      : await fetchPage(query, feed.offset, limit, signal);
+    if (!feed.offset) {
+      feed.lifted = await likedButWeak(query, page.hits, signal);
+      feed.hits.push(...feed.lifted);
+      feed.example = await onlyExample(query);
+    }
+    const isNew = (hit) => !feed.lifted.some((each) => model.keyOf(each) === model.keyOf(hit));
+    feed.hits.push(...page.hits.filter(isNew));
+    Object.assign(feed, page, { hits: feed.hits, offset: feed.offset + page.hits.length });
     describe();
   };
-  if (!feed.hits.length) await feed.load(Math.min(memory.depth ?? PAGE, LARGEST_PAGE));
+  try {
+    if (!feed.hits.length) await feed.load(Math.min(memory.depth ?? PAGE, LARGEST_PAGE));
+  } catch (error) {
+    if (error.code !== "library" || !Object.keys(query.weights).length) throw error;
+    return unweighable(root, query, error);
+  }
   if (!feed.hits.length) return nothingFound(root, query, signal);
 
   const marks = (hit) => markButtons(markOf(query, hit), (sign) => mark(hit, sign));
@@ -69,6 +81,32 @@ async function fetchPage(query, offset, limit, signal) {
   return { ...page, more: page.hits.length > 0 && offset + page.hits.length < page.total };
 }
 
+/** A hit with a thumbs up is good by the user's word, so it leads if it would be below the line. */
+async function likedButWeak(query, hits, signal) {
+  const { parts, filters, locate, sort } = query;
+  if (locate || sort) return [];
+  // One that is not on this page may be further down, but may also have been filtered out.
+  const narrowed = Object.keys(filters).length > 0 || parts.some(({ type }) => type === "words");
+  const lift = async (part) => {
+    const found = hits.find((hit) => model.keyOf(hit) === part.value);
+    if (found ? found.good : narrowed) return null;
+    const hit = found ?? (await api.details(model.refOf(part), signal));
+    return { ...hit, good: true, liked: true };
+  };
+  const liked = parts.filter((part) => isMark(part) && part.weight > 0);
+  return (await Promise.all(liked.map(lift))).filter(Boolean);
+}
+
+const onlyExample = (query) =>
+  model.hasOneExample(query) ? api.describe(model.refOf(query.parts[0])) : null;
+
+/** The words for locating an example, if that can be done. */
+function locating(example, { parts }) {
+  if (example.sound || example.kind === "audio") return ["Only this very recording", "sound"];
+  const isClip = example.id && example.kind === "video" && parts[0].at == null;
+  return isPicture(example) && [isClip ? "Only this very clip" : "Only this very object", "box"];
+}
+
 /** The good matches, or the first page if they are few. With no search, the newest files. */
 export async function bestHits(query, signal) {
   const page = await fetchPage(query, 0, LARGEST_PAGE, signal);
@@ -88,13 +126,15 @@ function layouts(query) {
   const pressed = { "aria-pressed": Boolean(query.sort) };
   return [
     button("Sort by similarity", sort, { symbol: "clusters", class: "quiet sorting", ...pressed }),
-    button("Show as a map", toMap, { symbol: "image", class: "quiet" }),
+    button("Show as a map", toMap, { symbol: "map", class: "quiet" }),
   ];
 }
 
+const isMark = ({ type, box, at }) => type === "like" && !box && at == null;
+
 function markOf({ parts }, hit) {
   const example = model.part("like", model.keyOf(hit));
-  return Math.sign(parts.find((each) => !each.box && model.same(each, example))?.weight ?? 0);
+  return Math.sign(parts.find((each) => isMark(each) && model.same(each, example))?.weight ?? 0);
 }
 
 function whereGoodEnds(hit, previous) {
@@ -107,17 +147,17 @@ function newMonth({ taken }, previous) {
   return h("div.heading", {}, h("h2", {}, taken ? month(taken) : "No date"));
 }
 
-function ranked(query, { hits, more, cut, notice }) {
+function ranked(query, { hits, more, cut, notice, example }) {
   const good = hits.filter((hit) => hit.good).length;
   const counted = count(good, "good match", "good matches");
   const title = query.locate
-    ? `Found in ${count(good, "picture")}`
+    ? `Found in ${count(good, hits.every(({ kind }) => kind === "image") ? "picture" : "place")}`
     : `${(more || cut) && good === hits.length ? "At least " : ""}${good ? counted : "No good match"}`;
   const examples = model.examples(query);
   const liked = examples.like.filter(({ file }) => file);
   const action = (label, symbol, act) => button(label, act, { symbol, class: "quiet" });
   const switchTo = (locate) => () => go(model.address({ ...query, locate }));
-  const single = model.hasOneExample(query);
+  const locatable = example && locating(example, query);
   return [
     h("h1", {}, title),
     !good && h("span.hint", {}, "These come closest."),
@@ -126,8 +166,8 @@ function ranked(query, { hits, more, cut, notice }) {
     h(
       "div.row.end",
       {},
-      query.locate && action("Show similar pictures too", "search", switchTo(false)),
-      single && !query.locate && action("Only this very object", "box", switchTo(true)),
+      query.locate && action("Show similar ones too", "search", switchTo(false)),
+      locatable && !query.locate && action(...locatable, switchTo(true)),
       !query.locate &&
         liked.length > 0 && [
           action("Save as a concept", "star", () => askForConcept(examples)),

@@ -45,7 +45,7 @@ export function searchBar(root) {
   const filters = panel("filter", "Filters", filterPanel);
   const tuning = panel("tune", "Ranking", tuningPanel);
   const tools = [
-    iconButton("image", "Search by a picture or video", () => picker.click()),
+    iconButton("image", "Search by a file", () => picker.click()),
     panel("color", "Search by colour", colorPanel),
     iconButton("pen", "Draw a sketch", () => sketchPad((file) => upload("sketch", [file]))),
   ];

@@ -5,6 +5,7 @@ import { button, iconButton, popover, slider } from "../ui/controls.js";
 import { h, styled } from "../ui/dom.js";
 import { baseName, clock } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
+import { isPicture, kindOf } from "../ui/names.js";
 import { told } from "../ui/notices.js";
 import { outline } from "../ui/outline.js";
 import { boxLayer, inPixels } from "../viewer/box.js";
@@ -16,9 +17,10 @@ const LABELS = {
   words: ({ value }) => value,
   color: ({ value }) => (value.includes(",") ? "Colours" : "Colour"),
   sketch: () => "Sketch",
-  like: ({ box, at }) => (box ? "This part" : at == null ? "Like this" : `Frame at ${clock(at)}`),
+  like: ({ box, at }) => (box ? "This part" : at == null ? "Like this" : `At ${clock(at)}`),
 };
 LABELS.upload = LABELS.like;
+const VALUES = { folder: baseName, kind: (kind) => kindOf({ kind }).label };
 
 export function chips(editor) {
   const query = editor.get();
@@ -26,7 +28,7 @@ export function chips(editor) {
   return [
     query.parts.map((each) => partChip(each, editor)),
     filters.map(([name, value]) => {
-      const label = `${FILTER_LABELS[name]}: ${name === "folder" ? baseName(value) : value}`;
+      const label = `${FILTER_LABELS[name]}: ${VALUES[name]?.(value) ?? value}`;
       const remove = () => editor.set({ ...query, filters: { ...query.filters, [name]: null } });
       const face = h("span", { title: value }, h("span.clipped", {}, label));
       return h("li.chip.filter", {}, face, iconButton("close", `Remove ${label}`, remove));
@@ -73,6 +75,8 @@ function emblem(part) {
 
 /** An example can be boxed here, since an upload is in no viewer. */
 function preview(part, shown, locate) {
+  if (!isPicture(shown))
+    return h("div.preview", {}, h("img", { src: shown.media.thumbnail, alt: "" }));
   const at = shown.kind === "video" ? (part.at ?? shown.time ?? 0) : undefined;
   const [src, alt] = [api.pictureOf(shown, 720, at), shown.name ?? ""];
   const image = styled(h("img", { src, alt }), { "--ratio": shown.width / shown.height });

@@ -3,7 +3,7 @@
 import * as api from "../api.js";
 import { button, field, form, popover, select, submit } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
-import { capital } from "../ui/format.js";
+import { kindOf } from "../ui/names.js";
 
 export const FILTER_LABELS = {
   folder: "Folder",
@@ -43,7 +43,8 @@ export async function filterPanel(anchor, editor) {
       close();
       editor.set({ ...editor.get(), filters: chosen });
     };
-    const choices = [["", "Any"], ...kinds.map((kind) => [kind, capital(kind)])];
+    const listed = [...new Set([...kinds, filters.kind])].filter(Boolean);
+    const choices = [["", "Any"], ...listed.map((kind) => [kind, kindOf({ kind }).label])];
     return form(
       apply,
       h("h2", {}, "Filters"),

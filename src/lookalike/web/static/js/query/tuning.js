@@ -4,6 +4,7 @@ import * as api from "../api.js";
 import { button, field, popover, select, slider } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { capital } from "../ui/format.js";
+import { featureName } from "../ui/names.js";
 
 const RANGE = { min: 0, max: 3, step: 0.05 };
 
@@ -15,7 +16,8 @@ export async function tuningPanel(anchor, editor) {
     const weigh = (value) => change({ weights: { ...editor.get().weights, [name]: value } });
     const chosen = editor.get().weights[name];
     const range = { ...RANGE, caption: chosen === undefined && "Auto" };
-    return h("div", { title: summary }, slider(capital(name), chosen ?? weight, range, weigh));
+    const title = `${name}: ${summary}`;
+    return h("div", { title }, slider(featureName(name), chosen ?? weight, range, weigh));
   }
 
   const rules = [["", "Automatic"], ...fusions.map((rule) => [rule, capital(rule)])];

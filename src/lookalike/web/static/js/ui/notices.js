@@ -5,9 +5,15 @@ import { icon } from "./icons.js";
 
 const SHOWN_MS = 6000;
 
+/** The server writes commands between backticks. */
+function withCode(text) {
+  if (typeof text !== "string") return text;
+  return text.split(/`(lookalike [^`]*)`/).map((part, n) => (n % 2 ? h("code", {}, part) : part));
+}
+
 /** Fills a page that has nothing else to show. */
 export function notice(symbol, title, text, ...actions) {
-  const parts = [h("h2", {}, title), h("p", {}, text), h("div.row", {}, actions)];
+  const parts = [h("h2", {}, title), h("p", {}, withCode(text)), h("div.row", {}, actions)];
   return h("section.notice", { role: "status" }, icon(symbol), parts);
 }
 

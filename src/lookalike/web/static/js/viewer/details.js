@@ -6,19 +6,12 @@ import { copyPaths } from "../grid/selection.js";
 import { quoted } from "../query/filters.js";
 import { address, blank } from "../query/model.js";
 import { go } from "../router.js";
-import { button } from "../ui/controls.js";
+import { button, iconButton } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { bytes, capital, clock, count, folderOf, moment, percent, pixels } from "../ui/format.js";
+import { featureName, isPicture, kindOf } from "../ui/names.js";
+import { told } from "../ui/notices.js";
 
-const FEATURES = {
-  text: "Your description",
-  semantic: "Subject",
-  keypoints: "The same object",
-  color: "Colour",
-  palette: "Your colours",
-  edges: "Lines",
-  words: "Your words",
-};
 const METADATA = {
   shutter: (seconds) => ["Exposure", `${seconds} s`],
   aperture: (number) => ["Aperture", `f/${Number(number.toFixed(1))}`],
@@ -39,21 +32,28 @@ export function facts(pairs) {
   return h("dl.facts", {}, known.map(each));
 }
 
+export const sizeOf = (hit) =>
+  `${isPicture(hit) ? `${pixels([hit.width, hit.height])} · ` : ""}${bytes(hit.bytes)}`;
+
 export function detailsPanel(hit, signal) {
   const about = h("section");
   const load = () =>
     api.details(hit, signal).then(
-      (details) => fill(about, aboutFile(details, load)),
+      (details) => {
+        const focused = about.contains(document.activeElement);
+        fill(about, aboutFile(details, load));
+        if (focused) about.closest("dialog")?.focus(); // or the viewer's keys would stop working
+      },
       (error) => about.append(h("p.hint", {}, error.message)),
     );
   load();
   return [Object.keys(hit.explain).length > 0 && why(hit), fill(about, aboutFile(hit, load))];
 }
 
-function why({ score, good, explain, shares, inliers, text }) {
+function why({ score, good, liked, explain, shares, inliers, outline, text }) {
   const several = Object.keys(explain).length > 1;
   const reason = ([name, value]) => {
-    const label = FEATURES[name] ?? capital(name);
+    const label = featureName(name);
     const share = several && shares[name] > 0 && ` · ${percent(shares[name])} of the score`;
     return h(
       "div.reason",
@@ -63,7 +63,7 @@ function why({ score, good, explain, shares, inliers, text }) {
       h("progress", { value, max: 1, "aria-label": label }),
     );
   };
-  const verdict = `${good ? "Good" : "Weak"} match · ${score.toFixed(2)}`;
+  const verdict = liked ? "You liked it" : `${good ? "Good" : "Weak"} match · ${score.toFixed(2)}`;
   return h(
     "section",
     {},
@@ -74,7 +74,9 @@ function why({ score, good, explain, shares, inliers, text }) {
       h("span.badge.end", { class: good && "good" }, verdict),
     ),
     Object.entries(explain).map(reason),
-    inliers > 0 && h("p.hint", {}, `${count(inliers, "matched point")} agree on the outline.`),
+    inliers > 0 &&
+      outline &&
+      h("p.hint", {}, `${count(inliers, "matched point")} agree on the outline.`),
     text && h("p", {}, `“${text}”`),
   );
 }
@@ -92,16 +94,28 @@ function aboutFile(file, reload) {
   const plain = (name, value) => [capital(name), [value].flat().join(", ")];
   const described = ([name, value]) => METADATA[name]?.(value) ?? plain(name, value);
   const folder = folderOf(file.path);
-  const tags = file.tags.map((tag) => filterLink(tag, { tag: quoted(tag) }));
+  const untag = told(async (tag) => {
+    await api.untag([file], tag);
+    reload();
+  });
+  const tags = file.tags.map((tag) =>
+    h(
+      "span.badge.tagged",
+      {},
+      filterLink(tag, { tag: quoted(tag) }),
+      iconButton("close", `Remove the tag ${tag}`, () => untag(tag)),
+    ),
+  );
   return [
     h("h3", {}, "File"),
     file.offline && h("p.hint", {}, "Its drive is not connected, so this is only a thumbnail."),
     file.caption && h("p.path", {}, file.caption),
     facts([
       ["Name", file.name],
+      ["Kind", !isPicture(file) && kindOf({ kind: file.kind }).label],
       ["Folder", filterLink(folder, { folder })],
       ["Taken", file.taken && moment(file.taken)],
-      ["Size", `${pixels([file.width, file.height])} · ${bytes(file.bytes)}`],
+      ["Size", sizeOf(file)],
       ["Page", file.page && `${file.page}`],
       ["Length", file.duration && clock(file.duration)],
       ["Tags", tags.length && h("span.row", {}, tags)],

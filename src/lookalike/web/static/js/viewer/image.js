@@ -3,6 +3,7 @@
 import * as api from "../api.js";
 import { thumbnail } from "../grid/tile.js";
 import { h, styled } from "../ui/dom.js";
+import { isPicture } from "../ui/names.js";
 import { toast } from "../ui/notices.js";
 import { outline } from "../ui/outline.js";
 import { boxLayer } from "./box.js";
@@ -16,6 +17,7 @@ export function stage({ width, height }, ...layers) {
 }
 
 export function imageView({ hit, locate, signal }) {
+  if (!isPicture(hit)) return { element: stage(hit, thumbnail(hit)) };
   const side = Math.max(innerWidth, innerHeight) * devicePixelRatio > 1600 ? 2560 : 1600;
   const sharp = h("img", {
     src: api.pictureOf(hit, side),

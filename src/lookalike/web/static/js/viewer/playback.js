@@ -1,25 +1,28 @@
-// Plays a video as it is or, where the browser can't, in stretches that the server transcodes.
+// Plays video or sound as it is or, where the browser can't, in stretches that the server transcodes.
 
 import { h } from "../ui/dom.js";
 
-const STRETCH = 10; // seconds: short, so that the wait for each is too
+const STRETCHES = { video: 10, audio: 30 }; // seconds: short, so that the wait for each is too
 
 export class Playback {
   #media;
+  #kind;
   #offset = null; // where the loaded stretch starts; null while the original plays
   #wanted = 0;
   #playing = true;
-  duration = Infinity;
 
-  constructor(media, { onfail, signal }) {
-    this.#media = media;
+  constructor({ media, kind, duration }, { onfail, signal }) {
+    [this.#media, this.#kind, this.duration] = [media, kind, duration ?? Infinity];
     this.video = h("video", { playsinline: true, src: media.original });
     const on = (name, listener) => this.video.addEventListener(name, listener, { signal });
     on("error", () => (this.transcoded ? onfail() : this.#load()));
     on("loadedmetadata", () => {
       // With a codec that it lacks, a browser may play the sound alone.
-      if (!this.video.videoWidth && !this.transcoded) return this.#load();
-      if (!this.transcoded) this.video.currentTime = this.#wanted;
+      if (!this.transcoded) {
+        if (kind === "video" && !this.video.videoWidth) return this.#load();
+        this.duration = duration ?? this.video.duration; // unknown while it is being indexed
+        this.video.currentTime = this.#wanted;
+      }
       if (this.#playing) this.play();
     });
     on("ended", () => {
@@ -35,6 +38,14 @@ export class Playback {
 
   get transcoded() {
     return this.#offset !== null;
+  }
+
+  get converting() {
+    return this.transcoded && !this.video.readyState && !this.video.error;
+  }
+
+  get paused() {
+    return this.video.paused;
   }
 
   get time() {
@@ -58,13 +69,14 @@ export class Playback {
   }
 
   toggle() {
-    if (this.video.paused) this.play();
+    if (this.video.ended && this.transcoded) this.seek(0); // else only the last stretch repeats
+    if (this.paused) this.play();
     else this.pause();
   }
 
   #load() {
     this.#offset = Math.max(Math.min(this.#wanted, this.duration - 0.5), 0);
-    const end = Math.min(this.#offset + STRETCH, this.duration);
+    const end = Math.min(this.#offset + STRETCHES[this.#kind], this.duration);
     this.video.src = `${this.#media.stretch}&start=${this.#offset}&end=${end}`;
   }
 }

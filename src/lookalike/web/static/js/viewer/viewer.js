@@ -8,13 +8,16 @@ import { fill, h, isTaken } from "../ui/dom.js";
 import { told } from "../ui/notices.js";
 import { inPixels } from "./box.js";
 import { detailsPanel } from "./details.js";
+import { figureView } from "./figure.js";
 import { imageView } from "./image.js";
 import { showMatches } from "./matches.js";
+import { soundView } from "./sound.js";
+import { turntableView } from "./turntable.js";
 import { videoView } from "./video.js";
 
 // A view takes {hit, hits, locate(box, at), signal} and gives {element, startBox?, at?}, where
 // `at()` is the moment shown. A kind that has none is shown as its picture.
-const VIEWS = { image: imageView, video: videoView };
+const VIEWS = { video: videoView, audio: soundView, mesh: turntableView, mocap: figureView };
 const SWIPE = 60; // pixels
 const AHEAD = 5; // hits left when more are asked for
 
@@ -74,7 +77,12 @@ export function openViewer(hits, first, { query = blank(), marks, more, onclose 
     const locate = (shares, at) => {
       search({ box: inPixels(shares, hit), at }, true);
     };
-    const view = (VIEWS[hit.kind] ?? imageView)({ hit, hits, locate, signal });
+    const view = (VIEWS[hit.sound ? "audio" : hit.kind] ?? imageView)({
+      hit,
+      hits,
+      locate,
+      signal,
+    });
     const action = (label, symbol, key, act) =>
       button(label, act, { symbol, "data-key": key, title: `${label} (${key.toUpperCase()})` });
 
@@ -85,6 +93,7 @@ export function openViewer(hits, first, { query = blank(), marks, more, onclose 
       h("h2.clipped", {}, hit.name),
       h("span.figure", {}, `No. ${index + 1}`),
       hit.inliers > 0 &&
+        !hit.sound &&
         hasOneExample(query) &&
         action(
           "Matched points",
@@ -93,6 +102,7 @@ export function openViewer(hits, first, { query = blank(), marks, more, onclose 
           told(() => showMatches(query, hit)),
         ),
       view.startBox && action("Find an object", "box", "b", view.startBox),
+      hit.sound && action("Find this recording", "sound", "b", () => search({}, true)),
       action("Similar", "search", "s", () => search({ at: view.at?.() })),
       marks?.(hit),
       iconButton("info", "Details", toggleDetails, {

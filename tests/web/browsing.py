@@ -1,0 +1,77 @@
+"""What a user does on the page."""
+
+from base64 import b64encode
+
+import numpy as np
+from playwright.sync_api import expect
+
+HAND_OVER = """([way, name, text]) => {
+    const data = new DataTransfer();
+    data.items.add(new File([Uint8Array.from(atob(text), letter => letter.charCodeAt(0))], name));
+    dispatchEvent(new (way === "drop" ? DragEvent : ClipboardEvent)(way, {
+        dataTransfer: data, clipboardData: data,
+    }));
+}"""
+LEAVE_NO_TRACE = """() => {
+    document.querySelector(".toast")?.remove();
+    document.querySelectorAll("dialog:not(.viewer)").forEach(dialog => dialog.close());
+    document.activeElement.blur();
+}"""
+
+
+def start_page(tab, server):
+    """For a fixture. The tab is shared, since loading the app is most of a test's time."""
+    if tab.url.startswith(server.origin):
+        visit(tab, "search")
+    else:
+        tab.goto(server.address)
+        settle(tab)
+    tab.evaluate(LEAVE_NO_TRACE)
+    yield tab
+    errors, tab.errors = tab.errors, []
+    assert errors == []
+
+
+def hand_over(page, way, path):
+    """By "drop" or by "paste"."""
+    page.evaluate(HAND_OVER, [way, path.name, b64encode(path.read_bytes()).decode()])
+    expect(page.locator(".chip img")).to_have_count(1)
+
+
+def visit(page, address):
+    page.evaluate("to => import('/static/js/router.js').then(r => r.go(to))", f"#/{address}")
+    settle(page)
+
+
+def settle(page):
+    expect(page.locator("main")).to_have_attribute("aria-busy", "false")
+
+
+def press(where, name):
+    where.get_by_role("button", name=name, exact=True).first.click()
+
+
+def tile(page, name):
+    return page.locator(".tile", has=page.get_by_role("button", name=name, exact=True)).first
+
+
+def shown(page):
+    settle(page)
+    return page.locator(".tile .open").evaluate_all("all => all.map(each => each.ariaLabel)")
+
+
+def search(page, text, choice=0):
+    page.get_by_role("combobox", name="Search").fill(text)
+    for _ in range(choice):
+        page.keyboard.press("ArrowDown")
+    page.keyboard.press("Enter")
+
+
+def drag(page, element, shares):
+    area = element.bounding_box()
+    points = np.array(shares) * (area["width"], area["height"]) + (area["x"], area["y"])
+    page.mouse.move(*points[0])
+    page.mouse.down()
+    for point in points[1:]:
+        page.mouse.move(*point)
+    page.mouse.up()
