@@ -1,4 +1,4 @@
-"""Indexing 12 MP JPEGs with the default features, and a cold text search, beside the plain script."""
+"""Indexing 12 MP JPEGs with the default features, and a cold search, beside the plain script."""
 
 import argparse
 import sqlite3

@@ -72,7 +72,7 @@ def products(vectors: Floats, rows: Ids, query: Floats) -> Floats:
     found = np.empty(len(rows), np.float32)
     arrays: tuple[Array, ...] = (found, np.ascontiguousarray(query, np.float32), vectors, rows)
     assert vectors.dtype == np.float32 and np.all(rows < len(vectors))
-    multiply = faiss.fvec_inner_products_by_idx  # type: ignore[attr-defined]  # type: ignore[attr-defined]
+    multiply = faiss.fvec_inner_products_by_idx  # type: ignore[attr-defined]
     multiply(*map(faiss.swig_ptr, arrays), vectors.shape[1], 1, len(rows))
     return found
 
