@@ -50,10 +50,10 @@ export function detailsPanel(hit, signal) {
   return [Object.keys(hit.explain).length > 0 && why(hit), fill(about, aboutFile(hit, load))];
 }
 
-function why({ score, good, liked, explain, shares, inliers, outline, text }) {
+function why({ score, good, liked, sound, explain, shares, inliers, outline, text }) {
   const several = Object.keys(explain).length > 1;
   const reason = ([name, value]) => {
-    const label = featureName(name);
+    const label = featureName(sound && name === "fingerprint" ? "peaks" : name);
     const share = several && shares[name] > 0 && ` · ${percent(shares[name])} of the score`;
     return h(
       "div.reason",

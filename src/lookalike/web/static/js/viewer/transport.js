@@ -10,10 +10,11 @@ const isFound = ({ explain }) => Object.keys(explain).length > 0;
 /** Whether a hit stands for all of its file, as in browsing. */
 export const isWhole = (hit) => !isFound(hit) && hit.start === 0 && hit.end === hit.duration;
 
-/** Where to play from: a video's best frame, and else the start of the hit. */
+/** Where to play from: a shot's best frame, and else the start of the hit. */
 export function startOf(hit) {
-  const byFrame = hit.kind === "video" && !hit.sound && !isWhole(hit);
-  return (byFrame ? hit.time : hit.start) ?? 0;
+  const isClip = "fingerprint" in hit.explain;
+  const isShot = hit.kind === "video" && !hit.sound && !isClip && !isWhole(hit);
+  return (isShot ? hit.time : hit.start) ?? 0;
 }
 
 /** A mark for each hit in the same file, on a line that runs from `from` to `to` seconds. */
