@@ -63,7 +63,7 @@ def warn_if_partial(library: Library, coverage: Coverage | None, answered: bool)
 
 def show_hits(hits: Sequence[Hit], json: bool, null: bool, explain: bool = False) -> None:
     if json:
-        terminal.show_json(hits)
+        terminal.show_json(vars(hit) | {"size": hit.pixels} for hit in hits)
     elif (explain or sys.stdout.isatty()) and not null:
         terminal.show_table(HEADER, (_row(hit, explain) for hit in hits))
         return
@@ -81,9 +81,8 @@ def _row(hit: Hit, explain: bool) -> tuple[list[str], str]:
     why += [f"{hit.inliers} points"] * bool(hit.inliers)
     why += [] if hit.distance is None else [f"distance {hit.distance:.4g}"]
     taken = hit.metadata.taken.date().isoformat() if hit.metadata.taken else ""
-    times = (
-        None if time is None else timecode.write(time) for time in (hit.start, hit.end, hit.time)
-    )
+    frame = hit.time if hit.kind == "video" else None
+    times = (None if time is None else timecode.write(time) for time in (hit.start, hit.end, frame))
     text = hit.text and shorten(hit.text, 40, placeholder="…")
     cells = (
         f"{hit.score:.2f}",

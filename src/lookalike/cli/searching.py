@@ -27,7 +27,8 @@ def search(
         list[str] | None, Argument(help="What is in the picture, in any language.")
     ] = None,
     like: Annotated[
-        list[Path] | None, Option(metavar="FILE", help="An example to look for. Repeat for more.")
+        list[Path] | None,
+        Option(metavar="FILE", help="A picture, clip, sound, 3D model or take. Repeat for more."),
     ] = None,
     unlike: Annotated[
         list[Path] | None, Option(metavar="FILE", help="An example to avoid.")
@@ -42,7 +43,8 @@ def search(
         str | None, Option(metavar="COLOURS", help="Names or hex values: 'navy:60%, #ffd700'.")
     ] = None,
     words: Annotated[
-        str | None, Option(help="Words that must be in the name, caption, keywords or subtitles.")
+        str | None,
+        Option(help="Words that must be in the name, caption, keywords, subtitles or speech."),
     ] = None,
     avoided: Annotated[
         list[str] | None, Option("--not", metavar="TEXT", help="What must not be in the picture.")
@@ -76,7 +78,7 @@ def search(
     null: options.Null = False,
     library: options.LibraryPath = None,
 ) -> None:
-    """Find pictures and shots by a description, examples, a sketch, colours or words."""
+    """Find files and moments by a description, examples, a sketch, colours or words."""
     options.at_most_one({"--json": json, "--csv": as_csv, "-0": null})
     with Library(library) as opened:
         ask = partial(

@@ -45,7 +45,7 @@ class BareVector(Example):
     def content(self, db: Db) -> None:
         return None
 
-    def kind(self, db: Db, heard: bool = False) -> str:
+    def file_kind(self, db: Db) -> str:
         return "image"
 
     def is_blank(self, db: Db) -> bool:

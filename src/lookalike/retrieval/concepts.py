@@ -14,16 +14,19 @@ from lookalike.indexes.layout import Array, Floats, Ids
 from lookalike.indexes.vectors import Vectors, unit_rows
 from lookalike.ingest.items import THUMBNAIL, thumbnail
 from lookalike.matching import ridge
+from lookalike.media.kinds import PICTURES
 from lookalike.media.picture import Picture
 from lookalike.retrieval.early import Plain, joint
 from lookalike.retrieval.examples import Example
 from lookalike.retrieval.hits import Hit
+from lookalike.retrieval.kinds import FEATURE_OF
 from lookalike.retrieval.scores import Ranking, chance
 from lookalike.retrieval.sources import Sources
 from lookalike.store import contents, marks
 from lookalike.store.marks import Mark
 
 UNMARKED = 300  # items that stand for the rest of the library
+WINDOWS = 8  # at most, that stand for a recording or a take
 ODDS = 3  # log-odds at a margin of 1
 
 
@@ -63,26 +66,39 @@ class _Space:
 
 
 def mark(sources: Sources, example: Example, wanted: bool) -> Mark:
-    db, values = sources.db, {}
-    item = example.item(db)
-    for feature in _usable(sources):
-        recipe = sources.recipe(feature)
-        stored = contents.value(db, item, recipe)
-        if example.kind(db) in feature.kinds and (stored or not item or len(example.items(db)) > 1):
-            mean = np.mean(example.values(db, feature, recipe), axis=0, dtype=np.float32)
-            values[recipe] = mean.astype(feature.layout.dtype).tobytes()
+    db, item, kind = sources.db, example.item(sources.db), example.kind(sources.db)
+    values = dict(_values(sources, example))
+    if not values and kind not in PICTURES:
+        raise sources.lacking(FEATURE_OF[kind])
+    timed = kind in ("audio", "mocap") and example.at is None
     if item:
         sql = """SELECT digest, position FROM item JOIN content ON content.id = item.content
                  WHERE item.id = ?"""
         digest, position = db.execute(sql, (item,)).fetchone()
-        position = position if len(example.items(db)) == 1 else marks.WHOLE
+        position = marks.WHOLE if timed or len(example.items(db)) > 1 else position
         return Mark(wanted, digest, position, contents.thumbnail(db, item) or b"", values)
     small = thumbnail(example.part(THUMBNAIL)[0])
     with example.path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").digest()
     # The position that its item will have, if it is ever indexed.
     position = (example.page or 1) - 1 if example.at is None else round(1000 * example.at)
-    return Mark(wanted, digest, marks.WHOLE if example.is_clip else position, small, values)
+    return Mark(
+        wanted, digest, marks.WHOLE if timed or example.is_clip else position, small, values
+    )
+
+
+def _values(sources: Sources, example: Example) -> Iterator[tuple[int, bytes]]:
+    """By recipe: the mean of a picture's or clip's values, or a few windows' values in a row."""
+    db, kind, item = sources.db, example.kind(sources.db), example.item(sources.db)
+    # The thumbnail can stand in for a picture's value that is not yet extracted.
+    needs_all = not item or kind not in PICTURES or len(example.items(db)) > 1
+    for feature in _usable(sources):
+        recipe = sources.recipe(feature)
+        if kind in feature.kinds and (needs_all or contents.value(db, item, recipe)):
+            each = np.array(example.values(db, feature, recipe), np.float32)
+            few = each[:: len(each) // WINDOWS + 1]
+            kept = each.mean(axis=0) if "image" in feature.kinds else few
+            yield recipe, kept.astype(feature.layout.dtype).tobytes()
 
 
 def ranking(sources: Sources, name: str) -> Ranking:
@@ -170,10 +186,14 @@ def _placed(sources: Sources, space: _Space, taught: Mark) -> Iterator[Floats]:
     specs = contents.specs(sources.db)
     had = [sources.choose([specs[recipe]])[0] for recipe in taught.values]
     pictured = all("image" in feature.kinds for feature in (*had, *space.features))
+
+    def rows(feature: Plain) -> list[Array]:
+        data = kept[feature] or _extracted(feature, taught.thumbnail)
+        width = sources.vectors(feature).take(np.arange(1)).shape[1]
+        return list(np.frombuffer(data, feature.layout.dtype).reshape(-1, width))
+
     if all(kept.values()) or pictured:
-        yield space.place(
-            lambda f: [np.frombuffer(kept[f] or _extracted(f, taught.thumbnail), f.layout.dtype)]
-        )
+        yield space.place(rows)
 
 
 def _extracted(feature: Feature, small: bytes) -> bytes:

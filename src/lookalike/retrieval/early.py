@@ -9,7 +9,7 @@ import numpy as np
 
 from lookalike.features.base import MetricFeature, VectorFeature
 from lookalike.indexes.layout import Array, Floats, Ids
-from lookalike.indexes.metric import spread
+from lookalike.indexes.metric import points, spread
 from lookalike.indexes.vectors import Vectors, unit_rows
 from lookalike.retrieval.sources import Sources
 
@@ -68,7 +68,14 @@ def _placing(feature: Plain, vectors: Vectors) -> Callable[[Floats], Floats]:
     """A map from values to unit vectors about the library's centre."""
     if isinstance(feature, VectorFeature):
         return feature.space(vectors).directions
-    sample = _evened(vectors.sample(SAMPLE))
+    sample = vectors.sample(SAMPLE)
+    if "image" not in feature.kinds:
+        # A model's views and a take's frames are no histograms, and their order is an accident.
+        metric = feature.metric(sample)
+        if (own := points(metric, sample)) is not None:
+            middle = own.mean(axis=0)
+            return lambda values: unit_rows(points(metric, values) - middle)
+    sample = _evened(sample)
     centre, scale = sample.mean(axis=0), spread(sample)
     return lambda values: unit_rows((_evened(values) - centre) / scale)
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from lookalike.ingest.names import printable
 from lookalike.media.metadata import Metadata
 from lookalike.retrieval.hits import Hit
+from lookalike.retrieval.where import HEIGHT, WIDTH
 from lookalike.store import cards, columns, files, folders, tags
 from lookalike.store.catalogue import Db
 from lookalike.store.columns import FACT_HEADINGS, HIT_HEADINGS, PATH, TAGS
@@ -22,7 +23,7 @@ def of_library(db: Db) -> Iterator[list[str]]:
     imported = list(columns.names(db))
     yield [PATH, TAGS, *imported, *FACT_HEADINGS]
     first = "FROM item WHERE content = file.content ORDER BY position"
-    sql = f"""SELECT id, path, size, (SELECT width {first}), (SELECT height {first}) FROM file
+    sql = f"""SELECT id, path, size, (SELECT {WIDTH} {first}), (SELECT {HEIGHT} {first}) FROM file
               WHERE root = ? AND ({files.SEARCHABLE} OR id IN (SELECT file FROM card))
               ORDER BY path"""
     paths = set()
@@ -46,7 +47,7 @@ def of_hits(db: Db, hits: Sequence[Hit]) -> Iterator[list[str]]:
     for hit in hits:
         found = [_text(getattr(hit, name.partition(".")[2])) for name in HIT_HEADINGS]
         said = _said(db, hit.file, hit.path, imported)
-        yield said + found + _facts(hit.metadata, hit.size, hit.bytes)
+        yield said + found + _facts(hit.metadata, hit.pixels or (None, None), hit.bytes)
 
 
 def _said(db: Db, file: int, path: Path, imported: list[str]) -> list[str]:
@@ -54,7 +55,7 @@ def _said(db: Db, file: int, path: Path, imported: list[str]) -> list[str]:
     return [printable(path), tags.joined(tags.of(db, file)), *(cells.get(c, "") for c in imported)]
 
 
-def _facts(metadata: Metadata, sides: Sequence[int], size: int) -> list[str]:
+def _facts(metadata: Metadata, sides: Sequence[int | None], size: int) -> list[str]:
     latitude, longitude = metadata.place or (None, None)
     facts = asdict(metadata) | {
         "latitude": latitude,

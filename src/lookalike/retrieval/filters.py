@@ -133,7 +133,8 @@ def condition_of(sources: Sources, filters: Filters) -> Condition:
         result = result.also("camera IN (SELECT value FROM json_each(?))", json.dumps(named))
     if (size := filters.get("min_size")) is not None:
         long, short = (max(size), min(size)) if isinstance(size, Sequence) else (size, 0)
-        clause = "max(width, height) >= ? AND min(width, height) >= ?"
+        sides = f"{where.WIDTH}, {where.HEIGHT}"
+        clause = f"max({sides}) >= ? AND min({sides}) >= ?"
         result = result.also(clause, float(long), float(short))
     for labelled in (filters.get("tag"), filters.get("concept")):
         if labelled is not None:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from lookalike.geometry import Box
 from lookalike.indexes.layout import Floats
+from lookalike.media.kinds import PICTURES
 from lookalike.media.metadata import Metadata
 from lookalike.store.coverage import Coverage
 
@@ -35,7 +36,7 @@ class Hit:
     distance: float | None = None  # from the query, in a search within a distance
     explain: dict[str, float] = field(default_factory=dict, compare=False)  # each feature's score
     shares: dict[str, float] = field(default_factory=dict, compare=False)  # of each in the whole
-    size: tuple[int, int] = (0, 0)
+    size: tuple[int, int] = (0, 0)  # of the picture; for other kinds, of what is drawn for them
     bytes: int = 0  # of the file
     metadata: Metadata = field(default_factory=Metadata)
     tags: tuple[str, ...] = ()
@@ -43,6 +44,11 @@ class Hit:
     offline: bool = False  # the file can't be reached just now
     item: int = field(default=0, compare=False)
     file: int = field(default=0, compare=False)
+
+    @property
+    def pixels(self) -> tuple[int, int] | None:
+        """The file's own width and height, if it has any."""
+        return self.size if self.kind in PICTURES else None
 
 
 class Hits(list[Hit]):

@@ -1,60 +1,97 @@
-"""What an example's kind of media means for a search."""
+"""What the kinds of media in a query mean for its features, and for the files that it finds."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
-from lookalike.errors import UsageError
+from lookalike.errors import LookalikeError, UsageError
 from lookalike.features.base import Feature
-from lookalike.media.kinds import PICTURES, describes
-from lookalike.retrieval.filters import Condition
+from lookalike.features.keypoints import Keypoints
+from lookalike.features.motion import Motion
+from lookalike.media.kinds import PICTURES
+from lookalike.retrieval.early import Plain
 from lookalike.retrieval.query import Query
+from lookalike.retrieval.scenes import SceneFeature
 from lookalike.retrieval.sources import Sources
 from lookalike.store import contents
 
-FEATURE_OF = {"audio": "sound", "mesh": "mesh", "mocap": "motion"}
+VISIBLE = {*PICTURES, "mesh"}
+NOUNS = {
+    "image": "pictures",
+    "video": "videos",
+    "audio": "sounds",
+    "mesh": "3D models",
+    "mocap": "motion capture",
+}
+FEATURE_OF = {"audio": "sound", "mesh": "mesh", "mocap": "motion"}  # and else, semantic
 
 
-def by_kind(
-    sources: Sources,
-    features: Sequence[Feature],
-    query: Query,
-    condition: Condition,
-    asked: str | None,
-) -> tuple[list[Feature], Condition]:
-    """The features that suit the examples, and the files: of their kinds unless one is `asked`.
+def features_for(
+    sources: Sources, features: Sequence[Feature], query: Query, asked: str | None
+) -> list[Feature]:
+    """Those that can compare all the examples with each other, and with the kind that is `asked`.
 
-    Stills and shots are one kind here. A video is judged by its sound only if that is asked for.
+    A video is judged by its pictures, unless it is only its sound that could be meant.
     """
-    db = sources.db
-    heard = asked == "audio" or all(feature.kinds[0] == "audio" for feature in features)
-    own = {example.kind(db, heard) for example in (*query.like, *query.unlike)}
-    if own <= set(PICTURES) and asked != "audio":
-        suited = [f for f in features if f.kinds[0] in PICTURES or query.names(f)]
-        suited = [f for f in suited if set(f.kinds) & {*PICTURES} or _suits(f, own)]
-    else:
-        suited = [feature for feature in features if _suits(feature, own)]
-    if asked and (asked not in PICTURES or not own <= set(PICTURES)):
-        suited = [feature for feature in suited if describes(feature.kinds, asked)]
+    db, examples = sources.db, (*query.like, *query.unlike)
+    ranking = [f for f in features if isinstance(f, Plain | Keypoints | Motion | SceneFeature)]
+    heard = "audio" in (asked, *(example.kind(db) for example in examples)) or (
+        bool(examples)
+        and any(_suits(f, "audio") for f in ranking)
+        and not any(_suits(f, "video") for f in ranking)
+    )
+    kinds = {example.kind(db, heard) for example in examples} | ({asked} if asked else set())
+    kinds = {"audio" if heard and kind == "video" else kind for kind in kinds}
+    _check_visible(sources, query, kinds, asked)
+    suited: list[Feature] = [f for f in ranking if all(_suits(f, kind) for kind in kinds)]
+    if not examples:
+        return suited if asked == "mesh" and suited else list(features)
     if not suited:
-        if len(own) == 1 and (name := FEATURE_OF.get(min(own))) and not (query.features or asked):
-            raise sources.lacking(name)
-        named = " and ".join(sorted({*own, asked or min(own)}))
-        raise UsageError(f"None of {', '.join(f.name for f in features)} describes {named} files.")
-
-    wanted = {*own, *(PICTURES if own & {*PICTURES} else ())}
-    if any(example.found and example.kind(db) == "audio" for example in query.like):
-        wanted.add("video")  # the hit may be on a film's sound
-    if asked is None and not wanted.issuperset(contents.kinds(db)):
-        condition = condition.of_kinds(sorted(wanted))
-    return suited, condition
+        raise _unsuited(sources, query, kinds)
+    return suited
 
 
-def for_examples(sources: Sources, features: Sequence[Feature], query: Query) -> list[Feature]:
-    """Without the features of other kinds of media than the examples', except pictures."""
-    own = {example.kind(sources.db) for example in query.like}
-    return [f for f in features if set(f.kinds) & {*PICTURES} or _suits(f, own)] or [*features]
+def own_kinds(sources: Sources, query: Query) -> list[str]:
+    """Those of the liked examples, or none if that rules nothing out. Stills and videos are one."""
+    db = sources.db
+    wanted = {example.kind(db) for example in query.like}
+    if wanted & {*PICTURES} or any(example.file_kind(db) == "video" for example in query.like):
+        wanted.update(PICTURES)
+    return [] if wanted.issuperset(contents.kinds(db)) else sorted(wanted)
 
 
-def _suits(feature: Feature, kinds: set[str]) -> bool:
-    return all(describes(feature.kinds, kind) for kind in kinds)
+def _feature_of(kinds: set[str]) -> str:
+    """The name of the usual feature by which these kinds are compared."""
+    return FEATURE_OF.get(min(kinds), "semantic") if len(kinds) == 1 else "semantic"
+
+
+def _suits(feature: Feature, kind: str) -> bool:
+    return not set(feature.kinds).isdisjoint(PICTURES if kind in PICTURES else [kind])
+
+
+def _check_visible(sources: Sources, query: Query, kinds: set[str], asked: str | None) -> None:
+    if query.sketch and query.sketch.kind(sources.db) not in VISIBLE:
+        raise UsageError(f"The sketch {query.sketch.path} is not a picture.")
+    if (query.phrases or query.sketch or query.color) and (unseen := kinds - VISIBLE):
+        part = "Text" if query.phrases else "A sketch" if query.sketch else "A colour"
+        raise UsageError(
+            f"{part} can't describe {NOUNS[min(unseen)]}. "
+            "Use an example alone, or --words for names, captions and speech."
+        )
+    if query.color and (asked == "mesh" or (query.like and kinds == {"mesh"})):
+        raise UsageError("The colours of 3D models are not read, so they can't be searched.")
+
+
+def _unsuited(sources: Sources, query: Query, kinds: set[str]) -> LookalikeError:
+    if len(kinds) > 1 and (unseen := kinds - VISIBLE):
+        other = min(kinds - {min(unseen)})
+        return UsageError(
+            f"{NOUNS[min(unseen)].capitalize()} and {NOUNS[other]} can't be compared."
+        )
+    if not query.features:
+        return sources.lacking(_feature_of(kinds))
+    nouns = " and ".join(NOUNS[kind] for kind in sorted(kinds))
+    return UsageError(
+        f"{', '.join(query.features)} can't search by example among {nouns}. "
+        f"{_feature_of(kinds)} can."
+    )

@@ -9,7 +9,7 @@ from functools import reduce
 import numpy as np
 
 from lookalike.errors import UsageError
-from lookalike.indexes.layout import Floats, Ids
+from lookalike.indexes.layout import Array, Floats, Ids
 from lookalike.retrieval import concepts, logic
 from lookalike.retrieval.hits import GOOD
 from lookalike.retrieval.scores import Ranking
@@ -34,6 +34,7 @@ def clause(sources: Sources, text: str) -> logic.Sql:
 def ranking(sources: Sources, text: str) -> Ranking:
     """By degree: AND is the least, OR the most and NOT the rest. What it holds for is good."""
     whole = Ranking(_items(sources, "1", ()), np.empty(0, np.float32))
+    judged = np.full(len(whole.items), False)
 
     def leaf(written: str) -> Floats:
         name, rankings = _meaning(sources, written)
@@ -41,6 +42,7 @@ def ranking(sources: Sources, text: str) -> Ranking:
         for each in rankings:
             _, ours, theirs = np.intersect1d(whole.items, each.items, return_indices=True)
             scores[ours] = np.maximum(scores[ours], each.scores[theirs])
+            judged[ours] = True
             whole.recipes += each.recipes
         whole.parts[name], whole.weights[name] = scores, 0  # the least or the most has no shares
         return scores
@@ -51,7 +53,19 @@ def ranking(sources: Sources, text: str) -> Ranking:
         return reduce(np.minimum if operator == "and" else np.maximum, operands)
 
     whole.scores = logic.fold(_parsed(sources, text), leaf, join)
-    return whole
+    return whole.only(whole.items[~_idle(sources, whole.items, judged)])
+
+
+def _idle(sources: Sources, items: Ids, judged: Array) -> Array:
+    """Videos' sound or their pictures, whichever no concept is about, or NOT would hold for it."""
+    video = "file.content IN (SELECT id FROM content WHERE kind = 'video')"
+    seen, heard = (
+        np.isin(items, _items(sources, f"{video} AND item.until {test}", ()))
+        for test in ("IS NULL", "NOT NULL")
+    )
+    if not judged[heard].any():
+        return heard
+    return np.asarray(seen & ~judged[seen].any())
 
 
 def _parsed(sources: Sources, text: str) -> logic.Node:

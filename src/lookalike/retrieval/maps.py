@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import chain, product
 from typing import TypeGuard
 
 import numpy as np
@@ -72,14 +72,18 @@ def can_map(feature: Feature) -> TypeGuard[Plain]:
     return isinstance(feature, MetricFeature | VectorFeature)
 
 
-def chosen(sources: Sources, name: str | None) -> Plain | None:
-    """The named feature, or else the best that the library has, an embedding if it can be."""
+def chosen(sources: Sources, name: str | None, among: Ids | None = None) -> Plain | None:
+    """The named feature, or else the best that some of these items have, such as an embedding."""
     if name is None:
         usable = [f for f in (*sources.usual(), *sources.choose(None)) if can_map(f)]
         if not usable and not sources.is_empty:
             raise sources.lacking("semantic")
         usable.sort(key=lambda f: (f.name != "semantic", isinstance(f, MetricFeature)))
-        return next((f for f in usable if len(sources.vectors(f))), None)
+        filled = [f for f in usable if len(sources.vectors(f))]
+        theirs = (
+            f for f in filled if among is None or np.isin(among, sources.vectors(f).items).any()
+        )
+        return next(chain(theirs, filled), None)
     [feature] = sources.choose([name])
     if not can_map(feature):
         raise UsageError(f"A map needs one vector for each item, which {feature.name} lacks.")

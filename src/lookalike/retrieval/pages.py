@@ -16,6 +16,7 @@ import numpy as np
 from lookalike.indexes.layout import Floats, Ids
 from lookalike.retrieval.filters import Condition
 from lookalike.retrieval.hits import GOOD, Hit
+from lookalike.retrieval.where import HEIGHT, WIDTH
 from lookalike.store import columns, files, folders, tags
 from lookalike.store.catalogue import Db, scalar
 from lookalike.store.files import Stamp, State
@@ -82,7 +83,8 @@ def resolve(db: Db, scores: Mapping[int, float], condition: Condition) -> Iterat
     """A hit for each file that holds each item and passes, under one of its names."""
     roots = {root.id: root for root in folders.roots(db)}
     # CROSS JOIN makes SQLite start from these few items, whatever the filters are.
-    sql = f"""SELECT item.id AS item, page, time, width, height,
+    sql = f"""SELECT item.id AS item, page, time,
+                     coalesce({WIDTH}, width) AS width, coalesce({HEIGHT}, height) AS height,
                      (SELECT kind FROM content WHERE id = item.content) AS kind,
                      {SHOT_START} AS start, {SHOT_END} AS end, file.*
               FROM (SELECT key, value FROM json_each(?)) AS wanted

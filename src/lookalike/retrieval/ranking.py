@@ -12,7 +12,7 @@ from lookalike.errors import UsageError
 from lookalike.features.base import Feature, TextFeature, VectorFeature
 from lookalike.features.objects import Objects
 from lookalike.indexes.layout import Ids
-from lookalike.retrieval import resemblance, scenes, signals
+from lookalike.retrieval import looks, resemblance, scenes, signals
 from lookalike.retrieval.fusion import fuse, without
 from lookalike.retrieval.query import PARTS, Query
 from lookalike.retrieval.scores import Ranking, chance
@@ -108,9 +108,6 @@ def _avoiding(
     _, ours, theirs = np.intersect1d(ranking.items, items, return_indices=True)
     scores = ranking.scores.copy()
     if len(ours):
-        kept = (
-            scores[ours]
-            * np.exp(-resemblance.likeness(sources, feature, query).avoidance())[theirs]
-        )
+        kept = scores[ours] * np.exp(-looks.likeness(sources, feature, query).avoidance())[theirs]
         scores[ours] = kept / np.maximum(kept + 1 - scores[ours], 1e-30)
     return replace(ranking, scores=scores)

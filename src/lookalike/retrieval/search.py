@@ -9,10 +9,9 @@ import numpy as np
 from lookalike.errors import UsageError
 from lookalike.ingest import recipes
 from lookalike.media.picture import Resolution
-from lookalike.retrieval import labels, pages, shortlist, stretches, within
+from lookalike.retrieval import kinds, labels, pages, shortlist, stretches, within
 from lookalike.retrieval.filters import JOINED, Condition, Filters, condition_of
 from lookalike.retrieval.hits import Hit, Hits
-from lookalike.retrieval.kinds import by_kind
 from lookalike.retrieval.query import Query
 from lookalike.retrieval.scores import Ranking
 from lookalike.retrieval.sources import Sources
@@ -41,8 +40,9 @@ def search(sources: Sources, query: Query, filters: Filters, limit: int) -> Hits
         listed = wording.hits() if wording else _newest_first(db, condition)
         return Hits(pages.page(listed, limit), coverage(db, condition.folders, []))
 
-    if query.like:
-        features, condition = by_kind(sources, features, query, condition, filters.get("kind"))
+    features = kinds.features_for(sources, features, query, filters.get("kind"))
+    if not filters.get("kind") and (own := kinds.own_kinds(sources, query)):
+        condition = condition.of_kinds(own)
     if wording:
         condition, weights = wording.narrowed(condition)
     if query.within is None:

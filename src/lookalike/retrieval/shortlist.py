@@ -14,7 +14,7 @@ from lookalike.features.base import Feature, TextFeature, VectorFeature
 from lookalike.features.keypoints import Keypoints
 from lookalike.indexes.layout import Floats, Ids
 from lookalike.indexes.vectors import Vectors
-from lookalike.retrieval import resemblance, structures
+from lookalike.retrieval import looks, structures
 from lookalike.retrieval.early import Plain
 from lookalike.retrieval.filters import Condition
 from lookalike.retrieval.fusion import NONE
@@ -210,11 +210,11 @@ def _probes(sources: Sources, feature: VectorFeature, query: Query) -> list[Floa
             if sign := weight * query.weights.get("text", 1):
                 (wanted if sign > 0 else avoided).append(feature.text_vector(phrase))
     if query.like and (sign := query.weights.get("like", 1)):
-        (wanted if sign > 0 else avoided).extend(resemblance.probes(sources, feature, query))
+        (wanted if sign > 0 else avoided).extend(looks.probes(sources, feature, query))
     if not wanted:
         return []
     if query.unlike:
-        avoided.append(resemblance.probes(sources, feature, replace(query, like=query.unlike))[0])
+        avoided.append(looks.probes(sources, feature, replace(query, like=query.unlike))[0])
     # What suits all may not be the best for any, and the best may all be what is to be avoided.
     together = np.mean(wanted, axis=0)
     probes = [*wanted, together] if len(wanted) > 1 else wanted

@@ -17,7 +17,7 @@ from lookalike.features import poses
 from lookalike.features.base import Feature
 from lookalike.features.poses import POSE, RATE, Poses, Windows
 from lookalike.indexes.layout import Array, Floats, Ids
-from lookalike.matching.warping import Paths, warp
+from lookalike.matching.warping import MOST_STEP, Paths, warp
 from lookalike.media.bvh import HOP
 from lookalike.retrieval import signals
 from lookalike.retrieval.examples import Example
@@ -165,6 +165,8 @@ def _stretches(phrase: Floats, run: _Run, paths: Paths) -> Iterator[tuple[float,
         begin = max(min((first + last + 1 - length) // 2, count - length), 0)
         overall = np.linalg.norm(poses.summary(run.frames[begin : begin + length]) - wanted)
         distance = float(poses.blend(paths.costs[last], np.asarray(overall)))
+        if MOST_STEP * (last + 1 - first) < len(phrase):  # too short to be the same, done faster
+            first, last = begin, min(begin + length, count) - 1
         end = last + max((last - first) / len(phrase), 1)  # the last frame lasts, at this tempo
         yield distance, origin + first / RATE, min(origin + end / RATE, run.windows[-1].end)
 

@@ -13,8 +13,18 @@ from lookalike.retrieval import dates, logic, numerals
 from lookalike.retrieval.logic import Sql
 from lookalike.store import columns
 from lookalike.store.catalogue import Db
+from lookalike.store.contents import STRETCHES
 
 FACT = "file."  # before a fact's name, where an imported column has taken the name itself
+# Of an item's own pixels. A film's sound has the film's, and what is only drawn for show has none.
+WIDTH, HEIGHT = (
+    f"""CASE WHEN item.position >= {STRETCHES} THEN (
+                 SELECT {side} FROM item AS frame
+                 WHERE frame.content = item.content AND frame.position < {STRETCHES})
+             WHEN item.content NOT IN (SELECT id FROM content WHERE kind = 'mesh') THEN item.{side}
+        END"""
+    for side in ("width", "height")
+)
 NUMBERS = {
     "exposure": "file.exposure",
     "aperture": "file.aperture",
@@ -22,8 +32,8 @@ NUMBERS = {
     "focal_length": "file.focal_length",
     "latitude": "file.latitude",
     "longitude": "file.longitude",
-    "width": "item.width",
-    "height": "item.height",
+    "width": WIDTH,
+    "height": HEIGHT,
     "duration": "(SELECT duration FROM content WHERE id = file.content)",
     "bytes": "file.size",
 }

@@ -10,7 +10,7 @@ import numpy as np
 from lookalike.errors import UsageError
 from lookalike.features.base import Feature, MetricFeature, TextFeature, VectorFeature
 from lookalike.indexes.layout import Floats, Ids
-from lookalike.retrieval import resemblance, shortlist, signals
+from lookalike.retrieval import looks, shortlist, signals
 from lookalike.retrieval.early import Plain
 from lookalike.retrieval.hits import Hit
 from lookalike.retrieval.query import Query
@@ -49,7 +49,7 @@ def _measured(sources: Sources, feature: Feature, query: Query) -> tuple[Floats,
         cosines = vectors.dot(feature.text_vector(text)[None])[0]
         return 1 - cosines, chance(feature.text_odds(vectors, text))
     assert isinstance(feature, VectorFeature)
-    cosines = resemblance.likeness(sources, feature, query).cosines
+    cosines = looks.likeness(sources, feature, query).cosines
     return np.maximum(1 - cosines, 0), chance(feature.example_odds(cosines))
 
 
