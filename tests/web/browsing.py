@@ -20,12 +20,10 @@ LEAVE_NO_TRACE = """() => {
 
 
 def start_page(tab, server):
-    """For a fixture. The tab is shared, since loading the app is most of a test's time."""
-    if tab.url.startswith(server.origin):
-        visit(tab, "search")
-    else:
+    """For a fixture. The tab is shared, and starts at the page that takes least to draw."""
+    if not tab.url.startswith(server.origin):
         tab.goto(server.address)
-        settle(tab)
+    visit(tab, "library")
     tab.evaluate(LEAVE_NO_TRACE)
     yield tab
     errors, tab.errors = tab.errors, []

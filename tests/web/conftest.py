@@ -35,8 +35,11 @@ def browser():
 @pytest.fixture(scope="module")
 def tab(browser):
     """It keeps the console's `errors`."""
-    size = {"width": 1100, "height": 700}
-    with browser.new_context(viewport=size, reduced_motion="reduce") as context:
+    screen = {
+        "viewport": {"width": 1100, "height": 700},
+        "device_scale_factor": 0.5,
+    }  # to draw less
+    with browser.new_context(**screen, reduced_motion="reduce") as context:
         context.grant_permissions(["clipboard-read", "clipboard-write"])
         context.set_default_timeout(PATIENCE_MS)
         context.add_init_script(LASTING_MESSAGES)

@@ -130,6 +130,7 @@ def test_the_ranking_panel_lists_what_has_values_and_reorders(page, indexed):
 
 
 def test_going_to_a_month_and_opening_a_heic_picture(page):
+    visit(page, "search")
     page.get_by_label("Go to a month").select_option(label="April 2024")
     assert shown(page)[0] == "street.png"
     visit(page, "search?words=phone")
@@ -175,6 +176,7 @@ def test_a_bad_upload_is_explained(page):
 
 
 def test_a_dragged_box_is_outlined_in_another_picture(page):
+    visit(page, "search")
     press(page, "poster.png")
     drag(page, page.locator(".box-layer"), [(0.01, 0.01), (0.99, 0.99)])
     points = tile(page, "street.png").locator("polygon").get_attribute("points")
@@ -191,6 +193,7 @@ def test_a_dragged_box_is_outlined_in_another_picture(page):
 
 
 def test_a_box_by_keys_alone(page):
+    visit(page, "search")
     for key in ["/", "ArrowDown", "Enter", "ArrowRight"]:
         page.keyboard.press(key)
     expect(page.get_by_role("dialog").get_by_role("heading").first).to_have_text("street.png")
@@ -313,6 +316,7 @@ def test_markup_stays_text(page):
 
 
 def test_scrolling_fetches_more_but_draws_only_what_is_near(page, indexed):
+    visit(page, "search")
     files = indexed.status().files
     last = f"document.querySelector('[data-index=\"{files - 1}\"]')"
     page.wait_for_function(f"() => (scrollTo(0, document.body.scrollHeight), {last})")
@@ -320,6 +324,7 @@ def test_scrolling_fetches_more_but_draws_only_what_is_near(page, indexed):
 
 
 def test_selected_hits_are_copied_and_exported(page, folder):
+    visit(page, "search")
     press(tile(page, "poster.png"), "Select")
     press(page, "street.png")
     press(page, "Copy paths")
@@ -333,7 +338,6 @@ def test_selected_hits_are_copied_and_exported(page, folder):
 
 
 def test_the_library_page_says_why_a_file_was_skipped(page, indexed):
-    page.get_by_role("link", name="Library").click()
     [skipped] = indexed.status().skipped
     entry = page.get_by_role("listitem").filter(has_text="broken.jpg")
     expect(entry).to_contain_text(skipped.reason, ignore_case=True)
