@@ -54,7 +54,10 @@ def test_names_stay_text_in_every_form(library, photos):
 
 def test_ctrl_c_answers_from_what_is_done(library, photos):
     fill(photos, 600)
-    command = [*COMMAND, "search", "x", "--in", photos]
+    # A job that a shell starts in the background ignores SIGINT, and so would its children.
+    listening = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
+    script = f"{listening}; from lookalike.cli import main; main()"
+    command = [sys.executable, "-c", script, "search", "x", "--in", photos]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen(command, start_new_session=True, **pipes) as child:
         while not library.status().files and child.poll() is None:

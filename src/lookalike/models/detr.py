@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lookalike.errors import ModelError
-from lookalike.models import cache, runtime, sources
+from lookalike.models import cache, native, runtime, sources
 from lookalike.models import detr_files as files
 from lookalike.models.detections import Detections
 
@@ -49,6 +49,7 @@ class Detr:
 
         def write(folder: Path) -> cache.Facts:
             checkpoint = origin.fetch(notify)
+            native.load("onnx")
             from lookalike.models.detr_build import build
 
             return build(checkpoint, folder, notify)

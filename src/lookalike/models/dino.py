@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike.models import cache, runtime, sources
+from lookalike.models import cache, native, runtime, sources
 from lookalike.models import dino_files as files
 
 if TYPE_CHECKING:
@@ -43,6 +43,7 @@ class Dino:
 
         def write(folder: Path) -> cache.Facts:
             checkpoint = origin.fetch(notify)
+            native.load("onnx")
             from lookalike.models.dino_build import build
 
             return build(checkpoint, folder, notify)

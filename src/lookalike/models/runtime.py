@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lookalike.errors import ModelError
+from lookalike.models import native
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -67,9 +68,7 @@ def reporting_damage(folder: Path) -> Iterator[None]:
 
 def load() -> Any:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Read once, on import.
-    import onnxruntime
-
-    return onnxruntime
+    return native.load("onnxruntime")
 
 
 @functools.lru_cache(maxsize=8)

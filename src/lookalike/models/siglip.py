@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lookalike.errors import ModelError
-from lookalike.models import cache, gpu, runtime, sources
+from lookalike.models import cache, gpu, native, runtime, sources
 from lookalike.models import siglip_files as files
 
 if TYPE_CHECKING:
@@ -53,6 +53,7 @@ class Siglip:
 
         def write(folder: Path) -> cache.Facts:
             checkpoint = origin.fetch(notify)
+            native.load("onnx")
             from lookalike.models.siglip_build import build
 
             return build(checkpoint, folder, notify)

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from lookalike.errors import ModelError
 from lookalike.media.subtitles import Cue
-from lookalike.models import cache, runtime, sources
+from lookalike.models import cache, native, runtime, sources
 from lookalike.models import whisper_files as files
 
 DEFAULT_MODEL = "openai/whisper-small"
@@ -62,6 +62,7 @@ class Whisper:
 
         def write(folder: Path) -> cache.Facts:
             checkpoint = origin.fetch(notify)
+            native.load("ctranslate2")
             from lookalike.models.whisper_build import build
 
             return build(checkpoint, folder, notify)
