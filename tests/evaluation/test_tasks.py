@@ -1,3 +1,4 @@
+import json
 import os
 import re
 
@@ -85,3 +86,12 @@ def test_a_folder_needs_classes(classes):
         read_task(classes / "a")
     with pytest.raises(UsageError, match="no such file"):
         read_task(classes / "gone")
+
+
+@pytest.mark.parametrize(("stored", "typed"), [("e\u0301", "\xe9"), ("\xe9", "e\u0301")])
+def test_an_accent_may_be_typed_in_either_form(tmp_path, stored, typed):
+    (tmp_path / stored).touch()
+    task = {"collection": ["."], "queries": [{"text": "a", "relevant": [typed]}]}
+    (tmp_path / "task.json").write_text(json.dumps(task))
+    [found] = read_task(tmp_path / "task.json").queries[0].relevant
+    assert found.samefile(tmp_path / stored)

@@ -6,6 +6,7 @@ import json
 import os
 from pathlib import Path
 from typing import Annotated, Literal, Self
+from unicodedata import normalize
 
 from pydantic import (
     BaseModel,
@@ -20,6 +21,8 @@ from pydantic import (
 from lookalike.errors import UsageError, reason
 
 Call = Literal["search", "locate", "duplicates", "clusters", "detect_shots"]
+
+MEGABYTES = 100
 
 # For each call: the keys that can hold its truth, and those that can ask one of its queries.
 TRUTHS = {
@@ -42,7 +45,10 @@ WORDING = {  # where pydantic's own would speak of Python
 def _path(name: object, info: ValidationInfo) -> Path:
     if not isinstance(name, str) or not name:
         raise ValueError(f"this should be a path, not {json.dumps(name)[:40]}")
-    return Path(os.path.normpath(os.path.join(str(info.context), name)))
+    # A Mac stores an accent apart from its letter, and a keyboard types the two as one.
+    spellings = name, normalize("NFC", name), normalize("NFD", name)
+    paths = [os.path.normpath(os.path.join(str(info.context), each)) for each in spellings]
+    return Path(next(filter(os.path.exists, paths), paths[0]))
 
 
 def _file(name: object, info: ValidationInfo) -> Path:
@@ -133,9 +139,14 @@ class TaskFile(_Entry):
 def read(file: Path) -> TaskFile:
     """With every path made absolute, and known to exist."""
     try:
-        return TaskFile.model_validate(json.loads(file.read_bytes()), context=file.parent)
+        with file.open("rb") as stream:
+            data = stream.read(MEGABYTES * 10**6 + 1)
     except OSError as error:
         raise UsageError(f"{file} {reason(error)}.") from None
+    if len(data) > MEGABYTES * 10**6:
+        raise UsageError(f"{file} is too large for a task file (the limit is {MEGABYTES} MB).")
+    try:
+        return TaskFile.model_validate(json.loads(data), context=file.parent)
     except ValidationError as error:
         raise UsageError(f"{file}: {_first_fault(error)}.") from None
     except json.JSONDecodeError as error:
