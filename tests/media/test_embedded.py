@@ -135,8 +135,19 @@ def test_windows_tags_and_user_comment(endian, encoding):
     assert (found.caption, found.keywords) == ("Москва\ntrès froid", ("snow", "雪"))
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("text", ["Genève", "España", "Tromsø", "© 2005 Müller, 5 €"])
+def test_accents_survive_in_either_encoding(text, encoding):
+    stored = text.encode(encoding)
+    assert from_exif({Base.ImageDescription: stored}).caption == text
+    iptc = b"\x1c\x02\x19" + len(stored).to_bytes(2) + stored
+    block = b"Photoshop 3.0\x008BIM\4\4\0\0" + len(iptc).to_bytes(4) + iptc
+    segment = b"\xff\xed" + (len(block) + 2).to_bytes(2) + block
+    assert metadata(encode(scene(), "JPEG", extra=segment)).keywords == (text,)
+
+
 def test_invalid_text_becomes_valid_unicode():
-    found = from_exif({Base.ImageDescription: b"caf\xe9\1", Base.XPTitle: b"a\0\0\xd8b\0"})
+    found = from_exif({Base.ImageDescription: b"caf\x81\1", Base.XPTitle: b"a\0\0\xd8b\0"})
     assert found.caption == "a\ufffdb\ncaf\ufffd"
 
 

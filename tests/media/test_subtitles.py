@@ -8,6 +8,7 @@ from PIL import Image
 from lookalike.errors import UnreadableError
 from lookalike.media.subtitles import Cue, read_subtitles
 from lookalike.media.video import open_video
+from tests.pictures import picture
 from tests.videos import write_video
 
 CUES = [Cue(1, 2.5, "Déjà vu, Tom & Ann"), Cue(3, 4, "東京 is 2 < 3")]
@@ -46,7 +47,7 @@ SAMPLES = {"a.srt": SRT, "a.vtt": VTT, "a.ASS": ASS}
 
 
 def read(text, name="a.srt", encoding="utf-8"):
-    return read_subtitles(io.BytesIO(text.encode(encoding)), name)
+    return list(read_subtitles(io.BytesIO(text.encode(encoding)), name))
 
 
 @pytest.mark.parametrize("name", SAMPLES)
@@ -56,9 +57,10 @@ def test_every_format_gives_plain_text(name, newline, encoding):
     assert read(SAMPLES[name].replace("\n", newline), name, encoding) == CUES
 
 
-@pytest.mark.parametrize("name", ["a.srt", "a.ASS"])
-def test_utf_16_as_windows_saves_it(name):
-    assert read(SAMPLES[name].replace("\n", "\r\n"), name, "utf-16") == CUES
+@pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_utf_16(name, newline):
+    assert read(SAMPLES[name].replace("\n", newline), name, "utf-16") == CUES
 
 
 @pytest.mark.parametrize(
@@ -77,9 +79,17 @@ def test_srt_as_people_type_it(text):
 
 
 @pytest.mark.parametrize("name", SAMPLES)
-def test_an_older_encoding_is_refused_not_garbled(name):
-    with pytest.raises(UnreadableError, match="UTF-8"):
-        read(SAMPLES[name].replace("東京", "Tokyo"), name, "cp1252")
+@pytest.mark.parametrize(
+    ("encoding", "said"),
+    [
+        ("cp1252", "Où est passée la clé du château, ma chère ?"),
+        ("cp1250", "Przepraszam, gdzie się znajduje najbliższy dworzec? Dziękuję."),
+        ("cp1251", "Скажите, пожалуйста, где находится вокзал?"),
+    ],
+)
+def test_older_encodings(name, encoding, said):
+    text = SAMPLES[name].replace("é", "e").replace("à", "a").replace("東京", said)
+    assert read(text, name, encoding)[1].text == f"{said} is 2 < 3"
 
 
 @pytest.mark.parametrize("name", SAMPLES)
@@ -93,9 +103,41 @@ def test_webvtt_lines_may_end_in_a_bare_cr():
     assert read(VTT.replace("\n", "\r"), "a.vtt") == CUES
 
 
-def test_a_malformed_timing_is_named():
-    with pytest.raises(UnreadableError, match="00:03,000 -> 00:00:04"):
-        read(SRT.replace("03,000 -->", "03,000 ->"))
+def test_webvtt_goes_on_past_stray_text_and_spaces():
+    assert read(VTT.replace("</c>\n", "</c>\n\nstray\n").replace("\n", " \n"), "a.vtt") == CUES
+
+
+@pytest.mark.parametrize("said", ["1984", "left --> right", "10:30 -> 11:00", "10:30:00 - we go"])
+def test_text_may_look_like_a_number_or_a_timing(said):
+    cues = read(f"1\n0:00:01,000 --> 0:00:02,000\n{said}\n\n2\n0:00:03,000 --> 0:00:04,000\n{said}")
+    assert [cue.text for cue in cues] == [said, said]
+
+
+@pytest.mark.parametrize(
+    ("name", "right", "wrong", "line", "kept"),
+    [
+        ("a.srt", "03,000 -->", "03,000 ->", 7, 0),
+        ("a.srt", "03,000 -->", "03,000 -", 7, 0),
+        ("a.srt", "00:00:01,000", "00:0O:01,000", 2, 1),
+        ("a.srt", " 00:00:02,500", "", 2, 1),
+        ("a.vtt", "00:01.000", "00:01,000", 6, 1),
+        ("a.vtt", "00:01.000 --> 00:02.500", "1 --> 2", 6, 1),
+        ("a.ASS", "0:00:03.00", "3 s", 6, 0),
+    ],
+)
+def test_a_malformed_timing_costs_its_own_cue_and_is_named(name, right, wrong, line, kept):
+    cues = read_subtitles(io.BytesIO(SAMPLES[name].replace(right, wrong).encode()), name)
+    assert next(cues) == CUES[kept]
+    with pytest.raises(UnreadableError, match=f"timing on line {line},"):
+        next(cues)
+
+
+def test_the_other_cues_are_found_and_the_line_is_reported(library, photos):
+    write_video(photos / "a.mp4", [picture(0)] * 10, rate=2)
+    (photos / "a.srt").write_text(SRT.replace("03,000 -->", "03,000 ->"), "utf-8")
+    [skipped] = library.index([photos], features=["color"]).skipped
+    assert skipped.path.name == "a.srt" and "line 7" in skipped.reason
+    assert [hit.start for hit in library.search(words="Ann")] == [1]
 
 
 def test_embedded_tracks_are_pooled(tmp_path):

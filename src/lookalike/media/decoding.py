@@ -13,6 +13,7 @@ from av.container import InputContainer
 from av.stream import Disposition
 
 from lookalike.errors import UnreadableError
+from lookalike.media import limits
 from lookalike.media.containers import readable_packets, start_of
 
 # These stamp packets in decoding order only. FFmpeg makes up the presentation times.
@@ -89,9 +90,14 @@ def _stated_duration(container: InputContainer) -> float | None:
     return duration - start if states_its_end else duration
 
 
+def check_frame(size: tuple[int, int]) -> None:
+    limits.check(math.prod(size) / 1e6, limits.FRAME_MEGAPIXELS, "megapixels in a frame")
+
+
 def first_frame(container: InputContainer) -> av.VideoFrame:
     """The first frame that can be decoded."""
     stream = video_stream(container)
+    check_frame((stream.width, stream.height))
     stream.thread_count = 1
     packets = (packet for packet in readable_packets(container) if packet.stream is stream)
     for frame in _decode(stream, packets, on_failure=lambda: None):
@@ -150,6 +156,9 @@ class Pass:
             if pixels.is_corrupt:
                 self._on_damage()
             time = timeline.time(pixels)
+            if time and time > limits.HOURS * 3600:  # whatever duration the headers state
+                self._on_damage()
+                continue
             if previous is None:
                 if time is None and self._sought:
                     return
@@ -212,6 +221,7 @@ def _decode(
 ) -> Iterator[av.VideoFrame]:
     """Decode packet by packet, going on past those that fail. None drains and restarts."""
     decoder = stream.codec_context
+    decoder.options["max_pixels"] = str(limits.FRAME_MEGAPIXELS * 10**6)  # frames may grow midway
     for packet in chain(packets, [None]):
         try:
             yield from decoder.decode(packet)

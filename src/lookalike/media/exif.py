@@ -9,6 +9,7 @@ from PIL.ExifTags import GPS, IFD, Base
 
 from lookalike.media import fields
 from lookalike.media.metadata import Metadata
+from lookalike.media.text import WESTERN, decode
 
 Tags = Mapping[int, object]
 
@@ -35,13 +36,13 @@ def read_tags(tags: Tags, gps: Tags, *, big_endian: bool = False) -> Metadata:
         place=fields.place(latitude, longitude) if located else None,
         camera=fields.camera(_text(tags.get(Base.Make)), _text(tags.get(Base.Model))),
         caption=fields.caption(
-            _windows_text(tags.get(Base.XPTitle)),
-            _windows_text(tags.get(Base.XPSubject)),
+            _wide_text(tags.get(Base.XPTitle)),
+            _wide_text(tags.get(Base.XPSubject)),
             _text(tags.get(Base.ImageDescription)),
-            _windows_text(tags.get(Base.XPComment)),
+            _wide_text(tags.get(Base.XPComment)),
             _user_comment(tags.get(Base.UserComment), big_endian),
         ),
-        keywords=fields.distinct(_windows_text(tags.get(Base.XPKeywords)).split(";")),
+        keywords=fields.distinct(_wide_text(tags.get(Base.XPKeywords)).split(";")),
         exposure=fields.exposure(number(Base.ExposureTime), number(Base.ShutterSpeedValue)),
         aperture=fields.aperture(number(Base.FNumber), number(Base.ApertureValue)),
         flash=fields.fired(number(Base.Flash)),
@@ -57,9 +58,9 @@ def _directory(exif: Image.Exif, pointer: IFD) -> Tags:
         return {}
 
 
-def _text(value: object, encoding: str = "utf-8") -> str:
-    """The text of a tag up to its terminator. Tags typed as ASCII hold UTF-8 in practice."""
-    return fields.clean(_stored_bytes(value).decode(encoding, "replace").partition("\0")[0])
+def _text(value: object) -> str:
+    """The text of a tag up to its terminator. Those typed as ASCII are often something more."""
+    return fields.clean(decode(_stored_bytes(value).partition(b"\0")[0], WESTERN))
 
 
 def _stored_bytes(value: object) -> bytes:
@@ -68,20 +69,16 @@ def _stored_bytes(value: object) -> bytes:
     return value if isinstance(value, bytes) else b""
 
 
-def _windows_text(value: object) -> str:
-    return _text(value, "utf-16-le")
+def _wide_text(value: object, encoding: str = "utf-16-le") -> str:
+    return fields.clean(_stored_bytes(value).decode(encoding, "replace").partition("\0")[0])
 
 
 def _user_comment(value: object, big_endian: bool) -> str:
     """The text after the eight bytes that declare its character set."""
-    encodings = {
-        b"ASCII\0\0\0": "utf-8",
-        b"UNICODE\0": "utf-16-be" if big_endian else "utf-16-le",
-        bytes(8): "utf-8",
-    }
     stored = _stored_bytes(value)
-    encoding = encodings.get(stored[:8])
-    return _text(stored[8:], encoding) if encoding else ""
+    if stored[:8] == b"UNICODE\0":
+        return _wide_text(stored[8:], "utf-16-be" if big_endian else "utf-16-le")
+    return _text(stored[8:]) if stored[:8] in (b"ASCII\0\0\0", bytes(8)) else ""
 
 
 def _coordinate(value: object, hemisphere: object) -> float:

@@ -6,13 +6,13 @@ import numpy as np
 from PIL import Image
 
 from lookalike.errors import UnreadableError
-from lookalike.media import color
+from lookalike.media import color, limits
 from lookalike.media.picture import Resolution
 
 Size = tuple[int, int]
 
-MAX_PIXELS = 300_000_000
-TOO_MANY_PIXELS = f"too many pixels (the limit is {MAX_PIXELS // 10**6} megapixels)"
+MAX_PIXELS = limits.MEGAPIXELS * 10**6
+TOO_MANY_PIXELS = f"too many pixels (the limit is {limits.MEGAPIXELS} megapixels)"
 
 _TO_UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -32,6 +32,7 @@ _FLOAT_OVERSHOOT = 0.5  # sharpening and resampling ring beyond black and white
 def check_size(size: Size) -> None:
     if math.prod(size) > MAX_PIXELS:
         raise UnreadableError(TOO_MANY_PIXELS)
+    limits.check(max(size), limits.SIDE, "pixels along a side")
 
 
 def turned(size: Size, orientation: int) -> Size:

@@ -3,27 +3,27 @@
 from __future__ import annotations
 
 import html
+import io
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from lookalike.errors import UnreadableError
-from lookalike.media import fields
+from lookalike.media import fields, limits
+from lookalike.media.text import decode
 
 if TYPE_CHECKING:
     from av import Packet
     from av.container import InputContainer
-
-_DEMUXERS = {".srt": "srt", ".vtt": "webvtt", ".ass": "ass", ".ssa": "ass"}
 
 # FFmpeg decodes every kind of text subtitle to an ASS event: eight fields, then the text.
 _DRAWING = re.compile(r"\{[^{}]*\\p[1-9][^{}]*\}.*?(?=\{[^{}]*\\p0|$)", re.DOTALL)
 _OVERRIDE = re.compile(r"(?<!\\)\{[^{}]*\}")
 _ESCAPE = re.compile(r"\\(?:[Nnh]|\u2060|([{}]))")
 _ENTITY = re.compile(r"&#?\w+;")
-_TIMING = re.compile(r"\d:\d\d\S* *-+> *\d+:\d\d\S*")
 
 
 @dataclass(frozen=True, order=True)
@@ -35,31 +35,41 @@ class Cue:
     text: str
 
 
-def read_subtitles(file: BinaryIO, name: str) -> list[Cue]:
-    """The cues of a seekable SRT, WebVTT or ASS file, in order. Its suffix names the format."""
+def read_subtitles(file: BinaryIO, name: str) -> Iterator[Cue]:
+    """The cues of an SRT, WebVTT or ASS file, in order. Its suffix names the format.
+
+    If some have a malformed timing, the others are given before the `UnreadableError` is raised.
+    """
+    from lookalike.media.subtitle_syntax import BY_SUFFIX
+
+    suffix = PurePath(name).suffix.lower()
+    if not (syntax := BY_SUFFIX.get(suffix)):
+        raise UnreadableError("not subtitles in a supported format")
+    limits.check_sidecar(data := file.read(limits.SIDECAR_MEGABYTES * 10**6 + 1))
+    blocks = list(islice(syntax.blocks(decode(data)), limits.CUES + 1))
+    limits.check(len(blocks), limits.CUES, "cues")
+    if not blocks:
+        raise UnreadableError(f"no {suffix[1:].upper()} subtitles in it: check its format")
+    sound = [block for block in blocks if syntax.timing.match(block.timing)]
+    if sound:
+        yield from _cues(syntax.write(sound), syntax.demuxer)
+    if bad := next((block for block in blocks if not syntax.timing.match(block.timing)), None):
+        raise UnreadableError(
+            f"malformed timing on line {bad.line}, {bad.timing[:50]!r}: "
+            f"{len(sound):,} of {len(blocks):,} cues were read"
+        )
+
+
+def _cues(data: bytes, demuxer: str) -> list[Cue]:
     import av
 
     from lookalike.media.containers import open_container
 
-    def refuse_encoding() -> None:
-        raise UnreadableError("subtitles are not in UTF-8: save them as UTF-8")
-
-    suffix = PurePath(name).suffix.lower()
-    if suffix not in _DEMUXERS:
-        raise UnreadableError("not subtitles in a supported format")
-    expected = f"no {suffix[1:].upper()} subtitles in it: check its format, and that it is UTF-8"
     try:
-        with open_container(file, _DEMUXERS.values(), force=_DEMUXERS[suffix]) as container:
-            cues = embedded_cues(container, 0, refuse_encoding)
+        with open_container(io.BytesIO(data), [demuxer], force=demuxer) as container:
+            return embedded_cues(container, 0, on_damage=lambda: None)
     except av.FFmpegError as error:
-        raise UnreadableError(expected) from error
-    if not cues:
-        raise UnreadableError(expected)
-    # FFmpeg takes a timing line that it can't parse for more text of the cue before.
-    for cue in cues:
-        if timing := _TIMING.search(cue.text):
-            raise UnreadableError(f"malformed subtitle timing, near {timing[0]!r}")
-    return cues
+        raise UnreadableError("damaged subtitles") from error
 
 
 def embedded_cues(

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TextIO
 
 from lookalike.errors import UnreadableError, UsageError, reason
+from lookalike.media import limits
 
 Row = tuple[int, list[str]]  # with the number of its first line
 
@@ -92,6 +93,7 @@ def _sheet(path: Path, key: str, name: str | None) -> list[Row]:
 
 
 def _delimited(path: Path, key: str, encoding: str) -> list[Row]:
+    limits.check_table(path, path.stat().st_size / 1e6, limits.TABLE_MEGABYTES, "MB")
     try:
         text = path.read_text(encoding).removeprefix("\ufeff")
     except LookupError:
@@ -108,7 +110,10 @@ def _delimited(path: Path, key: str, encoding: str) -> list[Row]:
         header = _header(rows, key)
         return bool(header), len((header or _widest(rows))[1])
 
-    rows = list(_records(path, text, max(DELIMITERS, key=merit)))
+    delimiter, lines = max(DELIMITERS, key=merit), text.count("\n")
+    limits.check_table(path, lines, limits.TABLE_ROWS, "lines")
+    limits.check_table(path, lines + text.count(delimiter), limits.CSV_CELLS, "cells")
+    rows = list(_records(path, text, delimiter))
     line, header = _header(rows, key) or (0, [])
     for number, cells in rows if header else ():
         if number > line and any(cells[len(header) :]):
@@ -160,6 +165,7 @@ def _table(path: Path, rows: list[Row], key: str) -> Table:
     body = [(n, cells) for n, cells in rows if n > line and any(cells) and cells != names]
     named = dict(enumerate(" ".join(name.split()) for name in names))
     used = sorted({i for _, cells in [found, *body] for i, cell in enumerate(cells) if cell})
+    limits.check_table(path, len(body) * len(used), limits.CSV_CELLS, "cells")
     header = [named.get(i) or f"column {i + 1}" for i in used]
     [(name, count)] = Counter(map(folded, header)).most_common(1)
     if count > 1:

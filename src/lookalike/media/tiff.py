@@ -2,7 +2,6 @@
 
 import ctypes
 import io
-import itertools
 import math
 from collections.abc import Iterator
 from contextlib import suppress
@@ -13,7 +12,7 @@ from PIL import Image, _imaging
 from PIL.ExifTags import Base
 from PIL.TiffImagePlugin import TiffImageFile
 
-from lookalike.media import pixels
+from lookalike.media import limits, pixels
 from lookalike.media.embedded import read_embedded
 from lookalike.media.metadata import Metadata
 from lookalike.media.picture import Picture, Resolution
@@ -93,11 +92,12 @@ class TiffReader:
 def _find_pages(image: TiffImageFile) -> list[_Page]:
     pages: list[_Page] = []
     with suppress(Exception):  # the chain of directories ends, or is broken from here on
-        for frame in itertools.count():
+        for frame in range(limits.PAGES + 2):
             image.seek(frame)
             is_extra = image.tag_v2.get(Base.NewSubfileType, 0) & (_REDUCED | _MASK)
             if not is_extra and not (pages and _is_pyramid_level(image, pages[-1].size)):
                 pages.append(_Page(frame, image.size))
+    limits.check(frame, limits.PAGES, "pages")
     return pages
 
 

@@ -10,12 +10,13 @@ import av
 from av.container import InputContainer
 
 from lookalike.errors import UnreadableError
-from lookalike.media import formats
+from lookalike.media import formats, limits
 from lookalike.media.containers import open_container
 from lookalike.media.decoding import (
     Pass,
     Timed,
     Timeline,
+    check_frame,
     first_frame,
     measured_duration,
     moving_streams,
@@ -54,6 +55,8 @@ class Video:
         self.size = self._display.size  # as displayed
         self.duration = self._timeline.duration  # in seconds, if the file says
         self.damaged = False  # in the parts read so far
+        check_frame(self.size)
+        _check_duration(self.duration or 0)
 
     def __enter__(self) -> Self:
         return self
@@ -72,7 +75,8 @@ class Video:
         if self.duration and not self._may_restart:
             return self.duration
         with self._reopened() as container:
-            return measured_duration(container) or 0
+            _check_duration(seconds := measured_duration(container) or 0)
+        return seconds
 
     def cues(self) -> list[Cue]:
         """The subtitles of every text track, in order of time. Decodes no video."""
@@ -185,6 +189,11 @@ def is_only_sound(file: BinaryIO) -> bool:
     with suppress(av.FFmpegError, MemoryError), open_container(file, DEMUXERS) as container:
         return bool(container.streams.audio) and not moving_streams(container)
     return False
+
+
+def _check_duration(seconds: float) -> None:
+    if seconds > limits.HOURS * 3600:
+        raise UnreadableError(f"longer than {limits.HOURS} hours")
 
 
 @contextmanager

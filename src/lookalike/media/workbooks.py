@@ -5,16 +5,21 @@ from __future__ import annotations
 import io
 import re
 import warnings
-from collections.abc import Iterable, Sequence
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime, time
 from pathlib import Path
+from typing import BinaryIO
 
 import openpyxl
 from openpyxl.cell.cell import Cell, MergedCell
+from openpyxl.utils.cell import range_boundaries
 from openpyxl.utils.escape import unescape
 from openpyxl.worksheet.worksheet import Worksheet
 
 from lookalike.errors import UnreadableError, UsageError
+from lookalike.media import limits
 
 LONGEST_CELL = 32767
 MOST_ROWS = 1 << 20
@@ -24,15 +29,20 @@ CODE_PART = re.compile(r'"([^"]*)"|\\(.)|([- ])|0')
 CODE = re.compile(f"(?:{CODE_PART.pattern})+")
 # Plain numbers that come back from a spreadsheet digit for digit.
 PLAIN_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,10}|-?(0|[1-9][0-9]{0,6})\.(?!0000)[0-9]{0,7}[1-9]")
+# What openpyxl makes cells of: one cell, or each in a range that is merged or linked.
+CELLS = re.compile(rb'<(?:\w+:)?(?:c\b|(?:mergeCell|hyperlink)\b[^<>]*\bref="(\w+:\w+)")')
 
 
 def read_sheets(path: Path, name: str | None) -> dict[str, list[tuple[int, list[str]]]]:
     """The numbered rows of the named sheet, or of each that is not hidden."""
+    _check_size(path)
     sheets = _load(path, results=False)
     if name is None:
         chosen = [title for title, sheet in sheets.items() if sheet.sheet_state == "visible"]
     elif not (chosen := [title for title in sheets if title.casefold() == name.casefold()]):
         raise UsageError(f"{path} has no sheet {name!r}. Its sheets are: {', '.join(sheets)}.")
+    extent = sum(sheets[title].max_row * sheets[title].max_column for title in chosen)
+    limits.check_table(path, extent, limits.WORKBOOK_CELLS, "cells, counting empty ones")
     formulas = [
         (title, cell.coordinate)
         for title in chosen
@@ -69,15 +79,39 @@ def workbook_of(rows: Iterable[Sequence[str]]) -> bytes:
     return data.getvalue()
 
 
+def _check_size(path: Path) -> None:
+    with _opened(path) as file, zipfile.ZipFile(file) as archive:
+        parts, cells = archive.infolist(), 0
+        unpacked = sum(part.file_size for part in parts if part.filename.endswith(".xml"))
+        limits.check_table(path, unpacked / 1e6, limits.TABLE_MEGABYTES, "MB when unpacked")
+        for part in (part for part in parts if part.filename.endswith(".xml")):
+            for match in CELLS.finditer(archive.read(part)):
+                cells += _area(match[1].decode()) if match[1] else 1
+                limits.check_table(path, cells, limits.WORKBOOK_CELLS, "cells")
+
+
+def _area(cells: str) -> int:
+    left, top, right, bottom = (edge or 0 for edge in range_boundaries(cells))
+    return (abs(right - left) + 1) * (abs(bottom - top) + 1)
+
+
 def _load(path: Path, *, results: bool) -> dict[str, Worksheet]:
+    with _opened(path) as file:
+        book = openpyxl.load_workbook(file, data_only=results, keep_links=False)
+    return {sheet.title: sheet for sheet in book.worksheets}
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[BinaryIO]:
     with path.open("rb") as file, warnings.catch_warnings(action="ignore"):  # of styles it lacks
         try:
-            book = openpyxl.load_workbook(file, data_only=results, keep_links=False)
+            yield file
+        except UnreadableError:
+            raise
         except Exception as error:
             raise UnreadableError(
                 f"{path} is damaged, has a password, or is not an XLSX workbook."
             ) from error
-    return {sheet.title: sheet for sheet in book.worksheets}
 
 
 def _rows(sheet: Worksheet) -> list[tuple[int, list[str]]]:

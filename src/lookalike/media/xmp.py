@@ -9,7 +9,7 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import fromstring
 
 from lookalike.errors import UnreadableError
-from lookalike.media import fields
+from lookalike.media import fields, limits
 from lookalike.media.metadata import Metadata
 
 _DC = "{http://purl.org/dc/elements/1.1/}"
@@ -27,12 +27,13 @@ _COORDINATE = re.compile(rf"([-+]?{_NUMBER}(?:,{_NUMBER})*) ?([NSEW]?)", re.IGNO
 
 def read_xmp(packet: bytes) -> Metadata:
     """The facts in an XMP document. Raises `UnreadableError` if it is not well-formed XML."""
+    limits.check_sidecar(packet)
     try:
         properties = _properties(fromstring(packet))
     except DefusedXmlException as error:
         raise UnreadableError("malformed XMP: entity declarations are not allowed") from error
     except (ParseError, LookupError, ValueError) as error:
-        raise UnreadableError(f"malformed XMP: {error}") from error
+        raise UnreadableError(f"malformed XMP, or not saved as UTF-8: {error}") from error
 
     def first(name: str) -> str:
         return next(iter(properties[name]), "")
