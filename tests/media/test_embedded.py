@@ -135,10 +135,9 @@ def test_windows_tags_and_user_comment(endian, encoding):
     assert (found.caption, found.keywords) == ("Москва\ntrès froid", ("snow", "雪"))
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 @pytest.mark.parametrize("text", ["Genève", "España", "Tromsø", "© 2005 Müller, 5 €"])
-def test_accents_survive_in_either_encoding(text, encoding):
-    stored = text.encode(encoding)
+def test_accents_survive(text):
+    stored = text.encode()
     assert from_exif({Base.ImageDescription: stored}).caption == text
     iptc = b"\x1c\x02\x19" + len(stored).to_bytes(2) + stored
     block = b"Photoshop 3.0\x008BIM\4\4\0\0" + len(iptc).to_bytes(4) + iptc

@@ -79,17 +79,10 @@ def test_srt_as_people_type_it(text):
 
 
 @pytest.mark.parametrize("name", SAMPLES)
-@pytest.mark.parametrize(
-    ("encoding", "said"),
-    [
-        ("cp1252", "Où est passée la clé du château, ma chère ?"),
-        ("cp1250", "Przepraszam, gdzie się znajduje najbliższy dworzec? Dziękuję."),
-        ("cp1251", "Скажите, пожалуйста, где находится вокзал?"),
-    ],
-)
-def test_older_encodings(name, encoding, said):
-    text = SAMPLES[name].replace("é", "e").replace("à", "a").replace("東京", said)
-    assert read(text, name, encoding)[1].text == f"{said} is 2 < 3"
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_other_encodings_are_refused_rather_than_guessed(name, encoding):
+    with pytest.raises(UnreadableError, match=r"line \d+ is not in UTF-8"):
+        read(SAMPLES[name].replace("東京", "clé"), name, encoding)
 
 
 @pytest.mark.parametrize("name", SAMPLES)

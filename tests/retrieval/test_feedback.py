@@ -241,3 +241,9 @@ def test_what_lacks_the_avoided_feature_is_not_favoured():
     wanted = Ranking(np.arange(4), np.ones(4, "f4"))
     avoided = Ranking(np.arange(3), np.array([0.1, 0.4, 0.9], "f4"))
     assert without(wanted, avoided, 1).scores == pytest.approx([0.9, 0.6, 0.1, 0.6])
+
+
+@pytest.mark.parametrize("query", [{"text": "a" * 10_001}, {"like": ["red dots 0.png"] * 1001}])
+def test_an_oversized_query_is_refused(cloths, query):
+    with pytest.raises(UsageError, match="up to"):
+        cloths.search(**query)

@@ -9,7 +9,6 @@ from PIL.ImageFile import ImageFile
 from lookalike.media import fields
 from lookalike.media.exif import read_exif
 from lookalike.media.metadata import Metadata
-from lookalike.media.text import WESTERN, decode
 from lookalike.media.xmp import read_xmp
 
 # Datasets of IPTC's application record.
@@ -57,7 +56,7 @@ def _read_iptc(image: ImageFile) -> Metadata:
     def texts(number: int) -> list[str]:
         found = datasets.get((2, number)) or []
         values = found if isinstance(found, list) else [found]
-        return [decode(value, WESTERN) for value in values if value]
+        return [value.decode("utf-8", "replace") for value in values if value]
 
     return Metadata(
         taken=fields.parse_date(*(" ".join([day, *texts(_TIME)]) for day in texts(_DATE))),

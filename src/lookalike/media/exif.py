@@ -9,7 +9,6 @@ from PIL.ExifTags import GPS, IFD, Base
 
 from lookalike.media import fields
 from lookalike.media.metadata import Metadata
-from lookalike.media.text import WESTERN, decode
 
 Tags = Mapping[int, object]
 
@@ -59,8 +58,8 @@ def _directory(exif: Image.Exif, pointer: IFD) -> Tags:
 
 
 def _text(value: object) -> str:
-    """The text of a tag up to its terminator. Those typed as ASCII are often something more."""
-    return fields.clean(decode(_stored_bytes(value).partition(b"\0")[0], WESTERN))
+    """The text of a tag up to its terminator. Those typed as ASCII hold UTF-8 in practice."""
+    return fields.clean(_stored_bytes(value).partition(b"\0")[0].decode("utf-8", "replace"))
 
 
 def _stored_bytes(value: object) -> bytes:

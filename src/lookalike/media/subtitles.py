@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 from lookalike.errors import UnreadableError
 from lookalike.media import fields, limits
-from lookalike.media.text import decode
 
 if TYPE_CHECKING:
     from av import Packet
@@ -46,7 +45,12 @@ def read_subtitles(file: BinaryIO, name: str) -> Iterator[Cue]:
     if not (syntax := BY_SUFFIX.get(suffix)):
         raise UnreadableError("not subtitles in a supported format")
     limits.check_sidecar(data := file.read(limits.SIDECAR_MEGABYTES * 10**6 + 1))
-    blocks = list(islice(syntax.blocks(decode(data)), limits.CUES + 1))
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = 1 + data.count(b"\n", 0, error.start)
+        raise UnreadableError(f"line {line} is not in UTF-8: save the file as UTF-8") from None
+    blocks = list(islice(syntax.blocks(text), limits.CUES + 1))
     limits.check(len(blocks), limits.CUES, "cues")
     if not blocks:
         raise UnreadableError(f"no {suffix[1:].upper()} subtitles in it: check its format")

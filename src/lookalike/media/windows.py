@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from lookalike.media.picture import Picture
 
@@ -37,6 +36,8 @@ class Window:
 
     def picture(self, side: int) -> Picture:
         """A waveform in bars, which at a side of 256 fall on WebP's blocks and compress well."""
+        from PIL import Image
+
         width, height = side, max(side // 2, 1)
         edges = np.arange(_BARS) * len(self.samples) // _BARS
         peaks = np.maximum.reduceat(np.abs(self.samples), edges)

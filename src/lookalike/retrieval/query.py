@@ -15,6 +15,7 @@ from lookalike.retrieval.fusion import RULES
 from lookalike.retrieval.sources import Sources
 
 PARTS = ("text", "like", "sketch", "palette")
+MOST_EXAMPLES = 1000
 LONGEST_TEXT = 10_000  # characters; the model reads the first 64 tokens
 LIGHTEST, HEAVIEST = 1e-6, 1000
 
@@ -38,6 +39,8 @@ class Query:
             raise UsageError("The text to search for is empty.")
         if sum(map(len, (*self.phrases, self.words or ""))) > LONGEST_TEXT:
             raise UsageError(f"A query may have up to {LONGEST_TEXT:,} characters.")
+        if len(self.like) + len(self.unlike) > MOST_EXAMPLES:
+            raise UsageError(f"A query may have up to {MOST_EXAMPLES:,} examples.")
         if self.color is not None:
             palette.parse(self.color)
         if self.unlike and not self.by_content:
