@@ -72,7 +72,7 @@ def test_what_cannot_be_compared_is_refused_by_name(mixed, folder, monkeypatch, 
 def test_a_missing_feature_is_named_for_the_examples_kind(library, folder, photos):
     write_sound(photos / "tune.wav", melody(1))
     library.index([photos], ["color", "fingerprint"])
-    with pytest.raises(LibraryError, match="needs the sound feature"):
+    with pytest.raises(LibraryError, match=r"sound feature.* color,fingerprint,sound`"):
         library.search(like=[photos / "tune.wav"])
     with pytest.raises(LibraryError, match="needs the sound feature"):
         library.learn("tune", [photos / "tune.wav"])
@@ -154,6 +154,18 @@ def test_a_map_of_sounds_goes_by_sound(mixed):
     with mixed._sources() as sources:
         assert maps.chosen(sources, None, items).name == "sound"
         assert maps.chosen(sources, None).name == "semantic"
+    assert mixed.map(feature="motion").feature == "poses"
+
+
+def test_a_moment_of_a_films_sound_needs_no_disk(mixed, folder):
+    film, query = folder / "film.mkv", {"at": 1, "kind": "audio", "limit": 3}
+    with pytest.raises(UsageError, match="no boxes"):
+        mixed.search(like=[film], box=(0, 0, 20, 20), **query)
+    away = film.rename(folder / "away")
+    try:
+        assert stems(mixed.search(like=[film], **query)) == {"beats0", "beats1", "beats2"}
+    finally:
+        away.rename(film)
 
 
 def test_a_poor_match_is_still_a_stretch(mixed, tmp_path):

@@ -17,6 +17,7 @@ from lookalike.retrieval.hits import Hit, Hits
 from lookalike.store.coverage import Coverage
 
 HEADER = ("score", "", "why", "taken", "page", "from", "to", "frame", "box", "text", "path")
+LONGEST_TEXT = 100  # characters. In speech, the words that match come after some context
 
 
 def answer(library: Library, ask: Callable[[], Hits], filters: Filters) -> Hits:
@@ -83,7 +84,7 @@ def _row(hit: Hit, explain: bool) -> tuple[list[str], str]:
     taken = hit.metadata.taken.date().isoformat() if hit.metadata.taken else ""
     frame = hit.time if hit.kind == "video" else None
     times = (None if time is None else timecode.write(time) for time in (hit.start, hit.end, frame))
-    text = hit.text and shorten(hit.text, 40, placeholder="…")
+    text = hit.text and shorten(hit.text, LONGEST_TEXT, placeholder="…")
     cells = (
         f"{hit.score:.2f}",
         notes,

@@ -57,8 +57,8 @@ class Example(Selection):
         items, imported = self.items(db), isinstance(feature, Imported)
         if imported and not items and self.box is None:
             items = imports.items_in(db, self.content(db), self.page, self.at)
-        if feature.kinds[0] == "audio" and self.kind(db) == "video":
-            items = contents.stretches_of(db, self.content(db))
+        if feature.kinds[0] == "audio" and self.kind(db, heard=True) == "video":
+            items = self._sound_track(db)
         stored = (contents.value(db, item, recipe) for item in items)
         if found := [np.frombuffer(data, feature.layout.dtype) for data in stored if data]:
             return found
@@ -81,6 +81,11 @@ class Example(Selection):
                 [] if kind in kinds.PICTURES else contents.stretches_of(db, content, self.at)[-1:]
             )
         return contents.items_of(db, content)[: 1 if kind == "image" else None]
+
+    def _sound_track(self, db: Db) -> list[int]:
+        """A video's windows of sound: all, or the last to start by the time."""
+        windows = contents.stretches_of(db, self.content(db), self.at) if self.box is None else []
+        return windows if self.at is None else windows[-1:]
 
     def item(self, db: Db) -> int | None:
         """The one of `items` that stands best for them."""

@@ -84,9 +84,9 @@ def chosen(sources: Sources, name: str | None, among: Ids | None = None) -> Plai
             f for f in filled if among is None or np.isin(among, sources.vectors(f).items).any()
         )
         return next(chain(theirs, filled), None)
-    [feature] = sources.choose([name])
-    if not can_map(feature):
-        raise UsageError(f"A map needs one vector for each item, which {feature.name} lacks.")
+    named = sources.choose([name])  # with its companion for another kind of media
+    if not (feature := next(filter(can_map, named), None)):
+        raise UsageError(f"A map needs one vector for each item, which {named[0].name} lacks.")
     return feature
 
 

@@ -94,7 +94,8 @@ class Sources:
         chosen, spec = recipes.chosen(self.db), recipes.describe(feature)
         if spec in chosen:
             return "lookalike index"
-        others = [other for other in chosen if other.partition("(")[0] != feature.name]
+        implied = {registry.COMPANIONS.get(registry.name_of(other)) for other in chosen}
+        others = [o for o in chosen if registry.name_of(o) != feature.name and o not in implied]
         return f"lookalike index --features {shlex.quote(','.join([*others, spec]))}"
 
     def index(
