@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import signal
 import sys
+from typing import Annotated
 
 import typer
 
@@ -23,7 +24,9 @@ from lookalike.cli import (
 from lookalike.errors import LookalikeError, UsageError
 
 app = typer.Typer(
-    help="Search your own pictures and video by what is in them. Your files are only ever read.",
+    help="Search your own pictures, video, sound, 3D models and motion capture by what is in them. "
+    "Your files are only ever read.",
+    epilog="To begin: lookalike serve ~/Pictures",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -50,6 +53,23 @@ for command in (
 app.add_typer(cataloguing.app, name="metadata")
 app.add_typer(vectors.app, name="vectors")
 app.add_typer(vocabulary.app, name="vocabulary")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        terminal.show(f"Lookalike {version('lookalike')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _common(
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version.", callback=_show_version)
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

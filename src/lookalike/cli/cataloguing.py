@@ -44,10 +44,14 @@ def import_(
     key: Annotated[str, Option(metavar="COLUMN", help="The column of paths, names or stems.")],
     folder: Annotated[
         Path | None,
-        Option("--in", metavar="DIR", help="Match only here. Relative paths start here."),
+        Option("--in", metavar="FOLDER", help="Match only here. Relative paths start here."),
     ] = None,
-    sheet: Annotated[str | None, Option(help="Default: the one that has the key.")] = None,
-    encoding: Annotated[str, Option(help="Of a CSV, such as cp1252 or utf-16.")] = "utf-8",
+    sheet: Annotated[
+        str | None, Option(metavar="NAME", help="Of a workbook. Default: the one that has the key.")
+    ] = None,
+    encoding: Annotated[
+        str, Option(metavar="NAME", help="Of a CSV, such as cp1252 or utf-16.")
+    ] = "utf-8",
     json: options.Json = False,
     library: options.LibraryPath = None,
 ) -> None:
@@ -87,7 +91,8 @@ def columns(json: options.Json = False, library: options.LibraryPath = None) -> 
 
 @app.command()
 def remove(
-    names: Annotated[list[str], Argument(metavar="COLUMN...")], library: options.LibraryPath = None
+    names: Annotated[list[str], Argument(help="Imported columns.")],
+    library: options.LibraryPath = None,
 ) -> None:
     """Remove imported columns from every file."""
     with Library(library) as opened:

@@ -29,27 +29,30 @@ def evaluate(
     ],
     features: Annotated[
         list[str] | None,
-        Option(metavar="NAMES", help="One setup, with commas between. Repeat it to compare."),
+        Option(metavar="NAMES", help="Features to measure together. Repeat it to compare."),
     ] = None,
     fusion: Annotated[
         list[str] | None,
-        Option(metavar="RULES", help=f"Compare rules of fusion: all, or of {', '.join(RULES)}."),
+        Option(
+            metavar="RULES", help=f"Compare rules of fusion: all, or some of {', '.join(RULES)}."
+        ),
     ] = None,
     index: Annotated[
         list[str] | None,
-        Option(metavar="NAMES", help=f"Compare indexes: all, or of {', '.join(INDEXES)}."),
+        Option(metavar="NAMES", help=f"Compare indexes: all, or some of {', '.join(INDEXES)}."),
     ] = None,
     k: Annotated[
         list[str] | None,
         Option("--k", metavar="N,N", help="The ranks of precision and recall. Default: 1,10."),
     ] = None,
     depth: Annotated[
-        int | None, Option(min=1, help="Hits to ask for. Default: 500, or more if need be.")
+        int | None,
+        Option(metavar="N", min=1, help="Hits to ask for. Default: 500, or more if need be."),
     ] = None,
     queries: Annotated[
-        int | None, Option(min=1, help="Ask a random sample of this many queries.")
+        int | None, Option(metavar="N", min=1, help="Ask a random sample of this many queries.")
     ] = None,
-    seed: Annotated[int, Option(help="With --queries: which sample.")] = 0,
+    seed: Annotated[int, Option(metavar="N", help="With --queries: which sample.")] = 0,
     plot: Annotated[
         Path | None,
         Option(metavar="FILE", help="Write a new precision-recall plot.", rich_help_panel=OUTPUT),

@@ -22,7 +22,7 @@ def _filter(name: str, metavar: str, description: str) -> object:
 
 
 In = Annotated[
-    list[Path] | None, _filter("--in", "FOLDER", "Only this folder, indexed first if need be.")
+    list[Path] | None, _filter("--in", "FOLDER", "Only this folder, indexed first if it is new.")
 ]
 Kind = Annotated[str | None, _filter("--kind", "KIND", f"One of {', '.join(KINDS)}.")]
 After = Annotated[

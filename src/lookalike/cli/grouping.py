@@ -90,13 +90,15 @@ def duplicates(
                 terminal.show_json({"path": path} for path in paths)
             else:
                 terminal.show_paths(paths, b"\0" if null else b"\n")
+            answers.warn_if_partial(opened, None, bool(paths))
             say(f"{count(len(paths), 'file')} could go.")
         elif against:
             _show_pairings(pairings, json, as_csv)
         else:
             _show_groups(opened, groups, json, as_csv, html)
             spare = decimal(sum(group.spare_bytes for group in groups))
-            say(f"{count(len(groups), 'group')}; {spare} beyond the files to keep.")
+            found = f"{count(len(groups), 'group')}; {spare} beyond the files to keep."
+            say(found if groups else "No copies were found.")
 
 
 @filtered
@@ -116,7 +118,7 @@ def clusters(
         with terminal.progress() as progress:
             groups = opened.clusters(progress=progress, **filters)
         _show_groups(opened, groups, json, as_csv, html)
-        say(f"{count(len(groups), 'cluster')}.")
+        say(f"{count(len(groups), 'cluster')}." if groups else "No clusters were found.")
 
 
 def _show_groups(

@@ -17,12 +17,16 @@ from lookalike.library import Library
 SKIPPED_SHOWN = 10
 INTERRUPTED = 130
 
-Folder = Annotated[Path, Argument(readable=False)]
-
 
 def index(
-    folders: Annotated[list[Path] | None, Argument(readable=False, show_default=False)] = None,
-    features: options.Features = None,
+    folders: options.Folders = None,
+    features: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAMES",
+            help=f"All that is to be extracted, with commas between: {options.NAMED}. Remembered.",
+        ),
+    ] = None,
     exclude: Annotated[
         list[str] | None,
         Option(metavar="GLOB", help="Leave out these names or paths. Remembered; '' clears."),
@@ -30,7 +34,7 @@ def index(
     detail: Annotated[
         str | None,
         Option(
-            metavar="LEVEL", help="high finds small motifs in large scans, or normal. Remembered."
+            metavar="LEVEL", help="normal, or high for small motifs in large scans. Remembered."
         ),
     ] = None,
     jobs: options.Jobs = None,
@@ -93,7 +97,7 @@ def warn_of_gaps(report: Report) -> None:
 
 
 def merge(
-    others: Annotated[list[Path], Argument(metavar="OTHER...", readable=False)],
+    others: Annotated[list[Path], Argument(help="The other libraries' folders.", readable=False)],
     library: options.LibraryPath = None,
     json: options.Json = False,
 ) -> None:
@@ -152,8 +156,10 @@ def check(library: options.LibraryPath = None, json: options.Json = False) -> No
     elif checked.problems:
         for problem in checked.problems:
             show(problem)
-    else:
+    elif checked.rebuilt:
         show(f"The library is sound; {count(checked.rebuilt, 'segment')} had to be rebuilt.")
+    else:
+        show("The library is sound.")
     if checked.problems:
         say(
             "The catalogue is damaged. Restore it from a backup, or index into a new library.",
@@ -163,7 +169,10 @@ def check(library: options.LibraryPath = None, json: options.Json = False) -> No
 
 
 def relink(
-    old: Folder, new: Folder, library: options.LibraryPath = None, json: options.Json = False
+    old: Annotated[Path, Argument(help="Where it was indexed.", readable=False)],
+    new: Annotated[Path, Argument(help="Where it is now.", readable=False)],
+    library: options.LibraryPath = None,
+    json: options.Json = False,
 ) -> None:
     """Tell the library that a folder or disk is now somewhere else."""
     with Library(library) as opened:
@@ -175,14 +184,14 @@ def relink(
 
 
 def forget(
-    folder: Folder,
+    folder: Annotated[Path, Argument(help="An indexed folder, or one inside it.", readable=False)],
     only_offline: Annotated[
         bool, Option("--only-offline", help="Forget only the disks that are not there now.")
     ] = False,
     library: options.LibraryPath = None,
     json: options.Json = False,
 ) -> None:
-    """Erase a folder from the library. Its files are not touched."""
+    """Erase a folder from the library, with its tags and columns. Its files are not touched."""
     with Library(library) as opened:
         forgotten = opened.forget(folder, only_offline=only_offline)
     if json:

@@ -8,14 +8,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from lookalike.errors import UsageError
-from lookalike.features import REGISTRY
+from lookalike.features import COMPANIONS, REGISTRY
 from lookalike.retrieval.fusion import RULES
 
 OUTPUT = "Output"
-NAMED = ", ".join(name for name in REGISTRY if name != "tiles")  # --detail adds those
+# --detail adds tiles, and a companion comes with its feature.
+NAMED = ", ".join(name for name in REGISTRY if name not in ("tiles", *COMPANIONS.values()))
 
 LibraryPath = Annotated[
     Path | None,
@@ -25,21 +26,29 @@ LibraryPath = Annotated[
         help="The library's folder. Default: LOOKALIKE_LIBRARY, else your data folder.",
     ),
 ]
+Folders = Annotated[
+    list[Path] | None,
+    Argument(help="Folders to index. Default: those that the library knows.", readable=False),
+]
 Features = Annotated[
     list[str] | None,
     Option(
         metavar="NAMES",
-        help=f"Features, with commas between: {NAMED}.",
+        help="Features to go by, with commas between. Default: the best of the library's.",
     ),
 ]
 Fusion = Annotated[
     str | None, Option(metavar="RULE", help=f"How scores are put together: {', '.join(RULES)}.")
 ]
-Jobs = Annotated[int | None, Option(min=1, help="Worker processes. Default: all cores.")]
-At = Annotated[
-    str | None, Option(metavar="TIME", help="The frame of a video example: 1:23.4, or seconds.")
+Jobs = Annotated[
+    int | None, Option(metavar="N", min=1, help="Worker processes. Default: all cores.")
 ]
-Page = Annotated[int | None, Option(min=1, help="The page of the example. Default: the first.")]
+At = Annotated[
+    str | None, Option(metavar="TIME", help="The moment in the example: 1:23.4, or seconds.")
+]
+Page = Annotated[
+    int | None, Option(metavar="N", min=1, help="The page of the example. Default: the first.")
+]
 Region = Annotated[
     str | None,
     Option("--box", metavar="X,Y,W,H", help="The part of the example to look for, in pixels."),
@@ -57,7 +66,12 @@ Null = Annotated[
 Limit = Annotated[
     int | None,
     Option(
-        "--limit", "-n", min=1, help="The most hits to show. Default: 20.", rich_help_panel=OUTPUT
+        "--limit",
+        "-n",
+        metavar="N",
+        min=1,
+        help="The most hits to show. Default: 20.",
+        rich_help_panel=OUTPUT,
     ),
 ]
 

@@ -7,10 +7,9 @@ import signal
 import socket
 import sys
 from contextlib import suppress
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from lookalike.cli import options
 from lookalike.cli.terminal import say, show
@@ -24,9 +23,11 @@ PORT = 8421
 
 
 def serve(
-    folders: Annotated[list[Path] | None, Argument(readable=False, show_default=False)] = None,
+    folders: options.Folders = None,
     no_browser: Annotated[bool, Option("--no-browser", help="Only print the address.")] = False,
-    port: Annotated[int, Option(min=0, max=65535, help="0 takes any free one.")] = PORT,
+    port: Annotated[
+        int, Option(metavar="N", min=0, max=65535, help="0 takes any free one.")
+    ] = PORT,
     host: Annotated[
         str, Option(metavar="ADDRESS", help="0.0.0.0 serves other machines too, as on a NAS.")
     ] = "127.0.0.1",
@@ -35,7 +36,7 @@ def serve(
     ] = None,
     library: options.LibraryPath = None,
 ) -> None:
-    """Search in your browser, while these folders, or those that it knows, are indexed."""
+    """Search in your browser, while the folders are indexed in the background."""
     from lookalike.web.server import Server
 
     if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as nohup leaves it

@@ -18,7 +18,7 @@ HEADER = ("shot", "start", "end", "transition")
 
 
 def shots(
-    video: Annotated[Path, Argument(readable=False)],
+    video: Annotated[Path, Argument(help="It need not be in a library.", readable=False)],
     sheet: Annotated[
         Path | None,
         Option(metavar="FILE", help="Write a new JPEG or PNG with a frame of each shot."),
@@ -49,3 +49,4 @@ def shots(
         from lookalike.cli.drawing import draw_sheet
 
         draw_sheet(video, found, sheet)
+        terminal.say(f"Wrote {sheet}.")

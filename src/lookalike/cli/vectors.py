@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
-from lookalike.cli import options, terminal
+from lookalike.cli import answers, options, terminal
 from lookalike.cli.filtering import filtered
 from lookalike.cli.terminal import count, say, show
 from lookalike.library import Library
@@ -29,9 +29,10 @@ def export(
     filters: Filters,
     library: options.LibraryPath = None,
 ) -> None:
-    """Write the vector of every still, page and key frame, with its path."""
+    """Write the vector of every still, page, key frame, stretch or model, with its path."""
     options.check_new(file)
     with Library(library) as opened:
+        answers.index_first(opened, filters)
         say(f"Exported {count(opened.export_vectors(file, features, **filters), 'vector')}.")
 
 
@@ -41,7 +42,7 @@ def import_(
     file: Annotated[Path, Argument(help="A .npy with a .csv of paths beside it, or one .csv.")],
     folder: Annotated[
         Path | None,
-        Option("--in", metavar="DIR", help="Match only here. Relative paths start here."),
+        Option("--in", metavar="FOLDER", help="Match only here. Relative paths start here."),
     ] = None,
     replace: Annotated[
         bool, Option("--replace", help="Drop all earlier vectors of this name.")

@@ -16,18 +16,24 @@ app = Typer(help="Change the visual words that `locate` searches by.", no_args_i
 
 @app.command()
 def train(
-    words: Annotated[int, Option(help="At most this many words.")] = Training.words,
-    branching: Annotated[int, Option(help="Children of each node.")] = Training.branching,
+    words: Annotated[int, Option(metavar="N", help="At most this many words.")] = Training.words,
+    branching: Annotated[
+        int, Option(metavar="N", help="Children of each node.")
+    ] = Training.branching,
     split: Annotated[
-        str, Option(help="regular: level by level. largest: the fullest cluster first.")
+        str,
+        Option(metavar="HOW", help="regular: level by level. largest: the fullest cluster first."),
     ] = Training.split,
     places: Annotated[
         str | None,
         Option(
-            help="folders or gps: train only on the features that best tell these places apart."
+            metavar="LABELS",
+            help="folders or gps: train only on the points that best tell these places apart.",
         ),
     ] = None,
-    keep: Annotated[float, Option(help="With --places, the share to keep.")] = Training.keep,
+    keep: Annotated[
+        float, Option(metavar="SHARE", help="With --places: the share to keep.")
+    ] = Training.keep,
     jobs: options.Jobs = None,
     library: options.LibraryPath = None,
 ) -> None:

@@ -1,0 +1,82 @@
+"""Write docs/commands.md from the command line's own help.
+
+    ./run python tools/make_commands.py
+
+The tests fail while the page is out of date.
+"""
+
+from pathlib import Path
+
+from typer.main import get_command
+
+from lookalike.cli import app, options
+
+PAGE = Path(__file__).parents[1] / "docs" / "commands.md"
+HEAD = """\
+# The command line
+
+<!-- Written by tools/make_commands.py. Change the help in src/lookalike/cli, and run that. -->
+
+`lookalike COMMAND --help` says the same, and `lookalike --version` gives the version. The
+[guide](guide.md) has examples.
+
+- `--library DIR` chooses the [library](library.md). The default is `LOOKALIKE_LIBRARY`, else one in
+  your data folder.
+- Results go to stdout, and all else to stderr. `--json` prints one object a line, with the fields
+  that [Python](python.md) gives.
+- The exit status is 0 when done (also with no hits, or with skipped files), 1 on failure, 2 for
+  wrong usage, and 130 if Ctrl-C left the job undone.
+- What is followed by `...` may be repeated.
+"""
+FILTERED = ("Filters", "Any of the [filters](#filters).")
+
+
+def page():
+    found = dict(commands(get_command(app)))
+    contents = ", ".join(f"[{name}](#{name.replace(' ', '-')})" for name in found)
+    filters = [row(p) for p in found["search"].params if is_filter(p)]
+    sections = [section(name, command) for name, command in found.items()]
+    return "\n".join([HEAD, f"{contents}\n", *sections, f"## Filters\n\n{table(filters)}"])
+
+
+def commands(group):
+    for name, command in group.commands.items():
+        if hasattr(command, "commands"):
+            yield from ((f"{name} {inner}", each) for inner, each in commands(command))
+        else:
+            yield name, command
+
+
+def section(name, command):
+    usual = options.LibraryPath.__metadata__[0].help
+    shown = [p for p in command.params if not p.hidden and p.help != usual]
+    rows = dict.fromkeys(FILTERED if is_filter(p) else row(p) for p in shown)
+    return f"## {name}\n\n{command.help}\n" + f"\n{table(rows)}" * bool(rows)
+
+
+def is_filter(parameter):
+    return parameter.rich_help_panel == "Filters"
+
+
+def row(parameter):
+    if parameter.param_type_name == "argument":
+        form = parameter.name.upper() + "..." * (parameter.nargs < 0)
+        form = form if parameter.required else f"[{form}]"
+    else:
+        value = "" if parameter.is_flag else f" {parameter.metavar or 'TEXT'}"
+        form = ", ".join(parameter.opts) + value + " ..." * parameter.multiple
+    meaning = parameter.help
+    if parameter.default is not None and parameter.default is not False:
+        meaning += f" Default: {parameter.default}."
+    elif parameter.required and parameter.param_type_name == "option":
+        meaning += " Required."
+    return f"`{form}`", meaning
+
+
+def table(rows):
+    lines = [("Takes", "Meaning"), ("---", "---"), *rows]
+    return "".join(f"| {form} | {meaning} |\n" for form, meaning in lines)
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8")
