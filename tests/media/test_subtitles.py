@@ -79,7 +79,7 @@ def test_srt_as_people_type_it(text):
 
 
 @pytest.mark.parametrize("name", SAMPLES)
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+@pytest.mark.parametrize("encoding", ["cp1252", "mac-roman"])
 def test_other_encodings_are_refused_rather_than_guessed(name, encoding):
     with pytest.raises(UnreadableError, match=r"line \d+ is not in UTF-8"):
         read(SAMPLES[name].replace("東京", "clé"), name, encoding)

@@ -150,6 +150,7 @@ def test_a_sound_that_was_marked_before_it_was_indexed_stays_marked(library, pho
 
 
 def test_a_map_of_sounds_goes_by_sound(mixed):
+    assert {cell.hit.kind for cell in mixed.map(kind="audio").cells} == {"audio"}
     items = np.array([hit.item for hit in mixed.search(kind="audio")])
     with mixed._sources() as sources:
         assert maps.chosen(sources, None, items).name == "sound"

@@ -38,7 +38,7 @@ class Exchanging(Base):
         """
         [path] = as_paths([to], resolve=False)
         with self._sources() as sources:
-            [chosen] = sources.choose([feature])
+            chosen = sources.choose([feature])[0]
             if not isinstance(chosen.layout, VectorLayout):
                 raise UsageError(f"{chosen.name} does not have one vector for each item.")
             recipe, condition = sources.recipe(chosen), condition_of(sources, filters)

@@ -37,10 +37,11 @@ class Mapping(Base):
             raise UsageError("A map's shape is its columns and rows, each 1 or more.")
         given = None if hits is None else list(hits)
         with self._sources() as sources:
-            condition = condition_of(sources, filters)
-            if not (by := maps.chosen(sources, feature)):
+            passing = condition_of(sources, filters).items(sources.db)
+            among = passing if given is None else _items(given)
+            if not (by := maps.chosen(sources, feature, among)):
                 return maps.Map(None, 0, Atlas(0, None, shape), lambda _: [])
-            vectors, passing = sources.vectors(by), condition.items(sources.db)
+            vectors = sources.vectors(by)
         if given is not None:
             if passing is not None:
                 given = [given[n] for n in np.flatnonzero(np.isin(_items(given), passing))]
@@ -67,7 +68,7 @@ class Mapping(Base):
         if len(given := list(hits)) > MOST_SORTED:
             raise UsageError(f"At most {MOST_SORTED:,} hits can be sorted. A map takes any number.")
         with self._sources() as sources:
-            if not (by := maps.chosen(sources, feature)):
+            if not (by := maps.chosen(sources, feature, _items(given))):
                 return given
             vectors = sources.vectors(by)
         known, rows = maps.held(vectors, _items(given))

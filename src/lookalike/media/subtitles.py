@@ -39,6 +39,8 @@ def read_subtitles(file: BinaryIO, name: str) -> Iterator[Cue]:
 
     If some have a malformed timing, the others are given before the `UnreadableError` is raised.
     """
+    import webencodings
+
     from lookalike.media.subtitle_syntax import BY_SUFFIX
 
     suffix = PurePath(name).suffix.lower()
@@ -46,9 +48,9 @@ def read_subtitles(file: BinaryIO, name: str) -> Iterator[Cue]:
         raise UnreadableError("not subtitles in a supported format")
     limits.check_sidecar(data := file.read(limits.SIDECAR_MEGABYTES * 10**6 + 1))
     try:
-        text = data.decode("utf-8-sig")
+        text, _ = webencodings.decode(data, "utf-8", "strict")  # or as its byte order mark says
     except UnicodeDecodeError as error:
-        line = 1 + data.count(b"\n", 0, error.start)
+        line = 1 + error.object.count(b"\n", 0, error.start)
         raise UnreadableError(f"line {line} is not in UTF-8: save the file as UTF-8") from None
     blocks = list(islice(syntax.blocks(text), limits.CUES + 1))
     limits.check(len(blocks), limits.CUES, "cues")
