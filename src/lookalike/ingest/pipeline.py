@@ -170,7 +170,7 @@ class Pipeline:
         self._record(db, entry, content)  # now, so that each part can be found as it is done
         # Refining replaces the key frames, so it waits for a run that has all of their features.
         names = {feature.name for feature in self._wanted.of(entry.path).values()}
-        waits = videos.is_rough(db, content) and not contents.features_of(db, content) <= names
+        waits = videos.is_rough(db, content) and not videos.picture_features(db, content) <= names
         quick = videos.begin(db, content, self._wanted.quick or waits)
         lacking, spans = self._lacking(db, entry, content), videos.spans(db, content)
         jobs: deque[PartJob] = deque()

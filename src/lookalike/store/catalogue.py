@@ -18,8 +18,10 @@ from lookalike.store.schema import MIGRATIONS
 Db = sqlite3.Connection
 
 DATABASE = "lookalike.sqlite"
+SEGMENTS = "lookalike.segments"
 BUSY_SECONDS = 60
 MOST_IDLE = 4  # connections, each with a cache of up to 32 MB
+RESTORE = "Restore the library from a backup, or index into a new one."
 
 
 class Catalogue:
@@ -103,13 +105,16 @@ class Catalogue:
         return db
 
     def _create(self) -> None:
-        if (self.folder / DATABASE).exists():
+        was_used, file = (self.folder / SEGMENTS).exists(), self.folder / DATABASE
+        if was_used and not (file.exists() and file.stat().st_size > 1):  # SQLite would start anew
+            raise LibraryError(f"The catalogue {file} is missing or empty. {RESTORE}")
+        if file.exists():
             return
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         # A folder that already holds other things keeps its mode. Our own files are private.
         if all(path.name.startswith(".") for path in self.folder.iterdir()):
             self.folder.chmod(0o700)
-        (self.folder / DATABASE).touch(mode=0o600)
+        file.touch(mode=0o600)
 
     def _version(self, db: Db) -> int:
         version: int = scalar(db, "PRAGMA user_version")
@@ -147,7 +152,26 @@ class Catalogue:
         except (sqlite3.ProgrammingError, sqlite3.IntegrityError):
             raise  # our fault, not the user's
         except (sqlite3.DatabaseError, OSError) as error:
-            raise LibraryError(f"The library {self.folder} can't be used: {error}.") from error
+            raise explain(self.folder, error) from error
+
+
+def is_damage(error: Exception) -> bool:
+    return getattr(error, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB"))
+
+
+def explain(folder: Path, error: Exception) -> LibraryError:
+    if is_damage(error):
+        return damaged(folder, str(error))
+    # A log's index that can't grow is how a full disk shows to a library that is being opened.
+    if getattr(error, "sqlite_errorname", "") in ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE"):
+        return LibraryError(
+            f"The disk of the library {folder} is full. Nothing is lost: make room and try again."
+        )
+    return LibraryError(f"The library {folder} can't be used: {error}.")
+
+
+def damaged(folder: Path, problem: str) -> LibraryError:
+    return LibraryError(f"The catalogue {folder / DATABASE} is damaged: {problem}. {RESTORE}")
 
 
 def scalar(db: Db, sql: str, *parameters: object) -> Any:

@@ -82,11 +82,6 @@ def recipes_of(db: Db, content: int | None) -> set[int]:
     return {recipe for (recipe,) in rows}
 
 
-def features_of(db: Db, content: int) -> set[str]:
-    known = specs(db)
-    return {known[recipe].partition("(")[0] for recipe in recipes_of(db, content)}
-
-
 def has(recipe: int) -> str:
     """SQL that holds for a file whose content has been extracted by this recipe."""
     return f"EXISTS (SELECT 1 FROM extraction WHERE recipe = {recipe} AND content = file.content)"

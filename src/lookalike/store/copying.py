@@ -70,24 +70,27 @@ class Copier:
         done = {self.recipes[recipe] for recipe in contents.recipes_of(self.other, theirs)}
         ours = contents.find(db, row["digest"])
         whole, seen = ours is None, contents.has_pictures(self.other, theirs)
+        parts = list(rows(self.other, "SELECT * FROM part WHERE content = ?", theirs))
         if ours is None:
             ours = insert(db, "content", row)
         elif seen and not contents.has_pictures(db, ours):
             whole = True
         elif seen and videos.is_rough(db, ours) != row["rough"]:
             # Quick and full readings have different key frames. A finished full one wins.
-            if row["rough"] or not done:
-                return ours
-            for table in ("item", "part", "extraction"):
-                db.execute(f"DELETE FROM {table} WHERE content = ?", (ours,))
-            whole = True
+            of_sound = [part for part in parts if part["start"] == videos.SOUND_TRACK[0]]
+            heard = {self.recipes[part["recipe"]] for part in of_sound}
+            if row["rough"] or not videos.picture_features(self.other, theirs):
+                seen, parts, done = False, of_sound, done & heard
+            else:
+                videos.begin(db, ours, quick=False)
+                whole = True
 
         had, spans = (
             contents.recipes_of(db, ours),
             dict([*videos.spans(db, ours), videos.SOUND_TRACK]),
         )
         fresh = set()
-        for part in rows(self.other, "SELECT * FROM part WHERE content = ?", theirs):
+        for part in parts:
             recipe, span = self.recipes[part["recipe"]], (part["start"], spans[part["start"]])
             if recipe not in had | videos.recipes_of(db, ours, span):
                 insert(db, "part", part, content=ours, recipe=recipe)

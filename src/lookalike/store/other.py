@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from lookalike.errors import LibraryError, UsageError
-from lookalike.store.catalogue import BUSY_SECONDS, DATABASE, Db, scalar
+from lookalike.store.catalogue import BUSY_SECONDS, DATABASE, Db, damaged, explain, scalar
 from lookalike.store.schema import MIGRATIONS
 
 
@@ -33,8 +33,11 @@ def reading(folder: Path) -> Iterator[Db]:
                     f"The library {folder} has format {version}, and this one {len(MIGRATIONS)}. "
                     "Open both with the same Lookalike first."
                 )
+            # Now, as damage met while copying would be blamed on the library that is written.
+            if (problem := scalar(db, "PRAGMA quick_check(1)")) != "ok":
+                raise damaged(folder, problem.splitlines()[-1])
             yield db
     except (sqlite3.ProgrammingError, sqlite3.IntegrityError):
         raise
     except sqlite3.DatabaseError as error:
-        raise LibraryError(f"The library {folder} can't be read: {error}.") from error
+        raise explain(folder, error) from error

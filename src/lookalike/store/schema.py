@@ -176,7 +176,8 @@ MIGRATIONS = (
     CREATE TRIGGER extraction_deleted AFTER DELETE ON extraction BEGIN
         UPDATE tally SET contents = contents - 1 WHERE recipe = old.recipe;
     END;
-    -- The finished spans of a video whose extraction is under way.
+    -- The finished spans of a video whose extraction is under way. That of its sound, at -1,
+    -- stays afterwards, and tells which recipes outlive the key frames.
     CREATE TABLE part (
         content INTEGER NOT NULL REFERENCES content ON DELETE CASCADE,
         start REAL NOT NULL,

@@ -6,8 +6,6 @@ arranges them. Values that no sound segment holds are arranged in memory when a 
 
 from __future__ import annotations
 
-import hashlib
-import os
 import shutil
 import uuid
 from collections.abc import Iterator
@@ -15,9 +13,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lookalike.errors import LibraryError
 from lookalike.indexes.layout import Arrays, Ids, Layout
-from lookalike.store.catalogue import Catalogue, Db, scalar
+from lookalike.store import arrays as stored
+from lookalike.store.catalogue import SEGMENTS, Catalogue, Db, scalar
 
 SEAL_BYTES = 16 << 20  # while indexing, newer values stay outside the segments up to this size
 CAP_BYTES = 96 << 20  # of values in one segment, which bounds the memory and time of a merge
@@ -35,31 +33,38 @@ class Segment(NamedTuple):
     checksum: str
 
 
+class _Held(NamedTuple):
+    stamp: str  # of the files when they were mapped
+    arrays: Arrays
+
+
 class Segments:
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
-        self._folder = catalogue.folder / "lookalike.segments"
-        self._open: dict[int, dict[object, Arrays]] = {}
+        self._folder = catalogue.folder / SEGMENTS
+        self._open: dict[int, dict[object, _Held]] = {}
 
     def read(self, db: Db, recipe: int, layout: Layout) -> tuple[list[Arrays], Ids]:
         """Parts that together hold all of a recipe's values, and the deleted items among them."""
-        before, now = self._open.get(recipe, {}), dict[object, Arrays]()
+        before, now = self._open.get(recipe, {}), dict[object, _Held]()
         segments = _listed(db, recipe)
         for segment in segments:
-            now[segment] = (
-                before.get(segment)
-                or self._map(segment, layout)
-                or _arrange(db, recipe, layout, segment.first, segment.last)
-            )
+            held, stamp = before.get(segment), stored.stamp(self._folder / segment.name)
+            # A map shows changes to its file, but outlives it if a merge has swept it away.
+            if not held or stamp not in (held.stamp, ""):
+                arrays = stored.load(self._folder / segment.name, layout.arrays, segment.checksum)
+                span = segment.first, segment.last
+                held = _Held(stamp, arrays or _arrange(db, recipe, layout, *span))
+            now[segment] = held
         start = segments[-1].last + 1 if segments else 0
         last = scalar(db, "SELECT max(id) FROM value WHERE recipe = ?", recipe) or 0
         if last >= start:
-            now[start, last] = before.get((start, last)) or _arrange(
-                db, recipe, layout, start, last
-            )
+            span = start, last
+            now[span] = before.get(span) or _Held("", _arrange(db, recipe, layout, *span))
         self._open[recipe] = now
         dead = db.execute("SELECT item FROM tombstone WHERE recipe = ?", (recipe,))
-        return list(now.values()), np.fromiter((item for (item,) in dead), np.int64)
+        parts = [held.arrays for held in now.values()]
+        return parts, np.fromiter((item for (item,) in dead), np.int64)
 
     def seal(self, recipe: int, layout: Layout, least_bytes: int = 0) -> None:
         """Put the newest values in segments. Only the indexer may call this."""
@@ -83,8 +88,8 @@ class Segments:
             dead = {s: scalar(db, sql, recipe, s.first, s.last) for s in _listed(db, recipe)}
         damaged = 0
         for segment, count in dead.items():
-            arrays = self._map(segment, layout)
-            sound = arrays is not None and (not verify or _checksum(arrays) == segment.checksum)
+            folder = self._folder / segment.name
+            sound = stored.load(folder, layout.arrays, segment.checksum, verify=verify)
             damaged += not sound
             if not sound or count > most_dead * segment.values:
                 self._write(recipe, layout, segment.first, segment.last)
@@ -101,25 +106,15 @@ class Segments:
     def close(self) -> None:
         self._open.clear()
 
-    def _map(self, segment: Segment, layout: Layout) -> Arrays | None:
-        try:
-            return {
-                name: np.asarray(
-                    np.load(self._folder / segment.name / f"{name}.npy", mmap_mode="r")
-                )
-                for name in layout.arrays
-            }
-        except Exception:  # a damaged header makes NumPy raise nearly anything
-            return None
-
     def _write(self, recipe: int, layout: Layout, first: int, last: int) -> Segment:
         span = (recipe, first, last)
         with self._catalogue.reading() as db:
             arrays = _arrange(db, recipe, layout, first, last)
             sql = f"SELECT count(*), total(length(data)) FROM value WHERE {SPAN}"
             count, size = db.execute(sql, span).fetchone()
-        segment = Segment(uuid.uuid4().hex, first, last, count, int(size), _checksum(arrays))
-        self._save(segment.name, arrays)
+        name = uuid.uuid4().hex  # nothing reads the folder until the catalogue lists it
+        checksum = stored.save(self._folder / name, arrays)
+        segment = Segment(name, first, last, count, int(size), checksum)
         with self._catalogue.writing() as db:
             db.execute("DELETE FROM segment WHERE recipe = ? AND first BETWEEN ? AND ?", span)
             db.execute("DELETE FROM tombstone WHERE recipe = ? AND value BETWEEN ? AND ?", span)
@@ -129,24 +124,6 @@ class Segments:
             )
         self.sweep()
         return segment
-
-    def _save(self, name: str, arrays: Arrays) -> None:
-        """Nothing reads the folder until the catalogue lists it, so it needs no other name."""
-        try:
-            self._folder.mkdir(mode=0o700, exist_ok=True)
-            (self._folder / name).mkdir(mode=0o700)
-            for key, array in arrays.items():
-                with open(self._folder / name / f"{key}.npy", "wb", opener=_private) as file:
-                    np.save(file, array, allow_pickle=False)
-                    file.flush()
-                    os.fsync(file.fileno())
-        except OSError as error:
-            shutil.rmtree(self._folder / name, ignore_errors=True)
-            raise LibraryError(f"Can't write to {self._folder}: {error}.") from error
-
-
-def _private(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)
 
 
 def _listed(db: Db, recipe: int) -> list[Segment]:
@@ -172,11 +149,3 @@ def _arrange(db: Db, recipe: int, layout: Layout, first: int, last: int) -> Arra
     rows = db.execute(sql, (recipe, first, last)).fetchall()
     items = np.array([item for item, _ in rows], np.int64)
     return layout.arrange(items, [np.frombuffer(data, layout.dtype) for _, data in rows])
-
-
-def _checksum(arrays: Arrays) -> str:
-    digest = hashlib.sha256()
-    for name, array in sorted(arrays.items()):
-        digest.update(f"{name} {array.dtype} {array.shape}".encode())
-        digest.update(array.reshape(-1).view(np.uint8).data)
-    return digest.hexdigest()

@@ -48,8 +48,10 @@ def begin(db: Db, content: int, quick: bool) -> bool:
     if is_rough(db, content):
         if not quick:
             db.execute("UPDATE content SET rough = 0 WHERE id = ?", (content,))
-            for table in ("part", "extraction"):
-                db.execute(f"DELETE FROM {table} WHERE content = ?", (content,))
+            db.execute("DELETE FROM part WHERE content = ? AND start >= 0", (content,))
+            sql = """DELETE FROM extraction WHERE content = ?1
+                     AND recipe NOT IN (SELECT recipe FROM part WHERE content = ?1)"""
+            db.execute(sql, (content,))  # the sound was read in full, and stays
         return quick
     fresh = not contents.has_pictures(db, content)
     db.execute("UPDATE content SET rough = ? WHERE id = ?", (quick and fresh, content))
@@ -59,6 +61,13 @@ def begin(db: Db, content: int, quick: bool) -> bool:
 def recipes_of(db: Db, content: int, span: tuple[float, float]) -> set[int]:
     sql = "SELECT recipe FROM part WHERE content = ? AND start = ?"
     return {recipe for (recipe,) in db.execute(sql, (content, span[0]))}
+
+
+def picture_features(db: Db, content: int) -> set[str]:
+    """The names of those that were extracted, but not from the sound."""
+    specs = contents.specs(db)
+    seen = contents.recipes_of(db, content) - recipes_of(db, content, SOUND_TRACK)
+    return {specs[recipe].partition("(")[0] for recipe in seen}
 
 
 def save(db: Db, content: int, part: Part, recipes: Iterable[int], rough: bool) -> None:
@@ -81,9 +90,8 @@ def save(db: Db, content: int, part: Part, recipes: Iterable[int], rough: bool) 
 def finish(db: Db, content: int, recipes: Iterable[int]) -> None:
     recipes = list(recipes)
     contents.mark(db, content, recipes)
-    db.executemany(
-        "DELETE FROM part WHERE content = ? AND recipe = ?", ((content, r) for r in recipes)
-    )
+    sql = "DELETE FROM part WHERE content = ? AND recipe = ? AND start >= 0"
+    db.executemany(sql, ((content, recipe) for recipe in recipes))
 
 
 def duration_of(db: Db, content: int) -> float:

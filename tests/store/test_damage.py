@@ -1,0 +1,154 @@
+"""Damaged segments give the same answers, and a damaged catalogue a clear error."""
+
+import os
+import shutil
+
+import numpy as np
+import pytest
+
+from lookalike import Library, LibraryError, features
+from lookalike.features.imported import Imported
+from lookalike.indexes import vectors
+from lookalike.store import arrays, contents
+from lookalike.store.catalogue import DATABASE, SEGMENTS, Catalogue
+from lookalike.store.segments import Segments
+from tests.pictures import fill
+from tests.store.failures import OneThread
+
+LAYOUTS = {
+    feature.layout: feature.name for feature in (Imported("codes"), *features.REGISTRY.values())
+}
+LAYOUTS[Imported.layout] = "codes"
+
+
+def overwrite(file, at, data):
+    with file.open("r+b") as opened:
+        opened.seek(at)
+        opened.write(data)
+
+
+def flip(file, at):
+    overwrite(file, at, bytes([file.read_bytes()[at] ^ 1]))
+
+
+DAMAGES = {
+    "deleted": lambda file, size: file.unlink(),
+    "truncated": lambda file, size: os.truncate(file, size - 1),
+    "zeroed": lambda file, size: overwrite(file, size // 2, bytes(size - size // 2)),
+    "flipped": lambda file, size: flip(file, size - 1),
+    "flipped in the header": lambda file, size: flip(file, file.read_bytes().index(b"(") + 1),
+}
+
+
+def values_for(layout, chance):
+    """Small numbers in every field."""
+    for _ in range(300 if layout == Imported.layout else 5):
+        value = np.zeros(32, layout.dtype)
+        for column in [value[name] for name in value.dtype.names or ()] or [value]:
+            column[...] = np.sort(chance.integers(1, 60, column.shape), axis=0)
+        yield value
+
+
+def plain(parts):
+    return [{name: (a.dtype, a.shape, a.tobytes()) for name, a in p.items()} for p in parts]
+
+
+@pytest.mark.parametrize("layout", LAYOUTS, ids=LAYOUTS.values())
+def test_no_damage_to_any_array_reaches_a_search(tmp_path, monkeypatch, layout):
+    def read(segments):
+        with catalogue.reading() as db:
+            return plain(segments.read(db, recipe, layout)[0])
+
+    monkeypatch.setattr(vectors, "CODED_ROWS", 300)
+    monkeypatch.setattr(arrays, "SMALL_BYTES", 0)
+    catalogue = Catalogue(tmp_path)
+    with catalogue.writing() as db:
+        recipe = contents.add_recipe(db, "any", "any")
+        values = enumerate(values_for(layout, np.random.default_rng(0)))
+        items = [contents.Item(n, (1, 1), b"", {recipe: value.tobytes()}) for n, value in values]
+        contents.save(db, b"", 0, contents.Content("image", contents.Metadata(), items))
+    running = Segments(catalogue)
+    expected = read(running)
+    running.seal(recipe, layout)
+    for name in layout.arrays:
+        for damage in DAMAGES.values():
+            assert read(running) == expected
+            [file] = tmp_path.glob(f"{SEGMENTS}/*/{name}.npy")
+            before = file.read_bytes()
+            damage(file, len(before))
+            if file.exists():
+                os.utime(file, (0, 0))  # the clock may not have ticked since it was written
+            assert read(running) == read(Segments(catalogue)) == expected
+            changed = not file.exists() or file.read_bytes() != before
+            assert running.repair(recipe, layout) == changed
+    catalogue.close()
+
+
+@pytest.fixture
+def closed(tmp_path, photos):
+    paths = fill(photos, 6)
+    with OneThread(tmp_path / "library") as library:
+        library.index([photos], ["color"])
+        library.tag(paths[0], "mine")
+    return library.path
+
+
+def answer(path):
+    with Library(path) as library:
+        return library.search(color="#1e90ff")
+
+
+@pytest.mark.parametrize("small", [True, False])
+def test_rot_that_no_time_shows(closed, monkeypatch, small):
+    monkeypatch.setattr(arrays, "SMALL_BYTES", arrays.SMALL_BYTES * small)
+    monkeypatch.setattr(arrays, "stamp", lambda _: "the same")
+    expected = answer(closed)
+    [file] = closed.rglob("vectors.npy")
+    overwrite(file, 128, bytes(file.stat().st_size // 2))
+    assert (answer(closed) == expected) == small
+    with Library(closed) as library:
+        assert library.check().rebuilt == 1
+    assert answer(closed) == expected
+
+
+def test_a_copy_is_hashed_once(closed, tmp_path, monkeypatch):
+    checksum, hashed = arrays._checksum, []
+    monkeypatch.setattr(arrays, "SMALL_BYTES", 0)
+    monkeypatch.setattr(arrays, "_checksum", lambda some: hashed.append(1) or checksum(some))
+    expected = answer(closed)
+    assert not hashed
+    copy = shutil.copytree(closed, tmp_path / "copy", copy_function=shutil.copy)
+    assert answer(copy) == answer(copy) == expected
+    assert len(hashed) == 1
+
+
+@pytest.mark.parametrize("left", [None, 0, 1, 100, 10_000, -4096])
+def test_a_cut_catalogue_is_named_and_left_as_it_is(closed, left):
+    data = (file := closed / DATABASE).read_bytes()
+    file.unlink() if left is None else file.write_bytes(data[:left])
+    with pytest.raises(LibraryError, match=rf"{DATABASE} is (damaged|missing).*backup"):
+        answer(closed)
+    assert not file.exists() if left is None else file.read_bytes() == data[:left]
+
+
+def test_any_zeroed_page_gives_the_right_answer_or_an_error(closed, tmp_path):
+    expected, data, refused = answer(closed), (closed / DATABASE).read_bytes(), 0
+    for start in range(0, len(data), 2048):
+        (closed / DATABASE).write_bytes(data[:start] + bytes(2048) + data[start + 2048 :])
+        try:
+            assert answer(closed) == expected
+        except LibraryError as error:
+            assert f"{DATABASE} is damaged" in str(error)
+            refused += 1
+    assert refused
+
+
+def test_check_and_merge_name_the_damaged_catalogue(closed, tmp_path):
+    file = closed / DATABASE
+    overwrite(file, file.read_bytes().rindex(b"mine") // 2048 * 2048, bytes(2048))
+    with Library(tmp_path / "new") as library:
+        with pytest.raises(LibraryError, match=f"{file} is damaged"):
+            library.merge(closed)
+        assert library.folders() == []
+    with Library(closed) as library:
+        assert library.check().problems
