@@ -8,6 +8,7 @@ import pytest
 
 from lookalike import UsageError
 from tests.pictures import counts, everything, fill, names, picture, sidecar, write
+from tests.store.failures import OneThread
 
 
 def test_a_second_run_reads_nothing(library, photos):
@@ -295,3 +296,29 @@ def test_a_deleted_sidecar_is_forgotten_even_beside_a_broken_one(library, photos
     library.index([photos])
     (photos / "0.xmp").unlink(), (photos / "0.png.xmp").unlink()
     assert library.index().skipped == [] and library.search(words="heron") == []
+
+
+@pytest.mark.parametrize("newcomer_first", [False, True])
+@pytest.mark.parametrize("is_edit", [False, True])
+def test_tags_follow_files_whose_names_are_taken(photos, newcomer_first, is_edit):
+    first, second = fill(photos, 2)
+    with OneThread() as library:
+        library.index([photos], ["color"])
+        library.tag(first, "a"), library.tag(second, "b")
+        second.rename(photos / "2.png"), first.rename(second)
+        write(first, 0 if is_edit else 9, (90, 60))
+        if not newcomer_first:
+            os.utime(first, (0, 0))
+        library.index()
+        tags = {hit.path.name: hit.tags for hit in library.browse().hits}
+    assert tags == {"0.png": ("a",) * is_edit, "1.png": ("a",), "2.png": ("b",)}
+
+
+def test_tags_follow_a_moved_file_and_not_its_copy(photos):
+    [path] = fill(photos, 1)
+    with OneThread() as library:
+        library.index([photos], ["color"])
+        library.tag(path, "a")
+        shutil.copy(path, photos / "newer, so read first.png"), path.rename(photos / "moved.png")
+        library.index()
+        assert names(library.browse(tag="a").hits) == ["moved.png"]

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import io
+from collections.abc import Callable
 
 import numpy as np
 
 from lookalike.indexes.layout import Array
-from lookalike.store import contents, files, marks
+from lookalike.store import cards, contents, files, marks
 from lookalike.store.catalogue import Db, scalar
 from lookalike.store.files import File, Stamp, State
 
 SIDE = 16
 ALIKE = 0.9  # correlation of two thumbnails
+
+IsFound = Callable[[Stamp], bool]  # whether this run has that very file, under any name
 
 
 def before_moving(db: Db, stamp: Stamp, content: int) -> File | None:
@@ -27,6 +30,19 @@ def before_moving(db: Db, stamp: Stamp, content: int) -> File | None:
             if wanted and _is_edit(db, file.content, content):
                 return file
     return None
+
+
+def part_from_name(db: Db, file: File, stamp: Stamp, content: int, is_found: IsFound) -> None:
+    """If another file has taken the name of one that lives on elsewhere, the tags go with that.
+
+    They also stay if the newcomer is an edit of it, as when an editor keeps the old as a backup.
+    """
+    carded = scalar(db, "SELECT 1 FROM card WHERE file = ?", file.id)
+    if not carded or not file.content or file.stamp.inode == stamp.inode:
+        return
+    if is_found(file.stamp) or len(cards.all_names(db, file.id)) > 1:
+        alike = file.content == content or _is_edit(db, file.content, content)
+        cards.let_go(db, file.id, keep_copy=alike)
 
 
 def carry_marks(db: Db, file: File, content: int) -> None:

@@ -8,6 +8,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from lookalike.features.base import Feature
 from lookalike.ingest import extract, record
@@ -18,6 +19,7 @@ from lookalike.ingest.recipes import Wanted
 from lookalike.media.kinds import describes, kinds_by_suffix
 from lookalike.store import contents, files, videos
 from lookalike.store.catalogue import Catalogue, Db
+from lookalike.store.files import Stamp
 from lookalike.store.videos import Part
 
 USUAL_MEMORY = 256 << 20  # what any job may take to decode
@@ -50,6 +52,7 @@ class Pipeline:
         self, catalogue: Catalogue, entries: Sequence[Entry], wanted: Wanted, retry: bool
     ) -> None:
         self._catalogue, self._wanted, self._retry = catalogue, wanted, retry
+        self._entries = entries
         self._queue = deque(Task(e) for e in sorted(entries, key=lambda e: -e.stamp.mtime))
         self._sizes = Counter(entry.stamp.size for entry in entries)
         self._running: dict[Future[Outcome], tuple[Task, Job] | tuple[Film, PartJob]] = {}
@@ -211,8 +214,15 @@ class Pipeline:
         taken = sum(work.memory for work, _ in self._running.values() if isinstance(work, Task))
         return not task.memory or not taken or taken + task.memory <= SHARED_MEMORY
 
+    @cached_property
+    def _mtimes(self) -> dict[tuple[int, int], int]:
+        return {entry.stamp.identity: entry.stamp.mtime for entry in self._entries}
+
+    def _is_found(self, stamp: Stamp) -> bool:
+        return self._mtimes.get(stamp.identity) == stamp.mtime
+
     def _record(self, db: Db, entry: Entry, content: int) -> None:
-        change, identity = record.record(db, entry, content), entry.stamp.identity
+        change, identity = record.record(db, entry, content, self._is_found), entry.stamp.identity
         self.changes[identity] = max(change, self.changes.get(identity, change))
 
     def _close(self, db: Db, entry: Entry) -> None:

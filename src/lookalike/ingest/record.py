@@ -17,6 +17,7 @@ from lookalike.store import contents, files, folders, videos
 from lookalike.store.catalogue import Db
 from lookalike.store.files import File, State
 
+MOST_TWINS = 16  # of the equal files that are gone, those that a new one is compared with
 SIDECAR_BYTES = 32 << 20
 
 
@@ -29,14 +30,15 @@ class Change(IntEnum):
     CHANGED = 3
 
 
-def record(db: Db, entry: Entry, content: int) -> Change:
+def record(db: Db, entry: Entry, content: int, is_found: edits.IsFound) -> Change:
     file = files.at(db, entry.root, entry.relative)
     if file and (origin := _usurper(db, entry, file, content)):
         files.set_aside(db, file)
         file, change = origin, Change.MOVED
     elif file and file.content is not None:
+        edits.part_from_name(db, file, entry.stamp, content, is_found)
         change = Change.UNCHANGED if file.content == content else Change.CHANGED
-    elif not file and (file := _origin(db, entry, content)):
+    elif not file and (file := _origin(db, entry, content, is_found)):
         change = Change.MOVED
     elif not file and (file := edits.before_moving(db, entry.stamp, content)):
         change = Change.CHANGED
@@ -77,7 +79,7 @@ def block(db: Db, entry: Entry, why: str) -> None:
         finish(db, entry)
 
 
-def _origin(db: Db, entry: Entry, content: int) -> File | None:
+def _origin(db: Db, entry: Entry, content: int, is_found: edits.IsFound) -> File | None:
     """The file that this one used to be, if it was moved here."""
     stamp = entry.stamp
     same = "content = ? AND inode = ? AND mtime = ?"
@@ -88,8 +90,9 @@ def _origin(db: Db, entry: Entry, content: int) -> File | None:
         same_disk = file.stamp.ctime == stamp.ctime or os.path.isdir(old.parent)
         if file.state == State.GONE or (same_disk and not os.path.lexists(old)):
             return file
-    gone = files.select(db, "content = ? AND state = ? LIMIT 1", content, State.GONE)
-    return next(iter(gone), None)
+    # A copy stands in only for a file that has not itself turned up.
+    gone = files.select(db, "content = ? AND state = ? LIMIT ?", content, State.GONE, MOST_TWINS)
+    return next((file for file in gone if not is_found(file.stamp)), None)
 
 
 def _usurper(db: Db, entry: Entry, known: File, content: int) -> File | None:

@@ -49,6 +49,19 @@ def claim(db: Db, file: int) -> None:
         db.execute("UPDATE card SET file = ?, passed_on = 0 WHERE id = ?", (file, card))
 
 
+def let_go(db: Db, file: int, *, keep_copy: bool) -> None:
+    """Free a row's card for its file, which is now elsewhere and may have a copy of it already."""
+    if (card := _held_by(db, file)) is None:
+        return
+    db.execute("UPDATE card SET file = NULL WHERE id = ?", (card,))
+    if keep_copy:
+        _copy(db, card, file)
+    if others := all_names(db, file)[1:]:
+        for other in others:
+            _copy(db, card, other)
+        db.execute("DELETE FROM card WHERE id = ?", (card,))
+
+
 @contextmanager
 def passing_on(db: Db) -> Iterator[list[int]]:
     """Around the deletion of files. The list then has the files that inherited a card.
