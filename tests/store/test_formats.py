@@ -1,0 +1,85 @@
+"""Libraries of every released format, made by tools/make_fixture.py, go on working."""
+
+import hashlib
+import shutil
+from datetime import datetime
+from pathlib import Path
+
+import pytest
+
+from lookalike.store import catalogue
+from lookalike.store.schema import MIGRATIONS
+from tests.pictures import counts, names
+from tests.store.failures import OneThread
+
+FIXTURES = Path(__file__).parent / "fixtures"
+RELEASED = ["d3387691bbf2261e37fe8e9c05f46514413179940019ef3da67257d367d221aa"]  # of each step
+ROOT = Path("/archive")
+FILES = {
+    **dict.fromkeys(["poster.jpg", "copy.jpg", "twin.jpg"], "image"),
+    **dict.fromkeys(["skies/dawn.png", "skies/dusk.png", "skies/noon.png"], "image"),
+    "film.mkv": "video",
+    "tune.ogg": "audio",
+    "chair.ply": "mesh",
+    "walk.bvh": "mocap",
+}
+
+
+def test_a_released_step_never_changes():
+    """Add a step instead. To release it, add its digest here and make its fixture."""
+    digests = [hashlib.sha256(step.encode()).hexdigest() for step in MIGRATIONS]
+    assert digests[: len(RELEASED)] == RELEASED
+
+
+@pytest.fixture(params=range(1, len(RELEASED) + 1))
+def home(request, tmp_path):
+    return shutil.copytree(FIXTURES / f"format-{request.param}", tmp_path / "copy")
+
+
+def assert_kept(library, root):
+    hits = {str(hit.path.relative_to(root)): hit for hit in library.browse().hits}
+    assert {name: hits[name].kind for name in FILES} == FILES
+    assert all(library.thumbnail(hit).startswith(b"RIFF") for hit in hits.values())
+    assert hits["poster.jpg"].metadata.taken == datetime(2020, 1, 2, 3, 4, 5)
+    assert {name for name in FILES if hits[name].tags} == {"poster.jpg", "film.mkv"}
+    assert hits["film.mkv"].tags == ("Trips/Zürich",)
+    assert library.columns() == {"name": 1, "Owner": 1}
+    assert hits["skies/dawn.png"].columns == {"name": "dawn.png", "Owner": "Ada"}
+    assert library.concepts() == {"sky": (2, 1)}
+    assert names(library.search(concept="sky", kind="image"))[0] in ("dawn.png", "dusk.png")
+    groups = [{path.name for path in group.paths} for group in library.duplicates()]
+    assert len(groups) == 1 and groups[0] in ({"copy.jpg", "poster.jpg"}, {"copy.jpg", "twin.jpg"})
+    assert [(hit.path.name, hit.start) for hit in library.search(words="harbour")] == [
+        ("film.mkv", 1)
+    ]
+    assert [round(shot.end, 1) for shot in library.shots(hits["film.mkv"].file)] == [1.5, 3]
+    for name in FILES.keys() - {"poster.jpg", "copy.jpg", "twin.jpg"}:
+        assert library.search(like=[hits[name]])[0].path == root / name
+    located = library.locate(library.path.with_name("archive") / "copy.jpg")
+    assert sorted(names(located)) == ["copy.jpg", "poster.jpg", "twin.jpg"]
+    return hits
+
+
+def test_it_answers_offline_and_then_finds_its_files(home):
+    with OneThread(home / "library") as library:
+        hits = assert_kept(library, ROOT)
+        assert hits.keys() == FILES.keys() and all(hit.offline for hit in hits.values())
+        assert library.check().problems == []
+        assert library.relink(ROOT, home / "archive") == len(FILES)
+        report = counts(library.index())
+        assert (report["unchanged"], report["added"]) == (len(FILES), 1)
+        hits = assert_kept(library, home / "archive")
+        assert hits["skies/gone.png"].tags == ("Waiting",)
+        assert not any(hit.offline for hit in hits.values())
+        assert vars(library.check()) == {"rebuilt": 0, "problems": []}
+
+
+def test_a_later_step_is_taken_whole_or_not_at_all(home, monkeypatch):
+    step = "CREATE TABLE later (x); DELETE FROM tag"
+    monkeypatch.setattr(catalogue, "MIGRATIONS", (*MIGRATIONS, f"{step}; SELECT * FROM nowhere"))
+    with pytest.raises(catalogue.LibraryError, match="nowhere"):
+        OneThread(home / "library")
+    monkeypatch.setattr(catalogue, "MIGRATIONS", (*MIGRATIONS, "CREATE TABLE later (x)"))
+    for _ in range(2):
+        with OneThread(home / "library") as library:
+            assert library.tags() == {"Trips/Zürich": 2}
