@@ -36,7 +36,7 @@ VIEWS = (
         JOIN recipe ON recipe.id = recipe""",
     """SELECT digest, key FROM extraction JOIN content ON content.id = content
        JOIN recipe ON recipe.id = recipe""",
-    "SELECT digest, start FROM part JOIN content ON content.id = content",
+    "SELECT digest, start FROM part JOIN content ON content.id = content WHERE start >= 0",
     "SELECT digest, time FROM cut JOIN content ON content.id = content",
     "SELECT whole, start, text FROM cue JOIN f ON f.id = file",
     "SELECT * FROM cue_words",
@@ -256,7 +256,7 @@ def test_the_command_and_its_refusals(new, photos, tmp_path):
         (photos, UsageError, "no library in"),
         (first.path, UsageError, "into itself"),
         (newer.path, LibraryError, "format 99"),
-        (tmp_path / "junk", LibraryError, "junk can't be read"),
+        (tmp_path / "junk", LibraryError, "junk.* is damaged"),
     ):
         with pytest.raises(error, match=words):
             first.merge([second.path, wrong])

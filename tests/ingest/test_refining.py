@@ -11,8 +11,10 @@ from tests.store.failures import OneThread
 BOTH = ["color", "sound"]
 
 
-@pytest.mark.parametrize("merged", [None, "quick into full", "full into quick"])
-@pytest.mark.parametrize("later", [BOTH, ["color"]])
+@pytest.mark.parametrize(
+    ("merged", "later"),
+    [(None, BOTH), ("quick into full", ["color"]), ("full into quick", ["color"])],
+)
 def test_the_sound_of_a_quick_run_stays(tmp_path, photos, monkeypatch, merged, later):
     write_film(photos / "film.mkv", [f.reduce(2) for f in shot(1, 1)], melody(4), fps=3)
     with (

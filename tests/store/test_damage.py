@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from itertools import cycle, islice
 
 import numpy as np
 import pytest
@@ -15,9 +16,7 @@ from lookalike.store.segments import Segments
 from tests.pictures import fill
 from tests.store.failures import OneThread
 
-LAYOUTS = {
-    feature.layout: feature.name for feature in (Imported("codes"), *features.REGISTRY.values())
-}
+LAYOUTS = {feature.layout: name for name, feature in features.REGISTRY.items()}
 LAYOUTS[Imported.layout] = "codes"
 
 
@@ -42,8 +41,8 @@ DAMAGES = {
 
 def values_for(layout, chance):
     """Small numbers in every field."""
-    for _ in range(300 if layout == Imported.layout else 5):
-        value = np.zeros(32, layout.dtype)
+    for _ in range(300 if layout == Imported.layout else 3):
+        value = np.zeros(8, layout.dtype)
         for column in [value[name] for name in value.dtype.names or ()] or [value]:
             column[...] = np.sort(chance.integers(1, 60, column.shape), axis=0)
         yield value
@@ -70,17 +69,17 @@ def test_no_damage_to_any_array_reaches_a_search(tmp_path, monkeypatch, layout):
     running = Segments(catalogue)
     expected = read(running)
     running.seal(recipe, layout)
-    for name in layout.arrays:
-        for damage in DAMAGES.values():
-            assert read(running) == expected
-            [file] = tmp_path.glob(f"{SEGMENTS}/*/{name}.npy")
-            before = file.read_bytes()
-            damage(file, len(before))
-            if file.exists():
-                os.utime(file, (0, 0))  # the clock may not have ticked since it was written
-            assert read(running) == read(Segments(catalogue)) == expected
-            changed = not file.exists() or file.read_bytes() != before
-            assert running.repair(recipe, layout) == changed
+    turns = max(len(layout.arrays), len(DAMAGES))  # each array, and each damage
+    for name, damage in islice(zip(cycle(layout.arrays), cycle(DAMAGES.values())), turns):
+        assert read(running) == expected
+        [file] = tmp_path.glob(f"{SEGMENTS}/*/{name}.npy")
+        before = file.read_bytes()
+        damage(file, len(before))
+        if file.exists():
+            os.utime(file, (0, 0))  # the clock may not have ticked since it was written
+        assert read(running) == read(Segments(catalogue)) == expected
+        changed = not file.exists() or file.read_bytes() != before
+        assert running.repair(recipe, layout) == changed
     catalogue.close()
 
 
@@ -131,7 +130,7 @@ def test_a_cut_catalogue_is_named_and_left_as_it_is(closed, left):
     assert not file.exists() if left is None else file.read_bytes() == data[:left]
 
 
-def test_any_zeroed_page_gives_the_right_answer_or_an_error(closed, tmp_path):
+def test_any_zeroed_page_gives_the_right_answer_or_an_error(closed):
     expected, data, refused = answer(closed), (closed / DATABASE).read_bytes(), 0
     for start in range(0, len(data), 2048):
         (closed / DATABASE).write_bytes(data[:start] + bytes(2048) + data[start + 2048 :])

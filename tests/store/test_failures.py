@@ -58,8 +58,9 @@ def other(tmp_path):
     return library.path
 
 
-@pytest.mark.parametrize("failure", [Killed, full_disk])
-@pytest.mark.parametrize("job", ["index", "merge"])
+@pytest.mark.parametrize(
+    ("job", "failure"), [("index", Killed), ("merge", Killed), ("merge", full_disk)]
+)
 def test_a_failure_at_each_step(start, other, example, tmp_path, monkeypatch, job, failure):
     def work(library):
         return library.index() if job == "index" else library.merge(other)

@@ -6,7 +6,6 @@ The caller holds the indexer's lock.
 from __future__ import annotations
 
 import os
-import sqlite3
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -16,7 +15,7 @@ from lookalike import features
 from lookalike.errors import UsageError
 from lookalike.ingest import disks
 from lookalike.store import cards, contents, files, folders, words
-from lookalike.store.catalogue import Catalogue, Db, is_damage, scalar
+from lookalike.store.catalogue import Catalogue, DamageError, Db, scalar
 from lookalike.store.files import Stamp, State
 from lookalike.store.folders import INSIDE, Choices, Scope
 from lookalike.store.segments import MOST_DEAD, Segments
@@ -62,25 +61,22 @@ def refresh_segments(
 
 
 def check(catalogue: Catalogue, segments: Segments) -> Checked:
-    with catalogue.reading() as db:
-        problems = _problems(db)
-    if problems:
+    if problems := _problems(catalogue):
         return Checked(0, problems)
     with catalogue.writing() as db:
         words.tidy(db, "rebuild")
     return Checked(refresh_segments(catalogue, segments, most_dead=0, verify=True), [])
 
 
-def _problems(db: Db) -> list[str]:
+def _problems(catalogue: Catalogue) -> list[str]:
     try:
-        return [text for (text,) in db.execute("PRAGMA integrity_check") if text != "ok"] + [
-            f"row {row} of {table} refers to a missing {parent}"
-            for table, row, parent, _ in db.execute("PRAGMA foreign_key_check")
-        ]
-    except sqlite3.DatabaseError as error:
-        if not is_damage(error):
-            raise
-        return [str(error)]
+        with catalogue.reading() as db:
+            return [text for (text,) in db.execute("PRAGMA integrity_check") if text != "ok"] + [
+                f"row {row} of {table} refers to a missing {parent}"
+                for table, row, parent, _ in db.execute("PRAGMA foreign_key_check")
+            ]
+    except DamageError as error:
+        return [str(error.__cause__)]
 
 
 def forget(catalogue: Catalogue, segments: Segments, folder: Path, only_offline: bool) -> int:

@@ -24,6 +24,10 @@ MOST_IDLE = 4  # connections, each with a cache of up to 32 MB
 RESTORE = "Restore the library from a backup, or index into a new one."
 
 
+class DamageError(LibraryError):
+    """The catalogue's own bytes are wrong, so nothing can rebuild it."""
+
+
 class Catalogue:
     """A library's database. Each transaction borrows a connection, so threads may come and go."""
 
@@ -155,23 +159,20 @@ class Catalogue:
             raise explain(self.folder, error) from error
 
 
-def is_damage(error: Exception) -> bool:
-    return getattr(error, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB"))
-
-
 def explain(folder: Path, error: Exception) -> LibraryError:
-    if is_damage(error):
+    code = getattr(error, "sqlite_errorname", "")
+    if code.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
         return damaged(folder, str(error))
     # A log's index that can't grow is how a full disk shows to a library that is being opened.
-    if getattr(error, "sqlite_errorname", "") in ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE"):
+    if code in ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE"):
         return LibraryError(
             f"The disk of the library {folder} is full. Nothing is lost: make room and try again."
         )
     return LibraryError(f"The library {folder} can't be used: {error}.")
 
 
-def damaged(folder: Path, problem: str) -> LibraryError:
-    return LibraryError(f"The catalogue {folder / DATABASE} is damaged: {problem}. {RESTORE}")
+def damaged(folder: Path, problem: str) -> DamageError:
+    return DamageError(f"The catalogue {folder / DATABASE} is damaged: {problem}. {RESTORE}")
 
 
 def scalar(db: Db, sql: str, *parameters: object) -> Any:
