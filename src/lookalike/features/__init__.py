@@ -6,7 +6,7 @@ import dataclasses
 import os
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import Any, cast
+from typing import Any
 
 from lookalike.errors import LookalikeError, ModelError, UsageError
 from lookalike.features import plugins
@@ -30,7 +30,7 @@ from lookalike.features.sound import Sound
 from lookalike.features.speech import Speech
 from lookalike.features.texture import Texture
 
-REGISTRY: dict[str, Callable[..., Any]] = {
+REGISTRY: dict[str, Callable[[], Feature]] = {
     "semantic": Semantic,
     "keypoints": Keypoints,
     "tiles": Tiles,
@@ -52,9 +52,7 @@ REGISTRY: dict[str, Callable[..., Any]] = {
 }
 DEFAULTS = (
     *("semantic", "keypoints", "fingerprint", "motion", "color", "texture", "edges"),
-    "sound",
-    "poses",
-    "mesh",
+    *("sound", "poses", "mesh"),
 )
 # One public name may cover a feature for each kind of media.
 COMPANIONS: dict[str, str] = {"fingerprint": "peaks", "motion": "poses"}
@@ -64,7 +62,7 @@ FILE_SETTINGS = ("model", "vocabulary")
 SWITCH = {"on": True, "true": True, "off": False, "false": False}
 
 
-def parse(spec: str, bases: Mapping[str, Any] | None = None) -> Feature:
+def parse(spec: str, bases: Mapping[str, Feature] | None = None) -> Feature:
     """The settings that a spec leaves out are those of its name in `bases`, else the defaults.
 
     A library's own specs say where other features came from: `mine(imported=512)`, or
@@ -74,12 +72,12 @@ def parse(spec: str, bases: Mapping[str, Any] | None = None) -> Feature:
         raise _unknown(spec, bases)
     name, pairs = match[1], (p.partition("=") for p in (match[2] or "").split(",") if p.strip())
     texts = {key.strip(): text.strip() for key, _, text in pairs}
-    base: Any = (bases or {}).get(name)
+    base = (bases or {}).get(name)
     if name not in REGISTRY and (package := texts.pop("package", None)):
         try:
             return _configured(_plugin(name, package), texts)
         except LookalikeError as error:  # also if its settings are no longer what they were
-            return cast(Feature, plugins.Absent(name, spec, str(error)))
+            return plugins.Absent(name, spec, str(error))
     if isinstance(base, plugins.Absent):
         raise ModelError(base.why)
     if base is None and name in REGISTRY:
@@ -135,7 +133,7 @@ def _configured(base: Any, texts: Mapping[str, str]) -> Feature:
     return feature
 
 
-def _usual(feature: Any) -> Any:
+def _usual(feature: Feature) -> Feature:
     return Imported(feature.name) if isinstance(feature, Imported) else type(feature)()
 
 
@@ -143,12 +141,12 @@ def _settings(feature: Any) -> dict[str, Any]:
     return {key: value for key, value in dataclasses.asdict(feature).items() if key != "name"}
 
 
-def _plugin(name: str, package: str = "") -> Any:
+def _plugin(name: str, package: str = "") -> Feature:
     if entry := plugins.installed().get(name):
         return plugins.load(entry)
     raise ModelError(f"The feature {name} needs the package {package}, which is not installed.")
 
 
-def _unknown(spec: str, bases: Mapping[str, Any] | None) -> UsageError:
+def _unknown(spec: str, bases: Mapping[str, Feature] | None) -> UsageError:
     names = ", ".join(dict.fromkeys((*REGISTRY, *plugins.installed(), *(bases or ()))))
     return UsageError(f"There is no feature {spec!r}. The features are {names}.")

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
 
-from lookalike.errors import UsageError
-from lookalike.features.base import Metric, check_comparison
+from lookalike.features.base import Feature, Metric, check_choice, check_comparison
 from lookalike.features.keypoints import Keypoints
 from lookalike.indexes.layout import Array, Floats
 from lookalike.indexes.metric import Scan
@@ -28,7 +27,7 @@ BEST_DISTANCES = {"mean": "mahalanobis", "bow": "hellinger"}  # else the angle
 
 
 @dataclass(frozen=True)
-class Aggregate:
+class Aggregate(Feature):
     method: str = "vlat"
     # The rest only affect searches.
     distance: str = ""  # else the one that suits the method
@@ -43,13 +42,9 @@ class Aggregate:
     layout: ClassVar[VectorLayout] = VectorLayout(in_place=False)
 
     def __post_init__(self) -> None:
-        if self.method not in METHODS:
-            raise UsageError(f"method can be {', '.join(METHODS)}, but not {self.method!r}.")
+        check_choice("method", self.method, METHODS)
         distances.check(self._distance, self._distances)
         check_comparison(self.weight, self.p)
-
-    def prepare(self, notify: Callable[[str], None] | None) -> None:
-        pass
 
     @property
     def recipe(self) -> str:

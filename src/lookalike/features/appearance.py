@@ -9,6 +9,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from lookalike.features.base import Feature
 from lookalike.indexes.layout import Array, Floats
 from lookalike.indexes.vectors import Centred, VectorLayout, Vectors
 from lookalike.media.picture import Picture, Resolution
@@ -23,7 +24,7 @@ PRIOR_SHARE = 0.25  # so that in a library of nothing but dogs, dogs are still a
 
 
 @dataclass(frozen=True)
-class Appearance:
+class Appearance(Feature):
     model: str = ""  # a hub name or a folder; else the default
 
     name: ClassVar[str] = "appearance"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, ClassVar, Protocol, _ProtocolMeta, runtime_checkable
 
 from lookalike.errors import UsageError
@@ -26,11 +26,14 @@ _JUDGED: dict[tuple[type, type], bool] = {}
 class Feature(Protocol, metaclass=_JudgedByClass):
     """A frozen dataclass of settings, which travels to the workers with each job."""
 
-    name: ClassVar[str]
     kinds: ClassVar[tuple[str, ...]]  # of media that it describes
 
+    @property
+    def name(self) -> str: ...
+
     def prepare(self, notify: Callable[[str], None] | None) -> None:
-        """Do any slow first-time work now, where the user can be told of it."""
+        """Do any slow first-time work now, where the user can be told of it. Most have none."""
+        return
 
     @property
     def recipe(self) -> str:
@@ -102,7 +105,18 @@ class MetricFeature(Feature, Protocol):
     def metric(self, rows: Floats) -> Metric: ...
 
 
-def check_comparison(weight: float, p: float) -> None:
+def check_choice(setting: str, value: str, known: Collection[str]) -> None:
+    if value not in known:
+        raise UsageError(f"{setting} can be {', '.join(known)}, but not {value!r}.")
+
+
+def check_methods(method: str, known: Collection[str]) -> None:
+    if not set(method.split("+")).issubset(known):
+        names = ", ".join(known)
+        raise UsageError(f"method can be {names}, or several with +, but not {method!r}.")
+
+
+def check_comparison(weight: float, p: float = 2) -> None:
     """Beyond these limits, distances overflow."""
     if not (1e-3 <= weight <= 1e3 and p >= 0.2):
         raise UsageError("A weight is above 0, from 0.001 to 1000, and p is 0.2 or more.")

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from lookalike.errors import UsageError
-from lookalike.features.base import check_comparison
+from lookalike.features.base import Feature, check_choice, check_comparison
 from lookalike.features.color_metric import Blocks, ColorMetric, Signatures, split, summary
 from lookalike.indexes.layout import Array, Floats
 from lookalike.indexes.metric import Scan
@@ -47,7 +47,7 @@ MOST_MATRIX_BINS = 512  # in one block, for the distances that factor a matrix o
 
 
 @dataclass(frozen=True)
-class Color:
+class Color(Feature):
     """An empty setting means the usual one for the method, or for the space."""
 
     method: str = "histogram"
@@ -74,9 +74,9 @@ class Color:
     layout: ClassVar[VectorLayout] = VectorLayout(in_place=False)
 
     def __post_init__(self) -> None:
-        _choose("method", self.method, tuple(METHODS))
-        _choose("space", self._space, tuple(BINS))
-        _choose("normalise", self.normalise, NORMALISATIONS)
+        check_choice("method", self.method, METHODS)
+        check_choice("space", self._space, BINS)
+        check_choice("normalise", self.normalise, NORMALISATIONS)
         distances.check(self._distance, METHODS[self.method].distances)
         for setting in vars(self):
             users = [name for name, method in METHODS.items() if setting in method.settings]
@@ -88,9 +88,6 @@ class Color:
         check_comparison(self.weight, self.p)
         if "bins" in METHODS[self.method].settings:
             self._check_size(math.prod(self._bins))
-
-    def prepare(self, notify: Callable[[str], None] | None) -> None:
-        pass
 
     @property
     def recipe(self) -> str:
@@ -202,8 +199,3 @@ class Color:
     @property
     def _blocks(self) -> int:
         return sum(map(math.prod, self._grids))
-
-
-def _choose(setting: str, value: str, known: Sequence[str]) -> None:
-    if value not in known:
-        raise UsageError(f"{setting} can be {', '.join(known)}, but not {value!r}.")

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
 from lookalike.errors import UsageError
-from lookalike.features.base import check_comparison
+from lookalike.features.base import Feature, check_choice, check_comparison
 from lookalike.indexes.layout import Array, Floats, Ids
 from lookalike.indexes.metric import Scan, rerank
 from lookalike.indexes.vectors import VectorLayout
@@ -23,7 +23,7 @@ SHORTLIST = 300  # rows that are matched elastically with a drawing
 
 
 @dataclass(frozen=True)
-class Edges:
+class Edges(Feature):
     method: str = "orientations"
     grid: str = "8x8"  # columns by rows of blocks, or of a thumbnail's pixels
     bins: int = 9  # of orientation
@@ -42,17 +42,13 @@ class Edges:
     layout: ClassVar[VectorLayout] = VectorLayout(in_place=False)
 
     def __post_init__(self) -> None:
-        if self.method not in METHODS:
-            raise UsageError(f"method can be {', '.join(METHODS)}, but not {self.method!r}.")
+        check_choice("method", self.method, METHODS)
         if not re.fullmatch(r"[1-9]\d?x[1-9]\d?", self.grid) or max(self.blocks) > 32:
             raise UsageError(f"grid can be from 1x1 to 32x32, but not {self.grid!r}.")
         if not 2 <= self.bins <= 36:
             raise UsageError("edges takes 2 to 36 bins.")
         check_comparison(self.weight, self.p)
         distances.check(self.distance, distances.FOR_VECTORS)
-
-    def prepare(self, notify: Callable[[str], None] | None) -> None:
-        pass
 
     @property
     def recipe(self) -> str:

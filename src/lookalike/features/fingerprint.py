@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
 from lookalike.descriptors.fingerprint import RATE, samples
+from lookalike.features.base import Feature
 from lookalike.geometry import Box
 from lookalike.indexes.layout import Array
 from lookalike.indexes.sequences import SequenceLayout
@@ -18,7 +19,7 @@ GLIMPSE = (128, 72)
 
 
 @dataclass(frozen=True)
-class Fingerprint:
+class Fingerprint(Feature):
     """A key frame's value holds the samples of the stretch that it stands for."""
 
     name: ClassVar[str] = "fingerprint"
@@ -26,9 +27,6 @@ class Fingerprint:
     recipe: ClassVar[str] = "fingerprint/1"
     resolution: ClassVar[Resolution] = Resolution(long=max(GLIMPSE))
     layout: ClassVar[SequenceLayout] = SequenceLayout()
-
-    def prepare(self, notify: Callable[[str], None] | None) -> None:
-        pass
 
     def extract(self, pictures: Sequence[Picture], threads: int = 0) -> list[Array]:
         return [

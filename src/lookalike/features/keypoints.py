@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 
 from lookalike.errors import LibraryError, UsageError
+from lookalike.features.base import Feature, check_choice
 from lookalike.indexes.layout import Array, Floats
 from lookalike.indexes.points import POINT, PointLayout, pack, shares_of
 from lookalike.media.picture import Picture, Resolution
@@ -31,9 +32,7 @@ SCORINGS = ("signatures", "tfidf", "hierarchical", "voting")
 VERIFICATIONS = ("homography", "neighbourhood")
 
 INDEX_PATHS = 2
-SMALL_SIDE = (
-    320  # a smaller picture or box is enlarged towards this, at most twice, for more points
-)
+SMALL_SIDE = 320  # a smaller picture or box is enlarged towards this, at most twice
 TILE_LEVELS = (2.25, 5.0)  # the long side of each level of tiles, in sides of a tile
 FIRST_TILES = (1, 10)  # of each level
 TRACK_REACH = 0.1  # of the long side, from one kept frame to the next
@@ -41,7 +40,7 @@ SIZE_STEPS = 18  # stored sizes in an octave
 
 
 @dataclass(frozen=True)
-class Keypoints:
+class Keypoints(Feature):
     detectors: str = "dog"  # several are joined by "+", and share the points
     points: int = 1000
     side: int = 640
@@ -58,12 +57,10 @@ class Keypoints:
     layout: ClassVar[PointLayout] = PointLayout()
 
     def __post_init__(self) -> None:
-        chosen = [("detectors", name, tuple(DETECTORS)) for name in self.detectors.split("+")]
-        chosen += [("scoring", self.scoring, SCORINGS)]
-        chosen += [("verification", self.verification, VERIFICATIONS)]
-        for setting, value, known in chosen:
-            if value not in known:
-                raise UsageError(f"{setting} can be {', '.join(known)}, but not {value!r}.")
+        for detector in self.detectors.split("+"):
+            check_choice("detectors", detector, DETECTORS)
+        check_choice("scoring", self.scoring, SCORINGS)
+        check_choice("verification", self.verification, VERIFICATIONS)
         if not (16 <= self.points <= 10_000 and 64 <= self.side <= 2048):
             raise UsageError("keypoints takes 16 to 10,000 points, and a side of 64 to 2,048.")
 

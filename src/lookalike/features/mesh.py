@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from lookalike.errors import UsageError
-from lookalike.features.base import Metric, check_comparison
+from lookalike.features.base import Feature, Metric, check_comparison, check_methods
 from lookalike.indexes.layout import Array, Floats, Ids
 from lookalike.indexes.metric import Scan, rerank
 from lookalike.indexes.vectors import VectorLayout
@@ -31,7 +30,7 @@ SHORTLIST = 300  # models whose views are matched one by one
 
 
 @dataclass(frozen=True)
-class Mesh:
+class Mesh(Feature):
     method: str = "spectrum+distributions+views"  # several are joined by "+"
     # The rest only affect searches.
     weight: float = 1.0
@@ -43,13 +42,8 @@ class Mesh:
     layout: ClassVar[VectorLayout] = VectorLayout(in_place=False)
 
     def __post_init__(self) -> None:
-        if not set(self.method.split("+")).issubset(METHODS):
-            known = ", ".join(METHODS)
-            raise UsageError(f"method can be {known}, or several with +, but not {self.method!r}.")
-        check_comparison(self.weight, 1)
-
-    def prepare(self, notify: Callable[[str], None] | None) -> None:
-        pass
+        check_methods(self.method, METHODS)
+        check_comparison(self.weight)
 
     @property
     def recipe(self) -> str:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
+from lookalike.features.base import Feature
 from lookalike.indexes.layout import Array, Floats
 from lookalike.indexes.vectors import VectorLayout
 from lookalike.media.picture import Picture, Resolution
@@ -17,15 +18,12 @@ ALIKE = 1.5  # distance at which two motions are only just a good match
 
 
 @dataclass(frozen=True)
-class Motion:
+class Motion(Feature):
     name: ClassVar[str] = "motion"
     kinds: ClassVar[tuple[str, ...]] = ("video",)
     recipe: ClassVar[str] = "motion/1"
     resolution: ClassVar[Resolution] = Resolution()
     layout: ClassVar[VectorLayout] = VectorLayout(in_place=False)
-
-    def prepare(self, notify: Callable[[str], None] | None) -> None:
-        pass
 
     def extract(self, pictures: Sequence[Picture], threads: int = 0) -> list[Array]:
         from lookalike.descriptors.motion import motion

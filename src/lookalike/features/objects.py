@@ -12,6 +12,7 @@ import numpy as np
 
 from lookalike.descriptors import places
 from lookalike.errors import UsageError
+from lookalike.features.base import Feature
 from lookalike.indexes.layout import Array, Floats
 from lookalike.indexes.sets import SetLayout, Sets
 from lookalike.media.picture import Picture, Resolution
@@ -27,7 +28,7 @@ PLACE_WEIGHT, PLACE_EDGE = 0.3, 0.25  # how much, and how soon, a match loses by
 
 
 @dataclass(frozen=True)
-class Objects:
+class Objects(Feature):
     model: str = ""  # a hub name or a folder; else the default
     side: int = SIDE
 

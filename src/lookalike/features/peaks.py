@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
 from lookalike.descriptors.constellation import STEP, TICKS, constellation
+from lookalike.features.base import Feature
 from lookalike.indexes.layout import Array
 from lookalike.indexes.postings import PeakLayout
 from lookalike.media.picture import Resolution
@@ -19,7 +20,7 @@ LEAD, TAIL = 25, 50  # ticks before and after a peak that decide it and its part
 
 
 @dataclass(frozen=True)
-class Peaks:
+class Peaks(Feature):
     """Each peak of a recording is in the value of just one window."""
 
     name: ClassVar[str] = "peaks"
@@ -27,9 +28,6 @@ class Peaks:
     recipe: ClassVar[str] = "peaks/1"
     resolution: ClassVar[Resolution] = Resolution()
     layout: ClassVar[PeakLayout] = PeakLayout()
-
-    def prepare(self, notify: Callable[[str], None] | None) -> None:
-        pass
 
     def extract(self, windows: Sequence[Window], threads: int = 0) -> list[Array]:
         return [peaks_of(window, STORED) for window in windows]

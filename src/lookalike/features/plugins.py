@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from lookalike.errors import ModelError
-from lookalike.features.base import MetricFeature, VectorFeature
+from lookalike.features.base import Feature, MetricFeature, VectorFeature
 from lookalike.features.imported import EXAMPLE_SLOPE, to_unit
 from lookalike.indexes.layout import Array, Floats
 from lookalike.indexes.vectors import Centred, VectorLayout, Vectors
@@ -79,10 +79,14 @@ class Absent:
     kinds: ClassVar[tuple[str, ...]] = ("image", "video")
     layout: ClassVar[VectorLayout] = VectorLayout()  # whose segments serve any plug-in
     recipe: ClassVar[str] = ""
+    resolution: ClassVar[Resolution] = Resolution()
 
     def prepare(self, notify: Callable[[str], None] | None) -> None:
         if notify:
             notify(f"{self.why} Going on without it")
+
+    def extract(self, pictures: Sequence[Picture], threads: int = 0) -> list[Array]:
+        raise ModelError(self.why)
 
 
 def installed() -> dict[str, EntryPoint]:
@@ -95,11 +99,11 @@ def package(entry: EntryPoint) -> str:
     return entry.dist.name if entry.dist else entry.module
 
 
-def load(entry: EntryPoint) -> Any:
+def load(entry: EntryPoint) -> Feature:
     """The feature, with its default settings."""
     failure = f"The feature {entry.name}, of the package {package(entry)}, can't be used"
     try:
-        feature = entry.load()()
+        feature: Feature = entry.load()()
         fault = _fault(feature, entry.name)
     except (Exception, SystemExit) as error:
         raise ModelError(f"{failure}: {error!r}.") from error

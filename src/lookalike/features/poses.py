@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import zlib
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
 from lookalike.descriptors import poses
-from lookalike.features.base import check_comparison
+from lookalike.features.base import Feature, check_comparison
 from lookalike.indexes.layout import Array, Floats, Ids
 from lookalike.indexes.vectors import VectorLayout
 from lookalike.matching.distances import pairwise
@@ -41,7 +41,7 @@ BLOCK = 2048  # windows compared at once
 
 
 @dataclass(frozen=True)
-class Poses:
+class Poses(Feature):
     weight: float = 1.0
 
     name: ClassVar[str] = "poses"
@@ -52,10 +52,7 @@ class Poses:
     diffusion: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
-        check_comparison(self.weight, 2)
-
-    def prepare(self, notify: Callable[[str], None] | None) -> None:
-        pass
+        check_comparison(self.weight)
 
     def extract(self, windows: Sequence[Window], threads: int = 0) -> list[Array]:
         return [_value(window).astype(self.layout.dtype) for window in windows]

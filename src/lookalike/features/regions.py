@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
 from lookalike.descriptors import color_wheel, places
+from lookalike.features.base import Feature
 from lookalike.indexes.layout import Array, Floats
 from lookalike.indexes.sets import SetLayout, Sets
 from lookalike.media.picture import Picture, Resolution
@@ -34,15 +35,12 @@ TEXTURE_EDGE, PLACE_EDGE, SHAPE_EDGE = 3.0, 0.5, 0.4
 
 
 @dataclass(frozen=True)
-class Regions:
+class Regions(Feature):
     name: ClassVar[str] = "regions"
     kinds: ClassVar[tuple[str, ...]] = ("image", "video")
     recipe: ClassVar[str] = "regions/1"
     resolution: ClassVar[Resolution] = Resolution(long=SIDE)
     layout: ClassVar[SetLayout] = SetLayout(REGION)
-
-    def prepare(self, notify: Callable[[str], None] | None) -> None:
-        pass
 
     def extract(self, pictures: Sequence[Picture], threads: int = 0) -> list[Array]:
         return [_describe(picture) for picture in pictures]

@@ -11,6 +11,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from lookalike.features.base import Feature
 from lookalike.indexes.layout import Array, Floats
 from lookalike.indexes.vectors import Centred, VectorLayout, Vectors
 from lookalike.media.picture import Picture, Resolution
@@ -25,7 +26,7 @@ TEXT_SLOPE = 0.8
 EXAMPLE_GOOD = 0.45  # centred cosine
 EXAMPLE_SLOPE = 8.0
 
-SOON, SAME_COLOURS = 2.5, 0.85  # seconds; share of the pixels
+SOON, SAME_COLORS = 2.5, 0.85  # seconds; share of the pixels
 
 CENTRING = 0.95
 PRIOR_PICTURES = 50  # so that a library of three photos works
@@ -33,7 +34,7 @@ PRIOR_SHARE = 0.25  # so that in a library of nothing but dogs, dogs are still a
 
 
 @dataclass(frozen=True)
-class Semantic:
+class Semantic(Feature):
     model: str = ""  # a hub name or a folder; else LOOKALIKE_MODEL, else the default
 
     name: ClassVar[str] = "semantic"
@@ -113,11 +114,11 @@ def _stand_ins(pictures: Sequence[Picture]) -> list[int]:
         before = pictures[sources[-1]] if sources else picture
         now, then = picture.moment, before.moment
         soon = row and now and then and now.shot is then.shot and now.time - then.time < SOON
-        same = soon and np.minimum(_colours(picture), _colours(before)).sum() >= SAME_COLOURS
+        same = soon and np.minimum(_colors(picture), _colors(before)).sum() >= SAME_COLORS
         sources.append(sources[-1] if same else row)
     return sources
 
 
-def _colours(picture: Picture) -> Array:
+def _colors(picture: Picture) -> Array:
     bins = (np.asarray(picture.image)[::4, ::4] // 64).reshape(-1, 3) @ (16, 4, 1)
     return np.asarray(np.bincount(bins, minlength=64) / len(bins))

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
 from lookalike.errors import UsageError
-from lookalike.features.base import Metric, check_comparison
+from lookalike.features.base import Feature, Metric, check_choice, check_comparison
 from lookalike.indexes.layout import Array, Floats
 from lookalike.indexes.metric import Scan
 from lookalike.indexes.vectors import VectorLayout
@@ -29,7 +29,7 @@ METHODS: dict[str, tuple[str, Sequence[str]]] = {
 
 
 @dataclass(frozen=True)
-class Shape:
+class Shape(Feature):
     method: str = "contour"
     compact: bool = False  # quantise art or css as MPEG-7 does
     connectivity: int = 8  # of chain
@@ -45,8 +45,7 @@ class Shape:
     layout: ClassVar[VectorLayout] = VectorLayout(in_place=False)
 
     def __post_init__(self) -> None:
-        if self.method not in METHODS:
-            raise UsageError(f"method can be {', '.join(METHODS)}, but not {self.method!r}.")
+        check_choice("method", self.method, METHODS)
         if self.compact and self.method not in ("art", "css"):
             raise UsageError("Only the methods art and css have a compact form.")
         if self.connectivity not in (4, 8):
@@ -54,9 +53,6 @@ class Shape:
         check_comparison(self.weight, self.p)
         own, others = METHODS[self.method]
         distances.check(self._distance, others or [own])
-
-    def prepare(self, notify: Callable[[str], None] | None) -> None:
-        pass
 
     @property
     def recipe(self) -> str:

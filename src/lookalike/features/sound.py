@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from lookalike.errors import UsageError
-from lookalike.features.base import Metric, check_comparison
+from lookalike.features.base import Feature, Metric, check_comparison, check_methods
 from lookalike.indexes.layout import Array, Floats
 from lookalike.indexes.metric import Scan
 from lookalike.indexes.vectors import VectorLayout
@@ -23,7 +22,7 @@ METHODS = ("mfcc", "tonality", "modulation", "pulse", "dynamics")
 
 
 @dataclass(frozen=True)
-class Sound:
+class Sound(Feature):
     method: str = "+".join(METHODS)
     # The rest only affect searches.
     distance: str = "angle"
@@ -37,14 +36,9 @@ class Sound:
     resolution: ClassVar[Resolution] = Resolution()
 
     def __post_init__(self) -> None:
-        if not set(self._methods).issubset(METHODS):
-            known = ", ".join(METHODS)
-            raise UsageError(f"method can be {known}, or several with +, but not {self.method!r}.")
+        check_methods(self.method, METHODS)
         check_comparison(self.weight, self.p)
         distances.check(self.distance, distances.FOR_VECTORS)
-
-    def prepare(self, notify: Callable[[str], None] | None) -> None:
-        pass
 
     @property
     def recipe(self) -> str:

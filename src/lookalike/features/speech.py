@@ -12,6 +12,7 @@ from typing import ClassVar
 import numpy as np
 
 from lookalike.errors import UsageError
+from lookalike.features.base import Feature
 from lookalike.indexes.layout import Array
 from lookalike.indexes.transcripts import RECIPE_PREFIX, TranscriptLayout, encode
 from lookalike.media.picture import Resolution
@@ -23,7 +24,7 @@ SECONDS_PER_MEGABYTE = 10  # of the model, for a batch: over thirty times what o
 
 
 @dataclass(frozen=True)
-class Speech:
+class Speech(Feature):
     model: str = ""  # a hub name or a folder; else the default
     language: str = ""  # a code such as de; else it is detected
 

@@ -10,7 +10,7 @@ from typing import ClassVar
 import numpy as np
 
 from lookalike.errors import UsageError
-from lookalike.features.base import Metric, check_comparison
+from lookalike.features.base import Feature, Metric, check_comparison, check_methods
 from lookalike.indexes.layout import Array, Floats, Ids
 from lookalike.indexes.metric import Scan
 from lookalike.indexes.vectors import VectorLayout
@@ -23,7 +23,7 @@ METHODS = (*PATTERNS, *SPECTRA, "cooccurrence")
 
 
 @dataclass(frozen=True)
-class Texture:
+class Texture(Feature):
     method: str = "lbp+clbp+oriented+fourier"  # several are joined by "+"
     octaves: int = 3  # of detail, from the finest
     directions: int = 8  # of the spectral methods
@@ -40,9 +40,7 @@ class Texture:
     layout: ClassVar[VectorLayout] = VectorLayout(in_place=False)
 
     def __post_init__(self) -> None:
-        if not self._methods.issubset(METHODS):
-            known = ", ".join(METHODS)
-            raise UsageError(f"method can be {known}, or several with +, but not {self.method!r}.")
+        check_methods(self.method, METHODS)
         if not (1 <= self.octaves <= 6 and 1 <= self.directions <= 16 and 32 <= self.side <= 512):
             raise UsageError(
                 "texture takes 1 to 6 octaves, 1 to 16 directions, and a side of 32 to 512."
@@ -52,9 +50,6 @@ class Texture:
         distances.check(
             self.distance, distances.FOR_HISTOGRAMS if histograms else distances.FOR_VECTORS
         )
-
-    def prepare(self, notify: Callable[[str], None] | None) -> None:
-        pass
 
     @property
     def recipe(self) -> str:
