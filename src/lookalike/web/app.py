@@ -15,7 +15,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from lookalike.errors import LookalikeError
-from lookalike.web import models, problems
+from lookalike.web import problems, responses
 from lookalike.web.context import Context
 from lookalike.web.guard import Guard, Hosts
 from lookalike.web.routes import cataloguing, grouping, mapping, media, searching, status
@@ -32,13 +32,12 @@ def create_app(context: Context, hosts: Hosts) -> ASGIApp:
         docs_url=None,  # those pages load their scripts from a CDN
         redoc_url=None,
         redirect_slashes=False,
-        responses={"default": {"model": models.Problem, "description": "An error"}},
+        responses={"default": {"model": responses.Problem, "description": "An error"}},
         generate_unique_id_function=lambda route: route.name,
         # Whatever the environment says, queries are never recorded or exported.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.context = context
-    app.state.maps = mapping.Kept()
 
     bearer = [Depends(HTTPBearer(auto_error=False))]  # for the description: the guard checks it
     asking = APIRouter(max_body_size=JSON_BYTES)

@@ -11,8 +11,8 @@ from lookalike.grouping.groups import Groups
 from lookalike.ingest.report import Progress
 from lookalike.library import Library
 from lookalike.retrieval.filters import PathLike
-from lookalike.web.models import GroupingState, IndexingState
 from lookalike.web.problems import RefusalError
+from lookalike.web.responses import GroupingState, IndexingState
 
 RETRY_SECONDS = 3  # while another process is indexing
 MODEL_PATIENCE = 1  # seconds that a search waits for the models to be ready

@@ -17,10 +17,10 @@ from lookalike.library import Library
 from lookalike.retrieval.filters import Filters, PathLike
 from lookalike.retrieval.hits import Hit
 from lookalike.retrieval.originals import ChangedError
-from lookalike.web import models
+from lookalike.web import requests
 from lookalike.web.background import Grouping, Indexing
 from lookalike.web.guard import Keys
-from lookalike.web.keeping import Rationed, Scrolls
+from lookalike.web.keeping import Maps, Rationed, Scrolls
 from lookalike.web.problems import RefusalError, text
 from lookalike.web.workshop import Workshop
 
@@ -33,6 +33,7 @@ class Context:
         self.keys = Keys()
         self.workshop = Workshop()
         self.scrolls = Scrolls()
+        self.maps = Maps()
         self.status = Rationed(library.status)
         self.indexing = Indexing(library)
         self.grouping = {
@@ -42,16 +43,19 @@ class Context:
         }
         self.turns = {work: asyncio.Semaphore(AT_ONCE) for work in ("searching", "decoding")}
 
-    def hits(self, refs: Sequence[models.Ref]) -> list[Hit]:
-        found = list(filter(None, self.library.hits((ref.file, ref.item) for ref in refs)))
-        if len(found) < len(refs):
+    def remaining(self, refs: Sequence[requests.Ref]) -> list[Hit]:
+        """The hits that are still in the library."""
+        return list(filter(None, self.library.hits((ref.file, ref.item) for ref in refs)))
+
+    def hits(self, refs: Sequence[requests.Ref]) -> list[Hit]:
+        if len(found := self.remaining(refs)) < len(refs):
             raise RefusalError("missing", "That file has changed, or is no longer in the library.")
         return found
 
     def hit(self, file: int, item: int) -> Hit:
-        return self.hits([models.Ref(file=file, item=item)])[0]
+        return self.hits([requests.Ref(file=file, item=item)])[0]
 
-    def example(self, given: models.Example) -> PathLike | Hit:
+    def example(self, given: requests.Example) -> PathLike | Hit:
         if given.file is None or given.item is None:
             return self.workshop.upload(given.upload or "").made.path
         hit = self.hit(given.file, given.item)
@@ -63,7 +67,7 @@ class Context:
             pass  # offline, and what is stored of it may do
         return hit
 
-    def filters(self, given: models.Filters) -> Filters:
+    def filters(self, given: requests.Filters) -> Filters:
         if given.concept is not None:
             self.indexing.check_models()
         return Filters(

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from lookalike.ingest import watchdog
 from lookalike.retrieval.originals import Original
-from lookalike.web.models import Figure, Side
+from lookalike.web.responses import Figure, Side
 
 if TYPE_CHECKING:
     from lookalike.media.meshes import Model

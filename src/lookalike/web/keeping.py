@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import secrets
 import threading
 import time
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
 from lookalike.retrieval.hits import Hit, Hits
-from lookalike.web.models import DEEPEST
+from lookalike.retrieval.maps import Map
+from lookalike.web.problems import RefusalError
+from lookalike.web.requests import DEEPEST
 
 T = TypeVar("T")
 
 KEPT_SEARCHES = 16
+KEPT_MAPS = 2  # a map of a million items takes 200 MB once it has been zoomed into
 QUICK_SECONDS, REST = 0.2, 10
 
 
@@ -41,6 +45,27 @@ class Scrolls:
             if len(self._kept) > KEPT_SEARCHES:
                 del self._kept[next(iter(self._kept))]
         return Hits(hits[offset:end], hits.coverage, hits.notice), len(hits) > end
+
+
+class Maps:
+    """The maps that were looked at last, so that none changes while it is explored."""
+
+    def __init__(self) -> None:
+        self._maps: dict[str, Map] = {}
+        self._lock = threading.Lock()
+
+    def add(self, made: Map) -> str:
+        name = secrets.token_hex(8)
+        with self._lock:
+            self._maps = dict([*self._maps.items(), (name, made)][-KEPT_MAPS:])
+        return name
+
+    def get(self, name: str) -> Map:
+        with self._lock:
+            if name not in self._maps:
+                raise RefusalError("missing", "That map is no longer kept. Make it again.")
+            found = self._maps[name] = self._maps.pop(name)
+        return found
 
 
 class Rationed(Generic[T]):

@@ -8,7 +8,7 @@ from lookalike.ingest.report import Progress
 from lookalike.retrieval.browsing import Medium
 from lookalike.retrieval.hits import Hit
 from lookalike.store.coverage import Coverage
-from lookalike.web import models
+from lookalike.web import responses
 from lookalike.web.context import Context
 from lookalike.web.guard import MEDIA, Keys
 from lookalike.web.problems import text
@@ -18,14 +18,14 @@ PLAYED = ("original", "stretch", "waveform")
 FORMS = {"video": PLAYED, "audio": PLAYED, "mesh": ("view",), "mocap": ("figure",)}
 
 
-def hits(context: Context, found: Sequence[Hit]) -> list[models.Hit]:
+def hits(context: Context, found: Sequence[Hit]) -> list[responses.Hit]:
     """Less any that have just left the library."""
     known = context.library.media(found)
     return [_hit(context.keys, hit, known[hit.item]) for hit in found if hit.item in known]
 
 
-def upload(keys: Keys, given: Upload) -> models.Upload:
-    return models.Upload(
+def upload(keys: Keys, given: Upload) -> responses.Upload:
+    return responses.Upload(
         id=given.id,
         kind=given.made.kind,
         width=given.made.size[0],
@@ -35,18 +35,18 @@ def upload(keys: Keys, given: Upload) -> models.Upload:
     )
 
 
-def progress(given: Progress | None) -> models.Progress | None:
+def progress(given: Progress | None) -> responses.Progress | None:
     if given is None:
         return None
-    return models.Progress(message=text(given.message), done=given.done, total=given.total)
+    return responses.Progress(message=text(given.message), done=given.done, total=given.total)
 
 
 def notice(coverage: Coverage | None) -> str | None:
     return None if coverage is None else f"Indexing is unfinished: {coverage}."
 
 
-def _hit(keys: Keys, hit: Hit, medium: Medium) -> models.Hit:
-    return models.Hit(
+def _hit(keys: Keys, hit: Hit, medium: Medium) -> responses.Hit:
+    return responses.Hit(
         file=hit.file,
         item=hit.item,
         kind=hit.kind,
@@ -77,6 +77,6 @@ def _hit(keys: Keys, hit: Hit, medium: Medium) -> models.Hit:
     )
 
 
-def _media(keys: Keys, subject: str, kind: str) -> models.Media:
+def _media(keys: Keys, subject: str, kind: str) -> responses.Media:
     forms = ["thumbnail", "picture", *FORMS.get(kind, ())]
-    return models.Media(**{form: keys.signed(f"{MEDIA}{subject}/{form}") for form in forms})
+    return responses.Media(**{form: keys.signed(f"{MEDIA}{subject}/{form}") for form in forms})

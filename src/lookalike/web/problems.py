@@ -9,7 +9,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 
 from lookalike import errors
-from lookalike.web.models import Code
+from lookalike.web.responses import Code
 
 SURROGATES = re.compile("[\ud800-\udfff]")
 STATUS: dict[Code, int] = {

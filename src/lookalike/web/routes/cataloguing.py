@@ -9,14 +9,14 @@ from fastapi import APIRouter, Response
 
 from lookalike.errors import UsageError
 from lookalike.retrieval.hits import GOOD
-from lookalike.web import models, presenting
+from lookalike.web import presenting, requests, responses
 from lookalike.web.context import Shared, turn
 
 router = APIRouter(tags=["Cataloguing"])
 
 
 @router.post("/tags")
-def tag(asked: models.Tagging, context: Shared) -> dict[str, int]:
+def tag(asked: requests.Tagging, context: Shared) -> dict[str, int]:
     """Add tags to files and remove others. Gives every tag, with its number of files."""
     if not (asked.add or asked.remove):
         raise UsageError("Name a tag to add or to remove.")
@@ -28,13 +28,13 @@ def tag(asked: models.Tagging, context: Shared) -> dict[str, int]:
 
 
 @router.post("/concepts", dependencies=[turn("searching")])
-def learn(asked: models.Lesson, context: Shared) -> models.Learned:
+def learn(asked: requests.Lesson, context: Shared) -> responses.Learned:
     """Add examples to a concept, and say how well it is known. With none, only say that."""
     context.indexing.check_models()
     like, unlike = ([context.example(each) for each in side] for side in (asked.like, asked.unlike))
     concept = context.library.learn(asked.name, like, unlike)
     suggestions = presenting.hits(context, concept.suggestions)
-    return models.Learned.model_validate(vars(concept) | {"suggestions": suggestions})
+    return responses.Learned.model_validate(vars(concept) | {"suggestions": suggestions})
 
 
 @router.delete("/concepts", status_code=204)
@@ -44,7 +44,7 @@ def unlearn(name: str, context: Shared) -> None:
 
 
 @router.post("/export", response_class=Response, responses={200: {"content": {"text/csv": {}}}})
-def export(asked: models.Chosen, context: Shared) -> Response:
+def export(asked: requests.Chosen, context: Shared) -> Response:
     """A row for each hit, as `lookalike search --csv` writes it."""
     hits = []
     for hit, said in zip(context.hits(asked.hits), asked.hits, strict=True):

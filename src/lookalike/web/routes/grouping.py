@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query
 
 from lookalike.grouping.groups import Group, Groups
-from lookalike.web import models, presenting
+from lookalike.web import presenting, requests, responses
 from lookalike.web.context import Context, Shared
 from lookalike.web.problems import text
 
@@ -19,7 +19,7 @@ router = APIRouter(tags=["Grouping"])
 
 
 @router.post("/groups/{kind}", status_code=202)
-def find_groups(kind: Kind, context: Shared) -> models.Groups:
+def find_groups(kind: Kind, context: Shared) -> responses.Groups:
     """Start to find them, unless that is under way. `similar` adds bursts and retakes."""
     context.indexing.check_models()
     if not (job := context.grouping[kind]).is_running:
@@ -33,12 +33,12 @@ def groups(
     context: Shared,
     offset: Annotated[int, Query(ge=0)] = 0,
     limit: Annotated[int, Query(ge=1, le=100)] = 20,
-) -> models.Groups:
+) -> responses.Groups:
     """How far it is, and a page of the groups that were last found."""
     job = context.grouping[kind]
     state = job.state  # first, so that `done` never comes with the groups of the run before
     found = Groups() if job.groups is None else job.groups
-    return models.Groups(
+    return responses.Groups(
         state=state,
         progress=presenting.progress(job.progress),
         error=job.error and text(job.error),
@@ -51,7 +51,7 @@ def groups(
 
 
 @router.post("/not-duplicates", status_code=204)
-def not_duplicates(asked: models.Apart, context: Shared) -> None:
+def not_duplicates(asked: requests.Apart, context: Shared) -> None:
     """Remember that no two of these are duplicates, or undo that. The groups are found again."""
     paths = [hit.path for hit in context.hits(asked.hits)]
     context.library.not_duplicates(paths, undo=asked.undo)
@@ -60,13 +60,13 @@ def not_duplicates(asked: models.Apart, context: Shared) -> None:
             job.request()
 
 
-def _group(context: Context, group: Group) -> models.Group:
+def _group(context: Context, group: Group) -> responses.Group:
     members = {(member.file, member.item): member for member in group.members[:MEMBERS_LISTED]}
     shown = presenting.hits(context, list(filter(None, context.library.hits(members))))
-    return models.Group(
+    return responses.Group(
         relation=group.relation,
         members=[
-            models.Member(
+            responses.Member(
                 **dict(hit),
                 differences=list(map(text, members[hit.file, hit.item].differences)),
                 companion=members[hit.file, hit.item].companion,

@@ -15,7 +15,7 @@ from lookalike.errors import UsageError
 from lookalike.media.kinds import PICTURES
 from lookalike.retrieval.hits import Hit
 from lookalike.retrieval.originals import DRAWN_SIDE, Original
-from lookalike.web import drawing, models, presenting
+from lookalike.web import drawing, presenting, responses
 from lookalike.web.context import Context, Shared, turn
 from lookalike.web.converting import STRETCH_SECONDS
 from lookalike.web.workshop import Upload
@@ -41,14 +41,14 @@ async def add_upload(
     context: Shared,
     name: Annotated[str, Query(max_length=255, description="With its suffix")] = "upload",
     content_length: Annotated[int, Header(include_in_schema=False)] = 0,
-) -> models.Upload:
+) -> responses.Upload:
     """Take a sketch, or a file of any kind as an example. A large one is made smaller."""
     received = await context.workshop.receive(name, request.stream(), content_length)
     return presenting.upload(context.keys, received)
 
 
 @uploads.get("/uploads/{id}")
-async def upload(id: str, context: Shared) -> models.Upload:
+async def upload(id: str, context: Shared) -> responses.Upload:
     """An earlier upload, if it is still there."""
     return presenting.upload(context.keys, context.workshop.upload(id))
 
@@ -106,7 +106,7 @@ async def stretch(
 @signed.get("/waveform", dependencies=[turn("decoding")], response_class=JSONResponse)
 def waveform(
     subject: str, context: Shared, start: Seconds = None, end: Seconds = None
-) -> models.Waveform:
+) -> responses.Waveform:
     """How loud up to 60 s of sound is, moment by moment; by default, the hit's stretch."""
     from lookalike.media.listening import levels
 
@@ -114,7 +114,7 @@ def waveform(
     start, end = _span(found, start, end, WAVEFORM_SECONDS)
     with _original(context, found).open() as file:
         loudness = levels(file, start, end, LEVELS)
-    return models.Waveform(start=start, end=end, levels=loudness.round(5).tolist())
+    return responses.Waveform(start=start, end=end, levels=loudness.round(5).tolist())
 
 
 @signed.get("/view")
@@ -137,7 +137,7 @@ async def view(
 @signed.get("/figure", response_class=JSONResponse)
 async def figure(
     subject: str, request: Request, context: Shared, start: Seconds = None, end: Seconds = None
-) -> models.Figure:
+) -> responses.Figure:
     """Up to 20 s of motion capture as a stick figure; by default, the hit's stretch."""
     found = await run_in_threadpool(_find, context, subject)
     start, end = _span(found, start, end, drawing.FIGURE_SECONDS)

@@ -8,7 +8,7 @@ from typing import Any
 from fastapi import APIRouter
 
 from lookalike.retrieval.hits import Hits
-from lookalike.web import models, presenting
+from lookalike.web import presenting, requests, responses
 from lookalike.web.context import Shared, turn
 from lookalike.web.problems import RefusalError
 
@@ -16,21 +16,20 @@ router = APIRouter(tags=["Searching"])
 
 
 @router.post("/search", dependencies=[turn("searching")])
-def search(asked: models.Search, context: Shared) -> models.Results:
+def search(asked: requests.Search, context: Shared) -> responses.Results:
     """Rank by text, examples, a sketch and colours. Repeat it with an `offset` for later pages."""
     if asked.text or asked.like or asked.sketch or asked.color:
         context.indexing.check_models()
 
     def run(depth: int) -> Hits:
+        sketch = None if asked.sketch is None else context.workshop.upload(asked.sketch).made.path
         return context.library.search(
             {phrase.text: phrase.weight for phrase in asked.text},
             like={context.example(each): each.weight for each in asked.like},
             unlike={context.example(each): each.weight for each in asked.unlike},
             box=asked.box,
             at=asked.at,
-            sketch=None
-            if asked.sketch is None
-            else context.workshop.upload(asked.sketch).made.path,
+            sketch=sketch,
             color=asked.color,
             words=asked.words,
             features=asked.features,
@@ -43,39 +42,39 @@ def search(asked: models.Search, context: Shared) -> models.Results:
     query = asked.model_dump_json(exclude={"offset", "limit"})
     hits, more = context.scrolls.page(query, asked.offset, asked.limit, run)
     notice = " ".join(filter(None, (presenting.notice(hits.coverage), hits.notice))) or None
-    return models.Results(hits=presenting.hits(context, hits), more=more, notice=notice)
+    return responses.Results(hits=presenting.hits(context, hits), more=more, notice=notice)
 
 
 @router.post("/browse")
-def browse(asked: models.Browse, context: Shared) -> models.Timeline:
+def browse(asked: requests.Browse, context: Shared) -> responses.Timeline:
     """Files by date, newest first."""
     timeline = context.library.browse(asked.offset, asked.limit, **context.filters(asked.filters))
-    return models.Timeline(
+    return responses.Timeline(
         hits=presenting.hits(context, timeline.hits),
         total=sum(timeline.months.values()),
-        months=[models.Month(month=month, count=n) for month, n in timeline.months.items()],
+        months=[responses.Month(month=month, count=n) for month, n in timeline.months.items()],
     )
 
 
 @router.post("/locate", dependencies=[turn("searching")])
-def locate(asked: models.Locate, context: Shared) -> models.Results:
+def locate(asked: requests.Locate, context: Shared) -> responses.Results:
     """Find the very object in an example or its box, or where a clip or a sound comes from."""
     example, filters = context.example(asked.example), context.filters(asked.filters)
     hits = context.library.locate(example, asked.box, asked.limit, at=asked.at, **filters)
     notice = presenting.notice(hits.coverage)
-    return models.Results(hits=presenting.hits(context, hits), more=False, notice=notice)
+    return responses.Results(hits=presenting.hits(context, hits), more=False, notice=notice)
 
 
 @router.post("/pairs", dependencies=[turn("searching")])
-def pairs(asked: models.Compare, context: Shared) -> models.Pairs:
+def pairs(asked: requests.Compare, context: Shared) -> responses.Pairs:
     """The points that bear out a located hit. There are none for a whole clip."""
     example, [hit] = context.example(asked.example), context.hits([asked.hit])
     found = context.library.matches(example, hit, asked.box, at=asked.at)
-    return models.Pairs(example=[ours for ours, _ in found], hit=[theirs for _, theirs in found])
+    return responses.Pairs(example=[ours for ours, _ in found], hit=[theirs for _, theirs in found])
 
 
 @router.get("/files/{file}/items/{item}")
-def details(file: models.Id, item: models.Id, context: Shared) -> models.Details:
+def details(file: requests.Id, item: requests.Id, context: Shared) -> responses.Details:
     """All that is known of a hit, apart from any search."""
     hit = context.hit(file, item)
     [shown], facts = presenting.hits(context, [hit]), hit.metadata
@@ -88,7 +87,7 @@ def details(file: models.Id, item: models.Id, context: Shared) -> models.Details
         "keywords": list(facts.keywords),
         "shutter": facts.shutter,
     }
-    return models.Details(
+    return responses.Details(
         **dict(shown),
         metadata={name: value for name, value in known.items() if value not in (None, "", [])},
         columns=hit.columns,
@@ -96,7 +95,7 @@ def details(file: models.Id, item: models.Id, context: Shared) -> models.Details
 
 
 @router.get("/files/{file}/shots")
-def shots(file: models.Id, context: Shared) -> list[models.Hit]:
+def shots(file: requests.Id, context: Shared) -> list[responses.Hit]:
     """A hit for each shot of a video, or each page of a still, in order."""
     if not (found := context.library.shots(file)):
         raise RefusalError("missing", "That file is no longer in the library.")

@@ -9,7 +9,7 @@ from fastapi import APIRouter
 
 from lookalike.features.base import Feature, MetricFeature, VectorFeature
 from lookalike.retrieval.fusion import RULES
-from lookalike.web import models, presenting, workshop
+from lookalike.web import presenting, responses, workshop
 from lookalike.web.background import Indexing
 from lookalike.web.context import Shared
 from lookalike.web.converting import STRETCH_SECONDS
@@ -21,17 +21,17 @@ router = APIRouter(tags=["Library"])
 
 
 @router.get("/options")
-def options(context: Shared) -> models.Options:
+def options(context: Shared) -> responses.Options:
     """What a search of this library can name."""
     library = context.library
-    return models.Options(
+    return responses.Options(
         features=[_feature(f) for f in library.features(with_values=True) if _ranks(f)],
         fusions=list(RULES),
         kinds=library.kinds(),
         folders=list(map(text, library.folders())),
         tags=library.tags(),
         concepts=[
-            models.Concept(name=name, liked=liked, unliked=unliked)
+            responses.Concept(name=name, liked=liked, unliked=unliked)
             for name, (liked, unliked) in library.concepts().items()
         ],
         upload_bytes=workshop.UPLOAD_BYTES,
@@ -40,11 +40,11 @@ def options(context: Shared) -> models.Options:
 
 
 @router.get("/status")
-def status(context: Shared) -> models.Status:
+def status(context: Shared) -> responses.Status:
     """Folders, progress, and skipped files. In a very large library the counts may lag."""
     activity = _activity(context.indexing)  # first, so that `idle` comes with the final counts
     held = context.status.get()
-    return models.Status(
+    return responses.Status(
         **dict(activity),
         library=text(held.path),
         bytes=held.bytes,
@@ -53,11 +53,11 @@ def status(context: Shared) -> models.Status:
         pending=held.pending,
         features={text(spec): count for spec, count in held.features.items()},
         folders=[
-            models.Folder(path=text(f.path), files=f.files, pending=f.pending, offline=f.offline)
+            responses.Folder(path=text(f.path), files=f.files, pending=f.pending, offline=f.offline)
             for f in held.folders
         ],
         skipped=[
-            models.Skipped(path=text(each.path), reason=text(each.reason))
+            responses.Skipped(path=text(each.path), reason=text(each.reason))
             for each in held.skipped[:LISTED]
         ],
         skipped_count=len(held.skipped),
@@ -66,7 +66,7 @@ def status(context: Shared) -> models.Status:
 
 
 @router.post("/indexing/{action}")
-def control(action: Literal["pause", "resume", "rescan"], context: Shared) -> models.Activity:
+def control(action: Literal["pause", "resume", "rescan"], context: Shared) -> responses.Activity:
     """A pause keeps what was done, and frees the workers. The others look through the folders."""
     if action == "pause":
         context.indexing.pause()
@@ -75,15 +75,17 @@ def control(action: Literal["pause", "resume", "rescan"], context: Shared) -> mo
     return _activity(context.indexing)
 
 
-def _activity(job: Indexing) -> models.Activity:
+def _activity(job: Indexing) -> responses.Activity:
     state, progress, message = job.state, presenting.progress(job.progress), job.message
-    return models.Activity(state=state, progress=progress, message=message and text(message))
+    return responses.Activity(state=state, progress=progress, message=message and text(message))
 
 
 def _ranks(feature: Feature) -> bool:
     return feature.name == "keypoints" or isinstance(feature, VectorFeature | MetricFeature)
 
 
-def _feature(feature: Feature) -> models.Feature:
+def _feature(feature: Feature) -> responses.Feature:
     summary = (inspect.getdoc(inspect.getmodule(type(feature))) or "").partition("\n")[0]
-    return models.Feature(name=feature.name, summary=summary, weight=getattr(feature, "weight", 1))
+    return responses.Feature(
+        name=feature.name, summary=summary, weight=getattr(feature, "weight", 1)
+    )

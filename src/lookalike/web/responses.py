@@ -1,19 +1,15 @@
-"""What the HTTP API takes and gives. Boxes and points are in pixels of the full-size picture."""
+"""What the HTTP API gives. Boxes and points are in pixels of the full-size picture."""
 
 from __future__ import annotations
 
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, Field
 
-DEEPEST = 5000  # hits of one search
+from lookalike.web.requests import Box
 
-Id = Annotated[int, Field(ge=1, lt=2**63)]
 Point = tuple[float, float]
-Box = Annotated[tuple[float, float, float, float], Field(description="x, y, width and height")]
-# A feature's settings can name files, so only its bare name is taken.
-Name = Annotated[str, Field(pattern=r"^[a-z_]+$")]
 Code = Literal[
     "usage",
     "unreadable",
@@ -29,123 +25,6 @@ Code = Literal[
 Side = Literal["left", "right", "middle"]
 IndexingState = Literal["idle", "preparing", "indexing", "paused", "waiting", "failed"]
 GroupingState = Literal["idle", "running", "done", "failed"]
-
-
-class Request(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, str_max_length=10_000)
-
-
-class Ref(Request):
-    """A hit, by the two ids that it came with."""
-
-    file: Id
-    item: Id
-
-
-class Example(Request):
-    """A hit's `file` and `item`, or the id of an `upload`."""
-
-    file: Id | None = None
-    item: Id | None = None
-    upload: str | None = None
-    weight: float = Field(default=1, description="Below 0, it is avoided")
-
-    @model_validator(mode="after")
-    def _is_one_thing(self) -> Example:
-        if not (self.file is None) == (self.item is None) == (self.upload is not None):
-            raise ValueError("give a file and an item, or else an upload")
-        return self
-
-
-class Phrase(Request):
-    text: str
-    weight: float = Field(default=1, description="Below 0, it is avoided")
-
-
-class Filters(Request):
-    folder: str | None = Field(default=None, description="An indexed folder, or one below it")
-    kind: str | None = None
-    after: str | None = Field(
-        default=None, description="2021, 2021-06, 2021-06-30 or 2021-06-30T14:00"
-    )
-    before: str | None = None
-    tag: str | None = Field(
-        default=None, description='Names, with AND, OR, NOT, brackets and "quotes"'
-    )
-    concept: str | None = None
-    where: str | None = Field(default=None, description="Comparisons on facts and imported columns")
-
-
-class Search(Request):
-    text: list[Phrase] = Field(default=[], max_length=32)
-    like: list[Example] = Field(default=[], max_length=200)
-    unlike: list[Example] = Field(default=[], max_length=200)
-    box: Box | None = Field(default=None, description="A part of the first example")
-    at: float | None = Field(
-        default=None, ge=0, description="A frame of the first example, in seconds"
-    )
-    sketch: str | None = Field(default=None, description="The id of an upload")
-    color: str | None = Field(default=None, description="One or more, with commas: #1e90ff,orange")
-    words: str | None = Field(default=None, description="In names, captions, tags or subtitles")
-    features: list[Name] | None = None
-    fusion: str | None = None
-    weights: dict[Name, float] = Field(
-        default={}, description="Of features, text, like, sketch, palette"
-    )
-    filters: Filters = Filters()
-    offset: int = Field(default=0, ge=0, lt=DEEPEST)
-    limit: int = Field(default=60, ge=1, le=500)
-
-
-class Browse(Request):
-    filters: Filters = Filters()
-    offset: int = Field(default=0, ge=0, lt=2**31)
-    limit: int = Field(default=200, ge=1, le=500)
-
-
-class Locate(Request):
-    example: Example
-    box: Box | None = None
-    at: float | None = Field(default=None, ge=0, description="A frame of a video, in seconds")
-    filters: Filters = Filters()
-    limit: int = Field(default=60, ge=1, le=500)
-
-
-class Compare(Request):
-    """What was located, and one of its hits."""
-
-    example: Example
-    box: Box | None = None
-    at: float | None = Field(default=None, ge=0)
-    hit: Ref
-
-
-class Found(Ref):
-    """A hit, with what its search said of it, for the columns of an export."""
-
-    score: float = 1
-    start: float | None = Field(default=None, description="Else that of the item's shot")
-    end: float | None = None
-
-
-class Chosen(Request):
-    hits: list[Found] = Field(min_length=1, max_length=DEEPEST)
-
-
-class Tagging(Chosen):
-    add: list[str] = []
-    remove: list[str] = []
-
-
-class Lesson(Request):
-    name: str
-    like: list[Example] = Field(default=[], max_length=500)
-    unlike: list[Example] = Field(default=[], max_length=500)
-
-
-class Apart(Request):
-    hits: list[Ref] = Field(min_length=2, max_length=500)
-    undo: bool = False
 
 
 class Problem(BaseModel):
@@ -293,6 +172,24 @@ class Groups(BaseModel):
     total: int
     spare_bytes: int
     notice: str | None
+
+
+class Cell(BaseModel):
+    column: int
+    row: int
+    count: int = Field(description="Of the items that it stands for")
+    hit: Hit
+
+
+class Map(BaseModel):
+    id: str
+    feature: str | None
+    features: list[str] = Field(description="All that it could be laid out by")
+    total: int
+    levels: int = Field(description="Each has twice the columns and rows of the one before")
+    columns: int
+    rows: int
+    cells: list[Cell] = Field(description="Level 0")
 
 
 class Feature(BaseModel):
