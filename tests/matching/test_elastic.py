@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.sparse.csgraph import dijkstra
 
+from lookalike.matching.curvature import peak_distances
 from lookalike.matching.elastic import SLACK, STRETCH, elastic, rigid
-from lookalike.matching.peaks import peak_distances
 
 POINTS = 32
 TURN = 2 * np.pi * np.arange(POINTS) / POINTS

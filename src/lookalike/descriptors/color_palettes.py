@@ -60,9 +60,8 @@ def painted_layout(rgb: Array, side: int) -> tuple[Floats, Floats] | None:
     if colorful < LEAST_COLORFUL and np.sum(colors[:, 0] < DARK) / paint.size < LEAST_DARK:
         return None
     covered = _cells(paint, side)
-    return oklab(
-        _cells(rgb * paint[..., None], side) / np.maximum(covered, 1e-6)[..., None]
-    ), covered
+    means = _cells(rgb * paint[..., None], side) / np.maximum(covered, 1e-6)[..., None]
+    return oklab(means), covered
 
 
 def _cells(values: Array, side: int) -> Floats:

@@ -22,9 +22,9 @@ OVERLAP = 0.35  # a block's sigma, in blocks
 
 def figure(pixels: NDArray[Any]) -> Extent | None:
     """The extent of all that stands on a plain ground, if any, in (h, w, channels) 8-bit levels."""
-    border = _border(pixels)
-    usual = np.median(border, axis=0).astype(float)
-    if np.mean(np.abs(border - usual).max(axis=1) < DISTINCT / 2) < PLAIN:
+    rim = border(pixels)
+    usual = np.median(rim, axis=0).astype(float)
+    if np.mean(np.abs(rim - usual).max(axis=1) < DISTINCT / 2) < PLAIN:
         return None
     mask = cv2.inRange(pixels, tuple(usual - DISTINCT), tuple(usual + DISTINCT)) == 0
     return extent(mask) if mask.any() else None
@@ -32,7 +32,7 @@ def figure(pixels: NDArray[Any]) -> Extent | None:
 
 def ground(plane: Floats) -> float:
     """The usual level of an (h, w) plane's border."""
-    return float(np.median(_border(plane)))
+    return float(np.median(border(plane)))
 
 
 def extent(mask: NDArray[np.bool_]) -> Extent:
@@ -98,5 +98,5 @@ def windows(pixels: int, blocks: int, sigma: float, shift: float = 0) -> Floats:
     return np.asarray(weights / weights.sum(axis=1, keepdims=True), np.float32)
 
 
-def _border(pixels: NDArray[Any]) -> NDArray[Any]:
+def border(pixels: NDArray[Any]) -> NDArray[Any]:
     return np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])

@@ -27,9 +27,8 @@ def strokes(grey: Floats) -> Floats | None:
     page = page if page.max() > -page.min() else -page
     width = max(9, round(WIDEST_LINE * max((page[found] if found else page).shape)) | 1)
     ink = cv2.morphologyEx(page, cv2.MORPH_TOPHAT, np.ones((width, width), np.uint8))
-    if ink.max() < edges.DISTINCT or _variation(np.asarray(ink, np.float32)) < LINED * _variation(
-        page
-    ):
+    lines = _variation(np.asarray(ink, np.float32))
+    if ink.max() < edges.DISTINCT or lines < LINED * _variation(page):
         return None
     return np.asarray(ink / ink.max(), np.float32)
 

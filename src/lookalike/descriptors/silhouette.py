@@ -8,6 +8,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from lookalike.descriptors.edges import border
+
 Mask = NDArray[np.uint8]  # 1 inside, 0 outside
 Pixels = NDArray[Any]
 
@@ -26,7 +28,7 @@ def silhouette(rgb: Pixels) -> Mask:
     may have the ground's colour. The silhouette of a blank picture is the picture's rectangle.
     """
     contrast = _contrast(rgb)
-    floor = max(FAINT, 3 * float(np.median(_border(contrast))))
+    floor = max(FAINT, 3 * float(np.median(border(contrast))))
     strong = (contrast > contrast.max() / 2).astype(np.uint8)
     faint = (contrast > min(floor, contrast.max() / 2)).astype(np.uint8)
     if contrast.max() <= FAINT:
@@ -42,7 +44,7 @@ def silhouette(rgb: Pixels) -> Mask:
 def has_figure(rgb: Pixels) -> bool:
     """Whether (h, w, 3) bytes show something, on a ground that is plain."""
     marked = _contrast(rgb) > FAINT
-    return bool(marked.any() and _border(marked).mean() < 0.25)
+    return bool(marked.any() and border(marked).mean() < 0.25)
 
 
 def boundary(mask: Mask) -> NDArray[np.int32]:
@@ -51,16 +53,12 @@ def boundary(mask: Mask) -> NDArray[np.int32]:
     return np.asarray(max(contours, key=cv2.contourArea), np.int32).reshape(-1, 2)
 
 
-def _border(pixels: Pixels) -> Pixels:
-    return np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
-
-
 def _contrast(rgb: Pixels) -> Pixels:
     """Each pixel's greatest difference from the ground in any channel."""
     # A tightly cropped object can take most of the border, but seldom the corners.
-    border = _border(rgb)
-    corners = rgb[[0, 0, -1, -1], [0, -1, 0, -1]].repeat(len(border) // 4, axis=0)
-    ground = np.median(np.concatenate([border, corners]), axis=0)
+    rim = border(rgb)
+    corners = rgb[[0, 0, -1, -1], [0, -1, 0, -1]].repeat(len(rim) // 4, axis=0)
+    ground = np.median(np.concatenate([rim, corners]), axis=0)
     red, green, blue = cv2.split(
         cv2.absdiff(rgb, np.tile(ground.astype(np.uint8), (*rgb.shape[:2], 1)))
     )

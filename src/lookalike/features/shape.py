@@ -63,14 +63,14 @@ class Shape(Feature):
         return [self._describe(_pixels(picture)).astype(self.layout.dtype) for picture in pictures]
 
     def metric(self, rows: Floats) -> Metric:
-        from lookalike.features.shape_metrics import Elastic, Peaks, Shapes
+        from lookalike.features.shape_metrics import Curvature, Elastic, Shapes
 
         rows = self._restored(rows)
         inner: Metric
         if self.method == "contour":
             inner = Elastic(rows)
         elif self.method == "css":
-            inner = Peaks(rows)
+            inner = Curvature(rows)
         else:
             inner = Scan(rows, self._distance, p=self.p)
         return Shapes(inner, self._restored, self._sketched)

@@ -61,7 +61,7 @@ class Elastic:
         return rigid(contour.both_ways(contour.views(self._curves[rows])))
 
 
-class Peaks:
+class Curvature:
     """Adds the differences of global measures to the cost of pairing curvature peaks."""
 
     def __init__(self, rows: Floats) -> None:
@@ -75,7 +75,7 @@ class Peaks:
 
     @staticmethod
     def _between(queries: Floats, rows: Floats) -> Floats:
-        from lookalike.matching.peaks import peak_distances
+        from lookalike.matching.curvature import peak_distances
 
         peaks = (
             np.array(x[:, GLOBALS:], np.float32).reshape(len(x), 2, -1) for x in (queries, rows)

@@ -54,9 +54,8 @@ class MinHash:
             (len(weighty), size * sketches), np.min_scalar_type(max(len(weighty) - 1, 0))
         )
         for column in self._ranks.T:
-            column[np.argsort(chance.standard_exponential(len(rates)) / rates)] = np.arange(
-                len(rates)
-            )
+            rings = chance.standard_exponential(len(rates)) / rates
+            column[np.argsort(rings)] = np.arange(len(rates))
 
     def keys(self, words: Array) -> Keys:
         """One key for each sketch. The words may repeat; with none, no key collides."""

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-from numba import njit, types
-from numba.extending import intrinsic
+from numba import njit
 
+from lookalike.indexes.hamming import popcount
 from lookalike.indexes.layout import Array, Arrays, Floats, Ids
 from lookalike.indexes.points import MOST_WORDS
 
@@ -94,13 +94,6 @@ class InvertedFile:
         return sparse.vstack(blocks, format="csr")
 
 
-def _type_popcount(_: Any, value: Any) -> tuple[Any, Callable[..., Any]]:
-    return types.uint64(types.uint64), lambda context, builder, _, args: builder.ctpop(args[0])
-
-
-_popcount: Any = intrinsic(_type_popcount)
-
-
 @njit(cache=True, nogil=True, fastmath=True)
 def _accumulate(
     words: Array,
@@ -123,17 +116,13 @@ def _accumulate(
         # Few postings match, and at random, so a first pass picks them out without branching.
         found = 0
         for posting in range(offsets[slot], offsets[slot + 1]):
-            bits = _popcount(low ^ signatures[posting, 0]) + _popcount(
-                high ^ signatures[posting, 1]
-            )
+            bits = popcount(low ^ signatures[posting, 0]) + popcount(high ^ signatures[posting, 1])
             matches[found] = posting
             found += bits <= MATCH_BITS
         burst, count = np.float32(0), 0
         for i in range(found):
             posting = matches[i]
-            bits = _popcount(low ^ signatures[posting, 0]) + _popcount(
-                high ^ signatures[posting, 1]
-            )
+            bits = popcount(low ^ signatures[posting, 0]) + popcount(high ^ signatures[posting, 1])
             burst += KERNEL[bits]
             count += 1
             if i + 1 == found or documents[matches[i + 1]] != documents[posting]:

@@ -81,7 +81,7 @@ class Searching(Base):
         self,
         file: PathLike | Hit,
         box: Sequence[float] | None = None,
-        limit: int = 20,
+        limit: int = LIMIT,
         *,
         at: float | str | None = None,
         page: int | None = None,

@@ -33,7 +33,7 @@ from lookalike.matching.registration import (
     register,
     sample,
 )
-from lookalike.matching.residuals import Residuals, recolouring, residuals, tone_curves, toning
+from lookalike.matching.residuals import Residuals, recoloring, residuals, tone_curves, toning
 
 __all__ = ["SIDE", "Comparison", "Surround", "compare", "is_blank", "may_be_same", "register"]
 
@@ -43,7 +43,7 @@ SIDE = 512  # the long side at which `compare` wants pictures
 GRID, SCREEN_GRID = 256, 64  # the long sides at which overlaps are compared
 MOST_SCREENED_CHANGE = 2.5  # the harshest edits leave under 2
 TONED = 4  # levels of mean difference
-MOST_RECOLOURING = 40  # levels of Cr or Cb
+MOST_RECOLORING = 40  # levels of Cr or Cb
 SLIVER = 0.02  # share of a picture's area that is too little to call a surround
 
 
@@ -87,7 +87,7 @@ def compare(first: Pixels, second: Pixels, matrix: Matrix) -> Comparison:
     alike = _toned_alike((first, second), pair, matrix, boxes) if toned > TONED else pair
     same = (
         _is_explained(residuals(alike), toned)
-        and (any(grey) or recolouring(alike) < MOST_RECOLOURING)
+        and (any(grey) or recoloring(alike) < MOST_RECOLORING)
         and not _is_reframed(matrix, min(max(first.shape), max(second.shape)))
         and not (is_blank(pair.first) or is_blank(pair.second))
     )
@@ -129,7 +129,7 @@ def _toned_alike(
     ours, theirs = (picture.reshape(-1, 3)[chosen] for picture in (pair.first, pair.second))
     first, second = pictures
     if _is_grey(pair.first) != _is_grey(pair.second):
-        first, second, ours, theirs = map(_without_colour, (first, second, ours, theirs))
+        first, second, ours, theirs = map(_without_color, (first, second, ours, theirs))
     if _clipped(ours) <= _clipped(theirs):
         first = cv2.LUT(first, tone_curves(ours, theirs))
     else:
@@ -137,13 +137,13 @@ def _toned_alike(
     return overlay(first, second, matrix, boxes, GRID) or pair
 
 
-def _without_colour(colours: Pixels) -> Pixels:
-    grey = grey_of(colours.reshape(1, -1, 3))
-    return cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB).reshape(colours.shape)
+def _without_color(colors: Pixels) -> Pixels:
+    grey = grey_of(colors.reshape(1, -1, 3))
+    return cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB).reshape(colors.shape)
 
 
-def _clipped(colours: Pixels) -> float:
-    return float(((colours < 4) | (colours > 250)).mean())
+def _clipped(colors: Pixels) -> float:
+    return float(((colors < 4) | (colors > 250)).mean())
 
 
 def _is_explained(left: Residuals, toned: float) -> bool:

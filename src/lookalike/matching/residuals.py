@@ -40,7 +40,7 @@ def residuals(pair: Overlay) -> Residuals:
     )
 
 
-def recolouring(pair: Overlay) -> float:
+def recoloring(pair: Overlay) -> float:
     """The largest change of colour that no rule for the whole explains, in levels of Cr or Cb."""
     inside = pair.inside[::3, ::3]
     ours, theirs = (

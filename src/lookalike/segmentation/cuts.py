@@ -6,7 +6,14 @@ from functools import cache
 
 import numpy as np
 
-from lookalike.segmentation.glimpses import RELATED, SPARSE, UNRELATED, Floats, Footage, Span
+from lookalike.segmentation.glimpses import (
+    RELATED,
+    SPARSE,
+    UNRELATED,
+    Floats,
+    MeasuredFootage,
+    Span,
+)
 
 LEAST_CHANGE = 3.0  # grey levels
 NEARBY = 0.26  # seconds either side of a step, over which a shot's own change is judged
@@ -19,14 +26,14 @@ FLASH = 0.3  # seconds
 RETURN = 0.7  # the picture has come back when it differs by less than this share of the step
 
 
-def find_cuts(footage: Footage) -> list[Span]:
+def find_cuts(footage: MeasuredFootage) -> list[Span]:
     """The steps that change far more than their neighbours, in ways that motion can't explain.
 
     The peak test is Yeo and Liu's (1995). Here it only picks candidates, and block matching then
     decides, so that a weak peak in fast action counts if the views are unrelated, and a strong one
     in a still scene if they are merely displaced. Sparse frames are judged pair by pair.
     """
-    change = np.abs(np.diff(footage.colours, axis=0)).mean(axis=1)
+    change = np.abs(np.diff(footage.colors, axis=0)).mean(axis=1)
     sparse = np.diff(footage.times) > SPARSE
 
     @cache
@@ -53,13 +60,13 @@ def find_cuts(footage: Footage) -> list[Span]:
     return [(step, step + 1) for step in sorted(steps - echoes)]
 
 
-def _palette_change(footage: Footage, step: int) -> float:
+def _palette_change(footage: MeasuredFootage, step: int) -> float:
     """The earth mover's distance between two frames' histograms, summed over Y, U and V."""
-    old, new = np.sort(footage.colours[step : step + 2].reshape(2, -1, 3), axis=1)
+    old, new = np.sort(footage.colors[step : step + 2].reshape(2, -1, 3), axis=1)
     return float(np.abs(new - old).mean(axis=0).sum())
 
 
-def _rivals(footage: Footage, change: Floats, step: int) -> list[int]:
+def _rivals(footage: MeasuredFootage, change: Floats, step: int) -> list[int]:
     """For each side of a step, a step that shows how much the shot there changes by itself.
 
     It is the second largest of the nearest three that move, since the largest may be another cut.
@@ -77,11 +84,11 @@ def _rivals(footage: Footage, change: Floats, step: int) -> list[int]:
     return rivals
 
 
-def _is_flash(footage: Footage, change: Floats, step: int) -> bool:
+def _is_flash(footage: MeasuredFootage, change: Floats, step: int) -> bool:
     """Whether a picture from just before a step is seen again just after it."""
-    times, colours = footage.times, footage.colours
+    times, colors = footage.times, footage.colors
     first, stop = np.searchsorted(times, [times[step + 1] - FLASH, times[step] + FLASH]).tolist()
-    before, after = colours[first : step + 1], colours[step + 1 : stop]
+    before, after = colors[first : step + 1], colors[step + 1 : stop]
     if not (len(before) and len(after)):
         return False
     apart = np.array([np.abs(after - frame).mean(axis=1) for frame in before])

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike.segmentation.glimpses import SPARSE, UNRELATED, Floats, Footage, Pixels, Span
+from lookalike.segmentation.glimpses import SPARSE, UNRELATED, Floats, MeasuredFootage, Pixels, Span
 
 Indices = NDArray[np.intp]
 
@@ -25,7 +25,7 @@ DRIFT = 1.5  # the drift that a span must show, for each unit of its misfit
 CANDIDATE = np.dtype([("merit", float), ("first", int), ("last", int), ("misfit", float)])
 
 
-def find_dissolves(footage: Footage, taken: list[Span]) -> list[Span]:
+def find_dissolves(footage: MeasuredFootage, taken: list[Span]) -> list[Span]:
     """The dissolves that overlap neither each other nor the spans already taken.
 
     Spans of many lengths from every frame are screened by two cheap tests, `stray` and `misfit`.
@@ -101,12 +101,12 @@ def drift(lumas: Pixels) -> float:
     return float(np.mean(agreements))
 
 
-def _screen(footage: Footage, first: Indices, last: Indices) -> NDArray[np.void]:
+def _screen(footage: MeasuredFootage, first: Indices, last: Indices) -> NDArray[np.void]:
     """The candidates among a batch of spans: those that pass the cheap tests."""
     times, detail, base = footage.times, footage.detail, first.min()
     probes = first + np.rint(PROBES * (last - first)).astype(int).clip(1, last - first - 1)
     share = ((times[probes] - times[first]) / (times[last] - times[first])).astype(np.float32)
-    apart = _distances(footage.colours[base : last.max() + 1])
+    apart = _distances(footage.colors[base : last.max() + 1])
     a, p, b = first - base, probes - base, last - base
     whole = apart[a, b]
     strays = stray(apart[a, p], apart[p, b], np.maximum(whole, 1), share)
@@ -119,7 +119,9 @@ def _screen(footage: Footage, first: Indices, last: Indices) -> NDArray[np.void]
     return np.asarray(candidates[errors < np.minimum(MOST_MISFIT, STEADY * steady)])
 
 
-def _spans(footage: Footage, blocked: NDArray[np.bool_]) -> Iterator[tuple[Indices, Indices]]:
+def _spans(
+    footage: MeasuredFootage, blocked: NDArray[np.bool_]
+) -> Iterator[tuple[Indices, Indices]]:
     """Batches of first and last frames, each (spans, 1), with at least two frames between."""
     times, count = footage.times, len(footage.times)
     stretch = np.cumsum(np.r_[False, blocked])
@@ -133,8 +135,8 @@ def _spans(footage: Footage, blocked: NDArray[np.bool_]) -> Iterator[tuple[Indic
             yield firsts[keep.nonzero()[0]], lasts[keep][:, None]
 
 
-def _distances(colours: Floats) -> Floats:
+def _distances(colors: Floats) -> Floats:
     """Mean squared differences (n, n) between the rows of (n, values)."""
-    products = colours @ colours.T
+    products = colors @ colors.T
     squares = products.diagonal()
-    return np.asarray(((squares - products) + (squares[:, None] - products)) / colours.shape[1])
+    return np.asarray(((squares - products) + (squares[:, None] - products)) / colors.shape[1])

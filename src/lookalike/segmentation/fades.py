@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from lookalike.segmentation.glimpses import RELATED, SPARSE, Footage, Span
+from lookalike.segmentation.glimpses import RELATED, SPARSE, MeasuredFootage, Span
 
 BLANK = 2.5  # grey levels of contrast
 HOLD = 1.5  # seconds: a longer blank is a shot of its own
@@ -15,7 +15,7 @@ LEVEL = 0.35  # a ramp ends where its slope falls to this share of its mean slop
 BLINK = 0.7  # seconds: losing one view for less than this is a flash, or something passing
 
 
-def find_fades(footage: Footage) -> tuple[list[Span], list[Span]]:
+def find_fades(footage: MeasuredFootage) -> tuple[list[Span], list[Span]]:
     """The fades between shots, and the other spans that go blank, where no shot starts.
 
     After Lienhart (1999): find the blank frames, then follow the contrast outwards for as long
@@ -45,7 +45,7 @@ def find_fades(footage: Footage) -> tuple[list[Span], list[Span]]:
     return fades, others
 
 
-def _is_blink(footage: Footage, before: int, after: int) -> bool:
+def _is_blink(footage: MeasuredFootage, before: int, after: int) -> bool:
     """Whether a span is brief, and the view after it is the view before."""
     times = footage.times
     if times[after] - times[before] >= BLINK:
@@ -56,7 +56,7 @@ def _is_blink(footage: Footage, before: int, after: int) -> bool:
     return any(footage.unlikeness(*pair) < RELATED for pair in pairs)
 
 
-def _ramp_end(footage: Footage, blank: int, direction: int) -> int:
+def _ramp_end(footage: MeasuredFootage, blank: int, direction: int) -> int:
     """The frame at which contrast stops rising, going back (-1) or on (1) from a blank one."""
     delay = np.abs(footage.times[blank::direction] - footage.times[blank])
     if len(delay) == 1 or delay[1] > SPARSE:

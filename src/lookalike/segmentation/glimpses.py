@@ -26,35 +26,35 @@ RELATED, UNRELATED = 0.55, 0.7  # unlikeness: surely one view below, most likely
 
 
 @dataclass(frozen=True)
-class Footage:
+class MeasuredFootage:
     """Frames in order, with the cheap measurements made on the centre of each, in grey levels."""
 
     times: Times  # (n,), seconds
     glimpses: Pixels  # (n, 72, 128, 3)
     lumas: Pixels  # (n, 24, 48)
-    colours: Floats  # (n, 864): Y, U and V at 24x12, less mid-grey
+    colors: Floats  # (n, 864): Y, U and V at 24x12, less mid-grey
     detail: Floats  # (n, 8): root mean square of the luma's mixed derivative, in 4x2 regions
     contrast: Floats  # (n,): standard deviation of the luma, or more if a small part stands out
 
     @classmethod
-    def measure(cls, times: Times, glimpses: Pixels) -> Footage:
+    def measure(cls, times: Times, glimpses: Pixels) -> MeasuredFootage:
         count = len(times)
         lumas = np.empty((count, 24, 48), np.uint8)
-        colours = np.empty((count, 12, 24, 3), np.float32)
+        colors = np.empty((count, 12, 24, 3), np.float32)
         energy = np.empty((count, 2, 4), np.float32)
         deviation = np.empty(count, np.float32)
         for i, glimpse in enumerate(glimpses):
             half = _halve(glimpse[CENTRE])
-            lumas[i], colours[i] = half[..., 0], _halve(half)
+            lumas[i], colors[i] = half[..., 0], _halve(half)
             # Unlike a gradient, the mixed derivative is blind to the straight edges of bars.
             edges = np.square(cv2.Sobel(lumas[i], cv2.CV_32F, 1, 1))
             energy[i] = cv2.resize(edges, (4, 2), interpolation=cv2.INTER_AREA)
             deviation[i] = cv2.meanStdDev(lumas[i])[1].item()
-        colours -= 128
+        colors -= 128
         # A line of text on black hardly moves the deviation, but is not a blank frame.
         contrast = np.maximum(deviation, np.ptp(lumas, axis=(1, 2)) / np.float32(10))
         detail = np.sqrt(energy).reshape(count, -1)
-        return cls(times, glimpses, lumas, colours.reshape(count, -1), detail, contrast)
+        return cls(times, glimpses, lumas, colors.reshape(count, -1), detail, contrast)
 
     def unlikeness(self, first: int, second: int) -> float:
         return unlikeness(self.glimpses[first], self.glimpses[second])

@@ -8,7 +8,7 @@ from typing import Literal
 from lookalike.segmentation.cuts import find_cuts
 from lookalike.segmentation.dissolves import find_dissolves
 from lookalike.segmentation.fades import find_fades
-from lookalike.segmentation.glimpses import Footage, Pixels, Span, Times
+from lookalike.segmentation.glimpses import MeasuredFootage, Pixels, Span, Times
 
 Kind = Literal["cut", "fade", "dissolve"]
 
@@ -38,7 +38,7 @@ def find_transitions(times: Times, glimpses: Pixels) -> list[Transition]:
     """
     if len(times) < 2:
         return []
-    footage = Footage.measure(times, glimpses)
+    footage = MeasuredFootage.measure(times, glimpses)
     fades, blanks = find_fades(footage)
     faded = fades + blanks
     cuts = [cut for cut in find_cuts(footage) if not any(a <= cut[0] < b for a, b in faded)]

@@ -102,10 +102,8 @@ class RTree(Boxes):
 
     def __init__(self, rows: Floats) -> None:
         super().__init__(rows)
-        self._db, self._lock = (
-            sqlite3.connect(":memory:", check_same_thread=False),
-            threading.Lock(),
-        )
+        self._db = sqlite3.connect(":memory:", check_same_thread=False)
+        self._lock = threading.Lock()
         weakref.finalize(self, self._db.close)
         axes = range(rows.shape[1])
         columns = ", ".join(f"low{axis}, high{axis}" for axis in axes)

@@ -20,9 +20,8 @@ class Subspace:
 
     def __init__(self, sample: Floats, dimensions: int) -> None:
         self.centre = sample.mean(axis=0)
-        self.axes = np.linalg.svd(sample - self.centre, full_matrices=False)[2][
-            :dimensions
-        ].T.copy()
+        _, _, axes = np.linalg.svd(sample - self.centre, full_matrices=False)
+        self.axes = axes[:dimensions].T.copy()
 
     def project(self, points: Floats) -> Floats:
         return np.asarray((points - self.centre) @ self.axes)
