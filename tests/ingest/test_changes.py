@@ -7,6 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from lookalike import UsageError
+from lookalike.store import contents
+from lookalike.store.coverage import coverage
 from tests.pictures import counts, everything, fill, names, picture, sidecar, write
 from tests.store.failures import OneThread
 
@@ -322,3 +324,14 @@ def test_tags_follow_a_moved_file_and_not_its_copy(photos):
         shutil.copy(path, photos / "newer, so read first.png"), path.rename(photos / "moved.png")
         library.index()
         assert names(library.browse(tag="a").hits) == ["moved.png"]
+
+
+@pytest.mark.parametrize(("feature", "lacking"), [("sound", 0), ("color", 3)])
+def test_stills_lack_a_new_feature_only_if_it_describes_them(library, photos, feature, lacking):
+    fill(photos / "old", 3)
+    library.index([photos / "old"], ["texture"])
+    write(photos / "new" / "a.png", 9)
+    library.index([photos / "new"], ["texture", feature])
+    with library._catalogue.reading() as db:
+        covered = coverage(db, [], contents.specs(db))
+    assert (covered.total - covered.searched if covered else 0) == lacking

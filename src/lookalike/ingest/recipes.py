@@ -15,6 +15,7 @@ from lookalike.features.base import Feature
 from lookalike.features.imported import Imported
 from lookalike.features.keypoints import Keypoints
 from lookalike.features.plugins import Absent
+from lookalike.media.kinds import KINDS, describes
 from lookalike.store import contents, folders
 from lookalike.store.catalogue import Db, setting
 from lookalike.store.folders import Scope
@@ -48,7 +49,10 @@ class Wanted:
 
 
 def register(db: Db, features: Sequence[Feature]) -> Wanted:
-    """Give these features their recipes, and add tiles for folders of high detail."""
+    """Give these features their recipes, and add tiles for folders of high detail.
+
+    Contents that a feature doesn't describe are marked at once, so that none counts as lacking it.
+    """
     present = [f for f in features if not isinstance(f, Absent)]
     everywhere = {contents.add_recipe(db, f.recipe, describe(f)): f for f in present}
     details = {path: chosen.detail for path, chosen in folders.choices(db).items() if chosen.detail}
@@ -57,6 +61,8 @@ def register(db: Db, features: Sequence[Feature]) -> Wanted:
         for f in features
         if isinstance(f, Keypoints) and "high" in details.values()
     }
+    for recipe, feature in (everywhere | in_detail).items():
+        contents.mark_kinds(db, [k for k in KINDS if not describes(feature.kinds, k)], recipe)
     return Wanted(everywhere, in_detail, details)
 
 

@@ -151,6 +151,13 @@ def mark(db: Db, content: int, recipes: Iterable[int]) -> None:
     transcripts.write_missing(db, content)
 
 
+def mark_kinds(db: Db, kinds: Iterable[str], recipe: int) -> None:
+    """Note that a recipe has nothing to give the contents of these kinds."""
+    if not all_have(db, recipe):
+        sql = "INSERT OR IGNORE INTO extraction SELECT ?, id FROM content WHERE kind = ?"
+        db.executemany(sql, ((recipe, kind) for kind in kinds))
+
+
 def items_of(db: Db, content: int | None) -> list[int]:
     """Of a video, only the key frames."""
     sql = "SELECT id FROM item WHERE content = ? AND position < ? ORDER BY position"
