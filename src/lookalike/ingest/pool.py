@@ -7,6 +7,7 @@ import os
 import signal
 import threading
 import time
+import warnings
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, CancelledError, Future, ThreadPoolExecutor
 from typing import Any, ParamSpec, TypeVar
@@ -51,6 +52,8 @@ class WorkerPool(ThreadPoolExecutor):
         self._workers: dict[int, Any] = {}
         self._lock = threading.Lock()
         self._stopping = False
+        # A worker grows by each library that it comes to load, which loky takes for a leak.
+        warnings.filterwarnings("ignore", "A worker was restarted", module="loky")
 
     def submit(self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
         return super().submit(self._run, fn, *args, **kwargs)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 import secrets
 import tempfile
-import warnings
 from collections import OrderedDict
 from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
@@ -50,8 +49,6 @@ class Workshop:
         self._stretches: OrderedDict[object, Path] = OrderedDict()
         self._receiving, self._transcoding = _Bench("uploads"), _Bench("videos")
         self._drawing = _Bench("drawings")
-        # A worker grows by each library that it comes to load, which loky takes for a leak.
-        warnings.filterwarnings("ignore", "A worker was restarted", module="loky")
 
     def stop(self) -> None:
         """End the workers. Their jobs are refused, and so are later ones."""
