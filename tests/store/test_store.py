@@ -97,3 +97,10 @@ def test_recipes_coexist(library, photos, tmp_path, monkeypatch, model_folder):
     monkeypatch.setenv("LOOKALIKE_MODEL", str(model_folder))
     assert counts(library.index()) == {"unchanged": 3}
     assert scores(library, example) == before
+
+
+def test_an_old_sqlite_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
+    with pytest.raises(LibraryError, match=r"SQLite 3\.35"):
+        Library(tmp_path / "library")
+    assert not (tmp_path / "library").exists()

@@ -32,6 +32,10 @@ class Catalogue:
     """A library's database. Each transaction borrows a connection, so threads may come and go."""
 
     def __init__(self, folder: Path) -> None:
+        if sqlite3.sqlite_version_info < (3, 35):  # for RETURNING, and upserts with no target
+            raise LibraryError(
+                f"SQLite 3.35 or later is needed. This Python has {sqlite3.sqlite_version}."
+            )
         self.folder = folder
         self._lock = threading.Lock()
         self._idle: list[Db] = []
