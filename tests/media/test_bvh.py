@@ -9,7 +9,8 @@ from scipy.spatial.transform import Rotation
 
 from lookalike.errors import UnreadableError
 from lookalike.features.poses import Poses
-from lookalike.media import bvh, bvh_syntax
+from lookalike.media import bvh, bvh_syntax, stick_figures
+from lookalike.media.bvh_syntax import parse
 from lookalike.media.joints import body_of
 from tests import takes
 
@@ -28,7 +29,9 @@ def read(text):
 
 
 def positions(text):
-    return bvh.figure(opened(text))[1]
+    take = parse(opened(text))
+    joints, _ = stick_figures.drawn(take)
+    return take.positions(take.times(0, take.duration, 30))[:, joints]
 
 
 def with_line(number, change):
@@ -47,9 +50,8 @@ def test_forward_kinematics_agree_with_scipy(order):
         10 20 30 90 70 80 40 50 60"""
     first, second = Rotation.from_euler(order, [[10, 20, 30], [40, 50, 60]], degrees=True)
     steps = [(70, 80, 90), first.apply([1, 2, 3]), (first * second).apply([4, 5, 6])]
-    parents, found = bvh.figure(opened(text))
-    assert parents == [-1, 0, 1]
-    np.testing.assert_allclose(found, [np.cumsum(steps, axis=0)], atol=1e-4)
+    assert stick_figures.drawn(parse(opened(text)))[1] == [-1, 0, 1]
+    np.testing.assert_allclose(positions(text), [np.cumsum(steps, axis=0)], atol=1e-4)
 
 
 @pytest.mark.parametrize(("written", "meant"), [("5 6 7", (5, 6, 7)), ("0 0 0", (1, 2, 3))])
@@ -159,8 +161,9 @@ def test_windows_overlap_and_cover_the_take(seconds, spans):
     np.testing.assert_allclose(found, spans)
 
 
-def test_a_figure_is_a_stretch_at_the_rate_asked_for():
-    _, found = bvh.figure(opened(takes.bvh(takes.walk, 2, rate=24)), 0.5, 1.5, 10)
+def test_a_stretch_is_sampled_at_the_rate_asked_for():
+    take = parse(opened(takes.bvh(takes.walk, 2, rate=24)))
+    found = take.positions(take.times(0.5, 1.5, 10))
     np.testing.assert_allclose(found[:, 0, 2], 120 * np.arange(0.5, 1.5, 0.1), atol=0.01)
 
 

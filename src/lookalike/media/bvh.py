@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
-from numpy.typing import NDArray
 
 from lookalike.media import stick_figures
 from lookalike.media.bvh_syntax import parse
@@ -37,20 +36,6 @@ class Window:
 def read(file: BinaryIO, path: Path) -> Reading:
     take = parse(file)
     return Reading(_windows(take), duration=take.duration, damaged=take.damaged)
-
-
-def figure(
-    file: BinaryIO, start: float = 0, end: float | None = None, rate: float = 30
-) -> tuple[list[int], NDArray[np.float32]]:
-    """A stretch as a stick figure: each joint's parent, and (frames, joints, 3) positions.
-
-    Y is up, and the unit is the file's. There is a bone from each joint to its parent, unless
-    that is -1. Joints that only carry the figure about, such as a root on the floor, are left out.
-    """
-    take = parse(file)
-    times = take.times(start, take.duration if end is None else min(end, take.duration), rate)
-    joints, parents = stick_figures.drawn(take)
-    return parents, take.positions(times)[:, joints].astype(np.float32)
 
 
 def _windows(take: Take) -> Generator[Piece, None, None]:
