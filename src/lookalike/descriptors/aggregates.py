@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
+from lookalike.arrays import Floats
 
 
 @dataclass(frozen=True)

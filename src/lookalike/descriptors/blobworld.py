@@ -7,18 +7,16 @@ the mixture: it discounts contrast, so that the edge between two regions is not 
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 from skimage.measure import label
 from skimage.segmentation import expand_labels, find_boundaries
 
+from lookalike.arrays import Array
 from lookalike.descriptors.color_spaces import lab
 from lookalike.descriptors.mixtures import halves, memberships
-
-Array = NDArray[Any]
 
 SCALES = (0.5, 1.0, 1.5, 2.0, 2.5, 3.0, 3.5)  # of the window, in pixels
 STEADY = 0.02  # change in polarity at which a window has taken in its texture

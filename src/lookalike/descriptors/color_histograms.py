@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from lookalike.descriptors.color_spaces import Array, Floats
+from lookalike.arrays import Array, Floats
 
 STEPS = (1, 3, 5, 7)  # pixels
 

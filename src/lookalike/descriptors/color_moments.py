@@ -6,7 +6,7 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from lookalike.descriptors.color_spaces import Array, Floats
+from lookalike.arrays import Array, Floats
 
 
 def moments(pixels: Array, order: int = 3, mixed: bool = True, spatial: bool = False) -> Floats:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from lookalike.descriptors.color_spaces import Array, Floats, oklab
+from lookalike.arrays import Array, Floats
+from lookalike.descriptors.color_spaces import oklab
 
 SAMPLES = 1024  # pixels that are clustered
 ROUNDS = 8

@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from lookalike.arrays import Array
 
 FRAME, STEP = 1024, 320  # samples, at 16 kHz
 TICKS = 50  # frames a second

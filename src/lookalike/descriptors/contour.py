@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from lookalike.arrays import Floats
 from lookalike.descriptors.shape_regions import art
 from lookalike.descriptors.silhouette import Mask, boundary
 
 Curve = NDArray[np.complexfloating[Any, Any]]  # (..., points) of x + iy, with y downwards
-Floats = NDArray[np.float32]
 
 POINTS = 96
 AHEAD = np.array([2, 6, 10, 14, 20, 28, 36, 44])  # the points whose heights are seen, each way

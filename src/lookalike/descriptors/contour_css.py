@@ -5,10 +5,9 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
+from lookalike.arrays import Doubles
 from lookalike.descriptors.contour import Curve, outline
 from lookalike.descriptors.silhouette import Mask
-
-Values = NDArray[np.float64]
 
 POINTS = 256
 SCALES = np.arange(3, 64, 0.5)  # of the Gaussian, in points; none outlasts a quarter of the way
@@ -18,7 +17,7 @@ GLOBALS = 4
 CSS_BITS = (6,) * GLOBALS + (7,) + (3,) * (PEAKS - 1) + (6,) * (PEAKS - 1)
 
 
-def curvature_scale_space(mask: Mask) -> Values:
+def curvature_scale_space(mask: Mask) -> Doubles:
     """(24,) from 0 to 1: four global measures, then the heights and the places of ten peaks.
 
     The measures are the circularity and eccentricity of the contour, and of it smoothed until it
@@ -42,7 +41,7 @@ def curvature_scale_space(mask: Mask) -> Values:
     return np.concatenate([_measures(curve), _measures(convex), peaks.ravel()])
 
 
-def quantise_css(values: Values) -> NDArray[np.int64]:
+def quantise_css(values: Doubles) -> NDArray[np.int64]:
     """(23,) levels of `CSS_BITS`: 112 bits in all. Each height is a share of the one before.
 
     The fields are as wide as MPEG-7's, but a fixed number of peaks needs no count.
@@ -56,7 +55,7 @@ def quantise_css(values: Values) -> NDArray[np.int64]:
     return np.rint([*63 * measures, *levels, *np.rint(64 * places[1:]) % 64]).astype(np.int64)
 
 
-def restore_css(levels: NDArray[np.int64]) -> Values:
+def restore_css(levels: NDArray[np.int64]) -> Doubles:
     """The (n, 24) values that (n, 23) levels stand for."""
     measures, first, ratios, places = np.split(levels, np.cumsum([GLOBALS, 1, PEAKS - 1]), axis=1)
     heights = np.hstack([first / 127, ratios / 7]).cumprod(axis=1)
@@ -74,7 +73,7 @@ def _summits(concave: NDArray[np.bool_]) -> tuple[NDArray[np.intp], NDArray[np.i
     return levels[last][::-1], (starts + stretches.sum(axis=1) // 2)[last][::-1]
 
 
-def _measures(curve: Curve) -> Values:
+def _measures(curve: Curve) -> Doubles:
     """Circularity and eccentricity: 1 and 0 for a circle, 0 and 1 for a line."""
     following = np.roll(curve, -1)
     area, perimeter = abs((curve.conj() * following).imag.sum()) / 2, abs(following - curve).sum()

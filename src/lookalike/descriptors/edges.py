@@ -8,7 +8,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
+from lookalike.arrays import Floats
+
 Extent = tuple[slice, slice]
 
 SIDE = 96  # pixels of the square in which edges are found

@@ -7,8 +7,8 @@ import itertools
 import cv2
 import numpy as np
 
+from lookalike.arrays import Floats
 from lookalike.descriptors import edges
-from lookalike.descriptors.edges import Floats
 
 WIDEST_LINE = 1 / 16  # of a drawing's extent; anything wider is paint
 LINED = 0.3  # the least share of a drawing's edges that belong to lines

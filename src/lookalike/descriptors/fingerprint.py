@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from lookalike.arrays import Floats
 from lookalike.geometry import Box
-
-Floats = NDArray[np.float32]
 
 RATE = 4  # samples a second
 ROWS, COLUMNS = 14, 24

@@ -7,12 +7,10 @@ mirrored picture gets the mirrored mixture.
 from __future__ import annotations
 
 import math
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from lookalike.arrays import Array
 
 ROUNDS = 12
 SETTLED = 2e-3  # gain in mean log-likelihood at which EM stops

@@ -6,14 +6,10 @@ are true in any format, and a mirror image only changes signs.
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
+from lookalike.arrays import Array
 from lookalike.geometry import Box
-
-Array = NDArray[Any]
 
 GRID = 16
 BITS = 1 << np.arange(GRID)

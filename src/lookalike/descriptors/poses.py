@@ -6,11 +6,9 @@ Positions are (frames, joints, 3) with Y up. A figure with no heading faces +Z.
 from __future__ import annotations
 
 import numpy as np
-from numpy.typing import NDArray
 
+from lookalike.arrays import Doubles
 from lookalike.media.joints import Body
-
-Doubles = NDArray[np.float64]
 
 POINTS = 13  # a head, and three joints of each limb
 # The standard build, in lengths of a leg.

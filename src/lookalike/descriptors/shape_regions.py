@@ -6,9 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from lookalike.arrays import Doubles
 from lookalike.descriptors.silhouette import Mask
-
-Values = NDArray[np.float64]
 
 RADIAL, ANGULAR = 3, 12
 # Levels are equally likely under an exponential law, as in MPEG-7. This rate suits doubled cosines.
@@ -18,7 +17,7 @@ HU_DEGREES = np.array([1, 2, 2, 2, 4, 3, 4])
 SKELETON_BINS = 6
 
 
-def art(mask: Mask) -> Values:
+def art(mask: Mask) -> Doubles:
     """(35,) magnitudes of the angular radial transform (Kim and Kim, 1999), as in MPEG-7.
 
     The disc is centred on the centroid and just holds the region. Radial orders vary slowest.
@@ -37,17 +36,17 @@ def art(mask: Mask) -> Values:
     return np.asarray(np.abs(radial @ angular).ravel()[1:] / mass.sum())
 
 
-def quantise_art(magnitudes: Values) -> NDArray[np.int64]:
+def quantise_art(magnitudes: Doubles) -> NDArray[np.int64]:
     """(35,) levels of `ART_BITS`: 140 bits in all."""
     return np.asarray(np.minimum(-16 * np.expm1(-ART_RATE * magnitudes), 15), np.int64)
 
 
-def restore_art(levels: NDArray[np.int64]) -> Values:
+def restore_art(levels: NDArray[np.int64]) -> Doubles:
     """The magnitudes that (..., 35) levels stand for."""
     return np.asarray(-np.log1p(-(levels + 0.5) / 16) / ART_RATE)
 
 
-def hu(mask: Mask) -> Values:
+def hu(mask: Mask) -> Doubles:
     """(7,) moment invariants (Hu, 1962), each as the root of its degree, so that they compare.
 
     Roots, unlike the usual logarithms, are steady near zero, where symmetric shapes lie. The
@@ -58,7 +57,7 @@ def hu(mask: Mask) -> Values:
     return np.asarray(np.sign(invariants) * np.abs(invariants) ** (1 / HU_DEGREES))
 
 
-def skeleton(mask: Mask) -> Values:
+def skeleton(mask: Mask) -> Doubles:
     """(48,) histogram, with a sum of 1, of the points of the medial axis (Blum, 1967).
 
     36 bins hold a point's inscribed radius against its distance from the centroid, and 6 each
@@ -90,7 +89,7 @@ def _reduced(mask: Mask, side: int) -> NDArray[np.float32]:
     return np.asarray(shares, np.float32)
 
 
-def _soft_bins(shares: Values) -> Values:
+def _soft_bins(shares: Doubles) -> Doubles:
     """(n, bins): each number from 0 to 1, divided between its two nearest bins."""
     places = np.minimum(shares, 1)[:, None] * (SKELETON_BINS - 1)
     return np.asarray(np.maximum(1 - np.abs(places - np.arange(SKELETON_BINS)), 0))

@@ -9,11 +9,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
+from lookalike.arrays import Doubles
 from lookalike.media.surface import Surface
-
-Values = NDArray[np.float64]
 
 WAVES = 12
 FREQUENCY = 6.0  # radians over the vertices' root mean square radius
@@ -27,7 +25,7 @@ WAVE_TOLERANCE = 3e-4  # over the root of the number of vertices, as rounding er
 SIZE_TOLERANCE, AREA_TOLERANCE = 1e-4, 2e-3  # quads have two areas, as they are split
 
 
-def digest(surface: Surface) -> Values:
+def digest(surface: Surface) -> Doubles:
     """(LENGTH,) numbers that half precision keeps exactly: measures, and means of plane waves."""
     points = surface.vertices - surface.vertices.mean(axis=0)
     size = np.sqrt(np.einsum("ni,ni->", points, points) / len(points))
@@ -47,10 +45,10 @@ class Identity:
     counts: tuple[int, int]
     size: float
     area: float
-    waves: Values  # (2, WAVES): as it is, and turned
+    waves: Doubles  # (2, WAVES): as it is, and turned
 
     @classmethod
-    def of(cls, digits: Values) -> Identity:
+    def of(cls, digits: Doubles) -> Identity:
         whole = np.reshape(digits, (-1, DIGITS)).astype(float) / UNIT @ BASE ** np.arange(DIGITS)
         values = (2 * whole / BASE**DIGITS - 1) * RANGES
         faces, vertices, size, area = values[:MEASURES].tolist()

@@ -8,13 +8,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from lookalike.arrays import Doubles
 from lookalike.descriptors import contour
 from lookalike.descriptors.solid_directions import DIRECTIONS
 from lookalike.media import rendering
 from lookalike.media.surface import Points, Surface
 from lookalike.media.upright import across
-
-Values = NDArray[np.float64]
 
 SIDE = 128
 VIEW_VALUES = 163  # in the summary of a contour
@@ -34,7 +33,7 @@ def depth_maps(surface: Surface) -> list[rendering.Depths]:
     return [rendering.depths(placed @ camera.T, surface.faces, SIDE) for camera in cameras]
 
 
-def shape_spectrum(maps: list[rendering.Depths]) -> Values:
+def shape_spectrum(maps: list[rendering.Depths]) -> Doubles:
     """(102,) shares of the area: at each shape index, then planar, then singular, as in MPEG-7.
 
     The index runs from 0 for a cap, through 0.5 for a saddle, to 1 for a cup. The standard fits
@@ -58,7 +57,7 @@ def shape_spectrum(maps: list[rendering.Depths]) -> Values:
     return np.asarray(counts / max(counts.sum(), 1))
 
 
-def shape_distributions(surface: Surface) -> Values:
+def shape_distributions(surface: Surface) -> Doubles:
     """(3, 32) histograms of D1, D2 and A3 (Osada and others, 2002), each with a sum of 1.
 
     Those are the distances of random points from the centre and from each other, relative to their
@@ -73,7 +72,7 @@ def shape_distributions(surface: Surface) -> Values:
     return np.array([_histogram(share, DISTRIBUTION_BINS) for share in shares]) / SAMPLES
 
 
-def multi_view(maps: list[rendering.Depths]) -> Values:
+def multi_view(maps: list[rendering.Depths]) -> Doubles:
     """(13, 163): each silhouette's `contour` summary, which has its ART too.
 
     That is the same however the view is turned or mirrored, so only the order of the views depends
@@ -87,7 +86,7 @@ def multi_view(maps: list[rendering.Depths]) -> Values:
     return np.asarray(summaries * (sizes / max(sizes.mean(), 1))[:, None])
 
 
-def _curvatures(heights: Points, where: NDArray[np.bool_]) -> tuple[Values, Values]:
+def _curvatures(heights: Points, where: NDArray[np.bool_]) -> tuple[Doubles, Doubles]:
     """The mean of the principal curvatures, which is negative on a cap, and half their gap."""
     smooth = cv2.GaussianBlur(heights, (2 * round(2 * BLUR) - 1,) * 2, BLUR)
     x, y = (cv2.Sobel(smooth, -1, *orders)[where] / 8 for orders in ((1, 0), (0, 1)))
@@ -98,7 +97,7 @@ def _curvatures(heights: Points, where: NDArray[np.bool_]) -> tuple[Values, Valu
     return mean, np.sqrt(np.maximum(mean**2 - gaussian, 0))
 
 
-def _histogram(shares: Values, bins: int) -> Values:
+def _histogram(shares: Doubles, bins: int) -> Doubles:
     """Each number from 0 to 1 is divided between its two nearest bins."""
     places = np.clip(shares * bins - 0.5, 0, bins - 1)
     lower = np.minimum(places.astype(int), bins - 2)

@@ -13,7 +13,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from scipy import fft, ndimage
 
-Floats = NDArray[np.float32]
+from lookalike.arrays import Floats
 
 RATE = 16_000
 FRAME, STEP = 512, 160  # 32 ms, every 10 ms

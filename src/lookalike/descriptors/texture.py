@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
+from lookalike.arrays import Floats
 
 SHORTEST_WAVE = 3.0  # pixels; a shorter one's filter would spill past the Nyquist frequency
 CIRCULAR = (1.25, 1.25)  # a filter's sigmas in wavelengths: along the wave, and along its crests

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
+from lookalike.arrays import Floats
 
 NEIGHBOURS = 8
 KINDS = NEIGHBOURS + 2  # an arc of 0 to 8 ones, or anything else

@@ -10,9 +10,9 @@ from typing import ClassVar
 
 import numpy as np
 
+from lookalike.arrays import Array, Floats
 from lookalike.features.base import Feature, Metric, check_choice, check_comparison
 from lookalike.features.keypoints import Keypoints
-from lookalike.indexes.layout import Array, Floats
 from lookalike.indexes.metric import Scan
 from lookalike.indexes.vectors import VectorLayout
 from lookalike.matching import distances

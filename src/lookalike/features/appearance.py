@@ -9,8 +9,8 @@ from typing import ClassVar
 
 import numpy as np
 
+from lookalike.arrays import Array, Floats
 from lookalike.features.base import Feature
-from lookalike.indexes.layout import Array, Floats
 from lookalike.indexes.vectors import Centred, VectorLayout, Vectors
 from lookalike.media.picture import Picture, Resolution
 from lookalike.models.dino import DEFAULT_MODEL, Dino

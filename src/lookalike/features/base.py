@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, ClassVar, Protocol, _ProtocolMeta, runtime_checkable
 
+from lookalike.arrays import Array, Floats, Ids
 from lookalike.errors import UsageError
-from lookalike.indexes.layout import Array, Floats, Ids, Layout
+from lookalike.indexes.layout import Layout
 from lookalike.indexes.vectors import Centred, Vectors
 from lookalike.media.picture import Picture, Resolution
 

@@ -10,10 +10,10 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
+from lookalike.arrays import Array, Floats
 from lookalike.errors import UsageError
 from lookalike.features.base import Feature, check_choice, check_comparison
 from lookalike.features.color_metric import Blocks, ColorMetric, Signatures, split, summary
-from lookalike.indexes.layout import Array, Floats
 from lookalike.indexes.metric import Scan
 from lookalike.indexes.vectors import VectorLayout
 from lookalike.matching import distances

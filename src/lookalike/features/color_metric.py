@@ -7,8 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
+from lookalike.arrays import Array, Floats, Ids
 from lookalike.features.base import Metric
-from lookalike.indexes.layout import Array, Floats, Ids
 from lookalike.indexes.metric import SHORTLIST, points, rerank
 from lookalike.matching.colors import layout_distances, overlap, palette_scores
 from lookalike.matching.distances import whitening

@@ -8,10 +8,10 @@ from typing import ClassVar
 
 import numpy as np
 
+from lookalike.arrays import Array
 from lookalike.descriptors.fingerprint import RATE, samples
 from lookalike.features.base import Feature
 from lookalike.geometry import Box
-from lookalike.indexes.layout import Array
 from lookalike.indexes.sequences import SequenceLayout
 from lookalike.media.picture import Picture, Resolution
 

@@ -8,8 +8,8 @@ from typing import ClassVar
 
 import numpy as np
 
+from lookalike.arrays import Array, Floats
 from lookalike.errors import UsageError
-from lookalike.indexes.layout import Array, Floats
 from lookalike.indexes.vectors import Centred, VectorLayout, Vectors
 from lookalike.media.kinds import KINDS
 from lookalike.media.picture import Picture, Resolution

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
+from lookalike.arrays import Array, Floats
 from lookalike.errors import LibraryError, UsageError
 from lookalike.features.base import Feature, check_choice
-from lookalike.indexes.layout import Array, Floats
 from lookalike.indexes.points import POINT, PointLayout, pack, shares_of
 from lookalike.media.picture import Picture, Resolution
 

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
+from lookalike.arrays import Array, Floats, Ids
 from lookalike.features.base import Feature, Metric, check_comparison, check_methods
-from lookalike.indexes.layout import Array, Floats, Ids
 from lookalike.indexes.metric import Scan, rerank
 from lookalike.indexes.vectors import VectorLayout
 from lookalike.matching.turns import turned_distances

@@ -10,10 +10,10 @@ from typing import ClassVar
 
 import numpy as np
 
+from lookalike.arrays import Array, Floats
 from lookalike.descriptors import places
 from lookalike.errors import UsageError
 from lookalike.features.base import Feature
-from lookalike.indexes.layout import Array, Floats
 from lookalike.indexes.sets import SetLayout, Sets
 from lookalike.media.picture import Picture, Resolution
 from lookalike.models.detr import DEFAULT_MODEL, MAX_SIDE, SIDE, Detections, Detr

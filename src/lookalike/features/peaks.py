@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
+from lookalike.arrays import Array
 from lookalike.descriptors.constellation import STEP, TICKS, constellation
 from lookalike.features.base import Feature
-from lookalike.indexes.layout import Array
 from lookalike.indexes.postings import PeakLayout
 from lookalike.media.picture import Resolution
 

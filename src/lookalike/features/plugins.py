@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
+from lookalike.arrays import Array, Floats
 from lookalike.errors import ModelError
 from lookalike.features.base import Feature, MetricFeature, VectorFeature
 from lookalike.features.imported import EXAMPLE_SLOPE, to_unit
-from lookalike.indexes.layout import Array, Floats
 from lookalike.indexes.vectors import Centred, VectorLayout, Vectors
 from lookalike.media.picture import Picture, Resolution
 

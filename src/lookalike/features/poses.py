@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
+from lookalike.arrays import Array, Floats, Ids
 from lookalike.descriptors import poses
 from lookalike.features.base import Feature, check_comparison
-from lookalike.indexes.layout import Array, Floats, Ids
 from lookalike.indexes.vectors import VectorLayout
 from lookalike.matching.distances import pairwise
 from lookalike.media.bvh import HOP, WINDOW

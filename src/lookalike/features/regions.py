@@ -8,9 +8,9 @@ from typing import ClassVar
 
 import numpy as np
 
+from lookalike.arrays import Array, Floats
 from lookalike.descriptors import color_wheel, places
 from lookalike.features.base import Feature
-from lookalike.indexes.layout import Array, Floats
 from lookalike.indexes.sets import SetLayout, Sets
 from lookalike.media.picture import Picture, Resolution
 

@@ -8,9 +8,9 @@ from typing import ClassVar
 
 import numpy as np
 
+from lookalike.arrays import Array, Floats
 from lookalike.errors import UsageError
 from lookalike.features.base import Feature, Metric, check_choice, check_comparison
-from lookalike.indexes.layout import Array, Floats
 from lookalike.indexes.metric import Scan
 from lookalike.indexes.vectors import VectorLayout
 from lookalike.matching import distances

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lookalike.arrays import Floats, Ids
 from lookalike.descriptors import contour
 from lookalike.descriptors.contour_css import GLOBALS
 from lookalike.features.base import Metric
-from lookalike.indexes.layout import Floats, Ids
 from lookalike.indexes.metric import Scan, rerank
 from lookalike.matching.distances import pairwise
 from lookalike.media.picture import Picture

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
+from lookalike.arrays import Array, Floats
 from lookalike.features.base import Feature, Metric, check_comparison, check_methods
-from lookalike.indexes.layout import Array, Floats
 from lookalike.indexes.metric import Scan
 from lookalike.indexes.vectors import VectorLayout
 from lookalike.matching import distances

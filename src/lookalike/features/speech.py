@@ -11,9 +11,9 @@ from typing import ClassVar
 
 import numpy as np
 
+from lookalike.arrays import Array
 from lookalike.errors import UsageError
 from lookalike.features.base import Feature
-from lookalike.indexes.layout import Array
 from lookalike.indexes.transcripts import RECIPE_PREFIX, TranscriptLayout, encode
 from lookalike.media.picture import Resolution
 from lookalike.media.subtitles import Cue

@@ -9,9 +9,9 @@ from typing import ClassVar
 
 import numpy as np
 
+from lookalike.arrays import Array, Floats, Ids
 from lookalike.errors import UsageError
 from lookalike.features.base import Feature, Metric, check_comparison, check_methods
-from lookalike.indexes.layout import Array, Floats, Ids
 from lookalike.indexes.metric import Scan
 from lookalike.indexes.vectors import VectorLayout
 from lookalike.matching import distances

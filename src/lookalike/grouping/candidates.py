@@ -7,11 +7,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from lookalike.arrays import Array, Floats
 from lookalike.descriptors.fingerprint import FLAT, hashes
 from lookalike.grouping.corpus import Corpus
 from lookalike.indexes import hashing
 from lookalike.indexes.hashing import NO_KEY, Hyperplanes, MinHash, Pairs
-from lookalike.indexes.layout import Array, Floats
 from lookalike.indexes.points import MOST_WORDS
 from lookalike.indexes.vectors import unit_rows
 

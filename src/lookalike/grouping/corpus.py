@@ -13,10 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from lookalike.arrays import Array, Ids
 from lookalike.errors import UnreadableError
 from lookalike.features.base import Feature
 from lookalike.features.keypoints import Keypoints
-from lookalike.indexes.layout import Array, Ids
 from lookalike.media.kinds import PICTURES
 from lookalike.media.picture import Resolution
 from lookalike.retrieval.examples import Example

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lookalike.arrays import Array
 from lookalike.descriptors.fingerprint import RATE, SAMPLE, detail
 from lookalike.grouping import stills
 from lookalike.grouping.corpus import Corpus
 from lookalike.grouping.links import Link
-from lookalike.indexes.layout import Array
 from lookalike.indexes.vectors import unit_rows
 from lookalike.matching.alignment import MARGIN, Alignment, Clip, align
 from lookalike.store import videos

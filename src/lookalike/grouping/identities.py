@@ -9,10 +9,10 @@ from typing import Protocol, runtime_checkable
 
 import numpy as np
 
+from lookalike.arrays import Array
 from lookalike.features.base import Feature
 from lookalike.grouping.comparing import Pair
 from lookalike.grouping.corpus import Shelf
-from lookalike.indexes.layout import Array
 from lookalike.store import contents
 
 REACH = 4  # others that each is linked to, as the user may have set some apart

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lookalike.arrays import Array, Ids
 from lookalike.descriptors.constellation import FAN, PARTNER_BITS, TICKS
 from lookalike.features.peaks import Peaks
 from lookalike.grouping.comparing import Relations
@@ -15,7 +16,6 @@ from lookalike.grouping.corpus import Shelf
 from lookalike.grouping.films import MOST, SHORTEST, Shared
 from lookalike.grouping.links import Link
 from lookalike.indexes import hashing
-from lookalike.indexes.layout import Array, Ids
 from lookalike.ingest.report import Progress
 from lookalike.matching.constellations import Constellation, Run, best_offsets, least_evidence
 from lookalike.retrieval.excerpts import peaks_during

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from lookalike.indexes.layout import Array, Floats, Ids
+from lookalike.arrays import Array, Floats, Ids
 
 SHRINKING, LEAST_RADIUS = 0.88, 0.8  # of the blur, in slots
 ROUNDS = 12  # of swaps for each blur

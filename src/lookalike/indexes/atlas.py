@@ -13,8 +13,8 @@ from functools import cached_property
 
 import numpy as np
 
+from lookalike.arrays import Floats, Ids
 from lookalike.indexes.arranging import in_grid, share_out
-from lookalike.indexes.layout import Floats, Ids
 from lookalike.indexes.projection import DIMENSIONS
 
 WHOLE_AT_ONCE, PART_AT_ONCE = 4096, 256  # points that are arranged with no sample

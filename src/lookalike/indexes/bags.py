@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from lookalike.indexes.layout import Floats, Ids
+from lookalike.arrays import Floats, Ids
 
 
 def tfidf_cosine(counts: sparse.csr_array, words: Ids, idf: Floats) -> Floats:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from lookalike.indexes.layout import Array, Floats
+from lookalike.arrays import Array, Floats
 
 SHORTLIST = 250
 # Places down a list of neighbours over which a link, and a row's worth, fall by a factor of e.

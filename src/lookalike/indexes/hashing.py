@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike.indexes.layout import Array, Floats, Ids
+from lookalike.arrays import Array, Floats, Ids
 
 Keys = NDArray[np.uint64]
 Pairs = NDArray[np.int64]  # (n, 2) rows, the lower first

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numba import njit
 
+from lookalike.arrays import Array, Floats, Ids
 from lookalike.indexes.hamming import popcount
-from lookalike.indexes.layout import Array, Arrays, Floats, Ids
+from lookalike.indexes.layout import Arrays
 from lookalike.indexes.points import MOST_WORDS
 
 if TYPE_CHECKING:

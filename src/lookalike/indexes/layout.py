@@ -6,12 +6,10 @@ from collections.abc import Sequence
 from typing import Any, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from lookalike.arrays import Array, Ids
+
 Arrays = dict[str, Array]
-Ids = NDArray[np.int64]
-Floats = NDArray[np.float32]
 
 
 class Layout(Protocol):

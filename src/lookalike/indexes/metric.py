@@ -7,7 +7,7 @@ from typing import Protocol, runtime_checkable
 
 import numpy as np
 
-from lookalike.indexes.layout import Array, Floats, Ids
+from lookalike.arrays import Array, Floats, Ids
 from lookalike.matching import distances
 
 SHORTLIST = 100  # rows that a costly distance re-ranks

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lookalike.indexes.layout import Array, Arrays, Ids
+from lookalike.arrays import Array, Ids
+from lookalike.indexes.layout import Arrays
 
 # `place` packs tile, y and x, the last two as shares of the picture's sides. Size is a logarithm.
 # Points come in order of tile.

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lookalike.arrays import Array, Ids
 from lookalike.descriptors.constellation import PEAK, hashes, ranges
-from lookalike.indexes.layout import Array, Arrays, Ids
+from lookalike.indexes.layout import Arrays
 
 MOST_POSTINGS = 2_000_000  # that one look-up reads
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from lookalike.indexes.layout import Array, Floats
+from lookalike.arrays import Array, Floats
 
 DIMENSIONS = 32
 NEGLIGIBLE = 1e-6  # of the greatest variance; below it is only rounding

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lookalike.arrays import Array, Floats, Ids
 from lookalike.descriptors.fingerprint import FLAT, SAMPLE
-from lookalike.indexes.layout import Array, Arrays, Floats, Ids
+from lookalike.indexes.layout import Arrays
 
 NEIGHBOURS = 24
 RADIUS = 18  # bits of 64

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from lookalike.indexes.layout import Array, Arrays, Ids
+from lookalike.arrays import Array, Ids
+from lookalike.indexes.layout import Arrays
 
 
 @dataclass(frozen=True)

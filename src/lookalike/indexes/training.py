@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike.indexes.layout import Array, Ids
+from lookalike.arrays import Array, Ids
 from lookalike.indexes.vocabulary import Descriptors, Vocabulary
 
 ITERATIONS = 12

@@ -9,7 +9,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from lookalike.indexes.layout import Array, Arrays, Ids
+from lookalike.arrays import Array, Ids
+from lookalike.indexes.layout import Arrays
 from lookalike.media.subtitles import Cue
 
 RECIPE_PREFIX = "transcript/"  # by which the store knows such values

@@ -9,8 +9,9 @@ from functools import cached_property
 
 import numpy as np
 
+from lookalike.arrays import Array, Floats, Ids
 from lookalike.indexes import quantised
-from lookalike.indexes.layout import Array, Arrays, Floats, Ids
+from lookalike.indexes.layout import Arrays
 
 CODED_ROWS = 16_384  # a smaller part is scanned exactly, in a few milliseconds
 # Of a coded part, the rows to check exactly: at least, and for each of its rows among the best.

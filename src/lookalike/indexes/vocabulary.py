@@ -12,7 +12,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from lookalike.indexes.layout import Array, Floats, Ids
+from lookalike.arrays import Array, Floats, Ids
 
 Descriptors = NDArray[np.uint8]
 Signatures = NDArray[np.uint64]  # (n, 2)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from lookalike.indexes.layout import Array
+from lookalike.arrays import Array
 from lookalike.store import cards, contents, files, marks
 from lookalike.store.catalogue import Db, scalar
 from lookalike.store.files import File, Stamp, State

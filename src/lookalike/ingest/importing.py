@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lookalike import features
+from lookalike.arrays import Array
 from lookalike.errors import UsageError
 from lookalike.features.base import Feature
 from lookalike.features.imported import Imported, to_unit
-from lookalike.indexes.layout import Array
 from lookalike.ingest import recipes
 from lookalike.ingest.names import Names
 from lookalike.media.matrices import Label

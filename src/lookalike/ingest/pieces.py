@@ -8,8 +8,8 @@ from itertools import islice
 
 import numpy as np
 
+from lookalike.arrays import Array
 from lookalike.features.base import Feature
-from lookalike.indexes.layout import Array
 from lookalike.indexes.vectors import unit_rows
 from lookalike.ingest import watchdog
 from lookalike.ingest.items import THUMBNAIL, thumbnail

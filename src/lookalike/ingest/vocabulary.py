@@ -12,9 +12,9 @@ from pathlib import Path
 
 import numpy as np
 
+from lookalike.arrays import Array
 from lookalike.errors import LibraryError, UnreadableError, UsageError
 from lookalike.features.keypoints import INDEX_PATHS, Keypoints
-from lookalike.indexes.layout import Array
 from lookalike.indexes.points import MOST_WORDS
 from lookalike.ingest import recipes, watchdog
 from lookalike.ingest.pool import WorkerLostError

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 
+from lookalike.arrays import Array
 from lookalike.errors import UsageError
 from lookalike.features import REGISTRY, plugins
 from lookalike.features.imported import Imported
-from lookalike.indexes.layout import Array
 from lookalike.indexes.vectors import VectorLayout
 from lookalike.ingest import importing, recipes
 from lookalike.ingest.names import printable

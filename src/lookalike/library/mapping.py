@@ -7,10 +7,10 @@ from typing import Unpack
 
 import numpy as np
 
+from lookalike.arrays import Ids
 from lookalike.errors import UsageError
 from lookalike.indexes.arranging import in_line
 from lookalike.indexes.atlas import Atlas
-from lookalike.indexes.layout import Ids
 from lookalike.library.base import Base
 from lookalike.retrieval import maps, pages
 from lookalike.retrieval.filters import Filters, condition_of

@@ -10,8 +10,8 @@ from typing import Unpack
 
 import numpy as np
 
+from lookalike.arrays import Array
 from lookalike.errors import UsageError
-from lookalike.indexes.layout import Array
 from lookalike.library.base import Base, feature_names
 from lookalike.retrieval.bare import BareVector
 from lookalike.retrieval.examples import Example

@@ -6,14 +6,12 @@ A binding gives each term a thing of its own. It is as good as its worst term or
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from lookalike.arrays import Array
 from lookalike.matching.relations import RELATIONS, Places
-
-Array = NDArray[Any]
 
 GOOD = 0.5
 MISPLACED = 0.2  # the right things in the wrong places still rank above other things

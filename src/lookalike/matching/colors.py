@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import numpy as np
-from numpy.typing import NDArray
 
+from lookalike.arrays import Floats
 from lookalike.matching.distances import l2, transport
-
-Floats = NDArray[np.float32]
 
 AXES = np.array([0.6, 1.2, 1.2], np.float32)  # lightness counts half, as surfaces are lit unevenly
 VIVID = 40  # the chroma at which more of it stops mattering

@@ -6,11 +6,9 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from lookalike.descriptors.constellation import BINS, TICKS, Array
-
-Ids = NDArray[np.int64]
+from lookalike.arrays import Array, Ids
+from lookalike.descriptors.constellation import BINS, TICKS
 
 SURVIVAL = 0.4  # share of peaks that a match is expected to keep
 CONTEXT = 2 * TICKS  # either side of a peak, over which the chance of meeting it is judged

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 from numba import njit
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
+from lookalike.arrays import Floats
 
 NEAR = 0.1  # of the perimeter: peaks further apart than this are not the same
 RIVAL = 0.7  # a peak this high, beside the highest, may be the highest in another drawing

@@ -11,9 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from lookalike.arrays import Array
 from lookalike.errors import UsageError
-
-Array = NDArray[Any]
 
 FOR_VECTORS = ("l1", "l2", "minkowski", "angle", "correlation", "mahalanobis")
 FOR_HISTOGRAMS = (*FOR_VECTORS, "chi2", "hellinger", "intersection", "kl")

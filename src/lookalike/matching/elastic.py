@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
+from lookalike.arrays import Floats
 
 STARTS = 4  # rigid alignments that are refined
 SLACK = 0.12  # of the perimeter: how far a point may slide from its rigid match

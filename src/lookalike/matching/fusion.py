@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from lookalike.arrays import Array
 
 PEERS = 15
 # With no labels, the best are taken for right, and all beyond a margin for wrong.

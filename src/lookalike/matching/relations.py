@@ -7,12 +7,11 @@ Mirroring both swaps left with right and changes nothing else, to the last bit.
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from lookalike.arrays import Array
 
 CLEAR = 2 / 3  # of the narrower thing's width: a shift by this much is wholly to one side
 NEAR = 0.12  # gaps at the edge of "yes", in long sides of the picture

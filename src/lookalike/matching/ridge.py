@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from lookalike.arrays import Array
 
 RIDGE = 0.5
 UNMARKED_WEIGHT = 4  # of all the unmarked rows together, in multiples of all the wanted ones

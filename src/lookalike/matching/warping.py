@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
+from lookalike.arrays import Floats
+
 Frames = NDArray[np.int64]
 
 MOST_STEP = 3  # frames of the long sequence for one of the query

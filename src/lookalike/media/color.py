@@ -4,10 +4,9 @@ import io
 from functools import lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image, ImageCms
 
-Floats = NDArray[np.float32]
+from lookalike.arrays import Floats
 
 # Code points of ITU-T H.273, by which AVIF and HEIC name their colours.
 _PQ, _HLG = 16, 18

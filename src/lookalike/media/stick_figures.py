@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lookalike.media.takes import Doubles, Take
+from lookalike.arrays import Doubles
+from lookalike.media.takes import Take
 
 if TYPE_CHECKING:
     from PIL.Image import Image

@@ -10,9 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from lookalike.arrays import Doubles
 from lookalike.media.joints import Body, body_of
-
-Doubles = NDArray[np.float64]
 
 Z_UP_TO_Y_UP = np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]])
 GLANCES = 32  # frames that tell which way is up, and how long the bones are

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from safetensors import SafetensorError
 
+from lookalike.arrays import Floats
 from lookalike.errors import ModelError
-from lookalike.models.weights import Floats
 
 _PARSE_ERRORS = (SafetensorError, ValueError, LookupError, TypeError, RuntimeError)
 

@@ -8,11 +8,12 @@ from typing import Any
 import cv2
 import numpy as np
 
+from lookalike.arrays import Floats
 from lookalike.models import checkpoint, vit
 from lookalike.models import dino_files as files
 from lookalike.models.cache import Facts, Notify
 from lookalike.models.graph import Graph
-from lookalike.models.weights import Affine, Floats, Weights
+from lookalike.models.weights import Affine, Weights
 
 
 def build(paths: Mapping[str, Path], folder: Path, notify: Notify | None) -> Facts:

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 
 from onnx import TensorProto
 
+from lookalike.arrays import Floats
 from lookalike.models import fp16, int8
 from lookalike.models.graph import Graph
-from lookalike.models.weights import Affine, Floats
+from lookalike.models.weights import Affine
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from safetensors import safe_open
 
-Floats = NDArray[np.float32]
+from lookalike.arrays import Floats
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ from typing import NoReturn
 
 import numpy as np
 
+from lookalike.arrays import Array
 from lookalike.errors import UsageError
 from lookalike.features.base import Feature
 from lookalike.features.imported import Imported, to_unit
-from lookalike.indexes.layout import Array
 from lookalike.retrieval.examples import Example
 from lookalike.store.catalogue import Db
 

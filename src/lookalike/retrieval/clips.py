@@ -9,9 +9,9 @@ from itertools import groupby
 
 import numpy as np
 
+from lookalike.arrays import Array
 from lookalike.descriptors.fingerprint import RATE, SAMPLE
 from lookalike.features.fingerprint import Fingerprint
-from lookalike.indexes.layout import Array
 from lookalike.indexes.sequences import Sequences
 from lookalike.matching.alignment import MARGIN, SHORTEST, Alignment, Clip, align, candidates
 from lookalike.retrieval import pages

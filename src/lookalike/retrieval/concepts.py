@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lookalike.arrays import Array, Floats, Ids
 from lookalike.features.base import Feature, MetricFeature, TextFeature, VectorFeature
-from lookalike.indexes.layout import Array, Floats, Ids
 from lookalike.indexes.vectors import Vectors, unit_rows
 from lookalike.ingest.items import THUMBNAIL, thumbnail
 from lookalike.matching import ridge

@@ -7,8 +7,8 @@ from functools import reduce
 
 import numpy as np
 
+from lookalike.arrays import Array, Floats, Ids
 from lookalike.features.base import MetricFeature, VectorFeature
-from lookalike.indexes.layout import Array, Floats, Ids
 from lookalike.indexes.metric import points, spread
 from lookalike.indexes.vectors import Vectors, unit_rows
 from lookalike.retrieval.sources import Sources

@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from lookalike import timecode
+from lookalike.arrays import Array
 from lookalike.errors import UsageError
 from lookalike.features.base import Feature
 from lookalike.features.imported import Imported
-from lookalike.indexes.layout import Array
 from lookalike.media import kinds
 from lookalike.media.picture import Resolution
 from lookalike.retrieval.hits import Hit

@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from lookalike.arrays import Array, Ids
 from lookalike.descriptors.constellation import PEAK, TICKS, probes
 from lookalike.features.peaks import ASKED, Peaks, peaks_of
-from lookalike.indexes.layout import Array, Ids
 from lookalike.indexes.postings import Postings
 from lookalike.matching.constellations import Constellation, Run, best_offsets, least_evidence
 from lookalike.media.windows import HOP, RATE, WINDOW, Window

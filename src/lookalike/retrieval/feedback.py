@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from lookalike.arrays import Floats
 from lookalike.features.base import Feature, MetricFeature, VectorFeature
-from lookalike.indexes.layout import Floats
 from lookalike.retrieval.query import Query
 from lookalike.retrieval.sources import Sources
 

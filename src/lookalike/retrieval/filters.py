@@ -14,8 +14,8 @@ from typing import TypedDict
 
 import numpy as np
 
+from lookalike.arrays import Ids
 from lookalike.errors import UsageError
-from lookalike.indexes.layout import Ids
 from lookalike.ingest import disks
 from lookalike.media.kinds import KINDS
 from lookalike.retrieval import labels, where

@@ -8,7 +8,7 @@ from functools import reduce
 
 import numpy as np
 
-from lookalike.indexes.layout import Array, Floats, Ids
+from lookalike.arrays import Array, Floats, Ids
 from lookalike.matching import fusion
 from lookalike.retrieval.scores import Ranking, in_order
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from lookalike.arrays import Floats
 from lookalike.geometry import Box
-from lookalike.indexes.layout import Floats
 from lookalike.media.kinds import PICTURES
 from lookalike.media.metadata import Metadata
 from lookalike.store.coverage import Coverage

@@ -8,8 +8,8 @@ from functools import reduce
 
 import numpy as np
 
+from lookalike.arrays import Array, Floats, Ids
 from lookalike.errors import UsageError
-from lookalike.indexes.layout import Array, Floats, Ids
 from lookalike.retrieval import concepts, logic
 from lookalike.retrieval.hits import GOOD
 from lookalike.retrieval.scores import Ranking

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike.indexes.layout import Array, Floats, Ids
+from lookalike.arrays import Array, Floats, Ids
 from lookalike.indexes.vectors import Centred, unit_rows
 
 UNLIKE_PULL = 0.3  # Rocchio's weight for unwanted examples

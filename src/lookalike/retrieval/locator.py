@@ -9,12 +9,12 @@ from collections.abc import Collection, Iterable
 
 import numpy as np
 
+from lookalike.arrays import Floats, Ids
 from lookalike.descriptors.sift import Points
 from lookalike.features.keypoints import Keypoints
 from lookalike.geometry import Box
 from lookalike.indexes import bags
 from lookalike.indexes.inverted import InvertedFile
-from lookalike.indexes.layout import Floats, Ids
 from lookalike.indexes.points import POINT, tile_of
 from lookalike.matching import outlines
 from lookalike.retrieval import pages

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from lookalike.arrays import Array, Floats, Ids
 from lookalike.errors import UsageError
 from lookalike.features.base import VectorFeature
 from lookalike.features.imported import Imported
 from lookalike.features.keypoints import Keypoints
 from lookalike.features.motion import Motion
-from lookalike.indexes.layout import Array, Floats, Ids
 from lookalike.indexes.vectors import unit_rows
 from lookalike.retrieval.examples import Example
 from lookalike.retrieval.hits import GOOD, confidence

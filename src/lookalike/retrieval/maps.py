@@ -10,11 +10,11 @@ from typing import TypeGuard
 
 import numpy as np
 
+from lookalike.arrays import Floats, Ids
 from lookalike.errors import UsageError
 from lookalike.features.base import Feature, MetricFeature, VectorFeature
 from lookalike.indexes import projection
 from lookalike.indexes.atlas import Atlas, Place
-from lookalike.indexes.layout import Floats, Ids
 from lookalike.indexes.metric import points
 from lookalike.indexes.vectors import Vectors
 from lookalike.retrieval.early import Plain

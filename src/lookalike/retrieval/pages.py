@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lookalike.indexes.layout import Floats, Ids
+from lookalike.arrays import Floats, Ids
 from lookalike.retrieval.filters import Condition
 from lookalike.retrieval.hits import GOOD, Hit
 from lookalike.retrieval.where import HEIGHT, WIDTH

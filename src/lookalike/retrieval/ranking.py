@@ -8,10 +8,10 @@ from statistics import fmean
 
 import numpy as np
 
+from lookalike.arrays import Ids
 from lookalike.errors import UsageError
 from lookalike.features.base import Feature, TextFeature, VectorFeature
 from lookalike.features.objects import Objects
-from lookalike.indexes.layout import Ids
 from lookalike.retrieval import looks, resemblance, scenes, signals
 from lookalike.retrieval.fusion import fuse, without
 from lookalike.retrieval.query import PARTS, Query

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from lookalike.arrays import Ids
 from lookalike.errors import UsageError
 from lookalike.features.base import Feature, MetricFeature, TextFeature, VectorFeature
 from lookalike.features.keypoints import Keypoints
 from lookalike.features.motion import Motion
 from lookalike.features.poses import Poses
-from lookalike.indexes.layout import Ids
 from lookalike.retrieval import feedback, looks, scenes, signals, stretches
 from lookalike.retrieval.examples import Example
 from lookalike.retrieval.fusion import fuse

@@ -11,13 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from lookalike import palette
+from lookalike.arrays import Array, Floats, Ids
 from lookalike.descriptors import places
 from lookalike.errors import UsageError
 from lookalike.features.base import Feature
 from lookalike.features.objects import Objects
 from lookalike.features.regions import Regions
 from lookalike.geometry import Box
-from lookalike.indexes.layout import Array, Floats, Ids
 from lookalike.indexes.sets import Sets
 from lookalike.matching.bindings import Candidates, best_bindings, best_of_each
 from lookalike.matching.relations import RELATIONS

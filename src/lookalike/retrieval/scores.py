@@ -8,7 +8,7 @@ from functools import reduce
 
 import numpy as np
 
-from lookalike.indexes.layout import Array, Floats, Ids
+from lookalike.arrays import Array, Floats, Ids
 from lookalike.retrieval.hits import GOOD, Hit
 
 # A good match is at under half the usual distance, or stands out by this many deviations.

@@ -14,10 +14,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from lookalike import timecode
+from lookalike.arrays import Array
 from lookalike.errors import UnreadableError, UsageError, reason
 from lookalike.features.base import Feature
 from lookalike.geometry import Box
-from lookalike.indexes.layout import Array
 from lookalike.ingest.pieces import values_of
 from lookalike.media import kinds
 from lookalike.media.formats import is_video

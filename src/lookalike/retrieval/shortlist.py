@@ -9,10 +9,10 @@ from functools import cache, partial
 
 import numpy as np
 
+from lookalike.arrays import Floats, Ids
 from lookalike.errors import UsageError
 from lookalike.features.base import Feature, TextFeature, VectorFeature
 from lookalike.features.keypoints import Keypoints
-from lookalike.indexes.layout import Floats, Ids
 from lookalike.indexes.vectors import Vectors
 from lookalike.retrieval import looks, structures
 from lookalike.retrieval.early import Plain

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from lookalike.arrays import Floats, Ids
 from lookalike.features.keypoints import Keypoints
 from lookalike.geometry import Box
-from lookalike.indexes.layout import Floats, Ids
 from lookalike.retrieval import locate
 from lookalike.retrieval.examples import Example
 from lookalike.retrieval.hits import Hit

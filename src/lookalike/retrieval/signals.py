@@ -9,6 +9,7 @@ from functools import reduce
 import numpy as np
 
 from lookalike import palette
+from lookalike.arrays import Array, Floats, Ids
 from lookalike.errors import UsageError
 from lookalike.features.base import (
     Feature,
@@ -19,7 +20,6 @@ from lookalike.features.base import (
     VectorFeature,
 )
 from lookalike.indexes import diffusion
-from lookalike.indexes.layout import Array, Floats, Ids
 from lookalike.media.picture import Resolution
 from lookalike.retrieval.early import Plain, joint
 from lookalike.retrieval.examples import Example

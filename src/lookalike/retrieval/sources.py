@@ -12,10 +12,11 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from lookalike import features as registry
+from lookalike.arrays import Ids
 from lookalike.errors import LibraryError
 from lookalike.features.base import Feature
 from lookalike.features.plugins import Absent
-from lookalike.indexes.layout import Arrays, Ids
+from lookalike.indexes.layout import Arrays
 from lookalike.indexes.vectors import Vectors
 from lookalike.ingest import recipes
 from lookalike.store import contents

@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lookalike.arrays import Array, Floats, Ids
 from lookalike.errors import UsageError
 from lookalike.features import poses
 from lookalike.features.base import Feature
 from lookalike.features.poses import POSE, RATE, Poses, Windows
-from lookalike.indexes.layout import Array, Floats, Ids
 from lookalike.matching.warping import MOST_STEP, Paths, warp
 from lookalike.media.bvh import HOP
 from lookalike.retrieval import signals

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lookalike.arrays import Floats, Ids
 from lookalike.features.base import VectorFeature
 from lookalike.indexes import spatial
-from lookalike.indexes.layout import Floats, Ids
 from lookalike.indexes.metric import points, spread
 from lookalike.indexes.spatial import check
 from lookalike.indexes.vectors import Vectors

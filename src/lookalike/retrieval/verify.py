@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lookalike.arrays import Array, Floats
 from lookalike.descriptors.sift import UNIT, Points
 from lookalike.features.keypoints import Keypoints, scale_for
 from lookalike.geometry import Box
-from lookalike.indexes.layout import Array, Floats
 from lookalike.indexes.points import tile_of
 from lookalike.indexes.vectors import unit_rows
 from lookalike.matching import homography, outlines

@@ -8,11 +8,11 @@ from functools import cached_property
 
 import numpy as np
 
+from lookalike.arrays import Floats
 from lookalike.descriptors import sift, views
 from lookalike.descriptors.sift import Grey, Points
 from lookalike.features.keypoints import TILE_LEVELS, Keypoints
 from lookalike.geometry import Box
-from lookalike.indexes.layout import Floats
 from lookalike.indexes.vectors import unit_rows
 from lookalike.matching.homography import Matrix
 from lookalike.media.picture import Resolution

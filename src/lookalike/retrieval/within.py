@@ -7,9 +7,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from lookalike.arrays import Floats, Ids
 from lookalike.errors import UsageError
 from lookalike.features.base import Feature, MetricFeature, TextFeature, VectorFeature
-from lookalike.indexes.layout import Floats, Ids
 from lookalike.retrieval import looks, shortlist, signals
 from lookalike.retrieval.early import Plain
 from lookalike.retrieval.hits import Hit

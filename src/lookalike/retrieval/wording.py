@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from lookalike.indexes.layout import Floats, Ids
+from lookalike.arrays import Floats, Ids
 from lookalike.media.subtitles import Cue
 from lookalike.retrieval import pages
 from lookalike.retrieval.filters import JOINED, Condition

@@ -6,14 +6,8 @@ from functools import cache
 
 import numpy as np
 
-from lookalike.segmentation.glimpses import (
-    RELATED,
-    SPARSE,
-    UNRELATED,
-    Floats,
-    MeasuredFootage,
-    Span,
-)
+from lookalike.arrays import Floats
+from lookalike.segmentation.glimpses import RELATED, SPARSE, UNRELATED, MeasuredFootage, Span
 
 LEAST_CHANGE = 3.0  # grey levels
 NEARBY = 0.26  # seconds either side of a step, over which a shot's own change is judged

@@ -9,7 +9,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike.segmentation.glimpses import SPARSE, UNRELATED, Floats, MeasuredFootage, Pixels, Span
+from lookalike.arrays import Floats
+from lookalike.segmentation.glimpses import SPARSE, UNRELATED, MeasuredFootage, Pixels, Span
 
 Indices = NDArray[np.intp]
 

@@ -12,9 +12,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from lookalike.arrays import Floats
+
 Times = NDArray[np.float64]
 Pixels = NDArray[np.uint8]
-Floats = NDArray[np.float32]
 Span = tuple[int, int]  # the last frame purely of one shot, and the first purely of the next
 
 CENTRE = np.s_[12:60, 16:112]  # clear of the usual bars, and of most logos and captions

@@ -15,8 +15,9 @@ from pathlib import Path
 
 import numpy as np
 
+from lookalike.arrays import Array
 from lookalike.errors import LibraryError
-from lookalike.indexes.layout import Array, Arrays
+from lookalike.indexes.layout import Arrays
 
 SMALL_BYTES = 4 << 20  # a folder up to this size is hashed whenever it is loaded
 VERIFIED = "verified"  # not in the catalogue, so that a search can renew it without a lock

@@ -13,7 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lookalike.indexes.layout import Arrays, Ids, Layout
+from lookalike.arrays import Ids
+from lookalike.indexes.layout import Arrays, Layout
 from lookalike.store import arrays as stored
 from lookalike.store.catalogue import SEGMENTS, Catalogue, Db, scalar
 

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from lookalike.arrays import Floats
 from lookalike.errors import UsageError
-from lookalike.indexes.layout import Floats
 from lookalike.indexes.spatial.base import Index
 from lookalike.indexes.spatial.boxes import Grid, Quadtree, RTree
 from lookalike.indexes.spatial.coded import Lsh, Quantised

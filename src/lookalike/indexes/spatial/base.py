@@ -9,8 +9,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from lookalike.arrays import Array, Floats, Ids
 from lookalike.errors import UsageError
-from lookalike.indexes.layout import Array, Floats, Ids
 
 Mask = NDArray[np.bool_]
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lookalike.indexes.layout import Floats, Ids
+from lookalike.arrays import Floats, Ids
 from lookalike.indexes.spatial.base import Bounding, spaced, spans
 
 CELL_ROWS, LEAF_ROWS = 8, 128

@@ -6,9 +6,9 @@ import math
 
 import numpy as np
 
+from lookalike.arrays import Floats, Ids
 from lookalike.indexes import quantised
 from lookalike.indexes.hashing import Hyperplanes
-from lookalike.indexes.layout import Floats, Ids
 from lookalike.indexes.spatial.base import Structure, spans, squared
 
 TABLES, BITS = 24, 32

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from lookalike.indexes.layout import Array, Floats, Ids
+from lookalike.arrays import Array, Floats, Ids
 from lookalike.indexes.spatial.base import Bounding, spans, squared
 
 PAGE_ROWS = 64

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from lookalike.indexes.layout import Floats, Ids
+from lookalike.arrays import Floats, Ids
 from lookalike.indexes.spatial.base import ROUNDING, Bounding, Index, Structure, spaced, squared
 
 SAMPLE = 4096  # rows that axes are fitted to

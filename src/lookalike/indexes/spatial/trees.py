@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from lookalike.indexes.layout import Floats, Ids
+from lookalike.arrays import Floats, Ids
 from lookalike.indexes.spatial.base import ROUNDING, Structure
 
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike.arrays import Array
-from lookalike.descriptors.fingerprint import COLUMNS, ROWS, Floats, thumbnails
+from lookalike.arrays import Array, Floats
+from lookalike.descriptors.fingerprint import COLUMNS, ROWS, thumbnails
 from lookalike.geometry import Box
 
 SIDES = (1.0, 0.92, 0.85, 0.78, 0.71, 0.65)  # shares of the source's sides that a crop may keep

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from lookalike.arrays import Array
-from lookalike.descriptors.fingerprint import RATE, Floats
+from lookalike.arrays import Array, Floats
+from lookalike.descriptors.fingerprint import RATE
 from lookalike.geometry import Box
 from lookalike.matching.alignment.crops import CROPS, cells_in, mask_of, uncrop
 from lookalike.matching.alignment.footage import Clip, Source, overlap

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike.arrays import Array
+from lookalike.arrays import Array, Floats
 from lookalike.descriptors.bars import content_box
-from lookalike.descriptors.fingerprint import FLAT, RATE, Floats, hashes, is_flat, thumbnails
+from lookalike.descriptors.fingerprint import FLAT, RATE, hashes, is_flat, thumbnails
 from lookalike.matching.alignment.crops import CROPS, mask_of, uncrop
 from lookalike.matching.alignment.looks import outline_of, unit
 

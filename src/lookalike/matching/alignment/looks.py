@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike.arrays import Array
-from lookalike.descriptors.fingerprint import Floats, blurred, detail, pattern
+from lookalike.arrays import Array, Floats
+from lookalike.descriptors.fingerprint import blurred, detail, pattern
 
 ROUGHLY_ALIKE = 0.4  # correlation of a frame under the nearest of the crops tried
 LAG = 0.5  # seconds over which change is measured

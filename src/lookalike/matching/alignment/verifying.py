@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lookalike.arrays import Array
-from lookalike.descriptors.fingerprint import RATE, Floats, is_flat
+from lookalike.arrays import Array, Floats
+from lookalike.descriptors.fingerprint import RATE, is_flat
 from lookalike.geometry import Box
 from lookalike.matching.alignment.crops import cells_in, uncrop
 from lookalike.matching.alignment.footage import Clip, Source, overlap
