@@ -46,7 +46,7 @@ def test_a_crash_or_a_hang_costs_one_file(tmp_path, photos, monkeypatch):
 
 
 def test_workers_run_at_low_priority():
-    with WorkerPool(1, int) as pool:
+    with WorkerPool(1) as pool:
         assert pool.submit(os.nice, 0).result() == min(os.nice(0) + NICENESS, 19)
 
 

@@ -12,7 +12,8 @@ from lookalike.cli import indexing, terminal
 from lookalike.cli.terminal import count, say
 from lookalike.errors import BusyError, LibraryError, UsageError
 from lookalike.library import Library
-from lookalike.retrieval.filters import Filters, as_paths
+from lookalike.paths import as_paths
+from lookalike.retrieval.filters import Filters
 from lookalike.retrieval.hits import Hit, Hits
 from lookalike.store.coverage import Coverage
 

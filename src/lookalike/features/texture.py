@@ -12,7 +12,7 @@ import numpy as np
 from lookalike.arrays import Array, Floats, Ids
 from lookalike.errors import UsageError
 from lookalike.features.base import Feature, Metric, check_comparison, check_methods
-from lookalike.indexes.metric import Scan
+from lookalike.indexes.metric import Scan, roots
 from lookalike.indexes.vectors import VectorLayout
 from lookalike.matching import distances
 from lookalike.media.picture import Picture, Resolution
@@ -67,7 +67,7 @@ class Texture(Feature):
 
     def metric(self, rows: Floats) -> Metric:
         if self.standardise and self.distance in distances.FOR_VECTORS:
-            return Rooted(Scan(_roots(rows), self.distance, standardise=True, p=self.p))
+            return Rooted(Scan(roots(rows), self.distance, standardise=True, p=self.p))
         return Scan(rows, self.distance, p=self.p)
 
     def _grey(self, picture: Picture) -> Floats:
@@ -100,16 +100,12 @@ class Texture(Feature):
 
 @dataclass(frozen=True)
 class Rooted:
-    """A scan of square roots, which vary about as much where values are small as where large."""
+    """A scan of square roots."""
 
     scan: Scan
 
     def distances(self, value: Floats) -> Floats:
-        return self.scan.distances(_roots(value))
+        return self.scan.distances(roots(value))
 
     def among(self, rows: Ids) -> Floats:
         return self.scan.among(rows)
-
-
-def _roots(values: Floats) -> Floats:
-    return np.asarray(np.copysign(np.sqrt(np.abs(values), dtype=np.float32), values))

@@ -7,7 +7,7 @@ import io
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,7 +26,6 @@ from lookalike.retrieval.verify import Document
 from lookalike.store import contents, files, folders
 from lookalike.store.files import Stamp
 
-F = TypeVar("F")
 Pixels = NDArray[np.uint8]
 
 CACHED = 128  # documents and pictures

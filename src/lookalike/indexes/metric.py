@@ -89,6 +89,11 @@ class Scan:
         return np.asarray(rows if self._axes is None else rows @ self._axes, np.float32)
 
 
+def roots(values: Floats) -> Floats:
+    """Signed square roots. Those of a histogram vary as much where it is low as where high."""
+    return np.asarray(np.copysign(np.sqrt(np.abs(values), dtype=np.float32), values))
+
+
 def spread(rows: Floats) -> Floats:
     """(d,) standard deviations, drawn towards a typical one so that none is 0."""
     variances = rows.var(axis=0, dtype=np.float64)

@@ -58,7 +58,7 @@ class Cluster(Executor):
         self._told: set[str] = set()
         self._features: Mapping[int, Feature] = {}
         self._recipes: remote.Recipes = ()
-        self._local = WorkerPool(1, int)
+        self._local = WorkerPool(1)
         self._counted, self._staffed = -math.inf, time.monotonic()
         self._under_way = False
         self.refused: dict[str, str] = {}  # why, by address

@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +13,6 @@ from numpy.typing import ArrayLike
 from lookalike import features
 from lookalike.arrays import Array
 from lookalike.errors import UsageError
-from lookalike.features.base import Feature
 from lookalike.features.imported import Imported, to_unit
 from lookalike.ingest import recipes
 from lookalike.ingest.names import Names
@@ -105,7 +103,7 @@ def remove(db: Db, name: str) -> None:
 
 
 def _register(db: Db, feature: Imported) -> int:
-    return contents.add_recipe(db, feature.recipe, features.describe(cast(Feature, feature)))
+    return contents.add_recipe(db, feature.recipe, features.describe(feature))
 
 
 def _values(matrix: Array, rows_of: dict[int, list[int]]) -> Iterator[tuple[int, bytes]]:

@@ -14,6 +14,7 @@ from pathlib import Path
 from time import monotonic
 
 from lookalike.errors import LibraryError, UsageError, reason
+from lookalike.features import name_of
 from lookalike.ingest import disks, edits, recipes, upkeep
 from lookalike.ingest.pipeline import TURN_SECONDS
 from lookalike.ingest.report import Merged, Progress
@@ -173,9 +174,9 @@ def _join_settings(db: Db, other: Db) -> None:
             remember(db, name, setting(other, name))
         return
     if setting(db, "features") or setting(other, "features"):
-        specs = {spec.partition("(")[0]: spec for spec in recipes.chosen(db)}
+        specs = {name_of(spec): spec for spec in recipes.chosen(db)}
         for spec in recipes.chosen(other):
-            specs.setdefault(spec.partition("(")[0], spec)
+            specs.setdefault(name_of(spec), spec)
         remember(db, "features", [*specs.values()])
     if setting(db, "formats") != setting(other, "formats"):
         remember(db, "formats", None)  # so that skipped files get another chance
@@ -221,7 +222,7 @@ def _copy_vocabularies(source: Path, target: Path) -> None:
 
 def _incomplete(db: Db) -> int:
     """Files that lack the latest recipe of a feature that the library indexes with."""
-    latest = {spec.partition("(")[0]: recipe for recipe, spec in contents.specs(db).items()}
-    names = {spec.partition("(")[0] for spec in recipes.chosen(db)}
+    latest = {name_of(spec): recipe for recipe, spec in contents.specs(db).items()}
+    names = {name_of(spec) for spec in recipes.chosen(db)}
     complete = " AND ".join(["1", *(contents.has(latest[n]) for n in names & latest.keys())])
     return int(scalar(db, f"SELECT count(*) FROM file WHERE {SEARCHABLE} AND NOT ({complete})"))

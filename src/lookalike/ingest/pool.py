@@ -42,10 +42,10 @@ def default_jobs() -> int:
 class WorkerPool(ThreadPoolExecutor):
     """Each thread tends one process, so a crash fails the job that caused it and no other.
 
-    Each process first calls `warm_up`. If that returns a list, it is of notes for the user.
+    Each process first calls `warm_up`. That gives any notes for the user.
     """
 
-    def __init__(self, jobs: int, warm_up: Callable[[], object]) -> None:
+    def __init__(self, jobs: int, warm_up: Callable[[], list[str]] = list) -> None:
         super().__init__(jobs)
         self.notes: list[str] = []
         self._warm_up = warm_up
@@ -98,8 +98,7 @@ class WorkerPool(ThreadPoolExecutor):
             signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
             started = worker.submit(self._warm_up)
         try:
-            if isinstance(notes := started.result(), list):
-                self.notes += [note for note in notes if note not in self.notes]
+            self.notes += [note for note in started.result() if note not in self.notes]
         except BrokenExecutor as error:
             raise LookalikeError(
                 "A worker died while loading the models. If memory is short, use fewer jobs."

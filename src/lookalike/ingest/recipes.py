@@ -7,7 +7,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import cast
 
 from lookalike import features as registry
 from lookalike.errors import UsageError
@@ -104,7 +103,7 @@ class Stored(Mapping[str, Feature]):
 
 def imported(db: Db) -> dict[str, Imported]:
     parsed = (registry.parse(spec) for spec in contents.specs(db).values() if _is_imported(spec))
-    return {feature.name: cast(Imported, feature) for feature in parsed}
+    return {feature.name: feature for feature in parsed if isinstance(feature, Imported)}
 
 
 def extractable(db: Db, recipes: Sequence[int]) -> list[int]:

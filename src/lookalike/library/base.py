@@ -11,7 +11,7 @@ import platformdirs
 
 from lookalike.errors import UsageError
 from lookalike.ingest.report import Progress
-from lookalike.retrieval.filters import PathLike, as_paths
+from lookalike.paths import PathLike, as_paths
 from lookalike.retrieval.sources import Cache, Sources
 from lookalike.store.catalogue import Catalogue
 from lookalike.store.segments import Segments

@@ -12,8 +12,8 @@ from lookalike.ingest import joining
 from lookalike.ingest.names import file_at
 from lookalike.library.base import Base, listed
 from lookalike.media import tables
+from lookalike.paths import PathLike, as_paths
 from lookalike.retrieval import exports
-from lookalike.retrieval.filters import PathLike, as_paths
 from lookalike.retrieval.hits import Hit
 from lookalike.store import cards, columns, tags
 from lookalike.store.catalogue import Db, scalar

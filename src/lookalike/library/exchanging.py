@@ -20,7 +20,8 @@ from lookalike.ingest.names import printable
 from lookalike.library.base import Base
 from lookalike.media import matrices
 from lookalike.media.matrices import Label
-from lookalike.retrieval.filters import JOINED, Condition, Filters, PathLike, as_paths, condition_of
+from lookalike.paths import PathLike, as_paths
+from lookalike.retrieval.filters import JOINED, Condition, Filters, condition_of
 from lookalike.retrieval.query import PARTS
 from lookalike.store import contents, folders
 from lookalike.store.catalogue import Db

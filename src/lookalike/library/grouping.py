@@ -13,8 +13,9 @@ from lookalike.features import describe
 from lookalike.grouping.groups import COMPARED, Groups, Pairing
 from lookalike.library.base import Paths, Tell
 from lookalike.library.indexing import Indexing
+from lookalike.paths import PathLike, as_paths
 from lookalike.retrieval.examples import file_id
-from lookalike.retrieval.filters import Condition, Filters, PathLike, as_paths, condition_of
+from lookalike.retrieval.filters import Condition, Filters, condition_of
 from lookalike.store import verdicts
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from lookalike.ingest.pool import WorkerPool, default_jobs
 from lookalike.ingest.recipes import DETAILS
 from lookalike.ingest.report import Merged, Progress, Report
 from lookalike.library.base import Base, Paths, Tell, feature_names, listed
-from lookalike.retrieval.filters import PathLike, as_paths
+from lookalike.paths import PathLike, as_paths
 from lookalike.store.lock import indexer_lock
 
 
@@ -87,7 +87,7 @@ class Indexing(Base):
         The next `index` reads every file again, and until then `locate` covers none of them.
         """
         tell = progress or (lambda _: None)
-        with indexer_lock(self._catalogue), WorkerPool(jobs or default_jobs(), int) as pool:
+        with indexer_lock(self._catalogue), WorkerPool(jobs or default_jobs()) as pool:
             return vocabulary.train(self._catalogue, training or vocabulary.Training(), pool, tell)
 
     def reset_vocabulary(self) -> None:

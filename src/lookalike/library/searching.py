@@ -13,9 +13,10 @@ import numpy as np
 from lookalike.arrays import Array
 from lookalike.errors import UsageError
 from lookalike.library.base import Base, feature_names
+from lookalike.paths import PathLike, as_paths
 from lookalike.retrieval.bare import BareVector
 from lookalike.retrieval.examples import Example
-from lookalike.retrieval.filters import Filters, PathLike, as_paths, condition_of
+from lookalike.retrieval.filters import Filters, condition_of
 from lookalike.retrieval.hits import Hit, Hits
 from lookalike.retrieval.places import VOTERS, Place, geotagged, vote
 from lookalike.retrieval.query import Query, check_weight

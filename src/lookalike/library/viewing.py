@@ -14,8 +14,9 @@ from lookalike.ingest import recipes
 from lookalike.ingest.report import Progress
 from lookalike.library.base import Base, Tell
 from lookalike.library.searching import as_examples
+from lookalike.paths import PathLike
 from lookalike.retrieval import browsing
-from lookalike.retrieval.filters import Filters, PathLike, condition_of
+from lookalike.retrieval.filters import Filters, condition_of
 from lookalike.retrieval.hits import Hit
 from lookalike.retrieval.originals import Original
 from lookalike.store import contents, folders

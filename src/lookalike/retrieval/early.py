@@ -9,7 +9,7 @@ import numpy as np
 
 from lookalike.arrays import Array, Floats, Ids
 from lookalike.features.base import MetricFeature, VectorFeature
-from lookalike.indexes.metric import points, spread
+from lookalike.indexes.metric import points, roots, spread
 from lookalike.indexes.vectors import Vectors, unit_rows
 from lookalike.retrieval.sources import Sources
 
@@ -75,11 +75,6 @@ def _placing(feature: Plain, vectors: Vectors) -> Callable[[Floats], Floats]:
         if (own := points(metric, sample)) is not None:
             middle = own.mean(axis=0)
             return lambda values: unit_rows(points(metric, values) - middle)
-    sample = _evened(sample)
+    sample = roots(sample)
     centre, scale = sample.mean(axis=0), spread(sample)
-    return lambda values: unit_rows((_evened(values) - centre) / scale)
-
-
-def _evened(values: Floats) -> Floats:
-    """Most descriptors are histograms, whose square roots vary evenly."""
-    return np.asarray(np.sign(values) * np.sqrt(np.abs(values)))
+    return lambda values: unit_rows((roots(values) - centre) / scale)

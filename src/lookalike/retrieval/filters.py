@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import json
-import math
-import os
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -18,15 +16,14 @@ from lookalike.arrays import Ids
 from lookalike.errors import UsageError
 from lookalike.ingest import disks
 from lookalike.media.kinds import KINDS
+from lookalike.paths import PathLike, as_paths
 from lookalike.retrieval import labels, where
+from lookalike.retrieval.earth import boxes_around, kilometres
 from lookalike.retrieval.sources import Sources
 from lookalike.store import folders
 from lookalike.store.catalogue import Db, scalar
 from lookalike.store.files import SEARCHABLE
 
-PathLike = str | os.PathLike[str]
-
-EARTH_KM = 6371.0088
 # From each to the next by the index, where DISTINCT would read every row.
 CAMERAS = """WITH RECURSIVE seen (name) AS (
                  SELECT '' UNION ALL
@@ -47,14 +44,6 @@ class Filters(TypedDict, total=False):
     tag: str | None  # names of tags and concepts, with AND, OR, NOT and brackets
     concept: str | None  # the same; a search with nothing else to rank by ranks by this
     where: str | None  # comparisons on facts and imported columns
-
-
-def as_paths(given: PathLike | Iterable[PathLike] | None, *, resolve: bool = True) -> list[Path]:
-    listed = [given] if isinstance(given, str | os.PathLike) else list(given or ())
-    if "" in listed:
-        raise UsageError("A path is empty.")
-    absolute = os.path.realpath if resolve else os.path.abspath
-    return [Path(absolute(os.path.expanduser(path))) for path in listed]
 
 
 @dataclass(frozen=True)
@@ -146,14 +135,6 @@ def condition_of(sources: Sources, filters: Filters) -> Condition:
     return result
 
 
-def kilometres(lat1: float, lon1: float, lat2: float, lon2: float) -> float:
-    """Great-circle distance, by the haversine formula."""
-    lat1, lon1, lat2, lon2 = map(math.radians, (lat1, lon1, lat2, lon2))
-    north, east = math.sin((lat2 - lat1) / 2), math.sin((lon2 - lon1) / 2)
-    chord = math.sqrt(north**2 + math.cos(lat1) * math.cos(lat2) * east**2)
-    return 2 * EARTH_KM * math.asin(min(chord, 1))
-
-
 def _near(db: Db, result: Condition, near: Sequence[float]) -> Condition:
     if len(near) != 3 or not (abs(near[0]) <= 90 and abs(near[1]) <= 180 and near[2] >= 0):
         raise UsageError(
@@ -164,21 +145,11 @@ def _near(db: Db, result: Condition, near: Sequence[float]) -> Condition:
     boxes = " UNION ALL ".join(
         f"SELECT id FROM place WHERE north >= {south} AND south <= {north} "
         f"AND east >= {west} AND west <= {east}"
-        for south, north, west, east in _boxes(latitude, longitude, radius)
+        for south, north, west, east in boxes_around(latitude, longitude, radius)
     )
     inside = "CASE WHEN latitude NOT NULL THEN kilometres(latitude, longitude, ?, ?) <= ? END"
     clause = f"file.id IN ({boxes}) AND {inside}"
     return result.also(clause, latitude, longitude, radius)
-
-
-def _boxes(latitude: float, longitude: float, radius: float) -> list[tuple[float, ...]]:
-    """South, north, west and east of boxes around a circle, which may cross the date line."""
-    angle = min(radius / EARTH_KM + 1e-9, math.pi)
-    south, north = latitude - math.degrees(angle), latitude + math.degrees(angle)
-    if south <= -90 or north >= 90:
-        return [(south, north, -180, 180)]
-    reach = math.degrees(math.asin(min(math.sin(angle) / math.cos(math.radians(latitude)), 1)))
-    return [(south, north, longitude + t - reach, longitude + t + reach) for t in (-360, 0, 360)]
 
 
 def _moment(given: str | date) -> str:

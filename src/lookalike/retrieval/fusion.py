@@ -35,7 +35,7 @@ def fuse(
 
     whole = Ranking(items, scores, recipes=recipes)
     for ranking, column, weight in zip(rankings, columns, given / given.sum(), strict=True):
-        whole.marks += ranking.marks
+        whole.annotators += ranking.annotators
         for name, part in ranking.parts.items():
             own = _spread(ranking, part, items)
             own = np.where(np.isnan(own), column, own)

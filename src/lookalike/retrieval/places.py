@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lookalike.retrieval.filters import Filters, kilometres
+from lookalike.retrieval.earth import kilometres
+from lookalike.retrieval.filters import Filters
 from lookalike.retrieval.hits import Hit
 
 NEIGHBOURHOOD_KM = 0.25

@@ -60,8 +60,8 @@ def by_scene(
     scores, rows = best_bindings([candidates[term] for term in terms], phrase.links, len(items))
     parts = {feature.name: scores for feature in used}
     recipes = [sources.recipe(feature) for feature in used]
-    mark = partial(_boxed, sources, used[terms[0].feature], items, rows)
-    return Ranking(items, scores, parts, recipes, marks=[mark])
+    box = partial(_boxed, sources, used[terms[0].feature], items, rows)
+    return Ranking(items, scores, parts, recipes, annotators=[box])
 
 
 def by_example(sources: Sources, feature: SceneFeature, example: Example) -> Ranking:
@@ -84,7 +84,7 @@ def by_example(sources: Sources, feature: SceneFeature, example: Example) -> Ran
     scores = np.minimum(scores, 1)
     ranking = Ranking(things.items, scores, {feature.name: scores}, [recipe])
     if example.box is not None:
-        ranking.marks.append(partial(_boxed, sources, things, things.items, rows))
+        ranking.annotators.append(partial(_boxed, sources, things, things.items, rows))
     return ranking
 
 

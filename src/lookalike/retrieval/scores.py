@@ -23,7 +23,7 @@ class Ranking:
     scores: Floats  # from 0 to 1
     parts: dict[str, Floats] = field(default_factory=dict)  # what each feature gave
     recipes: list[int] = field(default_factory=list)
-    marks: list[Callable[[Hit], Hit]] = field(default_factory=list)  # each may box a hit
+    annotators: list[Callable[[Hit], Hit]] = field(default_factory=list)  # each may box a hit
     weights: dict[str, float] = field(default_factory=dict)  # of the parts; equal if not given
 
     def weight_of(self, part: str) -> float:
@@ -48,7 +48,7 @@ class Ranking:
             weighted = {name: self.weight_of(name) * score for name, score in gave.items()}
             total = sum(weighted.values()) or 1
             hit = replace(hit, explain=gave, shares={n: w / total for n, w in weighted.items()})
-            yield reduce(lambda marked, mark: mark(marked), self.marks, hit)
+            yield reduce(lambda hit, annotate: annotate(hit), self.annotators, hit)
 
 
 def in_order(scores: Floats, merit: Floats) -> Floats:

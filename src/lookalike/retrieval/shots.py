@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 from dataclasses import dataclass, replace
 
+from lookalike.paths import PathLike, as_paths
 from lookalike.retrieval.examples import Example
-from lookalike.retrieval.filters import PathLike, as_paths
 
 # More than the cores, so that decoding runs ahead while frames are being looked at.
 DECODERS = min(2 * (os.cpu_count() or 1), 16)

@@ -10,7 +10,7 @@ import numpy as np
 from lookalike.arrays import Floats, Ids
 from lookalike.features.base import VectorFeature
 from lookalike.indexes import spatial
-from lookalike.indexes.metric import points, spread
+from lookalike.indexes.metric import points, roots, spread
 from lookalike.indexes.spatial import check
 from lookalike.indexes.vectors import Vectors
 from lookalike.retrieval.early import Plain
@@ -81,10 +81,5 @@ def _placing(feature: Plain, vectors: Vectors) -> _Placing:
     metric = feature.metric(sample)
     if (own := points(metric, sample[:1])) is not None:
         return _Placing(lambda v: np.asarray(points(metric, v)), own.shape[1], faithful=True)
-    scale = spread(_roots(sample))
-    return _Placing(lambda values: _roots(values) / scale, sample.shape[1], faithful=False)
-
-
-def _roots(values: Floats) -> Floats:
-    """Most descriptors are histograms, whose square roots vary evenly."""
-    return np.asarray(np.copysign(np.sqrt(np.abs(values)), values))
+    scale = spread(roots(sample))
+    return _Placing(lambda values: roots(values) / scale, sample.shape[1], faithful=False)

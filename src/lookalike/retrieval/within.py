@@ -70,7 +70,7 @@ def _by_descriptor(sources: Sources, feature: MetricFeature, query: Query) -> Fl
 def _ranking(name: str, recipe: int, items: Ids, distances: Floats, scores: Floats) -> Ranking:
     known = dict(zip(items.tolist(), distances.tolist(), strict=True))
 
-    def mark(hit: Hit) -> Hit:
+    def measured(hit: Hit) -> Hit:
         return replace(hit, distance=known[hit.item])
 
-    return Ranking(items, scores, {name: scores}, [recipe], [mark])
+    return Ranking(items, scores, {name: scores}, [recipe], [measured])

@@ -10,7 +10,7 @@ from lookalike.errors import BusyError, LookalikeError
 from lookalike.grouping.groups import Groups
 from lookalike.ingest.report import Progress
 from lookalike.library import Library
-from lookalike.retrieval.filters import PathLike
+from lookalike.paths import PathLike
 from lookalike.web.problems import RefusalError
 from lookalike.web.responses import GroupingState, IndexingState
 

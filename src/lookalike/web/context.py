@@ -14,7 +14,8 @@ from fastapi import Depends, Request
 
 from lookalike.errors import UnreadableError, UsageError
 from lookalike.library import Library
-from lookalike.retrieval.filters import Filters, PathLike
+from lookalike.paths import PathLike
+from lookalike.retrieval.filters import Filters
 from lookalike.retrieval.hits import Hit
 from lookalike.retrieval.originals import ChangedError
 from lookalike.web import requests

@@ -132,7 +132,7 @@ class _Bench:
 
     def __init__(self, things: str) -> None:
         self._things, self._waiting = things, 0
-        self._pool, self._one_at_a_time = WorkerPool(1, int), asyncio.Lock()
+        self._pool, self._one_at_a_time = WorkerPool(1), asyncio.Lock()
         self._closed = False
 
     def close(self) -> None:
