@@ -31,3 +31,13 @@ def test_the_sound_of_a_quick_run_stays(tmp_path, photos, monkeypatch, merged, l
             ours.merge(theirs.path)
         assert ours.index([photos], later).extracted == (not merged)
         assert held(ours) == held(whole)
+
+
+def test_refining_waits_only_for_features_of_pictures(tmp_path, photos):
+    write_film(photos / "film.mkv", [f.reduce(2) for f in shot(1, 1)], melody(1), fps=3)
+    with OneThread(tmp_path / "library") as library:
+        library.index([photos], ["color", "texture", "mesh"], quick=True)
+        library.index([photos], ["color"])
+        assert library.status().rough == 1
+        library.index([photos], ["color", "texture"])
+        assert library.status().rough == 0

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from lookalike import features
 from lookalike.media.subtitles import Cue
 from lookalike.store import contents
 from lookalike.store.catalogue import Db, scalar
@@ -64,10 +65,10 @@ def recipes_of(db: Db, content: int, span: tuple[float, float]) -> set[int]:
 
 
 def picture_features(db: Db, content: int) -> set[str]:
-    """The names of those that were extracted, but not from the sound."""
+    """The names of those that were extracted from its pictures."""
     specs = contents.specs(db)
-    seen = contents.recipes_of(db, content) - recipes_of(db, content, SOUND_TRACK)
-    return {specs[recipe].partition("(")[0] for recipe in seen}
+    marked = (features.parse(specs[recipe]) for recipe in contents.recipes_of(db, content))
+    return {feature.name for feature in marked if "video" in feature.kinds}
 
 
 def save(db: Db, content: int, part: Part, recipes: Iterable[int], rough: bool) -> None:
