@@ -11,7 +11,7 @@ from measure import best_of
 import lookalike
 from lookalike import features
 from lookalike.ingest.items import resolution_for
-from lookalike.retrieval.examples import Example
+from lookalike.retrieval.asking.examples import Example
 
 ENGINEERED = ("color", "texture", "edges")
 COUNT = 30

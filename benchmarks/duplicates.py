@@ -19,7 +19,7 @@ from lookalike.descriptors.fingerprint import hashes
 from lookalike.grouping import comparing
 from lookalike.grouping.corpus import Corpus, Shelf
 from lookalike.indexes.vectors import unit_rows
-from lookalike.retrieval.filters import Condition
+from lookalike.retrieval.filtering.filters import Condition
 from lookalike.store import contents, files, folders
 
 NAMES = ("semantic", "keypoints", "fingerprint")

@@ -20,9 +20,9 @@ from measure import best_of
 import lookalike
 from lookalike.features.keypoints import Keypoints
 from lookalike.indexes.points import POINT
-from lookalike.retrieval.examples import Example
-from lookalike.retrieval.locator import PATIENCE, Locator
-from lookalike.retrieval.views import Subject
+from lookalike.retrieval.asking.examples import Example
+from lookalike.retrieval.locating.locator import PATIENCE, Locator
+from lookalike.retrieval.locating.views import Subject
 from lookalike.store import contents
 
 FEATURE = Keypoints()

@@ -17,12 +17,12 @@ from lookalike.ingest.status import Status
 from lookalike.ingest.vocabulary import Training
 from lookalike.library import Library
 from lookalike.media.metadata import Metadata
-from lookalike.retrieval.browsing import Timeline
-from lookalike.retrieval.concepts import Concept
 from lookalike.retrieval.hits import Hit, Hits
-from lookalike.retrieval.maps import Cell, Map
-from lookalike.retrieval.places import Place
-from lookalike.retrieval.shots import Shot, detect_shots
+from lookalike.retrieval.locating.places import Place
+from lookalike.retrieval.scoring.concepts import Concept
+from lookalike.retrieval.showing.browsing import Timeline
+from lookalike.retrieval.showing.maps import Cell, Map
+from lookalike.retrieval.showing.shots import Shot, detect_shots
 from lookalike.store.coverage import Coverage
 
 __all__ = [

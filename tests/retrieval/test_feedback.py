@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 from lookalike import LibraryError, UsageError
 from lookalike.cli import app
 from lookalike.media import stills
-from lookalike.retrieval.fusion import without
+from lookalike.retrieval.combining.fusion import without
 from lookalike.retrieval.scores import Ranking
 from tests.conftest import InProcess
 from tests.films import film, shot

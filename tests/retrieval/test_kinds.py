@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 from lookalike.cli import app
 from lookalike.errors import LibraryError, UsageError
-from lookalike.retrieval import maps
+from lookalike.retrieval.showing import maps
 from tests import films, solids
 from tests.conftest import InProcess
 from tests.pictures import poster, save

@@ -4,7 +4,7 @@ from itertools import product
 import pytest
 
 from lookalike import UsageError
-from lookalike.retrieval import logic
+from lookalike.retrieval.filtering import logic
 
 
 @pytest.mark.parametrize(

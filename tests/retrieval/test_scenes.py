@@ -9,8 +9,8 @@ from lookalike.errors import UsageError
 from lookalike.features import objects
 from lookalike.matching.bindings import Link
 from lookalike.models.detr import Detections
-from lookalike.retrieval import phrases
-from lookalike.retrieval.scenes import has_relation
+from lookalike.retrieval.scoring import phrases
+from lookalike.retrieval.scoring.scenes import has_relation
 from tests.conftest import InProcess
 from tests.models.tiny import write_detr_checkpoint
 from tests.pictures import save

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from lookalike import LookalikeError, UnreadableError, UsageError
-from lookalike.retrieval.earth import kilometres
+from lookalike.retrieval.filtering.earth import kilometres
 from tests.pictures import fill, names, picture, save, write
 
 

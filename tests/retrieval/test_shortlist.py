@@ -7,7 +7,7 @@ from lookalike import UsageError
 from lookalike.features import objects
 from lookalike.indexes import vectors as module
 from lookalike.indexes.vectors import VectorLayout, Vectors, unit_rows
-from lookalike.retrieval import shortlist
+from lookalike.retrieval.combining import shortlist
 from tests.conftest import InProcess
 from tests.films import film, shot
 from tests.pictures import fill, names, picture, poster, save

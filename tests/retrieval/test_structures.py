@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from lookalike import UsageError, features
-from lookalike.retrieval import signals, structures
-from lookalike.retrieval.examples import Example
+from lookalike.retrieval.asking.examples import Example
+from lookalike.retrieval.combining import structures
+from lookalike.retrieval.scoring import signals
 from tests.conftest import InProcess
 from tests.pictures import poster, save
 

@@ -15,9 +15,9 @@ from lookalike import timecode
 from lookalike.errors import LookalikeError, UnreadableError
 from lookalike.library import Library
 from lookalike.media.picture import Resolution
-from lookalike.retrieval.examples import Example
+from lookalike.retrieval.asking.examples import Example
 from lookalike.retrieval.hits import Hit
-from lookalike.retrieval.shots import Shot
+from lookalike.retrieval.showing.shots import Shot
 
 SIDE = 1600
 CELL, LABEL, GAP = 240, 20, 8

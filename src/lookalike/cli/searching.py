@@ -16,9 +16,9 @@ from lookalike.cli.terminal import count, say
 from lookalike.library import Library
 from lookalike.library.searching import LIMIT
 from lookalike.media.formats import AUDIO_SUFFIXES, VIDEO_SUFFIXES
-from lookalike.retrieval import places
-from lookalike.retrieval.filters import Filters
-from lookalike.retrieval.query import PARTS
+from lookalike.retrieval.asking.query import PARTS
+from lookalike.retrieval.filtering.filters import Filters
+from lookalike.retrieval.locating import places
 
 
 @filtered

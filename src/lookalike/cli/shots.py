@@ -12,7 +12,7 @@ from typer import Argument, Option
 from lookalike import timecode
 from lookalike.cli import options, terminal
 from lookalike.errors import UsageError
-from lookalike.retrieval.shots import detect_shots
+from lookalike.retrieval.showing.shots import detect_shots
 
 HEADER = ("shot", "start", "end", "transition")
 

@@ -18,7 +18,7 @@ from lookalike.evaluation.tasks import Query, Task
 from lookalike.ingest.report import Progress
 from lookalike.library import Library
 from lookalike.retrieval.hits import Hit
-from lookalike.retrieval.shots import detect_shots
+from lookalike.retrieval.showing.shots import detect_shots
 
 Tell = Callable[[Progress], None]
 

@@ -14,9 +14,9 @@ from lookalike.grouping.groups import Group, Member
 from lookalike.grouping.sets import Sets
 from lookalike.ingest.report import Progress
 from lookalike.retrieval import pages
-from lookalike.retrieval.locator import Locator
-from lookalike.retrieval.verify import Evidence, verify
-from lookalike.retrieval.views import placing
+from lookalike.retrieval.locating.locator import Locator
+from lookalike.retrieval.locating.verify import Evidence, verify
+from lookalike.retrieval.locating.views import placing
 from lookalike.store.verdicts import Verdicts
 
 METHOD = "clusters/1"

@@ -19,10 +19,10 @@ from lookalike.features.base import Feature
 from lookalike.features.keypoints import Keypoints
 from lookalike.media.kinds import PICTURES
 from lookalike.media.picture import Resolution
-from lookalike.retrieval.examples import Example
-from lookalike.retrieval.filters import JOINED, Condition
+from lookalike.retrieval.asking.examples import Example
+from lookalike.retrieval.filtering.filters import JOINED, Condition
+from lookalike.retrieval.locating.verify import Document
 from lookalike.retrieval.sources import Sources
-from lookalike.retrieval.verify import Document
 from lookalike.store import contents, files, folders
 from lookalike.store.files import Stamp
 

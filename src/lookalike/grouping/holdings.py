@@ -18,7 +18,7 @@ from lookalike.grouping.groups import Member
 from lookalike.media.formats import RAW_SUFFIXES, STILL_SUFFIXES, VIDEO_SUFFIXES
 from lookalike.media.kinds import PICTURES, READERS
 from lookalike.retrieval import pages
-from lookalike.retrieval.filters import JOINED
+from lookalike.retrieval.filtering.filters import JOINED
 from lookalike.retrieval.hits import Hit
 from lookalike.store import files, folders, videos
 from lookalike.store.files import Stamp

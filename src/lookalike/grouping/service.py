@@ -13,7 +13,7 @@ from lookalike.grouping.duplicates import Duplicates
 from lookalike.grouping.groups import COMPARED, SEEN, Groups, Pairing
 from lookalike.grouping.links import Link
 from lookalike.ingest.report import Progress
-from lookalike.retrieval.locator import Locator
+from lookalike.retrieval.locating.locator import Locator
 from lookalike.store import contents
 from lookalike.store.catalogue import Catalogue
 from lookalike.store.coverage import Coverage, coverage

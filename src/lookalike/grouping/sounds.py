@@ -18,7 +18,7 @@ from lookalike.grouping.links import Link
 from lookalike.indexes import hashing
 from lookalike.ingest.report import Progress
 from lookalike.matching.constellations import Constellation, Run, best_offsets, least_evidence
-from lookalike.retrieval.excerpts import peaks_during
+from lookalike.retrieval.locating.excerpts import peaks_during
 from lookalike.store import contents, videos
 from lookalike.store.catalogue import Db
 

@@ -11,8 +11,8 @@ from lookalike.grouping.corpus import Corpus, Pixels
 from lookalike.grouping.links import Link
 from lookalike.matching import exposures
 from lookalike.matching.outlines import Matrix
-from lookalike.retrieval.locator import LEAST_INLIERS
-from lookalike.retrieval.verify import WHOLE_SHARE, verify
+from lookalike.retrieval.locating.locator import LEAST_INLIERS
+from lookalike.retrieval.locating.verify import WHOLE_SHARE, verify
 
 POINTS = 400  # a copy shows in its best points
 SMALL, SMOOTH = 200, 5  # pixels a side; mean Laplacian of a thumbnail

@@ -13,8 +13,8 @@ from lookalike.ingest.names import file_at
 from lookalike.library.base import Base, listed
 from lookalike.media import tables
 from lookalike.paths import PathLike, as_paths
-from lookalike.retrieval import exports
 from lookalike.retrieval.hits import Hit
+from lookalike.retrieval.showing import exports
 from lookalike.store import cards, columns, tags
 from lookalike.store.catalogue import Db, scalar
 from lookalike.store.files import write_words

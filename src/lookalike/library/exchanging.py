@@ -21,8 +21,8 @@ from lookalike.library.base import Base
 from lookalike.media import matrices
 from lookalike.media.matrices import Label
 from lookalike.paths import PathLike, as_paths
-from lookalike.retrieval.filters import JOINED, Condition, Filters, condition_of
-from lookalike.retrieval.query import PARTS
+from lookalike.retrieval.asking.query import PARTS
+from lookalike.retrieval.filtering.filters import JOINED, Condition, Filters, condition_of
 from lookalike.store import contents, folders
 from lookalike.store.catalogue import Db
 from lookalike.store.lock import indexer_lock

@@ -14,8 +14,8 @@ from lookalike.grouping.groups import COMPARED, Groups, Pairing
 from lookalike.library.base import Paths, Tell
 from lookalike.library.indexing import Indexing
 from lookalike.paths import PathLike, as_paths
-from lookalike.retrieval.examples import file_id
-from lookalike.retrieval.filters import Condition, Filters, condition_of
+from lookalike.retrieval.asking.examples import file_id
+from lookalike.retrieval.filtering.filters import Condition, Filters, condition_of
 from lookalike.store import verdicts
 
 if TYPE_CHECKING:

@@ -12,9 +12,10 @@ from lookalike.errors import UsageError
 from lookalike.indexes.arranging import in_line
 from lookalike.indexes.atlas import Atlas
 from lookalike.library.base import Base
-from lookalike.retrieval import maps, pages
-from lookalike.retrieval.filters import Filters, condition_of
+from lookalike.retrieval import pages
+from lookalike.retrieval.filtering.filters import Filters, condition_of
 from lookalike.retrieval.hits import Hit
+from lookalike.retrieval.showing import maps
 
 MOST_SORTED = 2000  # the time grows as the cube
 

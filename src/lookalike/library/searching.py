@@ -14,12 +14,12 @@ from lookalike.arrays import Array
 from lookalike.errors import UsageError
 from lookalike.library.base import Base, feature_names
 from lookalike.paths import PathLike, as_paths
-from lookalike.retrieval.bare import BareVector
-from lookalike.retrieval.examples import Example
-from lookalike.retrieval.filters import Filters, condition_of
+from lookalike.retrieval.asking.bare import BareVector
+from lookalike.retrieval.asking.examples import Example
+from lookalike.retrieval.asking.query import Query, check_weight
+from lookalike.retrieval.filtering.filters import Filters, condition_of
 from lookalike.retrieval.hits import Hit, Hits
-from lookalike.retrieval.places import VOTERS, Place, geotagged, vote
-from lookalike.retrieval.query import Query, check_weight
+from lookalike.retrieval.locating.places import VOTERS, Place, geotagged, vote
 from lookalike.retrieval.search import search
 
 LIMIT = 20
@@ -93,7 +93,7 @@ class Searching(Base):
 
         Of a video, `at` names the frame. Without it, the hits are where the whole clip comes from.
         """
-        from lookalike.retrieval.locate import locate  # loads OpenCV and Numba
+        from lookalike.retrieval.locating.locate import locate  # loads OpenCV and Numba
 
         example = as_examples([file])[0].narrowed(box, at, page)
         with self._sources() as sources:

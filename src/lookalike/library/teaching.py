@@ -7,10 +7,11 @@ import numpy as np
 from lookalike.errors import UsageError
 from lookalike.library.base import Base
 from lookalike.library.searching import Examples, liked_and_unliked
-from lookalike.retrieval import concepts, pages
-from lookalike.retrieval.concepts import Concept
-from lookalike.retrieval.filters import Condition
+from lookalike.retrieval import pages
+from lookalike.retrieval.filtering.filters import Condition
 from lookalike.retrieval.hits import GOOD
+from lookalike.retrieval.scoring import concepts
+from lookalike.retrieval.scoring.concepts import Concept
 from lookalike.store import marks, tags
 from lookalike.store.catalogue import Db
 

@@ -15,16 +15,16 @@ from lookalike.ingest.report import Progress
 from lookalike.library.base import Base, Tell
 from lookalike.library.searching import as_examples
 from lookalike.paths import PathLike
-from lookalike.retrieval import browsing
-from lookalike.retrieval.filters import Filters, condition_of
+from lookalike.retrieval.filtering.filters import Filters, condition_of
 from lookalike.retrieval.hits import Hit
-from lookalike.retrieval.originals import Original
+from lookalike.retrieval.showing import browsing
+from lookalike.retrieval.showing.originals import Original
 from lookalike.store import contents, folders
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-    from lookalike.retrieval.matches import Point
+    from lookalike.retrieval.locating.matches import Point
 
 
 class Viewing(Base):
@@ -88,7 +88,7 @@ class Viewing(Base):
         at: float | str | None = None,
     ) -> list[tuple[Point, Point]]:
         """For a hit of `locate(file, box)`, points in the file, each with its place in the hit."""
-        from lookalike.retrieval.matches import matches  # loads OpenCV and Numba
+        from lookalike.retrieval.locating.matches import matches  # loads OpenCV and Numba
 
         with self._sources() as sources:
             return matches(sources, as_examples([file])[0].narrowed(box, at, None), hit.item)

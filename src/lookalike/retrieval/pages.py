@@ -14,9 +14,9 @@ from pathlib import Path
 import numpy as np
 
 from lookalike.arrays import Floats, Ids
-from lookalike.retrieval.filters import Condition
+from lookalike.retrieval.filtering.filters import Condition
+from lookalike.retrieval.filtering.where import HEIGHT, WIDTH
 from lookalike.retrieval.hits import GOOD, Hit
-from lookalike.retrieval.where import HEIGHT, WIDTH
 from lookalike.store import columns, files, folders, tags
 from lookalike.store.catalogue import Db, scalar
 from lookalike.store.files import Stamp, State

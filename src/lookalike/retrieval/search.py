@@ -9,13 +9,17 @@ import numpy as np
 from lookalike.errors import UsageError
 from lookalike.ingest import recipes
 from lookalike.media.picture import Resolution
-from lookalike.retrieval import kinds, labels, pages, shortlist, stretches, within
-from lookalike.retrieval.filters import JOINED, Condition, Filters, condition_of
+from lookalike.retrieval import pages
+from lookalike.retrieval.asking import kinds
+from lookalike.retrieval.asking.query import Query
+from lookalike.retrieval.combining import shortlist, within
+from lookalike.retrieval.filtering import labels
+from lookalike.retrieval.filtering.filters import JOINED, Condition, Filters, condition_of
 from lookalike.retrieval.hits import Hit, Hits
-from lookalike.retrieval.query import Query
 from lookalike.retrieval.scores import Ranking
+from lookalike.retrieval.scoring import stretches
+from lookalike.retrieval.scoring.wording import WORDS_SHARE, Wording, weighted
 from lookalike.retrieval.sources import Sources
-from lookalike.retrieval.wording import WORDS_SHARE, Wording, weighted
 from lookalike.store.catalogue import Db
 from lookalike.store.coverage import coverage
 

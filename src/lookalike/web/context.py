@@ -15,9 +15,9 @@ from fastapi import Depends, Request
 from lookalike.errors import UnreadableError, UsageError
 from lookalike.library import Library
 from lookalike.paths import PathLike
-from lookalike.retrieval.filters import Filters
+from lookalike.retrieval.filtering.filters import Filters
 from lookalike.retrieval.hits import Hit
-from lookalike.retrieval.originals import ChangedError
+from lookalike.retrieval.showing.originals import ChangedError
 from lookalike.web import requests
 from lookalike.web.background import Grouping, Indexing
 from lookalike.web.guard import Keys

@@ -15,7 +15,7 @@ from lookalike.ingest import watchdog
 from lookalike.ingest.items import THUMBNAIL, thumbnail
 from lookalike.media import kinds
 from lookalike.media.picture import Resolution
-from lookalike.retrieval.originals import Original
+from lookalike.retrieval.showing.originals import Original
 
 if TYPE_CHECKING:
     from collections.abc import Iterator

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from lookalike.ingest import watchdog
-from lookalike.retrieval.originals import Original
+from lookalike.retrieval.showing.originals import Original
 from lookalike.web.responses import Figure, Side
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Generic, TypeVar
 
 from lookalike.retrieval.hits import Hit, Hits
-from lookalike.retrieval.maps import Map
+from lookalike.retrieval.showing.maps import Map
 from lookalike.web.problems import RefusalError
 from lookalike.web.requests import DEEPEST
 

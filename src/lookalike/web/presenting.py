@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from lookalike.ingest.report import Progress
-from lookalike.retrieval.browsing import Medium
 from lookalike.retrieval.hits import Hit
+from lookalike.retrieval.showing.browsing import Medium
 from lookalike.store.coverage import Coverage
 from lookalike.web import responses
 from lookalike.web.context import Context

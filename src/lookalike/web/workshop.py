@@ -16,7 +16,7 @@ import anyio
 
 from lookalike.errors import UnreadableError
 from lookalike.ingest.pool import WorkerLostError, WorkerPool
-from lookalike.retrieval.originals import Original
+from lookalike.retrieval.showing.originals import Original
 from lookalike.store.files import Stamp
 from lookalike.web.converting import Converted, convert_stretch, convert_upload
 from lookalike.web.problems import RefusalError

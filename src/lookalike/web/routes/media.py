@@ -14,7 +14,7 @@ from starlette.types import Receive, Scope, Send
 from lookalike.errors import UsageError
 from lookalike.media.kinds import PICTURES
 from lookalike.retrieval.hits import Hit
-from lookalike.retrieval.originals import DRAWN_SIDE, Original
+from lookalike.retrieval.showing.originals import DRAWN_SIDE, Original
 from lookalike.web import drawing, presenting, responses
 from lookalike.web.context import Context, Shared, turn
 from lookalike.web.converting import STRETCH_SECONDS

@@ -8,7 +8,7 @@ from typing import Literal
 from fastapi import APIRouter
 
 from lookalike.features.base import Feature, MetricFeature, VectorFeature
-from lookalike.retrieval.fusion import RULES
+from lookalike.retrieval.combining.fusion import RULES
 from lookalike.web import presenting, responses, workshop
 from lookalike.web.background import Indexing
 from lookalike.web.context import Shared

@@ -1,0 +1,1 @@
+"""What a query is made of: its parts, and the files that it gives as examples."""

@@ -1,0 +1,1 @@
+"""Several scores as one ranking, and the items that are worth ranking."""

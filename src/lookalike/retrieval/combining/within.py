@@ -1,0 +1,77 @@
+"""Everything inside a distance from one example or text, by an exact scan."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from lookalike.arrays import Floats, Ids
+from lookalike.errors import UsageError
+from lookalike.features.base import Feature, MetricFeature, TextFeature, VectorFeature
+from lookalike.retrieval.asking.query import Query
+from lookalike.retrieval.combining import shortlist
+from lookalike.retrieval.hits import Hit
+from lookalike.retrieval.scores import Ranking, calibrated, chance
+from lookalike.retrieval.scoring import looks, signals
+from lookalike.retrieval.scoring.early import Plain
+from lookalike.retrieval.sources import Sources
+
+ROUNDING = 1e-6
+
+
+def ranked(sources: Sources, features: Sequence[Feature], query: Query, radius: float) -> Ranking:
+    """The distance is a descriptor's own, and for an embedding 1 less the cosine."""
+    usable = sorted(
+        (f for f in features if isinstance(f, TextFeature if query.phrases else Plain)),
+        key=lambda f: not isinstance(f, TextFeature),
+    )
+    if not usable or (
+        len(features) > 1 and (query.features or not isinstance(usable[0], TextFeature))
+    ):
+        raise UsageError("A distance belongs to one feature. Name it, such as semantic or color.")
+    feature = usable[0]
+    items = sources.vectors(feature).items
+    distances, scores = _measured(sources, feature, query) if len(items) else np.empty((2, 0), "f4")
+    inside = np.flatnonzero(distances <= radius + ROUNDING)
+    inside = inside[np.argsort(distances[inside], kind="stable")]
+    return _ranking(
+        feature.name, sources.recipe(feature), items[inside], distances[inside], scores[inside]
+    )
+
+
+def _measured(sources: Sources, feature: Feature, query: Query) -> tuple[Floats, Floats]:
+    if isinstance(feature, MetricFeature):
+        distances = _by_descriptor(sources, feature, query)
+        return distances, calibrated(distances)
+    if isinstance(feature, TextFeature) and query.phrases:
+        [text], vectors = query.phrases, sources.vectors(feature)
+        cosines = vectors.dot(feature.text_vector(text)[None])[0]
+        return 1 - cosines, chance(feature.text_odds(vectors, text))
+    assert isinstance(feature, VectorFeature)
+    cosines = looks.likeness(sources, feature, query).cosines
+    return np.maximum(1 - cosines, 0), chance(feature.example_odds(cosines))
+
+
+def _by_descriptor(sources: Sources, feature: MetricFeature, query: Query) -> Floats:
+    """A metric copies its rows, so a large library's are measured a block at a time."""
+    items = sources.vectors(feature).items
+    if len(items) < shortlist.LARGE:
+        return signals.by_example(sources, feature, query, 1).distances
+    distances, order = np.empty(len(items), np.float32), np.argsort(items)
+    blocks = -(-len(items) // shortlist.BLOCK)
+    for start in range(blocks):
+        rows = order[start::blocks]  # from all over, as some metrics are fitted to their rows
+        block = sources.narrowed(items[rows], items[:0])
+        distances[rows] = signals.by_example(block, feature, query, 1).distances
+    return distances
+
+
+def _ranking(name: str, recipe: int, items: Ids, distances: Floats, scores: Floats) -> Ranking:
+    known = dict(zip(items.tolist(), distances.tolist(), strict=True))
+
+    def measured(hit: Hit) -> Hit:
+        return replace(hit, distance=known[hit.item])
+
+    return Ranking(items, scores, {name: scores}, [recipe], [measured])
