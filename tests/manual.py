@@ -43,7 +43,7 @@ def _collection(here):
         write(here / f"{name}.jpg", seed, taken="2021:06:30 14:00:00", place=(48.86, 2.35))
     save(poster(1), here / "poster.jpg", place=(48.86, 2.35))
     first, second = (poster(seed).resize((640, 360)) for seed in (2, 3))
-    sounds.write_film(here / "film.mp4", [first] * 3 + [second] * 83, sounds.melody(5), fps=1)
+    sounds.write_film(here / "film.mp4", [first] * 2 + [second] * 20, sounds.melody(5), fps=0.25)
     sounds.write_sound(here / "bark.wav", sounds.melody(5))
     solids.save(solids.chair(), here / "bracket.stl")
     takes.write_take(here / "kick.bvh")

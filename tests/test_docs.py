@@ -178,3 +178,9 @@ def test_the_python_reference_has_each_name_and_field():
             fields = (field.name for field in dataclasses.fields(value))
             missing += [f"{name}.{f}" for f in fields if not (own and f"`{f}`" in own[0])]
     assert missing == []
+
+
+def test_a_file_given_as_text_gets_a_hint(reader, capsys):
+    for text, hinted in (("a.jpg", True), ("absent.jpg", False), ("park", False)):
+        COMMAND.main(["search", text], standalone_mode=False)
+        assert ("use --like" in capsys.readouterr().err) == hinted

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from functools import partial
 from pathlib import Path
@@ -16,6 +17,7 @@ from lookalike.cli.terminal import count, say
 from lookalike.library import Library
 from lookalike.library.searching import LIMIT
 from lookalike.media.formats import AUDIO_SUFFIXES, VIDEO_SUFFIXES
+from lookalike.media.kinds import SUFFIXES
 from lookalike.retrieval.asking.query import PARTS
 from lookalike.retrieval.filtering.filters import Filters
 from lookalike.retrieval.locating import places
@@ -24,7 +26,8 @@ from lookalike.retrieval.locating import places
 @filtered
 def search(
     text: Annotated[
-        list[str] | None, Argument(help="What is in the picture, in any language.")
+        list[str] | None,
+        Argument(help="What the picture, shot or 3D model shows, in any language."),
     ] = None,
     like: Annotated[
         list[Path] | None,
@@ -44,10 +47,12 @@ def search(
     ] = None,
     words: Annotated[
         str | None,
-        Option(help="Words that must be in the name, caption, keywords, subtitles or speech."),
+        Option(
+            metavar="TEXT", help="Words that must be in names, captions, tags, subtitles or speech."
+        ),
     ] = None,
     avoided: Annotated[
-        list[str] | None, Option("--not", metavar="TEXT", help="What must not be in the picture.")
+        list[str] | None, Option("--not", metavar="TEXT", help="What it must not show.")
     ] = None,
     features: options.Features = None,
     fusion: options.Fusion = None,
@@ -106,6 +111,8 @@ def search(
             opened.export_metadata(sys.stdout, matches if good else hits)
         else:
             show_hits(matches if good else hits, json, null, explain)
+    if text and os.path.splitext(text[0])[1].lower() in SUFFIXES and os.path.isfile(text[0]):
+        say(f"{text[0]} was taken as a description. To search by the file, use --like.", "yellow")
     if not hits and (words or any(value for key, value in filters.items() if key != "folder")):
         say("No file has those words." if words else "No file passes the filters.", "yellow")
     elif not matches:
