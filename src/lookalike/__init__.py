@@ -1,4 +1,4 @@
-"""Search your own pictures and video by what is in them, on your own machine."""
+"""Search your own pictures, video, sound, models and motion by what is in them."""
 
 from lookalike.errors import (
     BusyError,
@@ -14,6 +14,7 @@ from lookalike.ingest.importing import ImportedVectors
 from lookalike.ingest.joining import Imported, Unjoined
 from lookalike.ingest.report import Merged, Progress, Report, Skipped
 from lookalike.ingest.status import Status
+from lookalike.ingest.upkeep import Checked
 from lookalike.ingest.vocabulary import Training
 from lookalike.library import Library
 from lookalike.media.metadata import Metadata
@@ -29,6 +30,7 @@ __all__ = [
     "Box",
     "BusyError",
     "Cell",
+    "Checked",
     "Concept",
     "Coverage",
     "Group",
