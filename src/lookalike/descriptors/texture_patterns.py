@@ -16,7 +16,7 @@ ROUNDING = 1e-3  # grey levels; interpolation must not break ties
 
 _BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1)
 _IS_ARC = np.count_nonzero(np.roll(_BITS, 1, axis=1) != _BITS, axis=1) <= 2
-_KIND = np.where(_IS_ARC, _BITS.sum(axis=1), KINDS - 1)
+_KIND = np.where(_IS_ARC, _BITS.sum(axis=1, dtype=np.intp), KINDS - 1)
 _ARC = np.where(_IS_ARC, np.cumsum(_IS_ARC), 0)
 
 
