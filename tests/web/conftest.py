@@ -61,7 +61,7 @@ def serve() -> Iterator[Callable[..., Server]]:
         def start(library: Library, on_threads=False) -> Server:
             with pytest.MonkeyPatch.context() as patch:
                 if on_threads:
-                    patch.setattr(workshop, "WorkerPool", lambda jobs, _: ThreadPoolExecutor(jobs))
+                    patch.setattr(workshop, "WorkerPool", ThreadPoolExecutor)
                 return stack.enter_context(Server(library))
 
         yield start

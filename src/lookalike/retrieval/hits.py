@@ -20,7 +20,6 @@ class Hit:
     path: Path
     score: float  # from 0 to 1
     good: bool
-    kind: str = "image"  # of the file
     start: float | None = (
         None  # of the shot, clip or subtitle, in seconds from the start of playback
     )
@@ -37,6 +36,7 @@ class Hit:
     explain: dict[str, float] = field(default_factory=dict, compare=False)  # each feature's score
     shares: dict[str, float] = field(default_factory=dict, compare=False)  # of each in the whole
     size: tuple[int, int] = (0, 0)  # of the picture; for other kinds, of what is drawn for them
+    kind: str = "image"  # of the file
     bytes: int = 0  # of the file
     metadata: Metadata = field(default_factory=Metadata)
     tags: tuple[str, ...] = ()
