@@ -8,10 +8,12 @@ import signal
 import subprocess
 import sys
 import time
+from types import SimpleNamespace
 
 import pytest
 from PIL import Image
 
+from lookalike.cli import main
 from tests.films import film, shot
 from tests.pictures import fill, plant, poster, save, write
 
@@ -19,6 +21,18 @@ COMMAND = [sys.executable, "-m", "lookalike"]
 
 
 def run(*arguments, status=0):
+    """In this process, which saves a second of imports each time."""
+    out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(2))
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(SystemExit) as ended:
+        patch.setattr(sys, "argv", ["lookalike", *map(str, arguments)])
+        patch.setattr(signal, "signal", lambda *_: None)
+        patch.setattr(sys, "stdout", out), patch.setattr(sys, "stderr", err)
+        main()
+    assert ended.value.code == status, err.buffer.getvalue()
+    return SimpleNamespace(stdout=out.buffer.getvalue(), stderr=err.buffer.getvalue())
+
+
+def spawn(*arguments, status=0):
     done = subprocess.run([*COMMAND, *arguments], capture_output=True)
     assert done.returncode == status and b"Traceback" not in done.stderr, done.stderr
     return done
@@ -35,7 +49,7 @@ def at_a_terminal(*arguments):
 
 def test_the_first_search_indexes_and_the_second_does_not(tiny_model, photos):
     paths = fill(photos, 3)
-    first, second = (run("search", "a", "dog", "--in", photos) for _ in range(2))
+    first, second = (spawn("search", "a", "dog", "--in", photos) for _ in range(2))
     assert sorted(first.stdout.splitlines()) == [os.fsencode(path) for path in paths]
     assert first.stdout == second.stdout
     assert b"3 added" in first.stderr and b"ndexing" not in second.stderr
@@ -44,7 +58,7 @@ def test_the_first_search_indexes_and_the_second_does_not(tiny_model, photos):
 def test_names_stay_text_in_every_form(library, photos):
     path = write(photos / os.fsdecode(b"[red]\x1b[2J\n\xe9.png"), 1)
     library.index([photos])
-    assert run("search", "--like", path, "-0").stdout == os.fsencode(path) + b"\0"
+    assert spawn("search", "--like", path, "-0").stdout == os.fsencode(path) + b"\0"
     hit = json.loads(run("search", "--like", path, "--json").stdout)
     assert hit["path"] == str(path) and hit["good"] is True
     assert [hit[key] for key in ("start", "end", "page")] == [None] * 3

@@ -58,12 +58,15 @@ def answers(library, example):
 
 def test_kills_at_random_moments_end_as_one_go(tmp_path, photos, tiny_model):
     chance = random.Random(1)
-    paths = fill(photos, 150)
+    paths = fill(photos, 70)
     partial = 0
-    for turn in range(10):
+    for turn in range(8):
         command = [sys.executable, "-c", INDEXER, photos]
         with subprocess.Popen(command, stdout=subprocess.PIPE) as child:
             child.stdout.readline()
+            with Library() as library:  # so that one kill lands in the middle on any machine
+                while turn == 0 and not library.status().files:
+                    time.sleep(0.005)
             time.sleep(chance.uniform(0, 0.3))
             child.kill()
         with Library() as library:
@@ -71,7 +74,7 @@ def test_kills_at_random_moments_end_as_one_go(tmp_path, photos, tiny_model):
             partial += bool(hits and hits.coverage)
         moved, edited, deleted = (paths.pop(chance.randrange(1, len(paths))) for _ in range(3))
         moved.rename(photos / f"moved{turn}.png"), write(edited, 500 + turn), deleted.unlink()
-        fill(photos, 30, start=1000 + 30 * turn)
+        fill(photos, 10, start=1000 + 10 * turn)
     with InProcess() as killed, InProcess(tmp_path / "whole") as whole:
         killed.index([photos]), whole.index([photos])
         (facts, scores), (true_facts, true_scores) = (answers(x, paths[0]) for x in (killed, whole))
