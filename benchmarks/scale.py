@@ -96,7 +96,12 @@ def searches(home, texts):
     """Text vectors are remembered, so the searches that are timed embed nothing."""
     vectors = {text: Semantic().text_vector(text) for text in texts}
     with lookalike.Library(home) as library:
-        library.search(texts[0])
+        for file in home.rglob("*.*"):  # into the page cache, as the scan's rows are in memory
+            if file.is_file():
+                with file.open("rb") as opened:
+                    while opened.read(1 << 24):
+                        pass
+        library.search("something else")
         ours = {text: timed(lambda t=text: library.search(t)) for text in texts}
         memory = psutil.Process().memory_info()
         print(f"resident, less mapped files: {(memory.rss - memory.shared) >> 20} MB")

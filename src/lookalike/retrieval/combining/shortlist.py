@@ -134,6 +134,8 @@ class _Finder:
     def _fills(self, items: Ids) -> bool:
         """Twice over, though a shot is one hit, and a video has only its share of a page."""
         db = self.sources.db
+        if not self.condition.clauses and contents.kinds(db) == ["image"]:
+            return len(items) >= 2 * self.limit
         sql = f"""SELECT total(min(shots, ?)) FROM (
                       SELECT count(DISTINCT coalesce({SHOT_START}, -item.id)) AS shots FROM item
                       WHERE id IN (SELECT value FROM json_each(?)) GROUP BY content)"""
