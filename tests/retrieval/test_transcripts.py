@@ -136,7 +136,7 @@ def test_merging_brings_transcripts_to_files_known_and_new(library, photos, talk
 def test_without_the_extra(library, photos, talk, monkeypatch):
     photo = write(photos / "photo.png", 1)
     monkeypatch.setattr(whisper, "find_spec", lambda name: None)
-    with pytest.raises(LookalikeError, match=r"pip install 'lookalike\[speech\]'"):
+    with pytest.raises(LookalikeError, match="inject lookalike faster-whisper"):
         library.index([photos], ["sound", "speech"])
     assert library.folders() == [] and library.features() == []
 

@@ -54,8 +54,8 @@ class Whisper:
         """
         if not is_installed():
             raise ModelError(
-                "The speech feature needs an extra. Install it with "
-                "`pip install 'lookalike[speech]'`, or leave speech out of --features."
+                "The speech feature needs an extra. Install it with `./run pip install -e "
+                "'.[speech]'` in a clone, or with `pipx inject lookalike faster-whisper`."
             )
         origin = sources.find(source, files.CHECKPOINT, _PINS, "speech(model=...)")
         entry = cache.Entry.of(origin.name, f"whisper {files.FORMAT} {origin.version}")
