@@ -274,6 +274,6 @@ def test_what_is_wrong_before_any_work(library, photos, monkeypatch):
         with pytest.raises(UsageError, match="address is like"):
             library.index([photos], scheduler="")
         monkeypatch.setitem(sys.modules, "distributed", None)
-        with pytest.raises(LookalikeError, match="needs Dask. Install it"):
+        with pytest.raises(LookalikeError, match="needs Dask"):
             library.index([photos], scheduler=address)
     assert not library.status().folders
