@@ -17,7 +17,7 @@ from lookalike.grouping.keeping import Copy
 from lookalike.grouping.links import Link
 from lookalike.grouping.sets import Sets
 from lookalike.matching import outlines
-from lookalike.store import verdicts
+from lookalike.store import apart
 
 ONE_PART = 0.3  # share of the smaller of two parts of a picture that must overlap the other
 REFERRING = {".gltf", ".obj"}  # the same bytes may be another model, by the files beside them
@@ -27,7 +27,7 @@ class Duplicates:
     def __init__(self, shelf: Shelf, relations: Relations) -> None:
         related = {content for pair in (*relations.links, *relations.stretches) for content in pair}
         self._files = holdings.holdings(shelf, related.union(holdings.repeated(shelf)))
-        self._relations, self._apart = relations, verdicts.kept_apart(shelf.sources.db)
+        self._relations, self._apart = relations, apart.kept_apart(shelf.sources.db)
         self._by_id = {file.id: file for files in self._files.values() for file in files}
         self._sets = Sets([*self._apart, *self._retakes()])
         self._graph: defaultdict[int, dict[int, Link]] = defaultdict(dict)

@@ -18,7 +18,7 @@ from lookalike.features import name_of
 from lookalike.ingest import disks, edits, recipes, upkeep
 from lookalike.ingest.pipeline import TURN_SECONDS
 from lookalike.ingest.report import Merged, Progress
-from lookalike.store import cards, contents, copying, files, folders, verdicts
+from lookalike.store import apart, cards, contents, copying, files, folders
 from lookalike.store import other as others
 from lookalike.store.catalogue import Catalogue, Db, remember, scalar, setting
 from lookalike.store.copying import Copier, Row, rows
@@ -126,7 +126,7 @@ class _Merge:
     def _apart(self, places: dict[int, Scope], db: Db, row: Row) -> None:
         pair = files.select(self.copier.other, "id IN (?, ?)", row["first"], row["second"])
         ours = (files.at(db, places[f.root].root, places[f.root].prefix + f.path) for f in pair)
-        verdicts.keep_apart(db, [file.id for file in ours if file], True)
+        apart.keep_apart(db, [file.id for file in ours if file], True)
 
     def _mark(self, db: Db, row: Row) -> None:
         self.counts["clash"] += self.copier.mark(db, row)

@@ -16,7 +16,7 @@ from lookalike.library.indexing import Indexing
 from lookalike.paths import PathLike, as_paths
 from lookalike.retrieval.asking.examples import file_id
 from lookalike.retrieval.filtering.filters import Condition, Filters, condition_of
-from lookalike.store import verdicts
+from lookalike.store import apart
 
 if TYPE_CHECKING:
     from lookalike.grouping.service import Grouper
@@ -81,7 +81,7 @@ class Grouping(Indexing):
         if len(set(paths)) < 2:
             raise UsageError("Name two files or more that are not duplicates of each other.")
         with self._catalogue.writing() as db:
-            verdicts.keep_apart(db, [file_id(db, path) for path in paths], not undo)
+            apart.keep_apart(db, [file_id(db, path) for path in paths], not undo)
 
     def clusters(self, *, progress: Tell | None = None, **filters: Unpack[Filters]) -> Groups:
         """Groups of pictures of one object or place, each with its most typical first."""

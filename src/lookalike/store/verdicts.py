@@ -1,14 +1,12 @@
-"""What has been decided about pairs: by comparing items, which is a cache, and by the user."""
+"""A cache of what comparing pairs of items gave."""
 
 from __future__ import annotations
 
 import json
 import time
-from collections.abc import Iterable
-from itertools import combinations
 from typing import Any, Self
 
-from lookalike.store.catalogue import Catalogue, Db
+from lookalike.store.catalogue import Catalogue
 
 SAVE_SECONDS = 2
 
@@ -54,17 +52,3 @@ class Verdicts:
         with catalogue.writing() as db:
             db.executemany(sql, self._unsaved)
         self._unsaved, self._saved_at = [], time.monotonic()
-
-
-def keep_apart(db: Db, files: Iterable[int], apart: bool) -> None:
-    sql = (
-        "INSERT OR IGNORE INTO apart VALUES (?, ?)"
-        if apart
-        else "DELETE FROM apart WHERE first = ? AND second = ?"
-    )
-    db.executemany(sql, combinations(sorted(set(files)), 2))
-
-
-def kept_apart(db: Db) -> list[tuple[int, int]]:
-    """Pairs of files that the user has said are not duplicates."""
-    return db.execute("SELECT first, second FROM apart").fetchall()
