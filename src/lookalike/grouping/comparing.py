@@ -18,7 +18,7 @@ from lookalike.ingest.report import Progress
 from lookalike.store import videos
 from lookalike.store.verdicts import Verdicts
 
-METHOD = "copies/1"
+METHOD = "copies/2"
 SINGLE = "page IS NULL"  # files of several pages match only when they are identical
 LEAST_COSINE = 0.7
 NEIGHBOURS = 5
@@ -34,6 +34,7 @@ class Relations:
     links: dict[Pair, Link] = field(default_factory=dict)
     stretches: dict[Pair, list[Shared]] = field(default_factory=dict)  # of what are not copies
     unverified: int = 0  # likely copies whose files can't be read now
+    distinct: set[Pair] = field(default_factory=set)  # never in one group, whatever links them
 
 
 def candidate_pairs(corpus: Corpus) -> Pairs:
