@@ -26,6 +26,7 @@ class Link:
     surrounds: tuple[str, ...] = ("none", "none")  # outside the overlap: "plain" or "picture"
     grey: tuple[bool, ...] = (False, False)
     toned: bool = False
+    finer: tuple[bool, ...] = (False, False)  # holds detail, in the overlap, that the other lacks
 
     @classmethod
     def load(cls, fields: dict[str, Any]) -> Link:
@@ -40,7 +41,8 @@ class Link:
 
     def reversed(self) -> Link:
         matrix = tuple(np.linalg.inv(self.array).ravel().tolist())
-        return Link(self.same, matrix, self.surrounds[::-1], self.grey[::-1], self.toned)
+        surrounds, grey, finer = self.surrounds[::-1], self.grey[::-1], self.finer[::-1]
+        return Link(self.same, matrix, surrounds, grey, self.toned, finer)
 
     def then(self, other: Link) -> Link:
         """Through the second of this to the second of `other`. What is lost stays lost."""
@@ -49,10 +51,10 @@ class Link:
         first, second = (max(sides, key=SURROUNDS.index) for sides in steps)
         if first == second == "plain":  # a border that was added, and taken off again
             first = second = "none"
-        grey = self.grey[0], other.grey[1]
-        return Link(
-            self.same and other.same, matrix, (first, second), grey, self.toned or other.toned
-        )
+        grey, toned = (self.grey[0], other.grey[1]), self.toned or other.toned
+        # If one step loses detail and the other gains some, either end may be the finer.
+        finer = self.finer[0] or other.finer[0], self.finer[1] or other.finer[1]
+        return Link(self.same and other.same, matrix, (first, second), grey, toned, finer)
 
     def footprint(self) -> Polygon:
         """Where the first lies in the second."""
