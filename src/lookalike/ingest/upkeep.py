@@ -143,7 +143,7 @@ def _move(db: Db, scope: Scope, to: Path) -> int:
     for file in files.select(db, "root = ?", root.id):
         with suppress(OSError):
             stamp = Stamp.of(root.join(file.path).stat())
-            if stamp[:2] == file.stamp[:2]:
+            if stamp[:2] == file.stamp[:2] and file.stamp.ctime != files.UNTRUSTED:
                 files.restamp(db, file.id, stamp)
             found += file.content is not None
     disks.claim(db, to)

@@ -16,6 +16,7 @@ from lookalike.store.catalogue import Db, scalar
 from lookalike.store.folders import INSIDE, Root, Scope
 
 INT63 = 2**63 - 1  # some file systems report numbers that SQLite can't hold
+UNTRUSTED = -1  # a ctime that no scan gives
 NO_METADATA = Metadata()
 STAMP = "size, mtime, ctime, inode, device"
 
@@ -114,6 +115,13 @@ def set_offline(db: Db, scope: Scope) -> None:
 def restamp(db: Db, file: int, stamp: Stamp) -> None:
     sql = f"UPDATE file SET ({STAMP}, state) = (?, ?, ?, ?, ?, ?) WHERE id = ?"
     db.execute(sql, (*stamp, State.PRESENT, file))
+
+
+def mark_changed(db: Db, files: Iterable[int]) -> None:
+    """Make the next scan read these files again, under all their names, whatever `stat` says."""
+    sql = f"""UPDATE file SET ctime = {UNTRUSTED}
+              WHERE (inode, ctime) = (SELECT inode, ctime FROM file WHERE id = ?)"""
+    db.executemany(sql, zip(files))
 
 
 def save(
