@@ -59,7 +59,6 @@ def test_no_damage_to_any_array_reaches_a_search(tmp_path, monkeypatch, layout):
             return plain(segments.read(db, recipe, layout)[0])
 
     monkeypatch.setattr(vectors, "CODED_ROWS", 300)
-    monkeypatch.setattr(arrays, "SMALL_BYTES", 0)
     catalogue = Catalogue(tmp_path)
     with catalogue.writing() as db:
         recipe = contents.add_recipe(db, "any", "any")
@@ -97,28 +96,29 @@ def answer(path):
         return library.search(color="#1e90ff")
 
 
-@pytest.mark.parametrize("small", [True, False])
-def test_rot_that_no_time_shows(closed, monkeypatch, small):
-    monkeypatch.setattr(arrays, "SMALL_BYTES", arrays.SMALL_BYTES * small)
-    monkeypatch.setattr(arrays, "stamp", lambda _: "the same")
+@pytest.mark.parametrize("job", ["check", "index"])
+def test_rot_is_mended(closed, job):
     expected = answer(closed)
     [file] = closed.rglob("vectors.npy")
-    overwrite(file, 128, bytes(file.stat().st_size // 2))
-    assert (answer(closed) == expected) == small
-    with Library(closed) as library:
-        assert library.check().rebuilt == 1
+    flip(file, file.stat().st_size - 1)
+    with OneThread(closed) as library:
+        getattr(library, job)()
+        assert not file.exists() and library.check().rebuilt == 0
     assert answer(closed) == expected
 
 
-def test_a_copy_is_hashed_once(closed, tmp_path, monkeypatch):
-    checksum, hashed = arrays._checksum, []
-    monkeypatch.setattr(arrays, "SMALL_BYTES", 0)
+@pytest.mark.parametrize("damage", [None, *DAMAGES])
+def test_a_segment_is_hashed_only_to_renew_its_checksums(closed, tmp_path, monkeypatch, damage):
+    expected, checksum, hashed = answer(closed), arrays._checksum, []
     monkeypatch.setattr(arrays, "_checksum", lambda some: hashed.append(1) or checksum(some))
-    expected = answer(closed)
-    assert not hashed
     copy = shutil.copytree(closed, tmp_path / "copy", copy_function=shutil.copy)
+    [file] = copy.rglob(arrays.SUMS)
+    if damage == "flipped in the header":
+        flip(file, 0)
+    elif damage:
+        DAMAGES[damage](file, file.stat().st_size)
     assert answer(copy) == answer(copy) == expected
-    assert len(hashed) == 1
+    assert len(hashed) == bool(damage)
 
 
 @pytest.mark.parametrize("left", [None, 0, 1, 100, 10_000, -4096])

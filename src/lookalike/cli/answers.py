@@ -15,6 +15,7 @@ from lookalike.library import Library
 from lookalike.paths import as_paths
 from lookalike.retrieval.filtering.filters import Filters
 from lookalike.retrieval.hits import Hit, Hits
+from lookalike.store.catalogue import ReadOnlyError
 from lookalike.store.coverage import Coverage
 
 HEADER = ("score", "", "why", "taken", "page", "from", "to", "frame", "box", "text", "path")
@@ -52,7 +53,7 @@ def index_first(library: Library, filters: Filters, rehearse: Callable[[], objec
             say(indexing.summary(report))
         except KeyboardInterrupt:
             say("Stopped indexing. The same command will carry on from here.")
-        except BusyError as error:
+        except (BusyError, ReadOnlyError) as error:
             say(error, "yellow")
 
 

@@ -11,8 +11,9 @@ from numba import njit
 
 from lookalike.arrays import Array, Floats, Ids
 from lookalike.indexes.hamming import popcount
-from lookalike.indexes.layout import Arrays
+from lookalike.indexes.layout import Arrays, for_rows
 from lookalike.indexes.points import MOST_WORDS
+from lookalike.indexes.postings import spans
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -69,11 +70,12 @@ class InvertedFile:
         scores = [np.empty(0, np.float32)]
         for part, alive in self._parts:
             total = np.zeros(len(alive), np.float32)
+            ranges = spans(part, words)
             _accumulate(
                 part["words"],
                 part["offsets"],
-                part["documents"],
-                part["signatures"],
+                for_rows(part, "documents", *ranges),
+                for_rows(part, "signatures", *ranges),
                 words,
                 signatures,
                 weights,
@@ -127,8 +129,7 @@ def _accumulate(
             burst += KERNEL[bits]
             count += 1
             if i + 1 == found or documents[matches[i + 1]] != documents[posting]:
-                if documents[posting] < len(total):  # a damaged file must not write out of bounds
-                    total[documents[posting]] += weights[point] * burst / np.sqrt(np.float32(count))
+                total[documents[posting]] += weights[point] * burst / np.sqrt(np.float32(count))
                 burst, count = np.float32(0), 0
 
 

@@ -2,14 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
 import numpy as np
 
 from lookalike.arrays import Array, Ids
 
-Arrays = dict[str, Array]
+Arrays = Mapping[str, Array]
+
+
+class Tested(Arrays):
+    """Arrays on disk, each tested in full when it is asked for. Keep none beyond a search."""
+
+    @abstractmethod
+    def for_rows(self, name: str, starts: Ids, stops: Ids) -> Array: ...
+
+
+def for_rows(arrays: Arrays, name: str, starts: Array, stops: Array | None = None) -> Array:
+    """A whole array, of which only these rows, or ranges of rows, may be read.
+
+    That saves testing the rest of an array on disk.
+    """
+    if not isinstance(arrays, Tested):
+        return arrays[name]
+    stops = starts + 1 if stops is None else stops
+    return arrays.for_rows(name, starts.astype(np.int64), stops.astype(np.int64))
 
 
 class Layout(Protocol):

@@ -10,7 +10,7 @@ import numpy as np
 
 from lookalike.arrays import Array, Ids
 from lookalike.descriptors.constellation import PEAK, hashes, ranges
-from lookalike.indexes.layout import Arrays
+from lookalike.indexes.layout import Arrays, for_rows
 
 MOST_POSTINGS = 2_000_000  # that one look-up reads
 
@@ -62,22 +62,23 @@ class Postings:
 
     def find(self, words: Array, allowed: Ids | None = None, most: int = MOST_POSTINGS) -> Found:
         """If they have over `most` postings, the commonest words are left out."""
-        spans = [_spans(part, words) for part, _ in self._parts]
-        counts = sum((stops - starts for starts, stops in spans), np.zeros(len(words), np.int64))
+        places = [spans(part, words) for part, _ in self._parts]
+        counts = sum((stops - starts for starts, stops in places), np.zeros(len(words), np.int64))
         rarest = np.argsort(counts, kind="stable")
         asked = rarest[np.cumsum(counts[rarest]) <= most]
         found = [np.empty((3, 0), np.int64)]
-        for (part, alive), (starts, stops) in zip(self._parts, spans, strict=True):
+        for (part, alive), (starts, stops) in zip(self._parts, places, strict=True):
             wanted = alive if allowed is None else alive & np.isin(part["items"], allowed)
-            queries, rows = ranges(starts[asked], stops[asked])
-            documents = part["documents"][rows]
-            ticks = part["starts"][documents] + part["ticks"][rows]
+            read = starts[asked], stops[asked]
+            queries, rows = ranges(*read)
+            documents = for_rows(part, "documents", *read)[rows]
+            ticks = part["starts"][documents] + for_rows(part, "ticks", *read)[rows]
             columns = np.stack([asked[queries], part["items"][documents], ticks])
             found.append(columns[:, wanted[documents]])
         return Found(*np.hstack(found))
 
 
-def _spans(part: Arrays, words: Array) -> tuple[Ids, Ids]:
+def spans(part: Arrays, words: Array) -> tuple[Ids, Ids]:
     """Where each word's postings start and stop."""
     first, last = (np.searchsorted(part["words"], words, side) for side in ("left", "right"))
     return part["offsets"][first].astype(np.int64), part["offsets"][last].astype(np.int64)

@@ -38,7 +38,7 @@ class Sets:
 
     def __init__(self, layout: SetLayout, parts: Sequence[Arrays], dead: Ids) -> None:
         self._parts = parts or [layout.arrange(np.empty(0, np.int64), [])]
-        self._columns: Arrays = {}
+        self._columns: dict[str, Array] = {}
         items, counts = self._joined("items"), self._joined("counts")
         alive = ~np.isin(items, dead)
         self._living = slice(None) if alive.all() else np.repeat(alive, counts)
@@ -51,5 +51,4 @@ class Sets:
         return self._columns[field]
 
     def _joined(self, name: str) -> Array:
-        arrays = [part[name] for part in self._parts]
-        return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
+        return np.concatenate([part[name] for part in self._parts])

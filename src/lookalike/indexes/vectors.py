@@ -11,7 +11,7 @@ import numpy as np
 
 from lookalike.arrays import Array, Floats, Ids
 from lookalike.indexes import quantised
-from lookalike.indexes.layout import Arrays
+from lookalike.indexes.layout import Arrays, for_rows
 
 CODED_ROWS = 16_384  # a smaller part is scanned exactly, in a few milliseconds
 # Of a coded part, the rows to check exactly: at least, and for each of its rows among the best.
@@ -42,9 +42,14 @@ class VectorLayout:
 
 class _Part:
     def __init__(self, arrays: Arrays, dead: Ids) -> None:
-        self.items, self.vectors, self._arrays = arrays["items"], arrays["vectors"], arrays
+        self.items, self._arrays = arrays["items"].copy(), arrays
         self.dead = self.rows_of(np.unique(dead))
         self.count = len(self.items) - len(self.dead)
+
+    def vectors(self, rows: Array | slice = slice(None)) -> Array:
+        if isinstance(rows, slice):
+            return self._arrays["vectors"][rows]
+        return np.asarray(for_rows(self._arrays, "vectors", rows)[rows])
 
     def rows_of(self, items: Ids) -> Ids:
         """Of those ascending items that are here, living or not."""
@@ -71,16 +76,17 @@ class _Part:
                 mask = np.zeros(len(self.items), bool)
                 mask[rows] = True
             rows = self._codes.likely(query, count, mask, reach)
-            return self.items[rows], quantised.products(self.vectors, rows, query)
-        return self.items[rows], self.vectors[rows] @ query
+            vectors = for_rows(self._arrays, "vectors", rows)
+            return self.items[rows], quantised.products(vectors, rows, query)
+        return self.items[rows], self.vectors(rows) @ query
 
     @cached_property
     def sum(self) -> Array:
-        return np.asarray(self._arrays["sum"] - self.vectors[self.dead].sum(axis=0, dtype="f8"))
+        return np.asarray(self._arrays["sum"] - self.vectors(self.dead).sum(axis=0, dtype="f8"))
 
     @cached_property
     def _codes(self) -> quantised.Codes | None:
-        """None if the part is small or they are damaged, so that it is scanned exactly."""
+        """None if the part is small or faiss can't read them, so that it is scanned exactly."""
         if len(encoded := self._arrays["codes"]):
             with suppress(RuntimeError, MemoryError):
                 codes = quantised.Codes(encoded)
@@ -108,7 +114,7 @@ class Vectors:
         # OpenBLAS is quicker at a few matrix-vector products than at one thin matrix product.
         return np.array(
             [
-                np.concatenate([(part.vectors @ query)[part.alive] for part in self._parts])
+                np.concatenate([(part.vectors() @ query)[part.alive] for part in self._parts])
                 for query in queries.astype(np.float32)
             ]
         )
@@ -140,7 +146,7 @@ class Vectors:
         if sum(len(some) for _, some in rows):
             held = np.concatenate([part.items[some] for part, some in rows])
             order = np.argsort(held, kind="stable")
-            vectors = np.concatenate([part.vectors[some] for part, some in rows])[order]
+            vectors = np.concatenate([part.vectors(some) for part, some in rows])[order]
             arrays = {"items": held[order], "vectors": vectors, "codes": held[:0]}
             few = Vectors([arrays], items[:0])
             few.typical = mask if (mask := np.isin(few.items, typical)).any() else slice(None)
@@ -158,11 +164,12 @@ class Vectors:
         return self.whole.take(self.whole.spaced(most))
 
     def take(self, rows: Ids) -> Floats:
-        taken, start = np.empty((len(rows), self._parts[0].vectors.shape[1]), np.float32), 0
+        width = self._parts[0].vectors(rows[:0]).shape[1]
+        taken, start = np.empty((len(rows), width), np.float32), 0
         for part in self._parts:
             here = (rows >= start) & (rows < start + part.count)
             own = rows[here] - start
-            taken[here] = part.vectors[own if isinstance(part.alive, slice) else part.alive[own]]
+            taken[here] = part.vectors(own if isinstance(part.alive, slice) else part.alive[own])
             start += part.count
         return taken
 

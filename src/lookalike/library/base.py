@@ -5,17 +5,20 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Self
+from typing import Self, TypeVar, cast
 
 import platformdirs
 
 from lookalike.errors import UsageError
 from lookalike.ingest.report import Progress
 from lookalike.paths import PathLike, as_paths
+from lookalike.retrieval.filtering.filters import Filters
 from lookalike.retrieval.sources import Cache, Sources
-from lookalike.store.catalogue import Catalogue
+from lookalike.store.arrays import RotError
+from lookalike.store.catalogue import open_catalogue
 from lookalike.store.segments import Segments
 
+T = TypeVar("T")
 Tell = Callable[[Progress], None]
 Paths = PathLike | Iterable[PathLike]
 
@@ -26,7 +29,7 @@ class Base:
             default = platformdirs.user_data_path("lookalike") / "library"
             path = os.environ.get("LOOKALIKE_LIBRARY") or default
         [self.path] = as_paths(path)
-        self._catalogue = Catalogue(self.path)
+        self._catalogue = open_catalogue(self.path)
         self._segments = Segments(self._catalogue)
         self._indexes: Cache = {}
 
@@ -36,15 +39,37 @@ class Base:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    @property
+    def read_only(self) -> bool:
+        """Whether its disk or its permissions let it be searched, but not changed."""
+        return self._catalogue.read_only
+
     def close(self) -> None:
         self._indexes.clear()
         self._segments.close()
         self._catalogue.close()
 
     @contextmanager
-    def _sources(self) -> Iterator[Sources]:
+    def _sources(self, *, lazily: bool = False) -> Iterator[Sources]:
         with self._catalogue.reading() as db:
-            yield Sources(db, self.path, self._segments, self._indexes)
+            yield Sources(db, self.path, self._segments, self._indexes, lazily=lazily)
+
+    def _ask(self, question: Callable[[Sources], T]) -> T:
+        """The answer of what reads only a little of the segments, so that only that is tested."""
+        met = set()
+        while True:
+            try:
+                with self._sources(lazily=True) as sources:
+                    return question(sources)
+            except RotError as error:  # which has put that segment out of use
+                if error.args in met:
+                    raise
+                met.add(error.args)
+
+
+def repeatable(filters: Filters) -> Filters:
+    """With lists in place of iterators, for a question that may be asked twice."""
+    return cast(Filters, {k: list(v) if isinstance(v, Iterator) else v for k, v in filters.items()})
 
 
 def listed(given: Sequence[str] | None) -> list[str] | None:

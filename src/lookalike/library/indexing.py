@@ -109,7 +109,15 @@ class Indexing(Base):
             return upkeep.relink(db, *as_paths([old, new]))
 
     def forget(self, folder: PathLike, *, only_offline: bool = False) -> int:
-        """Erase what the library knows of a folder, and count its files. They are not touched."""
+        """Erase what the library knows of a folder, and count its files. They are not touched.
+
+        If a long job is reading the library, this raises `BusyError`. No new search then finds the
+        folder, but its bytes stay in the library's files until that job ends.
+        """
         [path] = as_paths([folder], resolve=False)
         with indexer_lock(self._catalogue):
-            return upkeep.forget(self._catalogue, self._segments, path, only_offline)
+            try:
+                return upkeep.forget(self._catalogue, self._segments, path, only_offline)
+            except UsageError:  # "nothing there" must not be said while its bytes are
+                self._catalogue.finish_erasing()
+                raise

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Unpack
 
 import numpy as np
 
-from lookalike.arrays import Ids
+from lookalike.arrays import Floats, Ids
 from lookalike.errors import UsageError
 from lookalike.indexes.arranging import in_line
 from lookalike.indexes.atlas import Atlas
-from lookalike.library.base import Base
+from lookalike.library.base import Base, repeatable
 from lookalike.retrieval import pages
 from lookalike.retrieval.filtering.filters import Filters, condition_of
 from lookalike.retrieval.hits import Hit
 from lookalike.retrieval.showing import maps
+from lookalike.retrieval.sources import Sources
+from lookalike.store.arrays import RotError
 
 MOST_SORTED = 2000  # the time grows as the cube
 
@@ -37,12 +40,22 @@ class Mapping(Base):
         if len(shape) != 2 or min(shape) < 1:
             raise UsageError("A map's shape is its columns and rows, each 1 or more.")
         given = None if hits is None else list(hits)
-        with self._sources() as sources:
-            passing = condition_of(sources, filters).items(sources.db)
-            among = passing if given is None else _items(given)
-            if not (by := maps.chosen(sources, feature, among)):
-                return maps.Map(None, 0, Atlas(0, None, shape), lambda _: [])
-            vectors = sources.vectors(by)
+        filters = repeatable(filters)
+        return self._ask(lambda sources: self._map(sources, given, feature, shape, filters))
+
+    def _map(
+        self,
+        sources: Sources,
+        given: list[Hit] | None,
+        feature: str | None,
+        shape: tuple[int, int],
+        filters: Filters,
+    ) -> maps.Map:
+        passing = condition_of(sources, filters).items(sources.db)
+        among = passing if given is None else _items(given)
+        if not (by := maps.chosen(sources, feature, among)):
+            return maps.Map(None, 0, Atlas(0, None, shape), lambda _: [])
+        vectors = sources.vectors(by)
         if given is not None:
             if passing is not None:
                 given = [given[n] for n in np.flatnonzero(np.isin(_items(given), passing))]
@@ -61,20 +74,29 @@ class Mapping(Base):
                 firsts = {hit.item: hit for hit in reversed(list(found))}
             return [firsts.get(item) for item in items]
 
-        place = maps.placing(by, vectors, rows) if len(rows) else None
+        def take(some: Ids) -> Floats:
+            """A map reads vectors long after it is made, and may only then meet damage."""
+            with suppress(RotError):
+                return vectors.take(some)
+            return self._ask(lambda now: maps.values(now.vectors(by), vectors.items[some]))
+
+        place = maps.placing(by, take, rows) if len(rows) else None
         return maps.Map(by.name, len(rows), Atlas(len(rows), place, shape), resolve)
 
     def sort_by_similarity(self, hits: Iterable[Hit], feature: str | None = None) -> list[Hit]:
         """The same hits, each beside its like. Those that lack the feature come last."""
         if len(given := list(hits)) > MOST_SORTED:
             raise UsageError(f"At most {MOST_SORTED:,} hits can be sorted. A map takes any number.")
-        with self._sources() as sources:
+
+        def order(sources: Sources) -> Ids:
             if not (by := maps.chosen(sources, feature, _items(given))):
-                return given
-            vectors = sources.vectors(by)
-        known, rows = maps.held(vectors, _items(given))
-        if len(rows):
-            known = known[in_line(maps.placing(by, vectors, rows)(np.arange(len(rows))))]
+                return np.arange(len(given))
+            known, rows = maps.held(vectors := sources.vectors(by), _items(given))
+            if len(rows):
+                known = known[in_line(maps.placing(by, vectors.take, rows)(np.arange(len(rows))))]
+            return known
+
+        known = self._ask(order)
         return [given[n] for n in (*known, *np.delete(np.arange(len(given)), known))]
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from lookalike.arrays import Array
 from lookalike.errors import UsageError
-from lookalike.library.base import Base, feature_names
+from lookalike.library.base import Base, feature_names, repeatable
 from lookalike.paths import PathLike, as_paths
 from lookalike.retrieval.asking.bare import BareVector
 from lookalike.retrieval.asking.examples import Example
@@ -75,8 +75,8 @@ class Searching(Base):
             index,
         )
         limit = (LIMIT if within is None else sys.maxsize) if limit is None else limit
-        with self._sources() as sources:
-            return search(sources, query, filters, _checked(limit))
+        most, passing = _checked(limit), repeatable(filters)
+        return self._ask(lambda sources: search(sources, query, passing, most))
 
     def locate(
         self,
@@ -96,9 +96,8 @@ class Searching(Base):
         from lookalike.retrieval.locating.locate import locate  # loads OpenCV and Numba
 
         example = as_examples([file])[0].narrowed(box, at, page)
-        with self._sources() as sources:
-            passing = condition_of(sources, filters)
-            return locate(sources, example, feature_names(features), passing, _checked(limit))
+        names, most, passing = feature_names(features), _checked(limit), repeatable(filters)
+        return self._ask(lambda s: locate(s, example, names, condition_of(s, passing), most))
 
     def place(
         self, file: PathLike, box: Sequence[float] | None = None, **filters: Unpack[Filters]

@@ -44,6 +44,7 @@ class Sources:
     segments: Segments
     cache: Cache
     shortlist: Shortlist | None = None
+    lazily: bool = False  # whether segments are tested only as they are used; see `Segments.read`
 
     @property
     def is_empty(self) -> bool:
@@ -105,7 +106,7 @@ class Sources:
         """A search structure over some recipes' values, kept for as long as they don't change."""
         if self.shortlist:
             return self.shortlist.whole.index(feature, ids, make)
-        read = [self.segments.read(self.db, recipe, feature.layout) for recipe in ids]
+        read = [self.segments.read(self.db, id_, feature.layout, lazily=self.lazily) for id_ in ids]
         parts = [part for some, _ in read for part in some]
         dead = np.concatenate([items for _, items in read])
         return self.derived((feature, *ids), [dead.tobytes(), *parts], lambda: make(parts, dead))

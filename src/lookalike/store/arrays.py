@@ -1,30 +1,90 @@
-"""A folder of `.npy` files, which is never used if it is seen to be damaged.
+"""A folder of `.npy` files, of which no byte is used before it has been tested.
 
-Hashing gigabytes would take far longer than a search. So a folder notes its files' sizes and times
-when they were last found sound, and a large one is hashed again only when those differ.
+The catalogue holds one SHA-256 of the arrays, but hashing gigabytes would take far longer than a
+search. So the folder also has a checksum for each block, in a file that is tied to that SHA-256.
 """
 
 from __future__ import annotations
 
 import hashlib
+import io
+import math
 import os
 import shutil
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
-from lookalike.arrays import Array
+from lookalike.arrays import Array, Ids
 from lookalike.errors import LibraryError
-from lookalike.indexes.layout import Arrays
+from lookalike.indexes.layout import Arrays, Tested
+from lookalike.store.blocks import BLOCK, SUM, BlockFile
 
-SMALL_BYTES = 4 << 20  # a folder up to this size is hashed whenever it is loaded
-VERIFIED = "verified"  # not in the catalogue, so that a search can renew it without a lock
+SUMS = "checksums"  # not in the catalogue, so that a search can renew it without a lock
+TRUST_SECONDS = 10  # after which a block is tested again, as the system may have read it anew
+
+
+class RotError(LibraryError):
+    """A segment has just been found damaged. Asked again, the library does without it."""
+
+
+class Mapped(Tested):
+    """The arrays of a folder. Asking for damaged rows raises `RotError`."""
+
+    def __init__(self, folder: Path, files: dict[str, BlockFile]) -> None:
+        self._folder, self._files = folder, files
+        self._arrays = {name: _array(file) for name, file in files.items()}
+        self._trusted_since = time.monotonic()
+        self.is_damaged = False
+
+    def __len__(self) -> int:
+        return len(self._arrays)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._arrays)
+
+    def __getitem__(self, name: str) -> Array:
+        self._expire()
+        self._require(self._files[name].is_all_sound())
+        return self._arrays[name]
+
+    def for_rows(self, name: str, starts: Ids, stops: Ids) -> Array:
+        self._expire()
+        file, array = self._files[name], self._arrays[name]
+        header, width = len(file.data) - array.nbytes, array.strides[0]
+        self._require(file.is_sound(header + starts * width, header + stops * width))
+        return array
+
+    def test_all(self) -> None:
+        """Set `is_damaged` if any block is."""
+        self._expire()
+        with suppress(RotError):
+            self._require(all(file.is_all_sound() for file in self._files.values()))
+
+    def _expire(self) -> None:
+        """Distrust what was tested long ago."""
+        if (now := time.monotonic()) - self._trusted_since >= TRUST_SECONDS:
+            self._trusted_since = now
+            for file in self._files.values():
+                file.distrust()
+
+    def _require(self, is_sound: bool) -> None:
+        if not is_sound:
+            self.is_damaged = True
+            with suppress(OSError):  # so that other processes test all of it, and `index` mends it
+                (self._folder / SUMS).unlink()
+            raise RotError(
+                f"The search structure {self._folder} is damaged, and will not be used again. "
+                "Try once more. `lookalike check` rebuilds it."
+            )
 
 
 def save(folder: Path, arrays: Arrays) -> str:
     """Write a new folder, and give its checksum."""
+    checksum = _checksum(arrays)
     try:
         folder.parent.mkdir(mode=0o700, exist_ok=True)
         folder.mkdir(mode=0o700)
@@ -41,30 +101,27 @@ def save(folder: Path, arrays: Arrays) -> str:
         raise LibraryError(
             f"Can't write to {folder.parent}: {(error.strerror or str(error)).lower()}."
         ) from error
-    checksum = _checksum(arrays)
-    _note(folder, _state(stamp(folder), checksum, arrays))
+    load(folder, arrays, checksum)  # which writes the blocks' checksums
     return checksum
 
 
-def load(
-    folder: Path, names: Iterable[str], checksum: str, *, verify: bool = False
-) -> Arrays | None:
-    """Memory-mapped, or None if any is lost or damaged. With `verify`, all is hashed regardless."""
-    stamped = stamp(folder)
+def load(folder: Path, names: Iterable[str], checksum: str) -> Mapped | None:
+    """None if it is seen to be lost or damaged. Without the blocks' checksums, all is hashed."""
     try:
-        arrays = {n: np.asarray(np.load(folder / f"{n}.npy", mmap_mode="r")) for n in names}
+        files = {name: BlockFile(folder / f"{name}.npy") for name in sorted(names)}
+        if _read_sums(folder, files, checksum):
+            return Mapped(folder, files)
+        for file in files.values():
+            file.trust_as_it_is()
+        if _checksum(mapped := Mapped(folder, files)) != checksum:
+            return None
     except Exception:  # a damaged header makes NumPy raise nearly anything
         return None
-    state = _state(stamped, checksum, arrays)
-    unchanged = state == _noted(folder)
-    if verify or not unchanged or sum(array.nbytes for array in arrays.values()) <= SMALL_BYTES:
-        if _checksum(arrays) != checksum:
-            with suppress(OSError):  # so that searches distrust it, even if it can't be rebuilt
-                (folder / VERIFIED).unlink()
-            return None
-        if not unchanged:
-            _note(folder, state)
-    return arrays
+    sums = b"".join(file.sums.tobytes() for file in files.values())
+    # If this file is lost or torn, that costs only another hashing.
+    with suppress(OSError), open(folder / SUMS, "wb", opener=_private) as out:
+        out.write(_seal(files, checksum, sums) + sums)
+    return mapped
 
 
 def stamp(folder: Path) -> str:
@@ -77,22 +134,35 @@ def stamp(folder: Path) -> str:
     return "".join(f"{name} {s.st_size} {s.st_mtime_ns} {s.st_ctime_ns}\n" for name, s in stats)
 
 
-def _state(stamped: str, checksum: str, arrays: Arrays) -> bytes:
-    forms = "".join(f"{a.dtype.str} {a.shape}\n" for _, a in sorted(arrays.items()))
-    return f"{stamped}{forms}{checksum}\n".encode()
-
-
-def _note(folder: Path, state: bytes) -> None:
-    """A note that is lost or torn costs only another hashing."""
-    with suppress(OSError), open(folder / VERIFIED, "wb", opener=_private) as file:
-        file.write(state)
-
-
-def _noted(folder: Path) -> bytes:
+def _read_sums(folder: Path, files: dict[str, BlockFile], checksum: str) -> bool:
+    """Give the files their blocks' checksums, unless those are missing, damaged or another's."""
     try:
-        return (folder / VERIFIED).read_bytes()
+        data = (folder / SUMS).read_bytes()
     except OSError:
-        return b""
+        return False
+    seal, sums = data[:32], data[32:]
+    if seal != _seal(files, checksum, sums):
+        return False
+    ends = np.cumsum([file.count for file in files.values()])
+    for file, own in zip(files.values(), np.split(np.frombuffer(sums, SUM), ends), strict=False):
+        file.sums = own
+    return True
+
+
+def _seal(files: dict[str, BlockFile], checksum: str, sums: bytes) -> bytes:
+    sizes = [(name, len(file.data)) for name, file in files.items()]
+    return hashlib.sha256(f"{checksum} {sizes}".encode() + sums).digest()
+
+
+def _array(file: BlockFile) -> Array:
+    """Only its header, which is in the first block, is tested."""
+    if not file.is_sound(np.array([0]), np.array([1])):
+        raise ValueError("a damaged header")
+    np.lib.format.read_magic(header := io.BytesIO(file.data[:BLOCK]))
+    shape, _, dtype = np.lib.format.read_array_header_1_0(header)
+    if header.tell() + math.prod(shape) * dtype.itemsize != len(file.data):
+        raise ValueError("a wrong size")
+    return np.ndarray(shape, dtype, file.data, header.tell())
 
 
 def _checksum(arrays: Arrays) -> str:

@@ -3,23 +3,30 @@
 from __future__ import annotations
 
 import json
+import os
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
+from typing import Any, NoReturn
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
-from lookalike.errors import LibraryError
+from lookalike.errors import BusyError, LibraryError
+from lookalike.store import readonly
 from lookalike.store.schema import MIGRATIONS
 
 Db = sqlite3.Connection
 
 DATABASE = "lookalike.sqlite"
 SEGMENTS = "lookalike.segments"
+ERASING = "lookalike.erasing"  # is there while deleted rows may still be in the files
 BUSY_SECONDS = 60
+ERASE_SECONDS = 3  # that erasing waits for searches to end
+POLL_SECONDS = 0.002
 MOST_IDLE = 4  # connections, each with a cache of up to 32 MB
 RESTORE = "Restore the library from a backup, or index into a new one."
 
@@ -28,8 +35,21 @@ class DamageError(LibraryError):
     """The catalogue's own bytes are wrong, so nothing can rebuild it."""
 
 
+class ReadOnlyError(LibraryError):
+    """The library can be searched, but not changed."""
+
+
+def open_catalogue(folder: Path) -> Catalogue:
+    file = folder / DATABASE
+    if os.path.exists(file) and not readonly.is_writable(file):
+        return ReadOnlyCatalogue(folder)
+    return Catalogue(folder)
+
+
 class Catalogue:
     """A library's database. Each transaction borrows a connection, so threads may come and go."""
+
+    read_only = False
 
     def __init__(self, folder: Path) -> None:
         if sqlite3.sqlite_version_info < (3, 35):  # for RETURNING, and upserts with no target
@@ -37,80 +57,138 @@ class Catalogue:
                 f"SQLite 3.35 or later is needed. This Python has {sqlite3.sqlite_version}."
             )
         self.folder = folder
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
+        self._writer = FileLock(folder / "lookalike.writer.lock", mode=0o600)
         self._idle: list[Db] = []
         self._watcher: Db | None = None
         self._closed = False
         try:
             with self._explained():
                 self._create()
-                with self._borrowed() as db:
-                    self._migrate(db)
+                self._migrate()
         except BaseException:
             self.close()
             raise
 
-    def reading(self) -> AbstractContextManager[Db]:
+    @contextmanager
+    def reading(self) -> Iterator[Db]:
         """One consistent view, whatever other processes commit meanwhile."""
-        return self._transaction("BEGIN")
+        try:
+            with self._explained(), self._transaction("BEGIN") as db:
+                yield db
+        finally:
+            with suppress(LibraryError):  # this view may be what kept deleted rows in the files
+                self._erase()
 
-    def writing(self) -> AbstractContextManager[Db]:
+    @contextmanager
+    def writing(self) -> Iterator[Db]:
         """All or nothing. Keep it short: other writers wait."""
-        return self._transaction("BEGIN IMMEDIATE")
+        with self._explained(), self._sole_writer(), self._transaction("BEGIN IMMEDIATE") as db:
+            yield db
 
     def sync(self) -> None:
         """Make what is committed survive a power cut, and not only a kill."""
-        with self._explained(), self._borrowed() as db:
-            db.executescript(  # without waiting for searches to end
-                "PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE);"
-                f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}"
-            )
+        with self._explained(), self._sole_writer():
+            if not self._checkpoint():
+                with open(self.folder / f"{DATABASE}-wal", "rb") as log:
+                    os.fsync(log.fileno())
 
     def shrink(self) -> None:
-        """Give freed space back to the disk, leaving no copy of deleted rows in the log."""
-        with self._explained(), self._borrowed() as db:
-            db.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)")
+        """Give freed space back to the disk, and leave no copy of deleted rows in any file."""
+        with self._explained(), self._sole_writer(), self._borrowed() as db:
+            (self.folder / ERASING).touch(mode=0o600)
+            db.executescript("PRAGMA incremental_vacuum")
+        self.finish_erasing()
 
-    def revision(self) -> int:
-        """A number that differs after any commit, by any process."""
+    def finish_erasing(self) -> None:
+        """Return once no file holds the rows that were deleted before a `shrink`, or raise."""
+        deadline = time.monotonic() + ERASE_SECONDS
+        while not self._erase():
+            if time.monotonic() > deadline:
+                raise BusyError(
+                    f"No new search will find what was removed, but its bytes are still in "
+                    f"{self.folder}, as a long job such as `duplicates` is reading them. They are "
+                    "erased when that ends or is stopped."
+                )
+            time.sleep(0.05)
+
+    def revision(self) -> object:
+        """What differs after any commit, by any process."""
         with self._explained(), self._lock:
             # SQLite counts the commits of other connections, so this one makes none.
             self._watcher = self._watcher or self._connect()
-            return int(scalar(self._watcher, "PRAGMA data_version"))
+            return scalar(self._watcher, "PRAGMA data_version")
 
     def close(self) -> None:
         """A connection that another thread is using closes when that is done with it."""
         with self._lock:
             self._closed = True
-            for db in filter(None, (*self._idle, self._watcher)):
-                db.close()
-            self._idle, self._watcher = [], None
+            self._disconnect()
+
+    def _disconnect(self) -> None:
+        for db in filter(None, (*self._idle, self._watcher)):
+            db.close()
+        self._idle, self._watcher = [], None
+
+    @contextmanager
+    def _sole_writer(self, seconds: float = BUSY_SECONDS) -> Iterator[None]:
+        """Keeps every commit and checkpoint apart from those of other threads and processes.
+
+        Before 3.51.3, SQLite can lose commits if one connection restarts the log while another
+        begins a checkpoint (its "WAL-reset bug"). Automatic checkpoints run inside a commit. The
+        one on closing needs no lock of ours, as it runs only when no other connection is open.
+        """
+        try:
+            self._writer.acquire(seconds, POLL_SECONDS)
+        except Timeout:
+            raise BusyError(
+                f"Another process is writing to the library {self.folder}. Try again."
+            ) from None
+        try:
+            yield
+        finally:
+            self._writer.release()
+
+    def _checkpoint(self) -> bool:
+        """Move the log into the file, and say whether it is now empty. For the sole writer."""
+        with self._borrowed() as db:
+            db.execute("PRAGMA busy_timeout = 0")  # to wait for readers would hold up all writers
+            try:
+                return not scalar(db, "PRAGMA wal_checkpoint(TRUNCATE)")
+            finally:
+                db.execute(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")
+
+    def _erase(self) -> bool:
+        """Go on with erasing if nothing is in its way, and say whether it is done."""
+        if not os.path.exists(note := self.folder / ERASING):
+            return True
+        with suppress(BusyError), self._explained(), self._sole_writer(0):
+            if self._checkpoint():
+                note.unlink(missing_ok=True)
+                return True
+        return False
 
     @contextmanager
     def _borrowed(self) -> Iterator[Db]:
         with self._lock:
-            db = self._idle.pop() if self._idle else self._connect()
+            pool = self._idle
+            db = pool.pop() if pool else self._connect()
         try:
             yield db
         finally:
             with self._lock:
-                if self._closed or len(self._idle) >= MOST_IDLE:
+                if self._closed or pool is not self._idle or len(pool) >= MOST_IDLE:
                     db.close()
                 else:
-                    self._idle.append(db)
+                    pool.append(db)
 
     def _connect(self) -> Db:
         if self._closed:
             raise LibraryError(f"The library {self.folder} has been closed.")
-        db = sqlite3.connect(
-            self.folder / DATABASE, BUSY_SECONDS, isolation_level=None, check_same_thread=False
-        )
-        db.executescript(
-            "PRAGMA foreign_keys = ON; PRAGMA recursive_triggers = ON;"
-            "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;"
-            "PRAGMA cache_size = -32768"
-        )
-        return db
+        return self._open()
+
+    def _open(self) -> Db:
+        return connect(self.folder / DATABASE)
 
     def _create(self) -> None:
         was_used, file = (self.folder / SEGMENTS).exists(), self.folder / DATABASE
@@ -124,32 +202,19 @@ class Catalogue:
             self.folder.chmod(0o700)
         file.touch(mode=0o600)
 
-    def _version(self, db: Db) -> int:
-        version: int = scalar(db, "PRAGMA user_version")
-        if version > len(MIGRATIONS):
-            raise LibraryError(
-                f"The library {self.folder} has format {version}, from a newer Lookalike. "
-                f"This one reads up to format {len(MIGRATIONS)}: upgrade it."
-            )
-        return version
-
-    def _migrate(self, db: Db) -> None:
-        if self._version(db) == len(MIGRATIONS):
-            return
-        with FileLock(self.folder / "lookalike.migration.lock", mode=0o600):
-            db.executescript(  # larger pages waste a tenth of the space around large values
-                "PRAGMA page_size = 2048; PRAGMA auto_vacuum = INCREMENTAL;"
-                "PRAGMA journal_mode = WAL"
-            )
-            for version in range(self._version(db), len(MIGRATIONS)):
-                db.executescript(
-                    f"BEGIN IMMEDIATE; {MIGRATIONS[version]};"
-                    f"PRAGMA user_version = {version + 1}; COMMIT"
-                )
+    def _migrate(self) -> None:
+        with self._borrowed() as db:
+            if is_outdated(db, self.folder):
+                with self._sole_writer(-1):  # another process's upgrade may take long
+                    db.executescript(  # larger pages waste a tenth of the space around large values
+                        "PRAGMA page_size = 2048; PRAGMA auto_vacuum = INCREMENTAL;"
+                        "PRAGMA journal_mode = WAL"
+                    )
+                    _upgrade(db)
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[Db]:
-        with self._explained(), self._borrowed() as db, db:
+        with self._borrowed() as db, db:
             db.execute(begin)
             yield db
 
@@ -161,6 +226,112 @@ class Catalogue:
             raise  # our fault, not the user's
         except (sqlite3.DatabaseError, OSError) as error:
             raise explain(self.folder, error) from error
+
+
+class ReadOnlyCatalogue(Catalogue):
+    """One that we may not write, though others may. An old format is read from a private copy."""
+
+    read_only = True
+
+    def __init__(self, folder: Path) -> None:
+        self._file = folder / DATABASE
+        self._scratch: TemporaryDirectory[str] | None = None
+        self._stamp: object = None  # of the file when it was last opened
+        super().__init__(folder)
+
+    @contextmanager
+    def reading(self) -> Iterator[Db]:
+        with self._explained():
+            self._migrate()
+            is_safe = self._scratch or readonly.is_lockable(self._file)
+            before = self._file.stat().st_mtime_ns
+            try:
+                with self._transaction("BEGIN") as db:
+                    yield db
+            finally:
+                if not is_safe and self._file.stat().st_mtime_ns != before:
+                    raise BusyError(
+                        f"The library {self.folder} was written while it was read. Try again."
+                    )
+
+    def revision(self) -> object:
+        with self._explained():
+            return readonly.stamp(self._file)
+
+    def close(self) -> None:
+        super().close()
+        if self._scratch:
+            self._scratch.cleanup()
+
+    def _sole_writer(self, seconds: float = 0) -> NoReturn:
+        raise ReadOnlyError(
+            f"The library {self.folder} can be searched but not changed: "
+            "its disk is read-only, or you have no permission to write there."
+        )
+
+    def _open(self) -> Db:
+        if self._scratch:
+            return connect(Path(self._scratch.name, DATABASE))
+        return connect(self._file, *readonly.options(self._file))
+
+    def _migrate(self) -> None:
+        """Open it anew if it has changed, which a connection with no lock would not notice."""
+        with self._lock:
+            if (stamp := readonly.stamp(self._file)) == self._stamp:
+                return
+            self._disconnect()
+            if self._scratch:
+                self._scratch.cleanup()
+                self._scratch = None
+            with closing(self._connect()) as db:
+                if is_outdated(db, self.folder):
+                    scratch = TemporaryDirectory(prefix=".lookalike-")
+                    with closing(connect(Path(scratch.name, DATABASE))) as copy:
+                        upgrade_copy(db, copy, self.folder)
+                    self._scratch = scratch
+            self._stamp = stamp
+
+
+def connect(file: Path | None, query: str = "", first: str = "") -> Db:
+    """With no file, a temporary database. `query` is that of its URI, and `first` is SQL."""
+    uri = f"{file.absolute().as_uri()}?{query}" if file else ""
+    db = sqlite3.connect(uri, BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True)
+    db.executescript(
+        f"{first}; PRAGMA foreign_keys = ON; PRAGMA recursive_triggers = ON;"
+        "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;"
+        "PRAGMA cache_size = -32768; PRAGMA cell_size_check = ON"
+    )
+    return db
+
+
+def is_outdated(db: Db, folder: Path) -> bool:
+    """Whether it has an older format. A newer one is refused."""
+    version: int = scalar(db, "PRAGMA user_version")
+    if version > len(MIGRATIONS):
+        raise LibraryError(
+            f"The library {folder} has format {version}, from a newer Lookalike. "
+            f"This one reads up to format {len(MIGRATIONS)}: upgrade it."
+        )
+    return version < len(MIGRATIONS)
+
+
+def upgrade_copy(db: Db, copy: Db, folder: Path) -> None:
+    """Fill a temporary database with a library's catalogue, in today's format."""
+    try:
+        db.backup(copy)
+        _upgrade(copy)
+    except sqlite3.OperationalError as error:
+        raise LibraryError(
+            f"The library {folder} has an older format, and a temporary copy of its catalogue "
+            f"can't be upgraded: {error}. Set TMPDIR to a folder with room for one."
+        ) from error
+
+
+def _upgrade(db: Db) -> None:
+    for version in range(scalar(db, "PRAGMA user_version"), len(MIGRATIONS)):
+        db.executescript(
+            f"BEGIN IMMEDIATE; {MIGRATIONS[version]}; PRAGMA user_version = {version + 1}; COMMIT"
+        )
 
 
 def explain(folder: Path, error: Exception) -> LibraryError:

@@ -5,12 +5,21 @@ from __future__ import annotations
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-from lookalike.errors import LibraryError, UsageError
-from lookalike.store.catalogue import BUSY_SECONDS, DATABASE, Db, damaged, explain, scalar
-from lookalike.store.schema import MIGRATIONS
+from lookalike.errors import UsageError
+from lookalike.store import readonly
+from lookalike.store.catalogue import (
+    DATABASE,
+    Db,
+    connect,
+    damaged,
+    explain,
+    is_outdated,
+    scalar,
+    upgrade_copy,
+)
 
 
 @contextmanager
@@ -20,22 +29,21 @@ def reading(folder: Path) -> Iterator[Db]:
         raise UsageError(f"There is no library in {folder}.")
     # A log must not be folded in, which closing a writer does. But where there is none, SQLite
     # makes one to read, and only a writer clears it away.
-    if os.path.exists(f"{file}-wal"):
-        mode = "mode=ro"
+    if readonly.is_writable(file):
+        options = "mode=ro" if os.path.exists(f"{file}-wal") else "mode=rw", ""
     else:
-        mode = "mode=rw" if all(os.access(p, os.W_OK) for p in (folder, file)) else "immutable=1"
+        options = readonly.options(file)
     try:
-        uri = f"{file.as_uri()}?{mode}"
-        with closing(sqlite3.connect(uri, BUSY_SECONDS, isolation_level=None, uri=True)) as db:
+        with ExitStack() as stack:
+            db = stack.enter_context(closing(connect(file, *options)))
             db.executescript("PRAGMA query_only = ON; BEGIN")
-            if (version := scalar(db, "PRAGMA user_version")) != len(MIGRATIONS):
-                raise LibraryError(
-                    f"The library {folder} has format {version}, and this one {len(MIGRATIONS)}. "
-                    "Open both with the same Lookalike first."
-                )
+            outdated = is_outdated(db, folder)
             # Now, as damage met while copying would be blamed on the library that is written.
             if (problem := scalar(db, "PRAGMA quick_check(1)")) != "ok":
                 raise damaged(folder, problem.splitlines()[-1])
+            if outdated:
+                upgrade_copy(db, copy := stack.enter_context(closing(connect(None))), folder)
+                db = copy
             yield db
     except (sqlite3.ProgrammingError, sqlite3.IntegrityError):
         raise

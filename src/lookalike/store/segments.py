@@ -20,6 +20,7 @@ from lookalike.store.catalogue import SEGMENTS, Catalogue, Db, scalar
 
 SEAL_BYTES = 16 << 20  # while indexing, newer values stay outside the segments up to this size
 CAP_BYTES = 96 << 20  # of values in one segment, which bounds the memory and time of a merge
+SMALL_BYTES = 4 << 20  # of values. Every run of the indexer tests a segment up to this size
 MOST_DEAD = 0.2  # share of deleted values from which a segment is rewritten
 SPAN = "recipe = ? AND id BETWEEN ? AND ?"
 COLUMNS = "name, first, last, count, bytes, checksum"
@@ -45,18 +46,29 @@ class Segments:
         self._folder = catalogue.folder / SEGMENTS
         self._open: dict[int, dict[object, _Held]] = {}
 
-    def read(self, db: Db, recipe: int, layout: Layout) -> tuple[list[Arrays], Ids]:
-        """Parts that together hold all of a recipe's values, and the deleted items among them."""
+    def read(
+        self, db: Db, recipe: int, layout: Layout, *, lazily: bool = False
+    ) -> tuple[list[Arrays], Ids]:
+        """Parts that together hold all of a recipe's values, and the deleted items among them.
+
+        They are tested in full now or, `lazily`, as they are used, which may raise `RotError`.
+        """
         before, now = self._open.get(recipe, {}), dict[object, _Held]()
         segments = _listed(db, recipe)
         for segment in segments:
-            held, stamp = before.get(segment), stored.stamp(self._folder / segment.name)
+            held, stamp = before.get(segment), stored.stamp(folder := self._folder / segment.name)
             # A map shows changes to its file, but outlives it if a merge has swept it away.
-            if not held or stamp not in (held.stamp, ""):
-                arrays = stored.load(self._folder / segment.name, layout.arrays, segment.checksum)
-                span = segment.first, segment.last
-                held = _Held(stamp, arrays or _arrange(db, recipe, layout, *span))
-            now[segment] = held
+            if held and stamp in (held.stamp, ""):
+                arrays: Arrays | None = held.arrays
+                stamp = held.stamp
+            else:
+                arrays = stored.load(folder, layout.arrays, segment.checksum)
+            if isinstance(arrays, stored.Mapped):
+                if not lazily:
+                    arrays.test_all()
+                arrays = None if arrays.is_damaged else arrays
+            arrays = arrays or _arrange(db, recipe, layout, segment.first, segment.last)
+            now[segment] = _Held(stamp, arrays)
         start = segments[-1].last + 1 if segments else 0
         last = scalar(db, "SELECT max(id) FROM value WHERE recipe = ?", recipe) or 0
         if last >= start:
@@ -89,8 +101,10 @@ class Segments:
             dead = {s: scalar(db, sql, recipe, s.first, s.last) for s in _listed(db, recipe)}
         damaged = 0
         for segment, count in dead.items():
-            folder = self._folder / segment.name
-            sound = stored.load(folder, layout.arrays, segment.checksum, verify=verify)
+            arrays = stored.load(self._folder / segment.name, layout.arrays, segment.checksum)
+            if arrays and (verify or segment.bytes <= SMALL_BYTES):
+                arrays.test_all()
+            sound = arrays and not arrays.is_damaged
             damaged += not sound
             if not sound or count > most_dead * segment.values:
                 self._write(recipe, layout, segment.first, segment.last)

@@ -14,17 +14,19 @@ SAVE_SECONDS = 2
 class Verdicts:
     """One method's verdicts on pairs of items, as JSON values. They are saved as they come.
 
-    It writes through a catalogue of its own, as its user is inside a long read. With none, it only
-    remembers.
+    With no catalogue, or a read-only one, new verdicts are only remembered.
     """
 
     def __init__(self, catalogue: Catalogue | None, method: str) -> None:
-        self._catalogue, self._method = catalogue and Catalogue(catalogue.folder), method
+        self._catalogue, self._method = (
+            None if catalogue and catalogue.read_only else catalogue,
+            method,
+        )
         self._unsaved: list[tuple[str, str, int, int]] = []
         self._saved_at = time.monotonic()
         self.known: dict[tuple[int, int], Any] = {}
-        if self._catalogue:
-            with self._catalogue.reading() as db:
+        if catalogue:
+            with catalogue.reading() as db:
                 rows = db.execute(
                     "SELECT first, second, value FROM verdict WHERE method = ?", (method,)
                 )
@@ -34,9 +36,8 @@ class Verdicts:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._catalogue:
+        if self._catalogue and self._unsaved:
             self._save(self._catalogue)
-            self._catalogue.close()
 
     def add(self, first: int, second: int, value: object) -> None:
         self.known[first, second] = value

@@ -134,6 +134,7 @@ class Indexing(Job):
             raise RefusalError("model", self.error)
 
     def _run(self) -> None:
+        is_routine = not (self._prepared or self._folders)  # the refresh on starting
         try:
             self._library.prepare(self._tell)
             self._prepared = True
@@ -142,6 +143,8 @@ class Indexing(Job):
             raise
         finally:
             self._settled.set()
+        if is_routine and self._library.read_only:
+            return
         try:
             while not self._paused and not self._index():
                 if self._stopping.wait(RETRY_SECONDS):

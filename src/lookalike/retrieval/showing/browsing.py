@@ -63,7 +63,7 @@ def extent(db: Db) -> tuple[int, ...]:
 
 
 def timeline(
-    sources: Sources, condition: Condition, offset: int, limit: int, revision: int
+    sources: Sources, condition: Condition, offset: int, limit: int, revision: object
 ) -> Timeline:
     """The months' counts are kept for a `revision`, and lead straight to a page, however deep."""
     db, parameters = sources.db, condition.parameters

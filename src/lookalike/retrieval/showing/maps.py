@@ -11,7 +11,7 @@ from typing import TypeGuard
 import numpy as np
 
 from lookalike.arrays import Floats, Ids
-from lookalike.errors import UsageError
+from lookalike.errors import LibraryError, UsageError
 from lookalike.features.base import Feature, MetricFeature, VectorFeature
 from lookalike.indexes import projection
 from lookalike.indexes.atlas import Atlas, Place
@@ -97,11 +97,18 @@ def held(vectors: Vectors, items: Ids) -> tuple[Ids, Ids]:
     return known, order[np.searchsorted(vectors.items, items[known], sorter=order)]
 
 
-def placing(feature: Plain, vectors: Vectors, rows: Ids) -> Place:
+def values(vectors: Vectors, items: Ids) -> Floats:
+    known, rows = held(vectors, items)
+    if len(known) < len(items):
+        raise LibraryError("Some files of that map have left the library. Make it again.")
+    return vectors.take(rows)
+
+
+def placing(feature: Plain, take: Callable[[Ids], Floats], rows: Ids) -> Place:
     """From positions in `rows`, of which there are some, to points in few dimensions."""
     count = min(SAMPLE, len(rows))
-    project = _projection(feature, vectors.take(rows[np.arange(count) * len(rows) // count]))
-    return lambda some: project(vectors.take(rows[some]))
+    project = _projection(feature, take(rows[np.arange(count) * len(rows) // count]))
+    return lambda some: project(take(rows[some]))
 
 
 def _projection(feature: Plain, sample: Floats) -> projection.Projection:
