@@ -22,7 +22,6 @@ Tree = dict[str, Any]
 TRIANGLES, STRIP = 4, 5  # the modes of primitives that trimesh reads as surfaces
 COMPRESSIONS = ("KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_meshopt_compression")
 PLACING = ("children", "mesh", "matrix", "translation", "rotation", "scale")
-JSON_VALUES = 4_000_000
 
 
 def parts(data: bytes, folder: Path) -> Iterator[tuple[Points, Faces]]:
@@ -30,7 +29,7 @@ def parts(data: bytes, folder: Path) -> Iterator[tuple[Points, Faces]]:
     from trimesh.exchange.gltf import load_gltf
 
     text, chunk = _unpacked(data)
-    limits.check(sum(map(text.count, (b",", b"[", b"{"))), JSON_VALUES, "JSON values")
+    limits.check(sum(map(text.count, (b",", b"[", b"{"))), limits.JSON_VALUES, "JSON values")
     tree = json.loads(text)
     if int(float(tree["asset"]["version"])) != 2:
         raise UnreadableError("only version 2 of glTF is supported")

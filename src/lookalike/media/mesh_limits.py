@@ -9,6 +9,7 @@ TEXT_MEGABYTES = 128  # trimesh holds text several times over
 LINES, NUMBERS = 2_000_000, 8_000_000  # of text, where each becomes a Python object
 TRIANGLES = 2_000_000
 VERTICES = 3 * TRIANGLES
+JSON_VALUES = 4_000_000
 PARTS = 50_000
 
 
