@@ -6,7 +6,7 @@ import hashlib
 import io
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
 
@@ -124,7 +124,7 @@ def _read(job: Job, file: io.BufferedReader, stamp: Stamp) -> Outcome:
         if (memory := still.memory(resolution)) > job.memory:
             return NeedsMemory(memory)
         items = [item for page in still.pictures(resolution) for item in describe([page], features)]
-        return Read(stamp, digest, Content("image", still.metadata(), items))
+        return Read(stamp, digest, Content("image", still.metadata(), items, damaged=still.damaged))
 
 
 def _pieces(job: Job, file: BinaryIO, kind: str) -> Content:
@@ -146,6 +146,7 @@ def _headers(file: BinaryIO, name: str) -> Content:
 
 def _part(job: PartJob, file: BinaryIO) -> Part:
     from lookalike.ingest.film import read_part
+    from lookalike.media.endings import is_cut_off
     from lookalike.media.video import open_video
 
     if job.span == SOUND_TRACK:
@@ -153,7 +154,8 @@ def _part(job: PartJob, file: BinaryIO) -> Part:
         items = list(pieces.items_of(reading, "audio", job.features))
         return Part(job.span, items, damaged=reading.damaged)
     with open_video(file, job.path.name) as video:
-        return read_part(video, job.span, job.features, job.quick)
+        part = read_part(video, job.span, job.features, job.quick)
+    return replace(part, damaged=True) if job.span[0] == 0 and is_cut_off(file) else part
 
 
 def _digest(file: io.BufferedReader | io.BytesIO) -> bytes:

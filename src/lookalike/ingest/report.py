@@ -32,7 +32,7 @@ class Report:
     unchanged: int
     extracted: int  # files whose content was decoded
     skipped: list[Skipped]
-    damaged: list[Path]  # videos of which only a part could be read
+    damaged: list[Path]  # files of which only a part could be read
     offline: list[Path]
     refused_workers: dict[str, str] = field(default_factory=dict)  # of a cluster: why, by address
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
 from itertools import groupby
@@ -17,6 +16,7 @@ from lookalike.errors import UnreadableError
 from lookalike.media import video
 from lookalike.media.containers import open_container, start_of
 from lookalike.media.decoding import first_frame, moving_streams
+from lookalike.media.endings import is_cut_off
 from lookalike.media.kinds import Reading
 from lookalike.media.samples import blocks
 from lookalike.media.tags import read_sound_tags
@@ -36,7 +36,7 @@ _MISSING_END = 1.0  # seconds by which an intact file may fall short of its stat
 def read(file: BinaryIO, path: Path) -> Reading:
     """Content decides the format. A video whose sound can't be read merely has no windows."""
     file.seek(0)
-    if not (head := file.read(8)):
+    if not file.read(1):
         raise UnreadableError("empty file")
     with _opened(file) as container:
         stream, is_video = _sound_stream(container), bool(moving_streams(container))
@@ -64,7 +64,7 @@ def read(file: BinaryIO, path: Path) -> Reading:
         if stated and stated - (reading.duration or 0) > _MISSING_END:
             reading.damaged = True
 
-    reading = Reading(pieces(), read_sound_tags(tags), damaged=_is_cut_wav(file, head))
+    reading = Reading(pieces(), read_sound_tags(tags), damaged=is_cut_off(file))
     return reading
 
 
@@ -103,12 +103,6 @@ def _stated_duration(container: InputContainer) -> float | None:
     if not container.duration or container.format.name in _BARE:
         return None
     return container.duration / av.time_base
-
-
-def _is_cut_wav(file: BinaryIO, head: bytes) -> bool:
-    """FFmpeg passes over this. A length of 2 GB or more may only mean that it was not known."""
-    stated = int.from_bytes(head[4:], "little")
-    return head.startswith(b"RIFF") and file.seek(0, io.SEEK_END) < stated < 0x7FFF0000
 
 
 @contextmanager

@@ -19,7 +19,7 @@ from PIL.JpegImagePlugin import JpegImageFile
 from PIL.PngImagePlugin import PngImageFile, PngStream
 from PIL.WebPImagePlugin import WebPImageFile
 
-from lookalike.media import color, pixels
+from lookalike.media import color, jpeg, pixels
 from lookalike.media.embedded import header_exif, read_embedded
 from lookalike.media.metadata import Metadata
 from lookalike.media.picture import Picture, Resolution
@@ -36,6 +36,7 @@ class RasterReader:
 
     plugin: type[ImageFile]
     decoder_bytes_per_pixel = 0  # held by the codec, beside Pillow's own copy
+    lost_pages = False
 
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
@@ -90,7 +91,7 @@ class WebpReader(RasterReader):
 class _CutOffJpeg(JpegImageFile):
     """Ends a JPEG that lacks its end. `LOAD_TRUNCATED_IMAGES` would blank other formats."""
 
-    _end_marker = b"\xff\xd9"
+    _end_marker = jpeg.END
 
     def load_read(self, read_bytes: int) -> bytes:
         data = super().load_read(read_bytes)

@@ -36,6 +36,8 @@ _TIFF_HEADERS = {b"II": b"II*\0", b"MM": b"MM\0*"}
 class RawReader:
     """The camera's own preview if that is large enough, else the sensor data developed."""
 
+    lost_pages = False
+
     def __init__(self, file: BinaryIO) -> None:
         file.seek(0)
         self._data = file.read()  # rawpy can't read from a stream

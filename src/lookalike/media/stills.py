@@ -9,7 +9,7 @@ from typing import BinaryIO, Protocol, Self
 from PIL import Image
 
 from lookalike.errors import UnreadableError
-from lookalike.media import formats, pixels, raster, tiff
+from lookalike.media import endings, formats, pixels, raster, tiff
 from lookalike.media.embedded import salvage
 from lookalike.media.metadata import Metadata
 from lookalike.media.picture import Picture, Resolution
@@ -19,6 +19,7 @@ class _Reader(Protocol):
     """One format's side of `Still`. It may raise anything."""
 
     size: tuple[int, int]
+    lost_pages: bool  # in decoding so far
 
     def memory(self, resolution: Resolution) -> int: ...
     def pictures(self, resolution: Resolution) -> Iterator[Picture]: ...
@@ -28,7 +29,8 @@ class _Reader(Protocol):
 class Still:
     """An opened picture file. Its methods may be called in any order, and more than once."""
 
-    def __init__(self, reader: _Reader, format_name: str) -> None:
+    def __init__(self, file: BinaryIO, reader: _Reader, format_name: str) -> None:
+        self._file = file
         self._reader = reader
         self._format_name = format_name
         self.size = reader.size  # of the first page, as displayed
@@ -38,6 +40,12 @@ class Still:
 
     def __exit__(self, *exception: object) -> None:
         del self._reader  # frees the codec's buffers; the file stays open, as it is the caller's
+
+    @property
+    def damaged(self) -> bool:
+        """Whether the file is cut off, or `pictures` had to leave out a page."""
+        with _decoding(self._format_name):
+            return self._reader.lost_pages or endings.is_cut_off(self._file)
 
     def memory(self, resolution: Resolution) -> int:
         """An estimate, from the headers, of the peak bytes that `pictures` needs."""
@@ -84,7 +92,7 @@ def open_still(file: BinaryIO, name: str) -> Still:
         if format_name == "TIFF" and tiff.holds_sensor_data(file, named_raw=named_raw):
             format_name = "RAW"
     with _decoding(format_name):
-        return Still(_READERS[format_name](file), format_name)
+        return Still(file, _READERS[format_name](file), format_name)
 
 
 def _open_raw(file: BinaryIO) -> _Reader:

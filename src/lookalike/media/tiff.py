@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 from PIL import Image, _imaging
 from PIL.ExifTags import Base
-from PIL.TiffImagePlugin import TiffImageFile
+from PIL.TiffImagePlugin import ImageFileDirectory_v2, TiffImageFile
 
 from lookalike.media import limits, pixels
 from lookalike.media.embedded import read_embedded
@@ -20,6 +20,7 @@ from lookalike.media.pixels import Size
 
 _REDUCED, _MASK = 1, 4  # bits of NewSubfileType
 _SENSOR_PHOTOMETRICS = (32803, 34892)  # colour filter array, linear raw
+_DATA_TAGS = ((Base.StripOffsets, Base.StripByteCounts), (Base.TileOffsets, Base.TileByteCounts))
 
 # libtiff prints its errors, and Pillow has no switch for that. Windows does not export this one.
 with suppress(OSError, AttributeError):
@@ -40,6 +41,36 @@ def holds_sensor_data(file: BinaryIO, *, named_raw: bool) -> bool:
     return Base.Make in tags and (named_raw or (starts_with_thumbnail and Base.SubIFDs in tags))
 
 
+def lacks_data(file: BinaryIO, size: int) -> bool:
+    """Whether a directory, strip or tile of a TIFF, or of a RAW file like one, is past the end."""
+    file.seek(0)
+    head = file.read(16)
+    if b"+" not in head[:4]:  # not BigTIFF; and Olympus has a magic number of its own
+        head = (b"II*\0" if head.startswith(b"II") else b"MM\0*") + head[4:8]
+    waiting, seen = [ImageFileDirectory_v2(head).next], {0}
+    while waiting and len(seen) <= limits.PAGES:
+        if (offset := waiting.pop()) in seen:
+            continue
+        if offset >= size:
+            return True
+        seen.add(offset)
+        directory = ImageFileDirectory_v2(head)
+        directory.next = size  # which stays if the directory can't be read to its end
+        file.seek(offset)
+        directory.load(file)
+        for starts, lengths in _DATA_TAGS:
+            spans = zip(_numbers(directory, starts), _numbers(directory, lengths), strict=False)
+            if any(start + length > size for start, length in spans):
+                return True
+        waiting += [directory.next, *_numbers(directory, Base.SubIFDs)]
+    return False
+
+
+def _numbers(directory: ImageFileDirectory_v2, tag: int) -> list[int]:
+    value = directory.get(tag)
+    return [n for n in (value if isinstance(value, tuple) else [value]) if isinstance(n, int)]
+
+
 @dataclass(frozen=True)
 class _Page:
     frame: int
@@ -52,6 +83,7 @@ class TiffReader:
         self._file_size = file.seek(0, io.SEEK_END)
         self._pages = _find_pages(self._open()) or [_Page(0, self._open().size)]
         self.size = self._pages[0].size
+        self.lost_pages = False
         pixels.check_size(self.size)
 
     def memory(self, resolution: Resolution) -> int:
@@ -74,7 +106,10 @@ class TiffReader:
                 image.seek(page.frame)
                 image.load()
                 rendered = pixels.render(image, pixels.wanted_size(image.size, resolution))
+            except MemoryError:
+                raise
             except Exception as error:
+                self.lost_pages = True
                 failures.append(error)
             else:
                 yield Picture(rendered, image.size, number if len(self._pages) > 1 else None)

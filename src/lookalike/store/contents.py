@@ -111,6 +111,15 @@ def kind_of(db: Db, content: int) -> str:
     return kind
 
 
+def is_damaged(db: Db, content: int) -> bool:
+    """Whether only a part of it could be read, as when its file is cut off."""
+    return bool(scalar(db, "SELECT damaged FROM content WHERE id = ?", content))
+
+
+def set_damaged(db: Db, content: int, damaged: bool) -> None:
+    db.execute("UPDATE content SET damaged = ? WHERE id = ?", (damaged, content))
+
+
 def save(db: Db, digest: bytes, size: int, content: Content) -> int:
     """Store a content, or add to a stored one the values that it lacks."""
     metadata = json.dumps(asdict(content.metadata), default=datetime.isoformat)
@@ -121,6 +130,8 @@ def save(db: Db, digest: bytes, size: int, content: Content) -> int:
              VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING id"""
     row = digest, size, content.kind, metadata, content.duration, parts, cues, content.damaged
     id_: int = find(db, digest) or scalar(db, sql, *row)
+    if content.items:  # not only a video's headers
+        set_damaged(db, id_, content.damaged)
     # In case we are stopped before a file takes it.
     db.execute("INSERT OR IGNORE INTO released VALUES (?)", (id_,))
     add_items(db, id_, content.items)

@@ -85,7 +85,7 @@ def save(db: Db, content: int, part: Part, recipes: Iterable[int], rough: bool) 
     if part.end is not None and not rough:
         db.execute("UPDATE content SET duration = ? WHERE id = ?", (part.end, content))
     if part.damaged:
-        db.execute("UPDATE content SET damaged = 1 WHERE id = ?", (content,))
+        contents.set_damaged(db, content, True)
 
 
 def finish(db: Db, content: int, recipes: Iterable[int]) -> None:
