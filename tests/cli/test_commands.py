@@ -63,7 +63,7 @@ def test_names_stay_text_in_every_form(library, photos):
     assert hit["path"] == str(path) and hit["good"] is True
     assert [hit[key] for key in ("start", "end", "page")] == [None] * 3
     table = at_a_terminal("search", "--like", path)
-    assert "score" in table and r"[red]\x1b[2J\n\udce9.png" in table
+    assert "score" in table and r"[red]\x1b[2J\n\xe9.png'" in table
 
 
 def test_ctrl_c_answers_from_what_is_done(library, photos):

@@ -17,6 +17,7 @@ from lookalike.cli import (
     searching,
     serving,
     shots,
+    stdout,
     terminal,
     vectors,
     vocabulary,
@@ -75,7 +76,8 @@ def _common(
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        app(prog_name="lookalike")
+        with stdout.guarded():
+            app(prog_name="lookalike")
     except LookalikeError as error:
         terminal.say(f"Error: {error}", "red")
         sys.exit(2 if isinstance(error, UsageError) else 1)

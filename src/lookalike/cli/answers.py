@@ -96,6 +96,6 @@ def _row(hit: Hit, explain: bool) -> tuple[list[str], str]:
         *times,
         hit.box,
         text,
-        hit.path,
+        terminal.one_line(hit.path),
     )
     return [str(cell or "") for cell in cells], "" if hit.good else "dim"

@@ -113,7 +113,8 @@ def _why(row: Unjoined) -> str:
     if row.rivals:
         return f"{row.key!r} has other values in line {', '.join(map(str, row.rivals))}"
     if row.files:
-        some = ", ".join(map(str, row.files[:MOST_SHOWN])) + ", …" * (len(row.files) > MOST_SHOWN)
+        some = ", ".join(map(terminal.one_line, row.files[:MOST_SHOWN]))
+        some += ", …" * (len(row.files) > MOST_SHOWN)
         return f"{row.key!r} fits {len(row.files):,} files: {some}"
     return f"{row.key!r} fits no file" if row.key else "the key is empty"
 

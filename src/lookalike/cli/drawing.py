@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import math
+import os
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import count
@@ -12,9 +13,10 @@ from pathlib import Path
 from PIL import Image, ImageDraw, ImageOps
 
 from lookalike import timecode
-from lookalike.errors import LookalikeError, UnreadableError
+from lookalike.errors import UnreadableError
 from lookalike.library import Library
 from lookalike.media.picture import Resolution
+from lookalike.media.writing import new_file, unwritable
 from lookalike.retrieval.asking.examples import Example
 from lookalike.retrieval.hits import Hit
 from lookalike.retrieval.showing.shots import Shot
@@ -26,14 +28,11 @@ CELL, LABEL, GAP = 240, 20, 8
 def draw_hits(library: Library, hits: Sequence[Hit], folder: Path) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        for rank, hit in enumerate(hits, 1):
-            _save(
-                outlined(library.picture(hit, SIDE), hit),
-                folder,
-                f"{rank:02} {hit.path.stem[:50]}{_where(hit)}",
-            )
     except OSError as error:
-        raise LookalikeError(f"Can't write to {folder}: {error.strerror}.") from error
+        raise unwritable(folder, error) from error
+    for rank, hit in enumerate(hits, 1):
+        image = outlined(library.picture(hit, SIDE), hit)
+        _save(image, _free_name(folder, f"{rank:02} {hit.path.stem[:50]}{_where(hit)}"))
 
 
 def outlined(image: Image.Image, hit: Hit) -> Image.Image:
@@ -49,15 +48,16 @@ def _where(hit: Hit) -> str:
     return f" page {hit.page}" if hit.page else "" if hit.time is None else f" at {hit.time:.1f} s"
 
 
-def _save(image: Image.Image, folder: Path, stem: str) -> None:
-    """Never over a file that is there."""
-    buffer = io.BytesIO()
-    image.save(buffer, "JPEG", quality=90)
-    for copy in count(1):
-        name = f"{stem}.jpg" if copy == 1 else f"{stem} ({copy}).jpg"
-        with suppress(FileExistsError), (folder / name).open("xb") as file:
-            file.write(buffer.getvalue())
-            return
+def _free_name(folder: Path, stem: str) -> Path:
+    names = (f"{stem}.jpg" if copy == 1 else f"{stem} ({copy}).jpg" for copy in count(1))
+    return next(folder / name for name in names if not os.path.lexists(folder / name))
+
+
+def _save(image: Image.Image, file: Path) -> None:
+    # Straight to a file, Pillow can miss a write that a full disk has cut short.
+    image.save(data := io.BytesIO(), "PNG" if file.suffix.lower() == ".png" else "JPEG", quality=90)
+    with new_file(file) as out:
+        out.write(data.getvalue())
 
 
 def draw_sheet(video: Path, shots: Sequence[Shot], file: Path) -> None:
@@ -80,8 +80,4 @@ def draw_sheet(video: Path, shots: Sequence[Shot], file: Path) -> None:
             with suppress(UnreadableError):
                 picture = opened.frame_at((shot.start + shot.end) / 2).picture(Resolution(CELL))
                 sheet.paste(picture.image.resize((width, height)), (left, top + LABEL))
-    try:
-        with file.open("xb") as out:
-            sheet.save(out, "PNG" if file.suffix.lower() == ".png" else "JPEG", quality=88)
-    except OSError as error:
-        raise LookalikeError(f"Can't write {file}: {error.strerror}.") from error
+    _save(sheet, file)

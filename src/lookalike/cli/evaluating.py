@@ -138,7 +138,7 @@ def _show(found: Evaluation, json: bool, as_csv: bool) -> None:
 
 
 def _warn(found: Evaluation) -> None:
-    _warn_of([f"Skipped {file.path}: {file.reason}." for file in found.skipped])
+    _warn_of([f"Skipped {terminal.one_line(file.path)}: {file.reason}." for file in found.skipped])
     for result in found.results:
         refused = f"counts as finding nothing with {result.features}"
         _warn_of([f"Query {number} {refused}. {why}" for number, why in result.failures.items()])

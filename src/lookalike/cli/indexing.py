@@ -9,7 +9,7 @@ from rich.filesize import decimal
 from typer import Argument, Exit, Option
 
 from lookalike.cli import options, terminal
-from lookalike.cli.terminal import count, say, show
+from lookalike.cli.terminal import count, one_line, say, show
 from lookalike.errors import UsageError
 from lookalike.ingest.report import Report
 from lookalike.library import Library
@@ -85,13 +85,13 @@ def summary(report: Report) -> str:
 
 def warn_of_gaps(report: Report) -> None:
     for skipped in report.skipped[:SKIPPED_SHOWN]:
-        say(f"Skipped {skipped.path}: {skipped.reason}", "yellow")
+        say(f"Skipped {one_line(skipped.path)}: {skipped.reason}", "yellow")
     if len(report.skipped) > SKIPPED_SHOWN:
         say(f"`lookalike status` lists all {len(report.skipped):,} skipped files.", "yellow")
     for path in report.damaged:
-        say(f"Damaged, and indexed as far as it can be read: {path}", "yellow")
+        say(f"Damaged, and indexed as far as it can be read: {one_line(path)}", "yellow")
     for folder in report.offline:
-        say(f"Offline, and kept as it was: {folder}", "yellow")
+        say(f"Offline, and kept as it was: {one_line(folder)}", "yellow")
     if report.offline:
         say("If a folder has moved or gone for good, use `lookalike relink` or `lookalike forget`.")
 
@@ -126,7 +126,7 @@ def status(library: options.LibraryPath = None, json: options.Json = False) -> N
     if json:
         terminal.show_json([state])
         return
-    show(f"{state.path}: {count(state.files, 'file')}, {decimal(state.bytes)}")
+    show(f"{one_line(state.path)}: {count(state.files, 'file')}, {decimal(state.bytes)}")
     show(f"Models run on: {state.device}")
     if state.pending:
         show(f"Unfinished: `lookalike index` has {count(state.pending, 'file')} to read.", "yellow")
@@ -135,11 +135,16 @@ def status(library: options.LibraryPath = None, json: options.Json = False) -> N
     tables: dict[tuple[str, ...], list[tuple[str, ...]]] = {
         ("files", "feature"): [(f"{n:,}", name) for name, n in state.features.items()],
         ("files", "to read", "state", "folder"): [
-            (f"{f.files:,}", f"{f.pending:,}" * bool(f.pending), "offline" * f.offline, str(f.path))
+            (
+                f"{f.files:,}",
+                f"{f.pending:,}" * bool(f.pending),
+                "offline" * f.offline,
+                one_line(f.path),
+            )
             for f in state.folders
         ],
-        ("damaged, and read in part",): [(str(path),) for path in state.damaged],
-        ("skipped",): [(f"{skipped.path}: {skipped.reason}",) for skipped in state.skipped],
+        ("damaged, and read in part",): [(one_line(path),) for path in state.damaged],
+        ("skipped",): [(f"{one_line(s.path)}: {s.reason}",) for s in state.skipped],
     }
     for header, rows in tables.items():
         if rows:

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from lookalike.cli import terminal, wording
-from lookalike.errors import LookalikeError
 from lookalike.grouping.groups import Groups
 from lookalike.library import Library
+from lookalike.media.writing import new_file
 
 HEAD = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
@@ -30,11 +30,8 @@ small { display: block; opacity: .7; }
 
 
 def write_sheet(library: Library, groups: Groups, file: Path) -> None:
-    try:
-        with file.open("x", encoding="utf-8") as out:
-            out.writelines(_page(library, groups))
-    except OSError as error:
-        raise LookalikeError(f"Can't write {file}: {error.strerror}.") from error
+    with new_file(file, "utf-8") as out:
+        out.writelines(_page(library, groups))
 
 
 def _page(library: Library, groups: Groups) -> Iterator[str]:
@@ -56,5 +53,5 @@ def _page(library: Library, groups: Groups) -> Iterator[str]:
             yield f"<p>{span} of {_text(path)}</p>\n"
 
 
-def _text(value: object) -> str:
-    return html.escape(terminal.text(value).plain)
+def _text(value: Path | str) -> str:
+    return html.escape(terminal.text(terminal.one_line(value)).plain)

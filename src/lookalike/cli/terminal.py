@@ -15,10 +15,12 @@ from pathlib import Path
 from rich.console import Console
 from rich.text import Text
 
+from lookalike.cli import stdout
 from lookalike.ingest.report import Progress
 
-# Control codes, direction overrides, and the stand-ins for bytes that are not UTF-8.
-UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# Control codes, line breaks, direction overrides, and the stand-ins for bytes that are not UTF-8.
+UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+LINE_BREAK = re.compile("[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")  # all that some reader splits at
 LOG_SECONDS = 30
 
 out = Console(highlight=False)
@@ -29,7 +31,19 @@ def text(value: object, style: str = "") -> Text:
     return Text(UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], str(value)), style)
 
 
+def one_line(path: Path | str) -> str:
+    """The path or, if it has a line break, the path as a shell quotes it: `$'/a\\nb.jpg'`.
+
+    That does not begin with a slash, so it can't be taken for the path of another file.
+    """
+    if not LINE_BREAK.search(name := str(path)):
+        return name
+    escaped = os.fsencode(name).decode("latin-1").encode("unicode_escape").decode()
+    return "$'" + escaped.replace("'", r"\x27") + "'"
+
+
 def say(message: object, style: str = "") -> None:
+    stdout.flush()  # so that no result is announced before it is written
     err.print(text(message, style), soft_wrap=True)
 
 
@@ -58,7 +72,9 @@ def show_json(objects: Iterable[object]) -> None:
 
 
 def show_paths(paths: Iterable[Path], end: bytes) -> None:
-    sys.stdout.buffer.writelines(os.fsencode(path) + end for path in paths)
+    """Exactly, if they end in NUL."""
+    names = paths if end == b"\0" else map(one_line, paths)
+    sys.stdout.buffer.writelines(os.fsencode(name) + end for name in names)
     sys.stdout.flush()
 
 

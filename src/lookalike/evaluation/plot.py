@@ -12,6 +12,7 @@ from lookalike.errors import UsageError
 from lookalike.evaluation.metrics import RECALLS
 from lookalike.evaluation.results import Evaluation, check_ranks
 from lookalike.evaluation.tasks import Task
+from lookalike.media.writing import new_file
 
 SUFFIXES = (".png", ".svg", ".pdf")
 MARKERS = "os^Dv<>"  # seven, so that with ten colours no two of 70 lines look alike
@@ -41,11 +42,8 @@ def write_plot(evaluation: Evaluation, file: str | os.PathLike[str]) -> None:
     axes.grid(alpha=0.3)
     axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.14), frameon=False)
     figure.savefig(picture := io.BytesIO(), format=file.suffix[1:].lower(), bbox_inches="tight")
-    try:
-        with open(file, "xb") as opened:
-            opened.write(picture.getvalue())
-    except OSError as error:
-        raise UsageError(f"{file} can't be written: {error.strerror}.") from None
+    with new_file(file) as opened:
+        opened.write(picture.getvalue())
 
 
 def _literal(text: str) -> str:

@@ -6,12 +6,14 @@ import functools
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from urllib.parse import quote
 
 from lookalike.errors import UsageError
 from lookalike.evaluation.results import Evaluation, Result, check_ranks
 from lookalike.evaluation.tasks import Task
+from lookalike.media.writing import new_file, unwritable
 
 LONGEST_TAG = 80
 
@@ -47,11 +49,14 @@ def write_trec(evaluation: Evaluation, folder: str | os.PathLike[str]) -> None:
         files[f"{tag}.run"] = _run(result, tag, token)
     try:
         folder.mkdir(exist_ok=True)
-        for name, lines in files.items():
-            with open(folder / name, "x", encoding="ascii") as file:
-                file.writelines(lines)
     except OSError as error:
-        raise UsageError(f"{folder} can't be written: {error.strerror}.") from None
+        raise unwritable(folder, error) from error
+    with ExitStack() as undo:  # all or none, as the next try needs the folder empty
+        for name, lines in files.items():
+            with new_file(folder / name, "ascii") as file:
+                file.writelines(lines)
+            undo.callback((folder / name).unlink)
+        undo.pop_all()
 
 
 def _run(result: Result, tag: str, token: Callable[[Path], str]) -> Iterator[str]:

@@ -10,10 +10,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TextIO
+from typing import IO
 
 from lookalike.errors import UnreadableError, UsageError, reason
 from lookalike.media import limits
+from lookalike.media.writing import new_file
 
 Row = tuple[int, list[str]]  # with the number of its first line
 
@@ -53,7 +54,7 @@ def read_table(path: Path, key: str, sheet: str | None = None, encoding: str = "
         raise UnreadableError(f"{path} {reason(error)}.") from error
 
 
-def write_csv(stream: TextIO, rows: Iterable[Sequence[str]]) -> None:
+def write_csv(stream: IO[str], rows: Iterable[Sequence[str]]) -> None:
     csv.writer(stream).writerows(
         ["'" + cell if FORMULA.match(cell) else cell for cell in row] for row in rows
     )
@@ -64,19 +65,13 @@ def write_table(path: Path, rows: Iterable[Sequence[str]]) -> None:
     if path.suffix.lower() == ".xlsx":
         from lookalike.media.workbooks import workbook_of
 
-        data = workbook_of(rows)
+        with new_file(path) as file:
+            file.write(workbook_of(rows))
     elif path.suffix.lower() == ".csv":
-        write_csv(text := io.StringIO(), rows)
-        data = text.getvalue().encode("utf-8-sig")  # without the mark, Excel garbles accents
+        with new_file(path, "utf-8-sig") as file:  # without the mark, Excel garbles accents
+            write_csv(file, rows)
     else:
         raise UsageError(f"The name {path} must end in .csv or .xlsx.")
-    try:
-        with path.open("xb") as file:
-            file.write(data)
-    except FileExistsError:
-        raise UsageError(f"{path} exists already.") from None
-    except OSError as error:
-        raise UsageError(f"{path} can't be written: {error.strerror}.") from error
 
 
 def _sheet(path: Path, key: str, name: str | None) -> list[Row]:

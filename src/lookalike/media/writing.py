@@ -1,0 +1,45 @@
+"""Writing a new file for the user, whole or not at all."""
+
+from __future__ import annotations
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO, Any
+
+from lookalike.errors import LookalikeError, UsageError
+
+MISTAKEN = (FileNotFoundError, NotADirectoryError, PermissionError)  # and not the disk's fault
+
+
+@contextmanager
+def new_file(path: Path, encoding: str | None = None) -> Iterator[IO[Any]]:
+    """A file that gets its name only once it is whole, and never replaces another.
+
+    It takes text if there is an `encoding`, and else bytes.
+    """
+    draft = path.parent / f".lookalike-{secrets.token_hex(8)}.part"
+    mode, newline = ("x", "") if encoding else ("xb", None)
+    try:
+        if os.path.lexists(path):  # before the work, as well as after it
+            raise FileExistsError
+        with open(draft, mode, encoding=encoding, newline=newline) as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())  # a network disk may only now say that it is full
+        path.touch(exist_ok=False)  # claims the name, as a rename would replace any file
+        draft.replace(path)
+    except FileExistsError:
+        raise UsageError(f"{path} exists already.") from None
+    except OSError as error:
+        raise unwritable(path, error) from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def unwritable(place: object, error: OSError) -> LookalikeError:
+    kind = UsageError if isinstance(error, MISTAKEN) else LookalikeError
+    return kind(f"{place} can't be written: {(error.strerror or str(error)).lower()}.")
