@@ -66,7 +66,7 @@ def write_sound(path, samples, rate=RATE, codec=None, *, tags=None, bit_rate=Non
         container.metadata.update(tags or {})
         stream = _sound_stream(container, codec or CODECS[Path(path).suffix], samples, rate)
         if bit_rate:
-            stream.bit_rate = bit_rate
+            stream.codec_context.bit_rate = bit_rate
         container.mux(_packets(stream, samples, rate))
     return Path(path)
 

@@ -38,17 +38,18 @@ def write_video(
     with open(path, "wb") as file, av.open(file, "w") as container:
         container.metadata.update(tags or {})
         stream = container.add_stream(codec, rate=rate, options=options)
-        stream.pix_fmt, stream.thread_count, stream.codec_context.time_base = pix_fmt, 1, tick
+        encoder = stream.codec_context
+        encoder.pix_fmt, encoder.thread_count, encoder.time_base = pix_fmt, 1, tick
         reformatter = av.video.reformatter.VideoReformatter()
         for index, image in enumerate(frames):
             pixels = np.asarray(image.convert("RGB") if isinstance(image, Image.Image) else image)
             if index == 0:
-                stream.height, stream.width = pixels.shape[:2]
+                encoder.height, encoder.width = pixels.shape[:2]
                 if pix_fmt.startswith("yuv"):
-                    stream.codec_context.colorspace = Colorspace.ITU601
+                    encoder.colorspace = Colorspace.ITU601
                 if prepare:
                     prepare(stream)
-            full = pix_fmt.startswith("yuvj") or stream.codec_context.color_range == ColorRange.JPEG
+            full = pix_fmt.startswith("yuvj") or encoder.color_range == ColorRange.JPEG
             frame = reformatter.reformat(
                 av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), "rgb24"),
                 format=pix_fmt,

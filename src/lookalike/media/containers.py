@@ -10,6 +10,9 @@ from typing import Any, BinaryIO
 import av
 from av.container import InputContainer
 
+# PyAV 18 refuses a file with a tag that is not UTF-8. Later versions don't, and lack this option.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__[:3] == "18." else {}
+
 
 def open_container(
     file: BinaryIO, demuxers: Iterable[str], *, force: str | None = None
@@ -17,7 +20,10 @@ def open_container(
     """Open a seekable file with the one of `demuxers` that fits its content, or with `force`."""
     # Left to itself, FFmpeg follows playlists and scripts to other files and to URLs.
     allowed = {"format_whitelist": ",".join(demuxers), "protocol_whitelist": "none"}
-    return av.open(_Cursor(file), "r", force, container_options=allowed, metadata_errors="replace")
+    container: InputContainer = av.open(
+        _Cursor(file), "r", force, container_options=allowed, **_ANY_TAGS
+    )
+    return container
 
 
 def start_of(container: InputContainer) -> float:

@@ -42,7 +42,11 @@ def video_stream(container: InputContainer) -> av.VideoStream:
     decodable = [stream for stream in streams if stream.codec_context is not None]
     if not decodable:
         raise UnreadableError("unsupported video codec")
-    return max(decodable, key=lambda s: (Disposition.default in s.disposition, s.width * s.height))
+    return max(decodable, key=lambda s: (Disposition.default in s.disposition, math.prod(_size(s))))
+
+
+def _size(stream: av.VideoStream) -> tuple[int, int]:
+    return stream.codec_context.width, stream.codec_context.height
 
 
 @dataclass(frozen=True)
@@ -58,7 +62,8 @@ class Timeline:
     @classmethod
     def of(cls, container: InputContainer, first: av.VideoFrame) -> Timeline:
         stream = video_stream(container)
-        tick = (stream.time_base or 1).as_integer_ratio()
+        base = stream.time_base or 1
+        tick = base.numerator, base.denominator
         step = 1 / float(stream.guessed_rate or stream.average_rate or _DEFAULT_RATE)
         duration = _stated_duration(container)
         if container.format.name in _DECODING_ORDER and first.dts is not None:
@@ -97,8 +102,8 @@ def check_frame(size: tuple[int, int]) -> None:
 def first_frame(container: InputContainer) -> av.VideoFrame:
     """The first frame that can be decoded."""
     stream = video_stream(container)
-    check_frame((stream.width, stream.height))
-    stream.thread_count = 1
+    check_frame(_size(stream))
+    stream.codec_context.thread_count = 1
     packets = (packet for packet in readable_packets(container) if packet.stream is stream)
     for frame in _decode(stream, packets, on_failure=lambda: None):
         return frame
@@ -132,11 +137,12 @@ class Pass:
         self._container, self._timeline, self._on_damage = container, timeline, on_damage
         self._stream = video_stream(container)
         self._intra_only = intra_only
+        decoder = self._stream.codec_context
         # Without presentation times, only decoding its neighbours tells when a frame is shown.
-        needs_neighbours = timeline.dts_origin is not None and self._stream.has_b_frames
+        needs_neighbours = timeline.dts_origin is not None and decoder.has_b_frames
         self._skipping = intra_only and not needs_neighbours
-        self._stream.thread_count = threads
-        self._stream.thread_type = "SLICE" if self._skipping else "AUTO"
+        decoder.thread_count = threads
+        decoder.thread_type = "SLICE" if self._skipping else "AUTO"
         self._sought = False
 
     def seek(self, time: float) -> bool:
@@ -225,6 +231,8 @@ def _decode(
     for packet in chain(packets, [None]):
         try:
             yield from decoder.decode(packet)
+        except MemoryError:  # the system's fault, not the packet's
+            raise
         except av.FFmpegError:
             on_failure()
         if packet is None:

@@ -36,9 +36,10 @@ def write_webm(
             raise UnreadableError(f"it has no frames from {start:g} to {end:g} s")
         stream = output.add_stream("libvpx", rate=30, options=QUICK)
         size = first.picture(RESOLUTION).image.size
-        stream.width, stream.height = (max(2, side - side % 2) for side in size)
-        stream.pix_fmt, stream.codec_context.time_base = "yuv420p", TICK
-        stream.codec_context.thread_count = 1  # more would spin on busy cores, 17 times slower
+        encoder = stream.codec_context
+        encoder.width, encoder.height = (max(2, side - side % 2) for side in size)
+        encoder.pix_fmt, encoder.time_base = "yuv420p", TICK
+        encoder.thread_count = 1  # more would spin on busy cores, 17 times slower
         sound, shown, until = _sound(file, output, start, end), -1.0, 0.0
         for frame in chain([first], frames):
             now = max(frame.time - start, 0)
