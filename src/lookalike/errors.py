@@ -17,6 +17,13 @@ class IncompleteError(UnreadableError):
     """A file needs another beside it, which is not there now but may be next time."""
 
 
+class OutOfMemoryError(UnreadableError):
+    """There was not the memory to decode a file, which there may be next time."""
+
+    def __init__(self, message: str = "not enough memory to decode it") -> None:
+        super().__init__(message)
+
+
 class ModelError(LookalikeError):
     """A model can't be downloaded, found or built."""
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import resource
 import signal
 from dataclasses import dataclass
 
@@ -10,7 +11,7 @@ import numpy as np
 from lookalike.indexes.vectors import VectorLayout
 from lookalike.media.picture import Resolution
 
-CRASHES, HANGS = 41, 42
+CRASHES, HANGS, IS_KILLED = 41, 42, 43
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,9 @@ class Fragile:
 
     def extract(self, pictures, threads=0):
         if pictures[0].size[0] == CRASHES:
+            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+            os.kill(os.getpid(), signal.SIGSEGV)
+        if pictures[0].size[0] == IS_KILLED:
             os.kill(os.getpid(), signal.SIGKILL)
         if pictures[0].size[0] == HANGS:
             re.match("(a*)*b", "a" * 99)  # holds the GIL for ever

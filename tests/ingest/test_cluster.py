@@ -141,7 +141,7 @@ def test_a_crash_or_a_hang_costs_no_worker(dask, library, photos, monkeypatch):
     assert report.added == 4 and dask.pids() == before
     assert [s.reason for s in report.skipped] == [
         "the decoder crashed on it",
-        "the decoder hung on it",
+        "reading it stalled; the next run tries again",
     ]
 
 
@@ -238,7 +238,7 @@ def test_a_file_that_takes_whole_workers_is_given_up(dask, library, photos, monk
     fill(photos, 1)
     dask.execute(DIE_WITH_A_JOB)
     [skipped] = library.index([photos], ["color"], scheduler=dask.address).skipped
-    assert skipped.reason == "2 workers were lost while they had it"
+    assert skipped.reason == "2 workers were lost while they had it; the next run tries again"
 
 
 def test_no_workers_and_then_no_scheduler(running, library, photos, monkeypatch):

@@ -15,7 +15,7 @@ from lookalike import BusyError, Library, features
 from lookalike.ingest import extract, pipeline, watchdog
 from lookalike.ingest.pool import NICENESS, WorkerPool
 from tests.conftest import InProcess
-from tests.ingest.faults import CRASHES, HANGS, Fragile
+from tests.ingest.faults import CRASHES, HANGS, IS_KILLED, Fragile
 from tests.pictures import counts, fill, write
 
 # Seals and merges segments all the time, so that kills land in those too.
@@ -31,17 +31,19 @@ lookalike.Library().index([sys.argv[1]], executor=ThreadPoolExecutor(1))
 """
 
 
-def test_a_crash_or_a_hang_costs_one_file(tmp_path, photos, monkeypatch):
+def test_a_crash_a_hang_or_a_kill_costs_one_file(tmp_path, photos, monkeypatch):
     monkeypatch.setitem(features.REGISTRY, "fragile", Fragile)
     monkeypatch.setattr(watchdog, "PATIENCE", 2.0)
     fill(photos, 8)
     write(photos / "crash.png", 1, (CRASHES, 30)), write(photos / "hang.png", 1, (HANGS, 30))
+    write(photos / "kill.png", 1, (IS_KILLED, 30))
     with Library(tmp_path / "library") as library:
         report = library.index([photos], ["fragile"], jobs=2)
     assert report.added == 8
     assert [(s.path.name, s.reason) for s in report.skipped] == [
         ("crash.png", "the decoder crashed on it"),
-        ("hang.png", "the decoder hung on it"),
+        ("hang.png", "reading it stalled; the next run tries again"),
+        ("kill.png", "its worker was killed, as when memory is short; the next run tries again"),
     ]
 
 

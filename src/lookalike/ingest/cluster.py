@@ -20,7 +20,7 @@ from typing import Any
 from lookalike.errors import LookalikeError, UsageError
 from lookalike.features.base import Feature
 from lookalike.ingest import extract, remote
-from lookalike.ingest.extract import Blocked, Job, Outcome, PartJob, Read, Refused
+from lookalike.ingest.extract import Blocked, Failed, Job, Outcome, PartJob, Read
 from lookalike.ingest.pool import WorkerPool
 
 CONNECT_SECONDS = 5.0
@@ -235,7 +235,7 @@ class Cluster(Executor):
                     self._waiting.appendleft(ticket)
                 else:
                     why = f"{MOST_LOSSES} workers were lost while they had it"
-                    ticket.future.set_result(Refused(why))
+                    ticket.future.set_result(Failed(why))
 
     def _say(self, message: str) -> None:
         if message not in self._told:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import io
 import os
 from collections.abc import Iterable, Mapping
@@ -10,11 +9,20 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
 
-from lookalike.errors import IncompleteError, UnreadableError, reason
+from lookalike.errors import (
+    IncompleteError,
+    LookalikeError,
+    OutOfMemoryError,
+    UnreadableError,
+    reason,
+)
 from lookalike.features.base import Feature
 from lookalike.ingest import pieces, watchdog
 from lookalike.ingest.items import describe, resolution_for
+from lookalike.ingest.pool import CrashError, WorkerLostError
 from lookalike.media import kinds
+from lookalike.media.dependencies import may_have_buffers
+from lookalike.media.digests import digest_of_open
 from lookalike.media.formats import UNSUPPORTED
 from lookalike.media.picture import Picture
 from lookalike.models import gpu
@@ -67,11 +75,31 @@ class Blocked:
 
 
 @dataclass(frozen=True)
+class Failed:
+    """The work broke down, and the cause may be the system, the bytes, or a fault of ours."""
+
+    reason: str
+
+
+@dataclass(frozen=True)
 class NeedsMemory:
     memory: int
 
 
-Outcome = Read | Part | Refused | Blocked | NeedsMemory
+Outcome = Read | Part | Refused | Blocked | Failed | NeedsMemory
+
+
+class _File(io.BufferedReader):
+    """Remembers a failed read, which a decoder may take for damage or for the end."""
+
+    error: OSError | None = None
+
+    def read(self, size: int | None = -1) -> bytes:
+        try:
+            return super().read(size)
+        except OSError as error:
+            self.error = error
+            raise
 
 
 def warm_up(features: Iterable[Feature]) -> list[str]:
@@ -89,14 +117,14 @@ def run(job: Job | PartJob) -> Outcome:
     if name := UNSUPPORTED.get(job.path.suffix.lower()):
         return Refused(f"{name} is not supported")
     try:
-        with job.path.open("rb") as file, watchdog.watching():
+        with watchdog.watching(), _File(job.path.open("rb", buffering=0)) as file:
             stamp = job.stamp if isinstance(job, PartJob) else Stamp.of(os.fstat(file.fileno()))
             try:
                 outcome = _part(job, file) if isinstance(job, PartJob) else _read(job, file, stamp)
-            except IncompleteError as error:
-                outcome = Blocked(str(error))
-            except UnreadableError as error:
-                outcome = Refused(str(error))
+            except Exception as error:
+                outcome = outcome_of(error)
+            if file.error:
+                return Blocked(reason(file.error))
             # By its path, which also fails if a disk went away and a decoder took that for damage.
             same = Stamp.of(job.path.stat()).version == stamp.version
             return outcome if same else Blocked(CHANGED)
@@ -104,20 +132,41 @@ def run(job: Job | PartJob) -> Outcome:
         return Blocked(reason(error))
 
 
+def outcome_of(error: Exception) -> Refused | Blocked | Failed:
+    """What an error means for the file in hand. Raises one that concerns all, as a model's does."""
+    match error:
+        case MemoryError() | OutOfMemoryError():
+            return Failed(str(OutOfMemoryError()))
+        case IncompleteError():
+            return Blocked(str(error))
+        case UnreadableError() | CrashError():
+            return Refused(str(error))
+        case WorkerLostError():
+            return Failed(str(error))
+        case LookalikeError():
+            raise error
+        case OSError():
+            return Blocked(reason(error))
+    return Failed(f"an unexpected error, {error!r:.200}")
+
+
 def _read(job: Job, file: io.BufferedReader, stamp: Stamp) -> Outcome:
     watchdog.beat(2 * stamp.size)
     if not job.features:
-        return Read(stamp, _digest(file), None)
+        return Read(stamp, digest_of_open(file, job.path), None)
     if (kind := kinds.kind_of(file, job.path.name)) != "image":
+        # The stamp does not show whether a model's buffers change meanwhile.
+        before = digest_of_open(file, job.path) if may_have_buffers(job.path.name) else None
         content = _headers(file, job.path.name) if kind == "video" else _pieces(job, file, kind)
         watchdog.beat(2 * stamp.size)
-        return Read(stamp, _digest(file), content)
+        digest = digest_of_open(file, job.path)
+        return Read(stamp, digest, content) if before in (None, digest) else Blocked(CHANGED)
 
     from lookalike.media.stills import open_still
 
     file.seek(0)
     source = io.BytesIO(file.read()) if stamp.size <= IN_MEMORY_BYTES else file
-    digest = _digest(source)
+    digest = digest_of_open(source, job.path)
     features = {recipe: f for recipe, f in job.features.items() if "image" in f.kinds}
     resolution = resolution_for(features.values())
     with open_still(source, job.path.name) as still:
@@ -156,8 +205,3 @@ def _part(job: PartJob, file: BinaryIO) -> Part:
     with open_video(file, job.path.name) as video:
         part = read_part(video, job.span, job.features, job.quick)
     return replace(part, damaged=True) if job.span[0] == 0 and is_cut_off(file) else part
-
-
-def _digest(file: io.BufferedReader | io.BytesIO) -> bytes:
-    file.seek(0)
-    return hashlib.file_digest(file, "sha256").digest()

@@ -18,6 +18,7 @@ from lookalike.errors import UsageError
 from lookalike.features.base import Feature
 from lookalike.ingest import disks, exclusions, extract, recipes, upkeep
 from lookalike.ingest.cluster import Cluster
+from lookalike.ingest.failures import Failures
 from lookalike.ingest.pipeline import Pipeline
 from lookalike.ingest.plan import Plan, plan
 from lookalike.ingest.pool import WorkerPool, default_jobs
@@ -26,7 +27,7 @@ from lookalike.ingest.record import Change
 from lookalike.ingest.report import Progress, Report
 from lookalike.ingest.scan import MEDIA, scan
 from lookalike.ingest.status import damaged_in, skipped_in
-from lookalike.store import files, folders
+from lookalike.store import contents, files, folders
 from lookalike.store.catalogue import Catalogue, Db, remember, setting
 from lookalike.store.folders import Choices, Scope
 from lookalike.store.segments import SEAL_BYTES, Segments
@@ -59,7 +60,8 @@ class Indexer:
             features = recipes.parse(db, self.catalogue.folder, specs or recipes.chosen(db))
             # A version that reads more formats gives the skipped files another chance.
             formats = sorted(suffix.decode() for suffix in MEDIA)
-            retry |= setting(db, "formats") != formats
+            skipped_too = retry or setting(db, "formats") != formats
+            failures = Failures(db, retry)
         if choices.get("detail") == "high" and "keypoints" not in {f.name for f in features}:
             raise UsageError("High detail needs the keypoints feature.")
         for feature in features:
@@ -71,15 +73,16 @@ class Indexer:
             for folder in given:
                 disks.claim(db, folder)
                 _choose(db, folder, choices)
-            wanted = replace(recipes.register(db, features), quick=quick)
+            wanted = replace(recipes.register(db, features), quick=quick, damaged=retry)
 
-        plans = self._survey(given, wanted, retry)
+        plans = self._survey(given, wanted, skipped_too)
         scanned, entries = list(plans), [e for planned in plans.values() for e in planned.entries]
-        pipeline = Pipeline(self.catalogue, entries, wanted, retry)
+        pipeline = Pipeline(self.catalogue, entries, wanted, skipped_too, failures)
         if entries:
             self._extract(pipeline, wanted.everywhere | wanted.in_detail, len(entries))
 
         with self.catalogue.writing() as db:
+            failures.save(db, (entry.stamp for entry in entries), whole_library=not given)
             removed = upkeep.drop_gone(db, scanned)
             if not given or setting(db, "formats") is None:
                 remember(db, "formats", formats)
@@ -122,7 +125,9 @@ class Indexer:
                 scope = disks.claim(db, folder)
             if not scope or any(done.contains(scope) for done in scanned):
                 continue
-            listing = scan(scope, choices, self.catalogue.folder)
+            with self.catalogue.reading() as db:
+                self_contained = contents.self_contained_models(db, scope)
+            listing = scan(scope, choices, self.catalogue.folder, self_contained)
             with self.catalogue.writing() as db:
                 if not disks.is_mounted(db, scope.root):  # unplugged during the scan
                     continue

@@ -3,23 +3,42 @@
 from __future__ import annotations
 
 import os
+import sqlite3
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from concurrent.futures import (
+    FIRST_COMPLETED,
+    BrokenExecutor,
+    CancelledError,
+    Executor,
+    Future,
+    wait,
+)
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from lookalike.features.base import Feature
-from lookalike.ingest import extract, record
-from lookalike.ingest.extract import Blocked, Job, NeedsMemory, Outcome, PartJob, Read, Refused
+from lookalike.ingest import extract, record, scan
+from lookalike.ingest.extract import (
+    Blocked,
+    Failed,
+    Job,
+    NeedsMemory,
+    Outcome,
+    PartJob,
+    Read,
+    Refused,
+)
+from lookalike.ingest.failures import Failures
 from lookalike.ingest.plan import Entry
-from lookalike.ingest.pool import WorkerLostError
 from lookalike.ingest.recipes import Wanted
 from lookalike.media.kinds import describes, kinds_by_suffix
 from lookalike.store import contents, files, videos
 from lookalike.store.catalogue import Catalogue, Db
-from lookalike.store.files import Stamp
+from lookalike.store.files import Stamp, State
+from lookalike.store.savepoints import savepoint
 from lookalike.store.videos import Part
 
 USUAL_MEMORY = 256 << 20  # what any job may take to decode
@@ -44,15 +63,22 @@ class Film:
     parts: int
     waiting: deque[PartJob]
     running: int = 0
-    blocked: str | None = None
+    setback: Blocked | Failed | None = None
+    mended: bool = False  # it was damaged, and is being read again with no damage so far
 
 
 class Pipeline:
     def __init__(
-        self, catalogue: Catalogue, entries: Sequence[Entry], wanted: Wanted, retry: bool
+        self,
+        catalogue: Catalogue,
+        entries: Sequence[Entry],
+        wanted: Wanted,
+        retry: bool,
+        failures: Failures,
     ) -> None:
         self._catalogue, self._wanted, self._retry = catalogue, wanted, retry
-        self._entries = entries
+        self._entries, self._failures = entries, failures
+        self._decoded: set[int] = set()  # contents, in this run
         self._queue = deque(Task(e) for e in sorted(entries, key=lambda e: -e.stamp.mtime))
         self._sizes = Counter(entry.stamp.size for entry in entries)
         self._running: dict[Future[Outcome], tuple[Task, Job] | tuple[Film, PartJob]] = {}
@@ -84,21 +110,38 @@ class Pipeline:
                         job, film.running = film.waiting.popleft(), film.running + 1
                         self._running[executor.submit(extract.run, job)] = film, job
                     elif self._queue:
-                        self._start(db, self._queue.popleft(), executor)
+                        task, work = self._queue.popleft(), None
+                        with self._guarded(db, task.entry):
+                            work = self._start(db, task)
+                        if work:
+                            self._running[executor.submit(extract.run, work[1])] = work
                     else:
                         break
             yield
             has_room = self._queue and len(self._running) < in_flight()
             finished = wait(self._running, 0 if has_room else TURN_SECONDS, FIRST_COMPLETED).done
 
-    def _start(self, db: Db, task: Task, executor: Executor) -> None:
+    @contextmanager
+    def _guarded(self, db: Db, entry: Entry) -> Iterator[None]:
+        """An error that is not the catalogue's own undoes this step, and costs only this file."""
+        try:
+            with savepoint(db):
+                yield
+        except Exception as error:
+            self.changes.pop(entry.stamp.identity, None)
+            self._put_off(db, entry, _setback_of(error))
+
+    def _start(self, db: Db, task: Task) -> tuple[Task, Job] | None:
+        """Record what is known of a file, or give the job that it needs."""
         entry = task.entry
         file = files.at(db, entry.root, entry.relative)
-        if file and file.stamp.version == entry.stamp.version:
+        if scan.has_buffers(entry.sidecars):
+            content = None
+        elif file and file.stamp.version == entry.stamp.version:
             if file.problem and not self._retry:
                 record.refuse(db, entry, file.problem)
                 self._finished += 1
-                return
+                return None
             content = file.content
         else:
             content = files.content_with(db, entry.stamp)
@@ -114,6 +157,8 @@ class Pipeline:
         elif not (lacking := self._lacking(db, entry, content)) and content:
             self._record(db, entry, content)
             self._close(db, entry)
+        elif why := self._failures.given_up(entry.stamp):
+            self._put_off(db, entry, Failed(why))
         elif not self._fits(task):
             self._large.append(task)
         else:
@@ -121,29 +166,37 @@ class Pipeline:
                 self._followers[task.digest] = []
             elif self._sizes[entry.stamp.size] > 1 or contents.has_size(db, entry.stamp.size):
                 lacking = {}  # it may be a copy, which a hash tells without decoding
-            job = Job(entry.path, lacking, entry.stamp, task.memory or USUAL_MEMORY)
-            self._running[executor.submit(extract.run, job)] = task, job
+            return task, Job(entry.path, lacking, entry.stamp, task.memory or USUAL_MEMORY)
+        return None
+
+    def _reads_again(self, db: Db, content: int) -> bool:
+        due = self._wanted.damaged and content not in self._decoded
+        return due and contents.is_damaged(db, content)
 
     def _lacking(self, db: Db, entry: Entry, content: int | None) -> Mapping[int, Feature]:
         wanted = self._wanted.of(entry.path)
         if content:
             kind = contents.kind_of(db, content)
-            contents.mark(
-                db, content, [r for r, f in wanted.items() if not describes(f.kinds, kind)]
-            )
+            fitting = {r: f for r, f in wanted.items() if describes(f.kinds, kind)}
+            contents.mark(db, content, wanted.keys() - fitting)
+            if self._reads_again(db, content):
+                return fitting
         have = contents.recipes_of(db, content)
         return {recipe: feature for recipe, feature in wanted.items() if recipe not in have}
 
     def _finish(self, db: Db, future: Future[Outcome]) -> None:
         try:
             outcome = future.result()
-        except WorkerLostError as error:
-            outcome = Refused(str(error))
+        except (BrokenExecutor, CancelledError):  # the caller's own executor can do no more
+            raise
+        except Exception as error:
+            outcome = extract.outcome_of(error)
         match self._running.pop(future):
             case Film() as film, PartJob() as part_job:
                 self._finish_part(db, film, part_job, outcome)
             case Task() as task, Job() as job:
-                self._finish_file(db, task, job, outcome)
+                with self._guarded(db, task.entry):
+                    self._finish_file(db, task, job, outcome)
 
     def _finish_file(self, db: Db, task: Task, job: Job, outcome: Outcome) -> None:
         if task.digest:
@@ -154,9 +207,10 @@ class Pipeline:
                 id_ = contents.save(db, digest, stamp.size, content) if content else 0
                 if content and content.kind != "video":
                     contents.mark(db, id_, job.features)
-                    self.extracted += 1
                     self._record(db, entry, id_)
                     self._close(db, entry)
+                    self._decoded.add(id_)
+                    self.extracted += 1
                 else:  # now that the digest is known, it starts again
                     self._queue.appendleft(Task(entry, digest))
             case NeedsMemory(memory):
@@ -164,9 +218,8 @@ class Pipeline:
             case Refused(reason):
                 record.refuse(db, task.entry, reason)
                 self._finished += 1
-            case Blocked(reason):
-                record.block(db, task.entry, reason)
-                self._finished += 1
+            case Blocked() | Failed():
+                self._put_off(db, task.entry, outcome)
 
     def _start_film(self, db: Db, task: Task, content: int) -> None:
         entry = task.entry
@@ -176,16 +229,22 @@ class Pipeline:
         waits = videos.is_rough(db, content) and not videos.picture_features(db, content) <= names
         quick = videos.begin(db, content, self._wanted.quick or waits)
         lacking, spans = self._lacking(db, entry, content), videos.spans(db, content)
+        again = self._reads_again(db, content)
         jobs: deque[PartJob] = deque()
         for span in (videos.SOUND_TRACK, *spans):  # the sound first, as it may take longest
             kind = "audio" if span == videos.SOUND_TRACK else "video"
-            have = videos.recipes_of(db, content, span)
+            have = set() if again else videos.recipes_of(db, content, span)
             if features := {r: f for r, f in lacking.items() if r not in have and kind in f.kinds}:
                 rough = quick and kind == "video"
                 jobs.append(PartJob(entry.path, features, entry.stamp, span, rough))
-        if jobs and task.digest:
+        if jobs and (why := self._failures.given_up(entry.stamp)):
+            self._put_off(db, entry, Failed(why))
+        elif jobs and task.digest:
             self._followers[task.digest] = []
-            self._films.append(Film(task, content, list(lacking), len(spans) + 1, jobs))
+            mended = again and not quick and jobs[-1].span != videos.SOUND_TRACK
+            self._films.append(
+                Film(task, content, list(lacking), len(spans) + 1, jobs, mended=mended)
+            )
         else:
             videos.finish(db, content, lacking)
             self._close(db, entry)
@@ -193,22 +252,43 @@ class Pipeline:
     def _finish_part(self, db: Db, film: Film, job: PartJob, outcome: Outcome) -> None:
         film.running -= 1
         if isinstance(outcome, Blocked):
-            film.blocked = outcome.reason
+            film.setback = outcome
             film.waiting.clear()
+        elif isinstance(outcome, Failed):  # the other parts go on, and a later run does this one
+            film.setback = film.setback or outcome
         else:  # a part that crashes the decoder costs that part
             part = outcome if isinstance(outcome, Part) else Part(job.span, damaged=True)
-            videos.save(db, film.content, part, job.features, job.quick)
+            film.mended &= not part.damaged
+            try:
+                with savepoint(db):
+                    videos.save(db, film.content, part, job.features, job.quick)
+            except Exception as error:
+                film.setback = _setback_of(error)
         if film.running or film.waiting:
             return
         self._films.remove(film)
         self._queue.extendleft(self._followers.pop(film.task.digest or b""))
-        if film.blocked:
-            record.block(db, film.task.entry, film.blocked)
-            self._finished += 1
-        else:
+        if film.setback:
+            self._put_off(db, film.task.entry, film.setback)
+            return
+        with self._guarded(db, film.task.entry):
+            if film.mended:
+                contents.set_damaged(db, film.content, False)
             videos.finish(db, film.content, film.recipes)
-            self.extracted += 1
             self._close(db, film.task.entry)
+            self._decoded.add(film.content)
+            self.extracted += 1
+
+    def _put_off(self, db: Db, entry: Entry, setback: Blocked | Failed) -> None:
+        """Leave a file for a later run, and list it with the reason until then."""
+        if isinstance(setback, Blocked):
+            record.block(db, entry, setback.reason)
+        else:
+            record.block(db, entry, self._failures.note(entry.stamp, setback.reason))
+            file = files.at(db, entry.root, entry.relative)
+            if file and file.stamp == entry.stamp and not scan.has_buffers(entry.sidecars):
+                files.set_state(db, entry.root, [entry.relative], State.PRESENT)  # not offline
+        self._finished += 1
 
     def _fits(self, task: Task) -> bool:
         taken = sum(work.memory for work, _ in self._running.values() if isinstance(work, Task))
@@ -228,3 +308,11 @@ class Pipeline:
     def _close(self, db: Db, entry: Entry) -> None:
         record.finish(db, entry)
         self._finished += 1
+
+
+def _setback_of(error: Exception) -> Blocked | Failed:
+    """For an error in recording one file. Raises one that says that the catalogue can't be used."""
+    if type(error) in (sqlite3.DatabaseError, sqlite3.OperationalError):
+        raise error
+    outcome = extract.outcome_of(error)
+    return Failed(outcome.reason) if isinstance(outcome, Refused) else outcome

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import faulthandler
 import os
+import re
 import signal
 import threading
 import time
@@ -25,10 +26,15 @@ ONE_THREAD = dict.fromkeys(
 )
 # Or glibc returns each picture's buffers to the system, and faulting them in costs a fifth of SIFT.
 KEEP_BUFFERS = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(192 << 20)}
+CRASH_SIGNALS = re.compile("SIGSEGV|SIGABRT|SIGILL|SIGFPE|SIGTRAP")
 
 
 class WorkerLostError(Exception):
-    """The job ended its worker, twice."""
+    """A job's worker was killed or stalled, which may be the system's doing."""
+
+
+class CrashError(WorkerLostError):
+    """A job crashed its worker, twice."""
 
 
 def default_jobs() -> int:
@@ -69,15 +75,24 @@ class WorkerPool(ThreadPoolExecutor):
 
     def _run(self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         # A second try, as the first loss may be the system's doing and not the job's.
+        crashes = 0
         for _ in range(2):
             worker, began = self._worker(), time.monotonic()
             try:
                 result: T = worker.submit(fn, *args, **kwargs).result()
                 return result
-            except BrokenExecutor:
+            except BrokenExecutor as error:
                 self._workers.pop(threading.get_ident()).shutdown(kill_workers=True)
-        hung = time.monotonic() - began >= watchdog.PATIENCE
-        raise WorkerLostError("the decoder hung on it" if hung else "the decoder crashed on it")
+                ending = str(error)  # only here does loky tell how the process ended
+            if (
+                f"EXIT({watchdog.EXIT_CODE})" in ending
+                and time.monotonic() - began >= watchdog.PATIENCE
+            ):
+                raise WorkerLostError("reading it stalled")
+            crashes += bool(CRASH_SIGNALS.search(ending))
+        if crashes == 2:
+            raise CrashError("the decoder crashed on it")
+        raise WorkerLostError("its worker was killed, as when memory is short")
 
     def _worker(self) -> Any:
         import loky

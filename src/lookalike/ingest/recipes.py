@@ -31,6 +31,7 @@ class Wanted:
     in_detail: dict[int, Feature]
     details: dict[Path, str]  # by folder
     quick: bool = False  # of a new video, read the intra frames only
+    damaged: bool = False  # read damaged files again
 
     def of(self, path: Path) -> dict[int, Feature]:
         chosen = (self.details[folder] for folder in path.parents if folder in self.details)
@@ -44,6 +45,8 @@ class Wanted:
         for recipe in self.in_detail:
             paths = contents.paths_lacking(db, scope, recipe)
             lacking |= {path for path in paths if recipe in self.of(scope.root.join(path))}
+        if self.damaged:
+            lacking |= contents.damaged_paths(db, scope)
         return lacking if self.quick else lacking | contents.rough_paths(db, scope)
 
 

@@ -21,7 +21,7 @@ from pathlib import Path
 from lookalike.errors import LookalikeError, reason
 from lookalike.features.base import Feature
 from lookalike.ingest import extract
-from lookalike.ingest.extract import Blocked, Job, Outcome, PartJob, Read, Refused
+from lookalike.ingest.extract import Blocked, Job, Outcome, PartJob, Read
 from lookalike.ingest.pool import WorkerLostError, WorkerPool
 from lookalike.store.files import Stamp
 
@@ -82,7 +82,7 @@ def _run(pool: WorkerPool, job: Job | PartJob) -> Outcome:
     except OSError as error:
         return Blocked(reason(error))
     except WorkerLostError as error:
-        return Refused(str(error))
+        return extract.outcome_of(error)
     if isinstance(outcome, Read):  # each machine numbers its devices in its own way
         same = outcome.stamp.version == job.stamp.version
         return replace(outcome, stamp=job.stamp) if same else other

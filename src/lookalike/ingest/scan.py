@@ -1,26 +1,32 @@
-"""Walking a folder: names and `stat`, with no file opened."""
+"""Walking a folder: names and `stat`, with no file opened but glTF models."""
 
 from __future__ import annotations
 
 import errno
+import hashlib
 import os
 import re
 from collections import defaultdict, deque
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from lookalike.errors import reason
 from lookalike.ingest import exclusions
+from lookalike.media.dependencies import BUFFERED_SUFFIXES, buffers
 from lookalike.media.formats import SUBTITLE_SUFFIXES, UNSUPPORTED
 from lookalike.media.kinds import SUFFIXES
+from lookalike.store.contents import NO_BUFFERS
 from lookalike.store.files import stamp_fields
 from lookalike.store.folders import Choices, Scope
 
 # Path below the root, the five fields of a Stamp, and a signature of the sidecars.
+# That of a glTF model begins with a nameless part for its buffers.
 Row = tuple[bytes, int, int, int, int, int, bytes]
+Version = tuple[bytes, int, int, int]  # path, size, mtime and ctime
 
 MEDIA = frozenset(suffix[1:].encode() for suffix in (*SUFFIXES, *UNSUPPORTED))
+BUFFERED = frozenset(suffix[1:].encode() for suffix in BUFFERED_SUFFIXES)
 DANGLING = "a link to something that isn't there"
 SIDECARS = frozenset(suffix[1:].encode() for suffix in (".xmp", *SUBTITLE_SUFFIXES))
 # As in film.en.srt, film.pt-BR.srt or film.English.forced.srt.
@@ -40,17 +46,30 @@ class Listing:
     mounts: list[bytes] = field(default_factory=list)  # other disks, which get roots of their own
 
 
-def scan(scope: Scope, choices: Mapping[Path, Choices], library: Path) -> Listing:
-    return _Walk(scope, choices).run(library)
+def scan(
+    scope: Scope,
+    choices: Mapping[Path, Choices],
+    library: Path,
+    self_contained: Set[Version] = frozenset(),
+) -> Listing:
+    """`self_contained` are the models that are known to name no buffers, and so are not opened."""
+    return _Walk(scope, choices, self_contained).run(library)
 
 
 def sidecar_names(signature: bytes) -> list[bytes]:
-    return [part.partition(b"/")[0] for part in signature.split(b"\0") if part]
+    return [name for part in signature.split(b"\0") if (name := part.partition(b"/")[0])]
+
+
+def has_buffers(signature: bytes) -> bool:
+    """Whether a file's content depends on other files, so that its stamp can't vouch for it."""
+    return signature.startswith(b"/") and not signature.startswith(NO_BUFFERS)
 
 
 class _Walk:
-    def __init__(self, scope: Scope, choices: Mapping[Path, Choices]) -> None:
-        self.scope, self.choices = scope, choices
+    def __init__(
+        self, scope: Scope, choices: Mapping[Path, Choices], self_contained: Set[Version]
+    ) -> None:
+        self.scope, self.choices, self.self_contained = scope, choices, self_contained
         self.base = os.path.join(os.fsencode(scope.root.path), b"")
         self.listing = Listing()
         named = [p for p, chosen in choices.items() if chosen.asked and scope.path in p.parents]
@@ -100,7 +119,9 @@ class _Walk:
                 if entry.is_symlink() and not self._follows(Path(os.fsdecode(entry.path))):
                     continue
                 if entry.is_file():
-                    if suffix in MEDIA:
+                    if suffix in BUFFERED:
+                        rows.append(self._model(prefix + name, entry.stat()))
+                    elif suffix in MEDIA:
                         rows.append((prefix + name, *stamp_fields(entry.stat()), b""))
                     elif suffix in SIDECARS:
                         version = stamp_fields(entry.stat())[:3]
@@ -114,6 +135,16 @@ class _Walk:
                 loop = error.errno == errno.ELOOP
                 self.listing.obstacles[prefix + name] = "a link loop" if loop else reason(error)
         self.listing.rows += _with_sidecars(rows, found) if found else rows
+
+    def _model(self, relative: bytes, stat: os.stat_result) -> Row:
+        stamp, path = stamp_fields(stat), self.scope.root.join(relative)
+        if (relative, *stamp[:3]) in self.self_contained:
+            return relative, *stamp, NO_BUFFERS
+        with path.open("rb") as file:
+            named = buffers(file, path)
+        versions = [os.path.isfile(each) and stamp_fields(each.stat())[:3] for each in named]
+        signature = b"/%s\0" % hashlib.sha256(repr(versions).encode()).hexdigest().encode()
+        return relative, *stamp, signature if named else NO_BUFFERS
 
 
 def _identity(path: Path | bytes) -> tuple[int, int]:
@@ -131,6 +162,6 @@ def _with_sidecars(rows: list[Row], found: list[tuple[bytes, bytes, bytes]]) -> 
             stem = stem if stem in owners else LANGUAGE.sub(b"", stem)
         signatures[stem] += signature
     return [
-        (*row[:6], signatures[name] + signatures[name.rpartition(b".")[0]])
+        (*row[:6], row[6] + signatures[name] + signatures[name.rpartition(b".")[0]])
         for row, name in zip(rows, names, strict=True)
     ]

@@ -71,9 +71,7 @@ def skipped_in(db: Db, scopes: Iterable[Scope]) -> list[Skipped]:
 
 
 def damaged_in(db: Db, scopes: Iterable[Scope]) -> list[Path]:
-    sql = f"""SELECT path FROM file
-              WHERE content IN (SELECT id FROM content WHERE damaged) AND +{INSIDE}"""
-    return sorted({s.root.join(path) for s in scopes for (path,) in db.execute(sql, s.bounds)})
+    return sorted({s.root.join(path) for s in scopes for path in contents.damaged_paths(db, s)})
 
 
 def folder_state(db: Db, given: Path) -> FolderState:

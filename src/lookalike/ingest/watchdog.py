@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 PATIENCE = 120.0  # seconds for one picture
+EXIT_CODE = 1  # of a process that faulthandler ends
 SLOWEST_DISK = 1 << 20  # bytes a second
 
 _armed: tuple[float, int] | None = None

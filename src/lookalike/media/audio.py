@@ -12,7 +12,7 @@ import av
 from av.container import InputContainer
 from av.stream import Disposition
 
-from lookalike.errors import UnreadableError
+from lookalike.errors import OutOfMemoryError, UnreadableError
 from lookalike.media import video
 from lookalike.media.containers import open_container, start_of
 from lookalike.media.decoding import first_frame, moving_streams
@@ -55,8 +55,8 @@ def read(file: BinaryIO, path: Path) -> Reading:
         try:
             if stream is not None:
                 yield from _windows(file, origin, reading)
-        except UnreadableError:
-            if not is_video:
+        except UnreadableError as error:
+            if not is_video or isinstance(error, OutOfMemoryError):
                 raise
             reading.damaged = True
         if reading.duration is None and not is_video:
@@ -110,5 +110,7 @@ def _opened(file: BinaryIO) -> Iterator[InputContainer]:
     try:
         with open_container(file, DEMUXERS) as container:
             yield container
+    except MemoryError as error:
+        raise OutOfMemoryError from error
     except av.FFmpegError as error:
         raise UnreadableError(_NOT_SOUND) from error

@@ -12,6 +12,8 @@ from urllib.parse import unquote
 
 from lookalike.media.mesh_limits import JSON_VALUES, MEGABYTES
 
+BUFFERED_SUFFIXES = (".gltf", ".glb")
+
 _MATERIALS = re.compile(rb"(?:^|[\r\n])[ \t]*mtllib[ \t]+([^\r\n]+)")
 _TEXTURES = re.compile(
     rb"(?i)(?:^|[\r\n])[ \t]*(?:map_\w+|bump|disp|decal|refl|norm)[ \t]+([^\r\n]+)"
@@ -45,7 +47,7 @@ def dependencies(path: Path) -> list[Path]:
 
 def may_have_buffers(name: str) -> bool:
     """Whether a file of this name may keep its geometry in other files."""
-    return name.lower().endswith((".gltf", ".glb"))
+    return name.lower().endswith(BUFFERED_SUFFIXES)
 
 
 def buffers(file: BinaryIO, path: Path) -> list[Path]:

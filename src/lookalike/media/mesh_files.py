@@ -17,7 +17,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from lookalike.errors import UnreadableError
+from lookalike.errors import OutOfMemoryError, UnreadableError
 from lookalike.media import gltf, ply
 from lookalike.media import mesh_limits as limits
 from lookalike.media.surface import Faces, Points
@@ -42,6 +42,8 @@ def triangles(file: BinaryIO, path: Path) -> tuple[Points, Faces]:
             return _joined(_parts(LOADERS[suffix](file.read())))
     except (UnreadableError, OSError):
         raise
+    except MemoryError as error:
+        raise OutOfMemoryError from error
     except Exception as error:  # trimesh raises whatever it runs into
         cause = f"{type(error).__name__}: {error}"[:100]
         raise UnreadableError(f"it is not valid {suffix[1:].upper()} ({cause})") from error

@@ -68,8 +68,12 @@ def _frames(
         for packet in container.demux(stream):  # the last is empty, and drains the decoder
             try:
                 yield from decoder.decode(packet)
+            except MemoryError:  # the system's fault, not the packet's
+                raise
             except av.FFmpegError:
                 on_damage()
+    except MemoryError:
+        raise
     except av.FFmpegError:  # too broken to go on
         on_damage()
 

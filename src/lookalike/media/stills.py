@@ -8,7 +8,7 @@ from typing import BinaryIO, Protocol, Self
 
 from PIL import Image
 
-from lookalike.errors import UnreadableError
+from lookalike.errors import OutOfMemoryError, UnreadableError
 from lookalike.media import endings, formats, pixels, raster, tiff
 from lookalike.media.embedded import salvage
 from lookalike.media.metadata import Metadata
@@ -125,7 +125,7 @@ def _decoding(format_name: str) -> Iterator[None]:
     except Image.DecompressionBombError as error:
         raise UnreadableError(pixels.TOO_MANY_PIXELS) from error
     except MemoryError as error:
-        raise UnreadableError("not enough memory to decode it") from error
+        raise OutOfMemoryError from error
     except Exception as error:
         reason = f"damaged {format_name} file, or an unsupported kind of {format_name}"
         raise UnreadableError(reason) from error

@@ -9,7 +9,7 @@ from typing import BinaryIO, Self
 import av
 from av.container import InputContainer
 
-from lookalike.errors import UnreadableError
+from lookalike.errors import OutOfMemoryError, UnreadableError
 from lookalike.media import formats, limits
 from lookalike.media.containers import open_container
 from lookalike.media.decoding import (
@@ -201,6 +201,6 @@ def _failing_as(reason: str) -> Iterator[None]:
     try:
         yield
     except MemoryError as error:
-        raise UnreadableError("not enough memory to decode it") from error
+        raise OutOfMemoryError from error
     except av.FFmpegError as error:
         raise UnreadableError(reason) from error

@@ -17,6 +17,7 @@ from lookalike.store.folders import INSIDE, Scope
 
 PART_SECONDS = 40  # of video: the unit of work, and so the most that an interruption loses
 STRETCHES = 1 << 40  # the positions of stretches start here, after any key frames
+NO_BUFFERS = b"/\0"  # begins the `sidecars` of a glTF model that holds all its own data
 
 
 @dataclass(frozen=True)
@@ -104,6 +105,20 @@ def rough_paths(db: Db, scope: Scope) -> set[bytes]:
         f"SELECT path FROM file WHERE content IN (SELECT id FROM content WHERE rough) AND +{INSIDE}"
     )
     return {path for (path,) in db.execute(sql, scope.bounds)}
+
+
+def damaged_paths(db: Db, scope: Scope) -> set[bytes]:
+    sql = f"""SELECT path FROM file
+              WHERE content IN (SELECT id FROM content WHERE damaged) AND +{INSIDE}"""
+    return {path for (path,) in db.execute(sql, scope.bounds)}
+
+
+def self_contained_models(db: Db, scope: Scope) -> set[tuple[bytes, int, int, int]]:
+    """The path, size, mtime and ctime of each glTF model that names no buffers."""
+    sql = f"""SELECT path, size, mtime, ctime FROM file
+              WHERE content IN (SELECT id FROM content WHERE kind = 'mesh')
+              AND substr(sidecars, 1, ?) = ? AND +{INSIDE}"""
+    return set(db.execute(sql, (len(NO_BUFFERS), NO_BUFFERS, *scope.bounds)))
 
 
 def kind_of(db: Db, content: int) -> str:
