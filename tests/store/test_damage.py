@@ -142,6 +142,14 @@ def test_any_zeroed_page_gives_the_right_answer_or_an_error(closed):
     assert refused
 
 
+def test_check_finds_a_changed_value_in_the_catalogue(closed):
+    with Library(closed) as library, library._catalogue.reading() as db:
+        [value] = db.execute("SELECT data FROM value").fetchone()
+    flip(closed / DATABASE, (closed / DATABASE).read_bytes().index(value[:200]) + 100)
+    with Library(closed) as library:
+        assert library.check().problems == ["a value of the feature color is not what was stored"]
+
+
 def test_check_and_merge_name_the_damaged_catalogue(closed, tmp_path):
     file = closed / DATABASE
     overwrite(file, file.read_bytes().rindex(b"mine") // 2048 * 2048, bytes(2048))

@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from contextlib import ExitStack
+from dataclasses import replace
 
 from lookalike.errors import UsageError
+from lookalike.features import parse
 from lookalike.ingest import merge, status, upkeep, vocabulary
 from lookalike.ingest.cluster import Cluster
 from lookalike.ingest.indexer import Indexer
@@ -15,6 +17,7 @@ from lookalike.ingest.recipes import DETAILS
 from lookalike.ingest.report import Merged, Progress, Report
 from lookalike.library.base import Base, Paths, Tell, feature_names, listed
 from lookalike.paths import PathLike, as_paths
+from lookalike.store import contents
 from lookalike.store.lock import indexer_lock
 
 
@@ -101,7 +104,18 @@ class Indexing(Base):
     def check(self) -> upkeep.Checked:
         """Verify the catalogue and the segments, and rebuild the caches. No media is read."""
         with indexer_lock(self._catalogue):
-            return upkeep.check(self._catalogue, self._segments)
+            checked = upkeep.check(self._catalogue, self._segments)
+            return checked if checked.problems else replace(checked, problems=self._altered())
+
+    def _altered(self) -> list[str]:
+        """SQLite has no checksums, but the segments hold the features' values a second time."""
+        with self._catalogue.reading() as db:
+            specs = contents.specs(db)
+        return [
+            f"a value of the feature {spec} is not what was stored"
+            for recipe, spec in specs.items()
+            if self._segments.contradict(recipe, parse(spec).layout)
+        ]
 
     def relink(self, old: PathLike, new: PathLike) -> int:
         """Note that a folder is now elsewhere, and count its files found there. None is decoded."""

@@ -24,7 +24,7 @@ from lookalike.indexes.layout import Arrays, Tested
 from lookalike.store.blocks import BLOCK, SUM, BlockFile
 
 SUMS = "checksums"  # not in the catalogue, so that a search can renew it without a lock
-TRUST_SECONDS = 10  # after which a block is tested again, as the system may have read it anew
+TRUST_SECONDS = 60  # after which a block is tested again, as the system may have read it anew
 
 
 class RotError(LibraryError):
