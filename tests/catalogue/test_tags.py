@@ -3,14 +3,15 @@
 import csv
 import os
 import shutil
+from itertools import pairwise
 
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 
 from lookalike import UsageError
-from lookalike.store import tags
+from lookalike.store import apart, tags
 from tests.catalogue.looking import hits, passing, said, worded
-from tests.pictures import write
+from tests.pictures import picture, write
 
 SAID = (("animal/dog",), {"title": "Sunflowers"})
 
@@ -64,11 +65,12 @@ def move(path):
 
 
 def edit(path):
-    return write(path, 7)
+    ImageOps.mirror(picture(1)).save(path)
+    return path
 
 
 def save_by_rename(path):
-    return write(path.with_name("new.png"), 7).replace(path)
+    return edit(path.with_name("new.png")).replace(path)
 
 
 def swap(path):
@@ -98,7 +100,7 @@ def test_they_follow_the_file(library, tagged, change):
 
 
 def test_an_edit_that_was_indexed_before_it_took_the_name(library, photos, tagged):
-    draft = write(photos / "draft.png", 7)
+    draft = edit(photos / "draft.png")
     library.index()
     draft.replace(tagged)
     library.index()
@@ -106,7 +108,7 @@ def test_an_edit_that_was_indexed_before_it_took_the_name(library, photos, tagge
 
 
 def test_a_stranger_with_the_same_inode_gets_nothing(library, tagged):
-    edit(move(tagged))
+    write(move(tagged), 7)
     library.index()
     assert said(library) == {}
 
@@ -116,13 +118,69 @@ def test_a_whole_export_has_those_that_wait(library, tagged, tmp_path, name_take
     tagged.unlink()
     library.index()
     if name_taken:
-        edit(tagged)
+        write(tagged, 7)
         library.index()
     library.export_metadata(table := tmp_path / "whole.csv")
     last = list(csv.DictReader(table.read_text("utf-8-sig").splitlines()))[-1]
     path = f"{tagged} (gone)" if name_taken else str(tagged)
     assert (last["path"], last["tags"], last["title"]) == (path, "animal/dog", "Sunflowers")
     assert len(library.import_metadata(table, "path").unmatched) == 1 and said(library) == {}
+
+
+def pairs(library):
+    names = {hit.file: hit.path.name for hit in hits(library)}
+    with library._catalogue.reading() as db:
+        return sorted(sorted(map(names.get, pair)) for pair in apart.kept_apart(db))
+
+
+def test_a_stranger_that_takes_the_name_gets_nothing(library, photos, tagged):
+    library.not_duplicates([tagged, photos / "other.png"])
+    data = tagged.read_bytes()
+    write(tagged, 7)
+    library.index()
+    assert (said(library), pairs(library), worded(library, "dog")) == ({}, [], set())
+    (photos / "back.png").write_bytes(data)
+    library.index()
+    assert (said(library), pairs(library)) == ({"back.png": SAID}, [["back.png", "other.png"]])
+
+
+@pytest.mark.parametrize("burst", [False, True])
+def test_renumbering_by_copying(library, photos, burst):
+    paths = [write(photos / f"{n}.png", 1 if burst else n, (90 + n, 60)) for n in range(4)]
+    library.index([photos])
+    library.tag(paths[1], "one"), library.tag(paths[2], "two")
+    for earlier, later in pairwise(paths):
+        shutil.copyfile(later, earlier)
+    paths[3].unlink()
+    library.index()
+    assert said(library) == {"0.png": (("one",), {}), "1.png": (("two",), {})}
+
+
+def test_a_removed_tag_does_not_come_back_with_an_undone_edit(library, tagged):
+    original = tagged.read_bytes()
+    edit(tagged)
+    library.index()
+    library.tag(tagged, "animal/dog", remove=True)
+    tagged.write_bytes(original)
+    library.index()
+    assert said(library) == {"a.png": ((), SAID[1])}
+
+
+def test_an_edit_made_while_excluded(library, photos, tagged):
+    library.index([photos], exclude=["a.png"])
+    edit(tagged)
+    library.index([photos], exclude=[])
+    assert said(library) == {"a.png": SAID}
+
+
+def test_a_copy_stands_in_for_an_absent_file_only_until_it_is_back(library, photos, tagged):
+    (photos / "in").mkdir()
+    twins = [shutil.copy(tagged, photos / "in" / name) for name in ("b.png", "c.png")]
+    library.index()
+    library.not_duplicates(twins)
+    library.index([photos], exclude=["in"])
+    library.index([photos], exclude=[])
+    assert pairs(library) == [["b.png", "c.png"]]
 
 
 def test_other_features(library, tagged):
@@ -202,6 +260,42 @@ def test_forget_erases_them(library, photos, tagged, left):
     library.forget(photos)
     stored = b"".join(path.read_bytes() for path in library.path.glob("lookalike.sqlite*"))
     assert not [word for word in (b"animal", b"unflower", b"title", b"pets") if word in stored]
+
+
+def test_forget_leaves_them_to_files_that_live_elsewhere(library, photos, tagged):
+    library.not_duplicates([tagged, photos / "other.png"])
+    new = shutil.copytree(photos, photos.with_name("new"))
+    library.tag(photos / "other.png", "shared"), write(photos / "only.png", 5)
+    library.index([photos, new])
+    library.tag(photos / "only.png", "secret")
+    library.forget(photos)
+    assert said(library) == {"a.png": SAID, "other.png": (("shared",), {})}
+    assert pairs(library) == [["a.png", "other.png"]]
+    stored = b"".join(path.read_bytes() for path in library.path.glob("lookalike.sqlite*"))
+    assert b"secret" not in stored and bytes(photos) + b"/" not in stored
+
+
+def test_forget_erases_earlier_versions(library, photos, tagged):
+    second = write(photos.with_name("second") / "b.png", 5).parent
+    edit(tagged)
+    library.index([photos, second])
+    tagged.rename(second / "a.png")
+    library.index()
+    library.forget(second)
+    with library._catalogue.reading() as db:
+        assert [db.execute(f"SELECT * FROM {t}").fetchall() for t in ("card", "preview")] == [
+            [],
+            [],
+        ]
+
+
+def test_forget_spares_an_absent_folder_with_a_copy_in_the_forgotten(library, photos, tagged):
+    second = shutil.copytree(photos, photos.with_name("second"))
+    library.index([photos, second], exclude=[])
+    library.index([photos], exclude=["a.png"])
+    library.forget(second)
+    library.index([photos], exclude=[])
+    assert said(library) == {"a.png": SAID}
 
 
 def test_forget_spares_other_folders(library, photos, tagged):

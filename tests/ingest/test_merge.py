@@ -45,8 +45,8 @@ VIEWS = (
     f"SELECT path, name, text FROM cell {CARD} JOIN heading ON heading.id = heading",
     """SELECT concept, wanted, digest, position, key, data FROM mark
        JOIN mark_value ON mark = mark.id JOIN recipe ON recipe.id = recipe""",
-    """SELECT min(a.whole, b.whole), max(a.whole, b.whole) FROM apart
-       JOIN f a ON a.id = first JOIN f b ON b.id = second""",
+    """SELECT min(a.path, b.path), max(a.path, b.path) FROM apart
+       JOIN card a ON a.id = first JOIN card b ON b.id = second""",
 )
 
 
@@ -165,7 +165,7 @@ def test_the_later_version_of_a_file_wins_and_has_both_cards(new, photos, tmp_pa
     fill(photos, 3)
     libraries = [new("older"), new("newer")]
     for seed, library in enumerate(libraries):
-        write(photos / "x.png", 10 + seed, (60 + seed, 60))
+        write(photos / "x.png", 10, (60 + seed, 60))
         library.index([photos], FEW)
         (table := tmp_path / "t.csv").write_text(f"name,by,tags\nx.png,{library.path.name},t{seed}")
         library.import_metadata(table, "name")
@@ -175,6 +175,21 @@ def test_the_later_version_of_a_file_wins_and_has_both_cards(new, photos, tmp_pa
     [hit] = first.search(words="t0 t1")
     assert hit.size == (61, 60) and hit.columns["by"] == first.path.name
     assert first.status().items == 4 and counts(first.index()) == {"unchanged": 4}
+
+
+@pytest.mark.parametrize("newer_first", [True, False])
+def test_two_pictures_at_one_path_keep_their_own_tags(new, photos, newer_first):
+    fill(photos, 3)
+    libraries = [new("older"), new("newer")]
+    for seed, library in enumerate(libraries):
+        write(photos / "x.png", 10 + seed)
+        library.index([photos], FEW)
+        library.tag(photos / "x.png", f"t{seed}")
+    first, second = reversed(libraries) if newer_first else libraries
+    first.merge(second.path)
+    assert first.tags() == {"t1": 1}
+    write(photos / "back.png", 10), first.index()
+    assert names(first.search(words="t0")) == ["back.png"]
 
 
 def test_features_add_up_and_the_rest_is_counted(new, photos):

@@ -33,7 +33,7 @@ def bitmap(seed):
 
 @dataclass(eq=False)
 class Photo:
-    """One file, wherever it moves and however it is edited."""
+    """One file, wherever it moves and whatever is written into it."""
 
     seed: int
     tags: set = field(default_factory=set)
@@ -117,7 +117,7 @@ class Life(RuleBasedStateMachine):
         if path := self.pick(number):
             path.write_bytes(bitmap(seed))
             (photo := self.take(path)).seed = seed
-            photo.edited = True
+            photo.edited, photo.tags = True, set()  # it is another picture
             self.put(path, photo)
 
     @rule(number=ANY, place=PLACES)

@@ -171,7 +171,7 @@ def test_a_mark_follows_an_edit_and_is_forgotten_with_its_folder(library, photos
     scores = {hit.path: hit.score for hit in library.search(concept="mine")}
     assert scores[unliked] == 0 < scores[replaced] < scores[liked] == 1
     library.forget(photos)
-    assert library.concepts() == {"mine": (2, 0)}
+    assert library.concepts() == {"mine": (1, 0)}
 
 
 def test_a_file_has_one_mark_under_any_name(library, photos, tmp_path):

@@ -43,7 +43,7 @@ def start(tmp_path, photos):
     with OneThread(tmp_path / "start") as library:
         library.index([photos], ["color"])
         library.tag([kept, moved, edited, deleted], "mine")
-    moved.rename(photos / "moved.png"), write(edited, 20), fill(photos, 2, start=4)
+    moved.rename(photos / "moved.png"), write(edited, 2, (90, 60)), fill(photos, 2, start=4)
     deleted.unlink()
     return library.path
 

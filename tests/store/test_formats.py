@@ -1,13 +1,17 @@
 """Libraries of every released format, made by tools/make_fixture.py, go on working."""
 
 import hashlib
+import os
 import shutil
+import sqlite3
+from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 
 import pytest
+from PIL import Image, ImageOps
 
-from lookalike.store import catalogue
+from lookalike.store import apart, catalogue, marks
 from lookalike.store.schema import MIGRATIONS
 from tests.pictures import counts, names
 from tests.store.failures import OneThread
@@ -72,6 +76,29 @@ def test_it_answers_offline_and_then_finds_its_files(home):
         assert hits["skies/gone.png"].tags == ("Waiting",)
         assert not any(hit.offline for hit in hits.values())
         assert vars(library.check()) == {"rebuilt": 0, "problems": []}
+
+
+def test_what_was_said_in_format_1_follows_its_files(tmp_path):
+    home = shutil.copytree(FIXTURES / "format-1", tmp_path / "copy")
+    archive, odd = home / "archive", os.fsdecode(b"tw\xefn.jpg")
+    (archive / "twin.jpg").rename(archive / odd)
+    with closing(sqlite3.connect(home / "library" / catalogue.DATABASE)) as db, db:
+        db.execute("UPDATE file SET path = ? WHERE path = ?", (os.fsencode(odd), b"twin.jpg"))
+    with OneThread(home / "library") as library:
+        with library._catalogue.reading() as db:
+            assert (os.fsencode(ROOT / odd),) in db.execute("SELECT path FROM card").fetchall()
+        library.relink(ROOT, archive)
+        library.index([archive], exclude=["*.jpg", "skies"])
+        with Image.open(dawn := archive / "skies" / "dawn.png") as image:
+            ImageOps.mirror(image).save(dawn)
+        library.index([archive], exclude=[])
+        hits = {hit.path.name: hit for hit in library.browse().hits}
+        assert hits["poster.jpg"].tags == ("Trips/Zürich",) and not hits["copy.jpg"].tags
+        assert hits["dawn.png"].columns == {"name": "dawn.png", "Owner": "Ada"}
+        with library._catalogue.reading() as db:
+            pairs = [set(pair) for pair in apart.kept_apart(db)]
+            assert len(marks.items(db, "sky")) == 3
+        assert pairs == [{hits["poster.jpg"].file, hits[odd].file}]
 
 
 def test_a_later_step_is_taken_whole_or_not_at_all(home, monkeypatch):

@@ -15,10 +15,10 @@ from time import monotonic
 
 from lookalike.errors import LibraryError, UsageError, reason
 from lookalike.features import name_of
-from lookalike.ingest import disks, edits, recipes, upkeep
+from lookalike.ingest import disks, following, recipes, upkeep
 from lookalike.ingest.pipeline import TURN_SECONDS
 from lookalike.ingest.report import Merged, Progress
-from lookalike.store import apart, cards, contents, copying, files, folders
+from lookalike.store import contents, copying, files, folders
 from lookalike.store import other as others
 from lookalike.store.catalogue import Catalogue, Db, remember, scalar, setting
 from lookalike.store.copying import Copier, Row, rows
@@ -64,24 +64,20 @@ class _Merge:
     total: int = 0
 
     def run(self) -> None:
-        other, places = self.copier.other, {}
+        other = self.copier.other
         self.total = scalar(other, "SELECT count(*) FROM file")
         for root in folders.roots(other):  # outer ones first
             mounted = disks.is_mounted(other, root)
             with self.catalogue.writing() as db:
-                place = places[root.id] = _place(db, root, mounted)
+                place = _place(db, root, mounted)
             for table in ("pending", "obstacle"):
                 found = rows(other, f"SELECT * FROM {table} WHERE root = ?", root.id)
                 self._each(found, partial(_copy_unread, table, place))
             found = rows(other, "SELECT * FROM file WHERE root = ? ORDER BY path", root.id)
             self._each(found, partial(self._file, place, mounted))
-        self._each(rows(other, "SELECT * FROM apart"), partial(self._apart, places))
         self._each(rows(other, "SELECT * FROM mark ORDER BY id"), self._mark)
         with self.catalogue.writing() as db:
-            with cards.passing_on(db) as heirs:  # their file may have been moved to our folders
-                for card in rows(other, "SELECT * FROM card WHERE file IS NULL ORDER BY id"):
-                    self.counts["clash"] += self.copier.waiting_card(db, card)
-            files.write_words(db, heirs)
+            self.counts["clash"] += self.copier.all_cards(db) + following.settle(db)
 
     def _each(self, found: Iterator[Row], copy: Callable[[Db, Row], None]) -> None:
         """In short transactions, each of whole rows."""
@@ -107,26 +103,18 @@ class _Merge:
         if digest and (later or contents.find(db, digest)):
             content = self.copier.content(db, theirs)
         if known and not later:
-            file, change = known.id, "known"
+            change = "known"
         else:
             change = "added" if not known else "known" if known.content == content else "changed"
-            if known and content:
-                edits.carry_marks(db, known, content)
             state = row["state"] if mounted else max(row["state"], State.OFFLINE)
             ours = {"root": place.root.id, "path": path, "content": content, "state": state}
-            file = self.copier.file(db, row | ours, known.id if known else None)
+            self.copier.file(db, row | ours, known.id if known else None)
         pending = "FROM pending WHERE root = ? AND path = ?"
         if not scalar(self.copier.other, f"SELECT 1 {pending}", row["root"], row["path"]) and (
             later or content
         ):
             db.execute(f"DELETE {pending}", (place.root.id, path))
         self.counts[change] += bool(theirs)
-        self.counts["clash"] += self.copier.card_of(db, row["id"], file)
-
-    def _apart(self, places: dict[int, Scope], db: Db, row: Row) -> None:
-        pair = files.select(self.copier.other, "id IN (?, ?)", row["first"], row["second"])
-        ours = (files.at(db, places[f.root].root, places[f.root].prefix + f.path) for f in pair)
-        apart.keep_apart(db, [file.id for file in ours if file], True)
 
     def _mark(self, db: Db, row: Row) -> None:
         self.counts["clash"] += self.copier.mark(db, row)

@@ -4,21 +4,24 @@ from __future__ import annotations
 
 import math
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from enum import IntEnum
 
 from lookalike.errors import UnreadableError, reason
-from lookalike.ingest import edits, scan
+from lookalike.ingest import scan
 from lookalike.ingest.plan import Entry
 from lookalike.media.metadata import Metadata
 from lookalike.media.subtitles import Cue, read_subtitles
 from lookalike.media.xmp import read_xmp
 from lookalike.store import contents, files, folders, videos
 from lookalike.store.catalogue import Db
-from lookalike.store.files import File, State
+from lookalike.store.files import File, Stamp, State
 
 MOST_TWINS = 16  # of the equal files that are gone, those that a new one is compared with
 SIDECAR_BYTES = 32 << 20
+
+IsFound = Callable[[Stamp], bool]  # whether this run has that very file, under any name
 
 
 class Change(IntEnum):
@@ -30,22 +33,17 @@ class Change(IntEnum):
     CHANGED = 3
 
 
-def record(db: Db, entry: Entry, content: int, is_found: edits.IsFound) -> Change:
+def record(db: Db, entry: Entry, content: int, is_found: IsFound) -> Change:
     file = files.at(db, entry.root, entry.relative)
     if file and (origin := _usurper(db, entry, file, content)):
         files.set_aside(db, file)
         file, change = origin, Change.MOVED
     elif file and file.content is not None:
-        edits.part_from_name(db, file, entry.stamp, content, is_found)
         change = Change.UNCHANGED if file.content == content else Change.CHANGED
     elif not file and (file := _origin(db, entry, content, is_found)):
         change = Change.MOVED
-    elif not file and (file := edits.before_moving(db, entry.stamp, content)):
-        change = Change.CHANGED
     else:
         change = Change.ADDED
-    if file:
-        edits.carry_marks(db, file, content)
     metadata, cues, sidecars = _with_sidecars(db, entry, content)
     files.save(
         db,
@@ -79,7 +77,7 @@ def block(db: Db, entry: Entry, why: str) -> None:
         finish(db, entry)
 
 
-def _origin(db: Db, entry: Entry, content: int, is_found: edits.IsFound) -> File | None:
+def _origin(db: Db, entry: Entry, content: int, is_found: IsFound) -> File | None:
     """The file that this one used to be, if it was moved here."""
     stamp = entry.stamp
     same = "content = ? AND inode = ? AND mtime = ?"

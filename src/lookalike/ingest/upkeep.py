@@ -13,8 +13,8 @@ from pathlib import Path
 
 from lookalike import features
 from lookalike.errors import UsageError
-from lookalike.ingest import disks
-from lookalike.store import cards, contents, files, folders, words
+from lookalike.ingest import disks, exclusions, following
+from lookalike.store import cards, columns, contents, files, folders, marks, words
 from lookalike.store.catalogue import Catalogue, DamageError, Db, scalar
 from lookalike.store.files import Stamp, State
 from lookalike.store.folders import INSIDE, Choices, Scope
@@ -30,13 +30,11 @@ class Checked:
 def drop_gone(db: Db, scopes: Iterable[Scope]) -> int:
     """Delete the files that turned up nowhere else, and count them."""
     removed = set()
-    with cards.passing_on(db) as heirs:
-        for scope in scopes:
-            where = f"state > 0 AND state = ? AND +{INSIDE}"
-            gone = files.select(db, where, State.GONE, *scope.bounds)
-            db.executemany("DELETE FROM file WHERE id = ?", ((file.id,) for file in gone))
-            removed |= {file.stamp.identity for file in gone if file.content}
-    files.write_words(db, heirs)
+    for scope in scopes:
+        gone = files.select(db, f"state > 0 AND state = ? AND +{INSIDE}", State.GONE, *scope.bounds)
+        db.executemany("DELETE FROM file WHERE id = ?", ((file.id,) for file in gone))
+        removed |= {file.stamp.identity for file in gone if file.content}
+    following.settle(db)
     contents.delete_orphans(db)
     for root in folders.roots(db):  # a folder that was moved leaves an empty root behind
         in_use = scalar(db, "SELECT 1 FROM file WHERE root = ? AND content", root.id)
@@ -81,6 +79,7 @@ def _problems(catalogue: Catalogue) -> list[str]:
 
 def forget(catalogue: Catalogue, segments: Segments, folder: Path, only_offline: bool) -> int:
     with catalogue.writing() as db:
+        following.settle(db)  # in case a run was interrupted
         scopes = folders.scopes(db, [folder])
         left: set[int] = set()  # the cards of files that were once in the folder
         if only_offline:
@@ -105,14 +104,25 @@ def forget(catalogue: Catalogue, segments: Segments, folder: Path, only_offline:
                 folders.choose(
                     db, spelling, Choices(forgotten=bool(folders.scopes_in(db, spelling)))
                 )
-        erased = contents.delete_orphans(db)
-        erased |= cards.erase(db, cards.waiting(db) - elsewhere, erased)
-        sql = "DELETE FROM mark WHERE digest = ? AND digest NOT IN (SELECT digest FROM content)"
-        db.executemany(sql, zip(erased))
+        _erase_annotations(db, cards.waiting(db) - elsewhere)
         words.tidy(db, "optimize")
     refresh_segments(catalogue, segments, most_dead=0)
     catalogue.shrink()
     return count
+
+
+def _erase_annotations(db: Db, forgotten: set[int]) -> None:
+    """Delete these cards and the contents that no file has, once copies have had their tags."""
+    erased = contents.delete_orphans(db)
+    following.settle(db)
+    forgotten, choices = forgotten & cards.waiting(db), folders.choices(db)
+    for card in cards.passed_to(db, forgotten):
+        # These are of files that were moved here, unless their own folder is only out of sight.
+        path = Path(os.fsdecode(card.seen.path))
+        if os.path.isdir(path.parent) and not exclusions.is_left_out(choices, path):
+            forgotten.add(card.id)
+    marks.erase(db, erased | following.erase(db, forgotten))
+    columns.remove_empty(db)
 
 
 def relink(db: Db, old: Path, new: Path) -> int:
@@ -128,9 +138,8 @@ def relink(db: Db, old: Path, new: Path) -> int:
         raise UsageError(f"Most of the files that were in {old} are not in {new}.")
     folders.move_choices(db, old, new)
     cards.move_waiting(db, old, new)
-    with cards.passing_on(db) as heirs:  # the new place may have been indexed and tagged already
-        found = sum(_move(db, scope, to) for scope, to in moves)
-    files.write_words(db, heirs)
+    found = sum(_move(db, scope, to) for scope, to in moves)
+    following.settle(db)  # the new place may have been indexed and tagged already
     return found
 
 

@@ -1,22 +1,45 @@
-"""Pairs of files that the user has said are not duplicates."""
+"""Pairs of files that the user has said are not duplicates. A pair joins two cards."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from itertools import combinations
 
+from lookalike.store import cards
 from lookalike.store.catalogue import Db
+
+# While a card waits, its heir's file stands in for its own.
+PAIRS = """WITH holder AS NOT MATERIALIZED (
+               SELECT card.id, coalesce(card.file, heir.file) AS file
+               FROM card LEFT JOIN card AS heir ON heir.id = card.heir
+           )
+           SELECT first, second, min(a.file, b.file) AS low, max(a.file, b.file) AS high FROM apart
+           JOIN holder AS a ON a.id = first JOIN holder AS b ON b.id = second
+           WHERE a.file != b.file"""
 
 
 def keep_apart(db: Db, files: Iterable[int], apart: bool) -> None:
-    sql = (
-        "INSERT OR IGNORE INTO apart VALUES (?, ?)"
-        if apart
-        else "DELETE FROM apart WHERE first = ? AND second = ?"
-    )
-    db.executemany(sql, combinations(sorted(set(files)), 2))
+    given = set(files)
+    if apart:
+        for pair in combinations([cards.of(db, file) for file in given], 2):
+            add(db, *pair)
+    else:
+        undone = [pair for *pair, low, high in db.execute(PAIRS) if {low, high} <= given]
+        db.executemany("DELETE FROM apart WHERE first = ? AND second = ?", undone)
 
 
 def kept_apart(db: Db) -> list[tuple[int, int]]:
     """Pairs of files that the user has said are not duplicates."""
-    return db.execute("SELECT first, second FROM apart").fetchall()
+    return db.execute(f"SELECT DISTINCT low, high FROM ({PAIRS})").fetchall()
+
+
+def add(db: Db, card: int, other: int) -> None:
+    if card != other:
+        db.execute("INSERT OR IGNORE INTO apart VALUES (?, ?)", sorted((card, other)))
+
+
+def copy(db: Db, card: int, onto: int) -> None:
+    """Set one card apart from all that another is apart from."""
+    sql = "SELECT first + second - ?1 FROM apart WHERE first = ?1 OR second = ?1"
+    for (other,) in db.execute(sql, (card,)).fetchall():
+        add(db, onto, other)

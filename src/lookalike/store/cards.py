@@ -1,25 +1,65 @@
-"""A card holds a file's tags and imported cells, and waits for the file if it goes away."""
+"""A card holds what the user said of a file, and remembers that file's bytes and place.
+
+It is on a file row only while that holds the same bytes, or none that can be read. Otherwise it
+waits, and `ingest.following` finds where it belongs.
+"""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from itertools import takewhile
+from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
-from lookalike.store.catalogue import Db, scalar
+from lookalike.store.catalogue import Db, remember, scalar, setting
 
 OTHER_NAMES = """SELECT other.id FROM file JOIN file AS other INDEXED BY file_inode
                  USING (inode, device, content) WHERE file.id = ? AND other.id != file.id"""
 
 
+class Sighting(NamedTuple):
+    """A file as it was last seen."""
+
+    digest: bytes | None  # None if it can't be read
+    path: bytes  # absolute
+    inode: int | None
+    mtime: int | None
+
+
+class Card(NamedTuple):
+    id: int
+    file: int | None
+    heir: int | None  # the card that it was passed on to
+    sought: bool  # whether all files were searched for it, so that only new ones need be
+    seen: Sighting
+
+
 def of(db: Db, file: int) -> int:
     """A file's card, which is made if need be."""
-    if (card := _held_by(db, file)) is None:
-        card = scalar(db, "INSERT INTO card (file) VALUES (?) RETURNING id", file)
-        update(db, file)
+    if (card := held_by(db, file)) is None:
+        sql = """INSERT INTO card (file, digest, path, last_inode, last_mtime)
+                 VALUES (?, ?, ?, ?, ?) RETURNING id"""
+        card = scalar(db, sql, file, *sighting(db, file))
     return card
+
+
+def held_by(db: Db, file: int) -> int | None:
+    card: int | None = scalar(db, "SELECT id FROM card WHERE file = ?", file)
+    return card
+
+
+def get(db: Db, card: int) -> Card:
+    sql = "SELECT file, heir, sought, digest, path, last_inode, last_mtime FROM card WHERE id = ?"
+    file, heir, sought, *seen = db.execute(sql, (card,)).fetchone()
+    return Card(card, file, heir, bool(sought), Sighting(*seen))
+
+
+def sighting(db: Db, file: int) -> Sighting:
+    sql = """SELECT digest, root.path, file.path, inode, mtime
+             FROM file JOIN root ON root.id = file.root
+             LEFT JOIN content ON content.id = file.content WHERE file.id = ?"""
+    digest, root, path, *stamp = db.execute(sql, (file,)).fetchone()
+    return Sighting(digest, os.path.join(root, path), *stamp)
 
 
 def all_names(db: Db, file: int) -> list[int]:
@@ -28,66 +68,97 @@ def all_names(db: Db, file: int) -> list[int]:
 
 
 def update(db: Db, file: int) -> None:
-    """Note where a file is and what it holds. While it is unreadable, its last digest stands."""
-    if _held_by(db, file):
-        sql = "UPDATE card SET digest = coalesce(?, digest), path = ? WHERE file = ?"
-        db.execute(sql, (*_whereabouts(db, file), file))
-
-
-def claim(db: Db, file: int) -> None:
-    """Give a file that has no card the one that waits for it, or a copy of its other name's."""
-    if _held_by(db, file) or not scalar(db, "SELECT 1 FROM card LIMIT 1"):
+    """After a file's row was written. Other bytes take its card off it."""
+    if (card := held_by(db, file)) is None:
         return
-    digest, path = _whereabouts(db, file)
-    sql = """SELECT id, path FROM card WHERE digest = ? AND file IS NULL
-             AND (path = ? OR NOT passed_on) ORDER BY id DESC"""
-    linked = scalar(db, f"SELECT id FROM card WHERE file IN ({OTHER_NAMES})", file)
-    if linked:
-        _copy(db, linked, file)
-    elif waiting := db.execute(sql, (digest, path)).fetchall():
-        card, _ = max(waiting, key=lambda row: _shared_ending(row[1], path))
-        db.execute("UPDATE card SET file = ?, passed_on = 0 WHERE id = ?", (file, card))
+    was, now = get(db, card).seen, sighting(db, file)
+    if was.digest and now.digest and was.digest != now.digest:
+        put_on(db, card, None)
+    elif was.path == now.path and was.digest in (None, now.digest):
+        sql = "UPDATE card SET (digest, path, last_inode, last_mtime) = (?, ?, ?, ?) WHERE id = ?"
+        db.execute(sql, (*now, card))
 
 
-def let_go(db: Db, file: int, *, keep_copy: bool) -> None:
-    """Free a row's card for its file, which is now elsewhere and may have a copy of it already."""
-    if (card := _held_by(db, file)) is None:
-        return
-    db.execute("UPDATE card SET file = NULL WHERE id = ?", (card,))
-    if keep_copy:
-        _copy(db, card, file)
-    if others := all_names(db, file)[1:]:
-        for other in others:
-            _copy(db, card, other)
-        db.execute("DELETE FROM card WHERE id = ?", (card,))
+def relocate(db: Db, file: int) -> None:
+    """After a file's whole folder was given another path."""
+    if card := held_by(db, file):
+        db.execute("UPDATE card SET path = ? WHERE id = ?", (sighting(db, file).path, card))
 
 
-@contextmanager
-def passing_on(db: Db) -> Iterator[list[int]]:
-    """Around the deletion of files. The list then has the files that inherited a card.
+def put_on(db: Db, card: int, file: int | None) -> None:
+    db.execute("UPDATE card SET file = ?, sought = 0 WHERE id = ?", (file, card))
 
-    A waiting card is copied to a file with the same content or, failing that, to one that has
-    just taken its file's place.
-    """
-    heirs: list[int] = []
-    earlier = waiting(db)
-    yield heirs
-    sql = "SELECT id, digest, path FROM card WHERE file IS NULL AND NOT passed_on"
-    for card, digest, path in db.execute(sql).fetchall():
-        if heir := _copy_of(db, digest, path) or (card not in earlier and _file_at(db, path)):
-            for file in all_names(db, heir):
-                _copy(db, card, file)
-                heirs.append(file)
-            db.execute("UPDATE card SET passed_on = 1 WHERE id = ?", (card,))
+
+def arrivals(db: Db) -> set[int]:
+    """The files that have had a new name or content since `mark_sought`."""
+    return {file for (file,) in db.execute("SELECT file FROM arrival")}
+
+
+def is_new(db: Db, digest: bytes) -> bool:
+    """Whether the library first read these bytes since `mark_sought`."""
+    sql = "SELECT id > ? FROM content WHERE digest = ?"
+    return bool(scalar(db, sql, setting(db, "settled"), digest))
+
+
+def of_arrivals(db: Db) -> list[tuple[int, int]]:
+    """Each arrival that has a card, and that card."""
+    return db.execute("SELECT file, card.id FROM arrival JOIN card USING (file)").fetchall()
+
+
+def new_links(db: Db) -> list[tuple[int, int]]:
+    """Each arrival with no card that is a link to a file with one, and that card."""
+    sql = """SELECT file.id, min(card.id) FROM arrival CROSS JOIN file ON file.id = arrival.file
+             JOIN file AS other INDEXED BY file_inode USING (inode, device, content)
+             JOIN card ON card.file = other.id
+             WHERE NOT EXISTS (SELECT 1 FROM card WHERE file = file.id) GROUP BY file.id"""
+    return db.execute(sql).fetchall()
+
+
+def unsettled(db: Db) -> list[int]:
+    """The cards that may have a place now, on no readable file. Those with heirs come last."""
+    sql = """SELECT card.id FROM card LEFT JOIN file ON file.id = card.file
+             WHERE content IS NULL AND (NOT sought OR EXISTS (SELECT 1 FROM arrival))
+             ORDER BY heir IS NOT NULL, card.id"""
+    return [card for (card,) in db.execute(sql)]
+
+
+def mark_sought(db: Db) -> None:
+    db.execute("UPDATE card SET sought = 1 WHERE file IS NULL AND NOT sought")
+    db.execute("DELETE FROM arrival")
+    remember(db, "settled", scalar(db, "SELECT coalesce(max(id), 0) FROM content"))
+
+
+def copy(db: Db, card: int, onto: int) -> int:
+    """Add one card's tags and cells to another's, which win. Counts the cells that disagree."""
+    both = onto, card
+    db.execute("INSERT OR IGNORE INTO tag SELECT ?, key, name FROM tag WHERE card = ?", both)
+    db.execute("INSERT OR IGNORE INTO cell SELECT ?, heading, text FROM cell WHERE card = ?", both)
+    sql = """SELECT count(*) FROM cell AS ours JOIN cell AS theirs USING (heading)
+             WHERE ours.card = ? AND theirs.card = ? AND ours.text != theirs.text"""
+    return int(scalar(db, sql, *both))
+
+
+def set_heir(db: Db, card: int, heir: int | None) -> None:
+    """Of this card and of those that it was heir to, so that no heir has an heir."""
+    db.execute("UPDATE card SET heir = ?1 WHERE id = ?2 OR heir = ?2", (heir, card))
+
+
+def delete(db: Db, card: int) -> None:
+    db.execute("DELETE FROM card WHERE id = ?", (card,))
 
 
 def waiting(db: Db) -> set[int]:
     return {card for (card,) in db.execute("SELECT id FROM card WHERE file IS NULL")}
 
 
+def passed_to(db: Db, heirs: Iterable[int]) -> list[Card]:
+    sql = "SELECT id FROM card WHERE heir = ?"
+    return [get(db, card) for heir in heirs for (card,) in db.execute(sql, (heir,)).fetchall()]
+
+
 def unclaimed(db: Db) -> list[tuple[int, Path]]:
     """The cards that wait, have something on them, and that no file has a copy of; and where."""
-    sql = """SELECT id, path FROM card WHERE file IS NULL AND NOT passed_on
+    sql = """SELECT id, path FROM card WHERE file IS NULL AND heir IS NULL
              AND id IN (SELECT card FROM tag UNION SELECT card FROM cell) ORDER BY path, id"""
     return [(card, Path(os.fsdecode(path))) for card, path in db.execute(sql)]
 
@@ -104,53 +175,3 @@ def move_waiting(db: Db, old: Path, new: Path) -> None:
     for card, path in waiting_in(db, old).items():
         moved = os.path.join(os.fsencode(new), path)
         db.execute("UPDATE card SET path = ? WHERE id = ?", (moved, card))
-
-
-def erase(db: Db, cards: Iterable[int], digests: Iterable[bytes]) -> set[bytes]:
-    """Delete these cards, and those that wait for these digests. Gives the cards' digests."""
-    sql = "DELETE FROM card WHERE id = ? RETURNING digest"
-    erased = {scalar(db, sql, card) for card in cards}
-    db.executemany("DELETE FROM card WHERE digest = ? AND file IS NULL", zip(digests))
-    db.execute("DELETE FROM heading WHERE NOT EXISTS (SELECT 1 FROM cell WHERE heading = id)")
-    return erased
-
-
-def _held_by(db: Db, file: int) -> int | None:
-    card: int | None = scalar(db, "SELECT id FROM card WHERE file = ?", file)
-    return card
-
-
-def _whereabouts(db: Db, file: int) -> tuple[bytes | None, bytes]:
-    sql = """SELECT digest, root.path, file.path FROM file JOIN root ON root.id = file.root
-             LEFT JOIN content ON content.id = file.content WHERE file.id = ?"""
-    digest, root, path = db.execute(sql, (file,)).fetchone()
-    return digest, os.path.join(root, path)
-
-
-def _copy_of(db: Db, digest: bytes, path: bytes) -> int | None:
-    sql = """SELECT file.id FROM file JOIN content ON content.id = file.content
-             WHERE digest = ? ORDER BY file.id DESC"""
-    copies: list[int] = [file for (file,) in db.execute(sql, (digest,))]
-    return max(copies, key=lambda f: _shared_ending(_whereabouts(db, f)[1], path), default=None)
-
-
-def _file_at(db: Db, path: bytes) -> int | None:
-    for root, folder in db.execute("SELECT id, path FROM root ORDER BY id DESC").fetchall():
-        if path.startswith(prefix := os.path.join(folder, b"")):
-            sql = "SELECT id FROM file WHERE root = ? AND path = ? AND state = 0"
-            if file := scalar(db, sql, root, path.removeprefix(prefix)):
-                return int(file)
-    return None
-
-
-def _shared_ending(first: bytes, second: bytes) -> int:
-    """Of equal files, the one with the same name and folders is likeliest to be the same."""
-    pairs = zip(reversed(first.split(b"/")), reversed(second.split(b"/")), strict=False)
-    return len([*takewhile(lambda pair: pair[0] == pair[1], pairs)])
-
-
-def _copy(db: Db, card: int, file: int) -> None:
-    """The file's own cells win."""
-    both = of(db, file), card
-    db.execute("INSERT OR IGNORE INTO tag SELECT ?, key, name FROM tag WHERE card = ?", both)
-    db.execute("INSERT OR IGNORE INTO cell SELECT ?, heading, text FROM cell WHERE card = ?", both)

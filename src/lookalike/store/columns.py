@@ -50,6 +50,10 @@ def remove(db: Db, heading: int) -> list[int]:
     return files
 
 
+def remove_empty(db: Db) -> None:
+    db.execute("DELETE FROM heading WHERE NOT EXISTS (SELECT 1 FROM cell WHERE heading = id)")
+
+
 def names(db: Db) -> dict[str, int]:
     """The columns in the order of import, and how many files have a value in each."""
     sql = """SELECT name, count(DISTINCT device || ':' || inode || ':' || card.digest) FROM heading

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from lookalike.media.subtitles import Cue
-from lookalike.store import cards, columns, contents, files, tags, videos, words
+from lookalike.store import apart, cards, columns, contents, files, previews, tags, videos, words
 from lookalike.store.catalogue import Db, scalar
 
 Row = dict[str, Any]
@@ -20,11 +20,11 @@ Row = dict[str, Any]
 COPIED = {
     *("setting", "recipe", "root", "folder", "pending", "obstacle", "file", "cue", "apart"),
     *("content", "item", "thumbnail", "value", "extraction", "part", "cut"),
-    *("card", "tag", "heading", "cell", "mark", "mark_value"),
+    *("card", "tag", "heading", "cell", "preview", "mark", "mark_value"),
 }
 DERIVED = {
     *("words", "cue_words", "passage", "passage_words", "place"),
-    *("tally", "released", "segment", "tombstone", "verdict"),
+    *("tally", "arrival", "released", "segment", "tombstone", "verdict"),
 }
 
 
@@ -130,33 +130,36 @@ class Copier:
         for row in rows(self.other, "SELECT * FROM value WHERE item = ?", item["id"]):
             insert(db, "value", row, item=ours, recipe=self.recipes[row["recipe"]])
 
-    def file(self, db: Db, row: Row, ours: int | None) -> int:
+    def file(self, db: Db, row: Row, ours: int | None) -> None:
         """Add a row whose root, path and content are ours already, or rewrite one with it."""
         if ours:
             update(db, "file", ours, row)
         else:
             ours = insert(db, "file", row)
-        cards.claim(db, ours)
         cards.update(db, ours)
         files.write_words(db, [ours])
         cues = self.other.execute(
             "SELECT start, end, text FROM cue WHERE file = ? ORDER BY id", (row["id"],)
         )
         words.write_cues(db, ours, (Cue(*cue) for cue in cues))
-        return ours
 
-    def card_of(self, db: Db, theirs: int, ours: int) -> int:
-        """Add what is on their file's card to our file's, and count the cells that disagree."""
-        if not (card := scalar(self.other, "SELECT id FROM card WHERE file = ?", theirs)):
-            return 0
-        conflicts = self._card(db, card, cards.of(db, ours))
-        files.write_words(db, [ours])
+    def all_cards(self, db: Db) -> int:
+        """Add their cards as ones that wait. Counts the cells that disagree with ours."""
+        ours: dict[int, int] = {}  # by theirs
+        conflicts = 0
+        for row in rows(self.other, "SELECT * FROM card ORDER BY heir IS NOT NULL, id"):
+            # An earlier merge may have brought it. One that we passed on would pass nothing more.
+            sql = """SELECT id FROM card WHERE digest IS ? AND path IS ? AND file IS NULL
+                     AND (heir IS NULL OR ?)"""
+            known = scalar(db, sql, row["digest"], row["path"], row["heir"] is not None)
+            new = {"file": None, "heir": ours.get(row["heir"]), "sought": False}
+            card = ours[row["id"]] = known or insert(db, "card", row | new)
+            conflicts += self._card(db, row["id"], card)
+            if (digest := row["digest"]) and not contents.find(db, digest):
+                previews.keep(db, digest, previews.of(self.other, digest))
+        for first, second in self.other.execute("SELECT first, second FROM apart"):
+            apart.add(db, ours[first], ours[second])
         return conflicts
-
-    def waiting_card(self, db: Db, row: Row) -> int:
-        sql = "SELECT id FROM card WHERE file IS NULL AND digest IS ? AND path IS ?"
-        ours = scalar(db, sql, row["digest"], row["path"]) or insert(db, "card", row)
-        return self._card(db, row["id"], ours)
 
     def _card(self, db: Db, theirs: int, ours: int) -> int:
         for name in tags.on(self.other, theirs):

@@ -87,6 +87,28 @@ def at(db: Db, root: Root, path: bytes) -> File | None:
     return next(iter(select(db, "root = ? AND path = ?", root.id, path)), None)
 
 
+def with_path(db: Db, path: bytes) -> list[int]:
+    """The files at an absolute path: one for each disk that has been mounted there."""
+    found = []
+    for root, folder in db.execute("SELECT id, path FROM root ORDER BY id DESC").fetchall():
+        if path.startswith(prefix := os.path.join(folder, b"")):
+            found += _not_gone(db, "root = ? AND path = ?", root, path.removeprefix(prefix))
+    return found
+
+
+def with_inode(db: Db, inode: int | None) -> list[int]:
+    return _not_gone(db, "inode = ?", inode)
+
+
+def with_digest(db: Db, digest: bytes | None) -> list[int]:
+    return _not_gone(db, "content = (SELECT id FROM content WHERE digest = ?)", digest)
+
+
+def _not_gone(db: Db, where: str, *parameters: object) -> list[int]:
+    sql = f"SELECT id FROM file WHERE {where} AND state != {State.GONE:d} ORDER BY state, id DESC"
+    return [file for (file,) in db.execute(sql, parameters)]
+
+
 def content_with(db: Db, stamp: Stamp) -> int | None:
     """The content of this very file under any name, if it has not changed."""
     sql = "SELECT max(content) FROM file WHERE size = ? AND mtime = ? AND ctime = ? AND inode = ?"
@@ -115,6 +137,7 @@ def set_offline(db: Db, scope: Scope) -> None:
 def restamp(db: Db, file: int, stamp: Stamp) -> None:
     sql = f"UPDATE file SET ({STAMP}, state) = (?, ?, ?, ?, ?, ?) WHERE id = ?"
     db.execute(sql, (*stamp, State.PRESENT, file))
+    cards.update(db, file)
 
 
 def mark_changed(db: Db, files: Iterable[int]) -> None:
@@ -160,7 +183,6 @@ def save(
         file = scalar(db, sql, *row.values())
     else:
         db.execute(f"UPDATE file SET ({names}) = ({marks}) WHERE id = ?", (*row.values(), file))
-    cards.claim(db, file)
     cards.update(db, file)
     write_words(db, [file])
     words.write_cues(db, file, cues)
@@ -204,5 +226,5 @@ def rewrite_words(db: Db, scope: Scope) -> None:
     """After the paths in a scope have changed."""
     moved = [file for (file,) in db.execute(f"SELECT id FROM file WHERE {INSIDE}", scope.bounds)]
     for file in moved:
-        cards.update(db, file)
+        cards.relocate(db, file)
     write_words(db, moved)

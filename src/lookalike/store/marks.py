@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from lookalike.store import videos
+from lookalike.store import cards, files, videos
 from lookalike.store.catalogue import Db, scalar
 
 WHOLE = -1  # the position of a mark on all of a content
@@ -34,6 +34,8 @@ def save(db: Db, concept: str, mark: Mark) -> None:
     db.executemany(
         "INSERT INTO mark_value VALUES (?, ?, ?)", ((id_, *pair) for pair in mark.values.items())
     )
+    for file in files.with_digest(db, mark.digest):
+        cards.of(db, file)  # which follows it through edits
 
 
 def of(db: Db, concept: str) -> list[Mark]:
@@ -58,13 +60,15 @@ def items(db: Db, concept: str) -> dict[int, bool]:
     }
 
 
-def is_on(db: Db, digest: bytes) -> bool:
-    return bool(scalar(db, "SELECT 1 FROM mark WHERE digest = ?", digest))
-
-
 def move(db: Db, old: bytes, new: bytes) -> None:
     """To another digest, except where that has a mark of its own."""
     db.execute("UPDATE OR IGNORE mark SET digest = ? WHERE digest = ?", (new, old))
+
+
+def erase(db: Db, digests: Iterable[bytes]) -> None:
+    """Delete the marks on those of these digests that no content has."""
+    sql = "DELETE FROM mark WHERE digest = ? AND digest NOT IN (SELECT digest FROM content)"
+    db.executemany(sql, zip(digests))
 
 
 def counts(db: Db) -> dict[str, tuple[int, int]]:

@@ -288,4 +288,64 @@ MIGRATIONS = (
         PRIMARY KEY (mark, recipe)
     );
     """,
+    """
+    -- A card also holds "not a duplicate", and leads a concept's examples through edits.
+    ALTER TABLE card ADD COLUMN last_inode INTEGER;
+    ALTER TABLE card ADD COLUMN last_mtime INTEGER;
+    -- The card of the copy or edit that a waiting card was passed on to.
+    ALTER TABLE card ADD COLUMN heir INTEGER REFERENCES card ON DELETE SET NULL;
+    ALTER TABLE card ADD COLUMN sought INTEGER NOT NULL DEFAULT 0;  -- see cards.Card
+    CREATE INDEX card_heir ON card (heir);
+    UPDATE card SET sought = 1 WHERE file IS NULL;
+    UPDATE card SET heir = (
+        SELECT min(other.id) FROM card AS other
+        WHERE NOT other.passed_on AND other.digest = card.digest
+    ) WHERE passed_on;
+    ALTER TABLE card DROP COLUMN passed_on;
+    INSERT OR IGNORE INTO card (file, digest, path)
+    SELECT file.id, digest, CAST(rtrim(root.path, '/') || '/' || file.path AS BLOB)
+    FROM file JOIN root ON root.id = file.root LEFT JOIN content ON content.id = file.content
+    WHERE file.id IN (SELECT first FROM apart UNION SELECT second FROM apart)
+    OR digest IN (SELECT digest FROM mark);
+    UPDATE card SET (last_inode, last_mtime) = (SELECT inode, mtime FROM file WHERE id = card.file);
+
+    ALTER TABLE apart RENAME TO files_apart;
+    CREATE TABLE apart (
+        first INTEGER NOT NULL REFERENCES card ON DELETE CASCADE,
+        second INTEGER NOT NULL REFERENCES card ON DELETE CASCADE,
+        PRIMARY KEY (first, second)
+    ) WITHOUT ROWID;
+    INSERT INTO apart SELECT min(a.id, b.id), max(a.id, b.id)
+    FROM files_apart JOIN card AS a ON a.file = first JOIN card AS b ON b.file = second;
+    DROP TABLE files_apart;
+    CREATE INDEX apart_second ON apart (second);
+
+    -- Files with a new name or content, which waiting cards have yet to be compared with.
+    CREATE TABLE arrival (file INTEGER PRIMARY KEY REFERENCES file ON DELETE CASCADE);
+    INSERT INTO setting SELECT 'settled', coalesce(max(id), 0) FROM content;  -- see cards.is_new
+    CREATE TRIGGER file_added AFTER INSERT ON file WHEN EXISTS (SELECT 1 FROM card) BEGIN
+        INSERT INTO arrival VALUES (new.id);
+    END;
+    CREATE TRIGGER file_replaced AFTER UPDATE OF root, path, content ON file
+    WHEN (old.root, old.path, old.content) IS NOT (new.root, new.path, new.content)
+    AND EXISTS (SELECT 1 FROM card) BEGIN
+        INSERT OR IGNORE INTO arrival VALUES (new.id);
+    END;
+
+    -- What is left of a deleted content that a card names, by which an edit of it is known.
+    CREATE TABLE preview (
+        digest BLOB NOT NULL,
+        place INTEGER NOT NULL,
+        kind TEXT NOT NULL,
+        taken TEXT,
+        width INTEGER NOT NULL,
+        thumbnail BLOB NOT NULL,
+        peaks BLOB,
+        PRIMARY KEY (digest, place)
+    );
+    CREATE TRIGGER card_deleted AFTER DELETE ON card
+    WHEN NOT EXISTS (SELECT 1 FROM card WHERE digest = old.digest) BEGIN
+        DELETE FROM preview WHERE digest = old.digest;
+    END;
+    """,
 )

@@ -1,0 +1,54 @@
+"""What shows that one content is an edit of another. It outlives a content that a card names."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+from lookalike.features.peaks import Peaks
+from lookalike.store import contents
+from lookalike.store.catalogue import Db
+
+MOST_KEPT = 32  # pages or key frames. A sound's are small, so all are kept
+
+
+class Preview(NamedTuple):
+    """Of one item."""
+
+    kind: str
+    taken: str | None
+    width: int  # of the original
+    thumbnail: bytes
+    peaks: bytes | None
+
+
+def of(db: Db, digest: bytes) -> list[Preview]:
+    """In order; none if the content is unknown."""
+    if (content := contents.find(db, digest)) is None:
+        sql = """SELECT kind, taken, width, thumbnail, peaks FROM preview
+                 WHERE digest = ? ORDER BY place"""
+        return [Preview(*row) for row in db.execute(sql, (digest,))]
+    sql = """SELECT kind, json_extract(metadata, '$.taken'), width, thumbnail.data, value.data
+             FROM item JOIN content ON content.id = content
+             JOIN thumbnail ON thumbnail.item = item.id
+             LEFT JOIN value ON value.item = item.id AND recipe = ? WHERE item.id = ?"""
+    recipe, items = contents.recipe_id(db, Peaks.recipe), contents.items_of(db, content)
+    return [Preview(*row) for item in items for row in db.execute(sql, (recipe, item))]
+
+
+def keep(db: Db, digest: bytes, previews: list[Preview]) -> None:
+    if previews and previews[0].kind != "audio":
+        previews = previews[:: math.ceil(len(previews) / MOST_KEPT)]
+    db.executemany(
+        "INSERT OR IGNORE INTO preview VALUES (?, ?, ?, ?, ?, ?, ?)",
+        ((digest, place, *preview) for place, preview in enumerate(previews)),
+    )
+
+
+def keep_needed(db: Db) -> None:
+    """Before contents that no file has are deleted."""
+    sql = """SELECT DISTINCT digest FROM content JOIN card USING (digest)
+             WHERE content.id IN released AND digest NOT IN (SELECT digest FROM preview)
+             AND NOT EXISTS (SELECT 1 FROM file WHERE content = content.id)"""
+    for (digest,) in db.execute(sql).fetchall():
+        keep(db, digest, of(db, digest))
