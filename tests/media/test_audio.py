@@ -38,6 +38,13 @@ def place(part, track):
     return first / RATE, np.corrcoef(part[: len(heard)], heard)[0, 1]
 
 
+def undeclared_delay(mp3, rate):
+    """In seconds. LAME's delay is 576 samples, and PyAV 19 writes less than that in the header."""
+    data = mp3.read_bytes()
+    declared = int.from_bytes(data[data.index(b"Info") + 141 :][:2]) >> 4
+    return (576 - declared) / rate
+
+
 def at(seconds, within=0.002):
     return pytest.approx(seconds, abs=within), pytest.approx(1, abs=0.05)
 
@@ -60,6 +67,8 @@ def test_every_format_gives_the_same_sound(tmp_path, name, codec, rate):
         assert kinds.kind_of(file, name) == "audio"
     reading, [window] = read_sound(path)
     priming = 1024 / rate if name == "a.aac" else 0  # which a bare stream can't declare
+    if name == "a.mp3":
+        priming = undeclared_delay(path, rate)
     assert place(TUNE[RATE // 2 : RATE], window.samples) == at(0.5 + priming)
     assert (window.start, window.samples.dtype, reading.damaged) == (0, np.float32, False)
     assert reading.duration == pytest.approx(2, abs=0.06)
@@ -159,7 +168,7 @@ def test_cover_art_is_not_video(tmp_path, side):
     path.write_bytes(b"ID3\3\0\0" + size + frame + path.read_bytes())
     with av.open(path) as container:
         assert container.streams.video
-    assert place(TUNE[:RATE], played(path)) == at(0)
+    assert place(TUNE[:RATE], played(path)) == at(undeclared_delay(path, RATE))
 
 
 @pytest.mark.parametrize("rate", [RATE, 44_100])

@@ -222,7 +222,8 @@ def test_red_is_red_by_the_stated_or_the_customary_matrix(tmp_path, matrix, size
     planes = np.full((*size[::-1], 3), yuv, np.uint8)
     with av.open(tmp_path / "a.mp4", "w") as container:
         stream = container.add_stream("libx264", options={"preset": "ultrafast"})
-        stream.width, stream.height, stream.pix_fmt = *size, "yuv444p"
+        encoder = stream.codec_context
+        encoder.width, encoder.height, encoder.pix_fmt = *size, "yuv444p"
         stream.codec_context.colorspace = matrix
         container.mux(stream.encode(av.VideoFrame.from_ndarray(planes, "yuv444p", True)))
         container.mux(stream.encode(None))
@@ -287,7 +288,7 @@ def test_plain_tags(tmp_path):
 def test_a_latin_1_title_and_a_colon_in_the_name(tmp_path):
     data = write_video(tmp_path / "a.avi", numbered(2), tags={"title": "CafX"}).read_bytes()
     with open_video(io.BytesIO(data.replace(b"CafX", b"Caf\xe9")), "take:1.avi") as video:
-        assert video.metadata().caption == "Caf\ufffd"
+        assert video.metadata().caption in ("Caf\ufffd", "Caf")  # by PyAV 18, and 19
 
 
 def test_decoding_goes_on_past_damaged_packets(tmp_path):

@@ -10,7 +10,8 @@ def talkie(tmp_path):
     """Four seconds of odd size, silent but for a tone from 2 to 2.5 s."""
     with av.open(path := tmp_path / "talkie.mkv", "w") as output:
         video, audio = output.add_stream("ffv1", rate=10), output.add_stream("flac", rate=8000)
-        video.width, video.height, video.pix_fmt, audio.layout = 65, 49, "yuv444p", "mono"
+        encoder, audio.codec_context.layout = video.codec_context, "mono"
+        encoder.width, encoder.height, encoder.pix_fmt = 65, 49, "yuv444p"
         for tenth in range(40):
             image = av.VideoFrame.from_ndarray(np.full((49, 65, 3), 6 * tenth, np.uint8))
             tone = np.sin(np.arange(800) * np.pi / 8) * 9000 * (20 <= tenth < 25)
