@@ -57,6 +57,25 @@ def melody(seconds, seed=0, rate=RATE):
     return sound
 
 
+def speech(seconds, seed=0):
+    """Syllables of a buzz whose pitch glides, each with two formants, and brief pauses."""
+    random, sound, start = np.random.default_rng(seed), silence(seconds), 0
+    while start < len(sound):
+        count, harmonics = round(random.uniform(0.12, 0.35) * RATE), np.arange(1, 25)[:, None]
+        pitch = np.linspace(*random.uniform(100, 160, 2), count)
+        formants = random.uniform((300, 1000), (900, 2600))
+        levels = sum(1 / (1 + ((harmonics * pitch - each) / 120) ** 2) for each in formants)
+        buzz = (levels * np.sin(2 * np.pi * harmonics * np.cumsum(pitch) / RATE)).sum(axis=0)
+        sound[start : start + count] = (buzz * np.sqrt(np.hanning(count)))[: len(sound) - start]
+        start += count + round(random.choice([0, 0.05, 0.2]) * RATE)
+    return _scaled(sound)
+
+
+def under(voice, music, decibels):
+    """A mix in which the music is so much quieter than the voice."""
+    return voice + music * (voice.std() / music.std() * 10 ** (-decibels / 20))
+
+
 def write_sound(path, samples, rate=RATE, codec=None, *, tags=None, bit_rate=None, **options):
     """Encode (n,) or (n, channels) samples into the container that the suffix names.
 

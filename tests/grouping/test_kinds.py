@@ -10,7 +10,7 @@ from tests import solids, takes
 from tests.films import RATE as FPS
 from tests.films import shot
 from tests.grouping.test_duplicates import grouped
-from tests.sounds import RATE, beats, melody, silence, tone, write_film, write_sound
+from tests.sounds import RATE, beats, melody, silence, speech, tone, under, write_film, write_sound
 
 SONG = melody(14, 1)
 
@@ -49,6 +49,37 @@ def test_takes_mixes_and_blank_sounds_are_not_copies(library, photos):
         write_sound(photos / f"duet {take}.wav", SONG + melody(14, 10 + take))
     library.index([photos], ["fingerprint"])
     assert library.duplicates() == []
+
+
+def test_a_voice_over_quiet_music_is_a_copy_only_of_that_mix(library, photos):
+    voice = speech(12)
+    write_sound(photos / "voice.wav", voice)
+    for seed in (1, 2):
+        write_sound(photos / f"mix {seed}.wav", mix := under(voice, melody(12, seed), 25))
+        write_sound(photos / f"mix {seed}.mp3", 0.5 * mix[RATE // 3 :], bit_rate=24_000)
+    library.index([photos], ["fingerprint"])
+    groups = library.duplicates()
+    assert grouped(groups) == [["mix 1.mp3", "mix 1.wav"], ["mix 2.mp3", "mix 2.wav"]]
+    assert {"voice.wav", "mix 1.wav"} in [{p.name for p in s.paths} for s in groups.stretches]
+
+
+def test_surround_sound_and_its_downmix_are_copies(library, photos):
+    front, centre, rear = melody(8, 1), speech(8), melody(8, 2)
+    channels = np.column_stack([front, front, centre, silence(8), rear, rear])
+    write_sound(photos / "surround.flac", channels)
+    write_sound(photos / "downmix.flac", 0.3 * (front + 0.707 * (centre + rear)))
+    library.index([photos], ["fingerprint"])
+    assert grouped(library.duplicates()) == [["downmix.flac", "surround.flac"]]
+
+
+def test_sounds_whose_files_are_away_wait(library, photos):
+    write_sound(photos / "song.flac", SONG)
+    away = write_sound(photos / "song.wav", SONG)
+    library.index([photos], ["fingerprint"])
+    away.rename(photos / "away")
+    assert (groups := library.duplicates()) == [] and groups.unverified == 1
+    (photos / "away").rename(away)
+    assert grouped(library.duplicates()) == [["song.flac", "song.wav"]]
 
 
 def test_an_excerpt_is_a_stretch_and_films_are_not_joined_by_sound(library, photos):

@@ -4,37 +4,29 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 
 import numpy as np
 
-from lookalike.grouping import candidates, films, stills
+from lookalike.grouping import candidates, confirming, films, stills
+from lookalike.grouping.confirming import Likely
 from lookalike.grouping.corpus import Corpus
-from lookalike.grouping.films import Shared
+from lookalike.grouping.films import Footage
 from lookalike.grouping.links import Link
+from lookalike.grouping.relations import Pair, Relations
 from lookalike.grouping.sets import Sets
 from lookalike.indexes.hashing import Pairs
 from lookalike.ingest.report import Progress
 from lookalike.store import videos
 from lookalike.store.verdicts import Verdicts
 
+__all__ = ["METHOD", "SINGLE", "Pair", "Relations", "candidate_pairs", "compare"]
+
 METHOD = "copies/2"
 SINGLE = "page IS NULL"  # files of several pages match only when they are identical
 LEAST_COSINE = 0.7
 NEIGHBOURS = 5
 MOST_FAILURES = 4  # of like key frames, after which two videos are left alone
-
-Pair = tuple[int, int]
-
-
-@dataclass
-class Relations:
-    """By pairs of content ids. With two shelves, the first is of the first shelf."""
-
-    links: dict[Pair, Link] = field(default_factory=dict)
-    stretches: dict[Pair, list[Shared]] = field(default_factory=dict)  # of what are not copies
-    unverified: int = 0  # likely copies whose files can't be read now
-    distinct: set[Pair] = field(default_factory=set)  # never in one group, whatever links them
 
 
 def candidate_pairs(corpus: Corpus) -> Pairs:
@@ -48,13 +40,21 @@ def candidate_pairs(corpus: Corpus) -> Pairs:
     return _comparable(corpus, candidates.in_order(sources, embeddings))
 
 
-def compare(corpus: Corpus, verdicts: Verdicts, tell: Callable[[Progress], None]) -> Relations:
+def compare(
+    corpus: Corpus,
+    verdicts: Verdicts,
+    tell: Callable[[Progress], None],
+    confirmed: Verdicts | None = None,
+) -> Relations:
+    """`confirmed` holds the verdicts of `confirming.METHOD`, which are on whole videos."""
     tell(Progress("Looking for candidates"))
     pairs, judged = candidate_pairs(corpus), _Judged(corpus, verdicts)
     for done, (first, second) in enumerate(pairs.tolist(), 1):
         judged.consider(first, second)
         tell(Progress("Comparing", done, len(pairs)))
-    return judged.relations()
+    found, likely = judged.relations()
+    confirming.confirm(corpus.shelves, likely, found, confirmed, tell)
+    return found
 
 
 def _comparable(corpus: Corpus, pairs: Pairs) -> Pairs:
@@ -71,7 +71,7 @@ class _Judged:
         self._corpus, self._verdicts = corpus, verdicts
         self._found = Relations()
         self._whole = Sets()  # of rows
-        self._stretches: defaultdict[Pair, list[Shared]] = defaultdict(list)
+        self._footage: defaultdict[Pair, list[Footage]] = defaultdict(list)
         self._failures: Counter[Pair] = Counter()
         known = np.array(list(verdicts.known), np.int64).reshape(-1, 2)
         for (first, second), value in zip(
@@ -105,22 +105,24 @@ class _Judged:
                 return
         else:
             times = corpus.times[first], corpus.times[second]
-            explained = any(shared.covers(*times) for shared in self._stretches[owners])
+            explained = any(each.shared.covers(*times) for each in self._footage[owners])
             if explained or self._failures[owners] >= MOST_FAILURES:
                 return
             value = films.judge(corpus, first, second)
         self._verdicts.add(*items, value)
         self._note(first, second, value)
 
-    def relations(self) -> Relations:
-        dbs = [self._corpus.shelves[side].sources.db for side in (0, -1)]
-        for (first, second), stretches in self._stretches.items():
+    def relations(self) -> tuple[Relations, dict[Pair, Likely]]:
+        """What is settled, and the videos that are copies if their files bear it out."""
+        dbs, likely = [self._corpus.shelves[side].sources.db for side in (0, -1)], {}
+        for (first, second), footage in self._footage.items():
             durations = videos.duration_of(dbs[0], first), videos.duration_of(dbs[1], second)
-            if link := stretches and films.link(stretches, durations):
-                self._found.links[first, second] = link
-            elif stretches:
-                self._found.stretches[first, second] = sorted(stretches)
-        return self._found
+            shared = sorted(each.shared for each in footage)
+            if link := footage and films.link(footage, durations):
+                likely[first, second] = Likely(link, shared)
+            elif footage:
+                self._found.stretches[first, second] = shared
+        return self._found, likely
 
     def _note(self, first: int, second: int, value: object) -> None:
         owners = self._ids(self._corpus.contents, first, second)
@@ -129,9 +131,9 @@ class _Judged:
             if link.is_whole:
                 self._whole.join(first, second)
         elif isinstance(value, list | tuple):
-            new, known = Shared(*value), self._stretches[owners]
-            middle = (new.start + new.end) / 2
-            if not any(old.covers(middle, middle + new.offset) for old in known):
+            new, known = Footage.load(value), self._footage[owners]
+            middle = (new.shared.start + new.shared.end) / 2
+            if not any(old.shared.covers(middle, middle + new.shared.offset) for old in known):
                 known.append(new)
         else:
             self._failures[owners] += 1

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from lookalike.arrays import Array
-from lookalike.descriptors.fingerprint import RATE, SAMPLE, detail
+from lookalike.descriptors.fingerprint import RATE, SAMPLE, detail, thumbnails
 from lookalike.grouping import stills
 from lookalike.grouping.corpus import Corpus
-from lookalike.grouping.links import Link
+from lookalike.grouping.links import UNIT_SQUARE, Link
 from lookalike.indexes.vectors import unit_rows
-from lookalike.matching.alignment import MARGIN, Alignment, Clip, align
+from lookalike.matching.alignment import MARGIN, Clip, align
+from lookalike.matching.alignment.orientations import ORIENTATIONS, Orientation, nearest
 from lookalike.store import videos
 
 PIECE = 20.0  # seconds that are aligned at a time
@@ -39,27 +40,28 @@ class Shared(NamedTuple):
         )
 
 
-def judge(corpus: Corpus, first: int, second: int) -> Shared | None:
+class Footage(NamedTuple):
+    """A shared stretch, and how the first video is turned to look like the second."""
+
+    shared: Shared
+    orientation: Orientation
+
+    @classmethod
+    def load(cls, value: Sequence[Any]) -> Footage:
+        return cls(Shared(*value[0]), Orientation(*value[1]))
+
+
+def judge(corpus: Corpus, first: int, second: int) -> Footage | None:
     """The stretch around two like key frames in which their videos are the same footage."""
-    if not _look_alike(corpus, first, second) and stills.aligned(corpus, first, second) is None:
-        return None
-    time = float(corpus.times[first])
-    shared = _align(corpus, first, second, time - PIECE / 2, corpus.times[second] - time)
-    if not shared:
-        return None
-    for step in (PIECE, -PIECE):
-        start = time - PIECE / 2
-        while (shared.end > start + PIECE - GAP) if step > 0 else (shared.start < start + GAP):
-            start += step
-            more = _align(corpus, first, second, start, shared.offset)
-            if not more or abs(more.offset - shared.offset) > 0.5:
-                break
-            shared = Shared(min(shared.start, more.start), max(shared.end, more.end), shared.offset)
-    return shared if shared.end - shared.start >= SHORTEST or _is_short(corpus, first) else None
+    for orientation in _orientations(corpus, first, second):
+        if shared := _follow(corpus, first, second, orientation):
+            return Footage(shared, orientation)
+    return None
 
 
-def link(stretches: Sequence[Shared], durations: tuple[float, float]) -> Link | None:
-    """Two videos are copies if they agree over most of the length of each."""
+def link(footage: Sequence[Footage], durations: tuple[float, float]) -> Link | None:
+    """Two videos may be copies if they agree over most of the length of each."""
+    stretches = [each.shared for each in footage]
     shares = (
         _covered(
             [(s.start + shift * s.offset, s.end + shift * s.offset) for s in stretches], length
@@ -69,9 +71,38 @@ def link(stretches: Sequence[Shared], durations: tuple[float, float]) -> Link | 
     first, second = shares
     if min(first, second) < MOST:
         return None
+    longest = max(footage, key=lambda each: each.shared.end - each.shared.start)
     return Link(
-        True, surrounds=tuple("none" if part >= ALL else "picture" for part in (first, second))
+        True,
+        tuple(longest.orientation.matrix.ravel().tolist()),
+        tuple("none" if part >= ALL else "picture" for part in (first, second)),
     )
+
+
+def _follow(corpus: Corpus, first: int, second: int, orientation: Orientation) -> Shared | None:
+    """Align the piece around the key frames, then further pieces for as long as they agree."""
+
+    def aligned(start: float, offset: float) -> Shared | None:
+        ours = _samples(corpus, first, start, start + PIECE)
+        if len(ours) < RATE:
+            return None
+        theirs = _samples(corpus, second, start + offset - MARGIN, start + offset + PIECE + MARGIN)
+        found = align(Clip(ours["time"], orientation.apply(ours["thumbnail"])), theirs, offset)
+        return found and Shared(found.start - found.offset, found.end - found.offset, found.offset)
+
+    time = float(corpus.times[first])
+    shared = aligned(time - PIECE / 2, float(corpus.times[second]) - time)
+    if not shared:
+        return None
+    for step in (PIECE, -PIECE):
+        start = time - PIECE / 2
+        while (shared.end > start + PIECE - GAP) if step > 0 else (shared.start < start + GAP):
+            start += step
+            more = aligned(start, shared.offset)
+            if not more or abs(more.offset - shared.offset) > 0.5:
+                break
+            shared = Shared(min(shared.start, more.start), max(shared.end, more.end), shared.offset)
+    return shared if shared.end - shared.start >= SHORTEST or _is_short(corpus, first) else None
 
 
 def _covered(spans: list[tuple[float, float]], length: float) -> float:
@@ -85,23 +116,25 @@ def _is_short(corpus: Corpus, row: int) -> bool:
     return videos.duration_of(corpus.sources(row).db, int(corpus.contents[row])) < 2 * SHORTEST
 
 
-def _look_alike(corpus: Corpus, first: int, second: int) -> bool:
+def _orientations(corpus: Corpus, first: int, second: int) -> list[Orientation]:
+    """Those under which two key frames are alike, by thumbnails or else keypoints; best first."""
     ours, theirs = corpus.value(first, "fingerprint"), corpus.value(second, "fingerprint")
     if ours is None or theirs is None:
-        return False
-    a, b = (
-        unit_rows(detail(v["thumbnail"].astype("f4")).reshape(len(v), -1)) for v in (ours, theirs)
-    )
-    return bool((a @ b.T).max() > LOOKS_ALIKE)
+        return []
+    target = _details(theirs["thumbnail"])
+    scores = {
+        each: (_details(each.apply(ours["thumbnail"])) @ target.T).max() for each in ORIENTATIONS
+    }
+    alike = [each for each in ORIENTATIONS if scores[each] > LOOKS_ALIKE]
+    if alike:
+        # Rounded, so that a symmetrical scene is first tried as it is.
+        return sorted(alike, key=lambda each: -round(scores[each], 2))[:2]
+    matrix = stills.aligned(corpus, first, second)
+    return [] if matrix is None else [nearest(matrix)]
 
 
-def _align(corpus: Corpus, first: int, second: int, start: float, offset: float) -> Shared | None:
-    ours = _samples(corpus, first, start, start + PIECE)
-    if len(ours) < RATE:
-        return None
-    theirs = _samples(corpus, second, start + offset - MARGIN, start + offset + PIECE + MARGIN)
-    found: Alignment | None = align(Clip(ours["time"], ours["thumbnail"]), theirs, float(offset))
-    return found and Shared(found.start - found.offset, found.end - found.offset, found.offset)
+def _details(frames: Array) -> Array:
+    return unit_rows(detail(thumbnails(frames, UNIT_SQUARE)).reshape(len(frames), -1))
 
 
 def _samples(corpus: Corpus, row: int, start: float, end: float) -> Array:

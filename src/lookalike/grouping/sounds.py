@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
@@ -11,23 +11,25 @@ import numpy as np
 from lookalike.arrays import Array, Ids
 from lookalike.descriptors.constellation import FAN, PARTNER_BITS, TICKS
 from lookalike.features.peaks import Peaks
-from lookalike.grouping.comparing import Relations
+from lookalike.grouping import confirming
+from lookalike.grouping.confirming import Likely
 from lookalike.grouping.corpus import Shelf
 from lookalike.grouping.films import MOST, SHORTEST, Shared
 from lookalike.grouping.links import Link
+from lookalike.grouping.relations import Relations
 from lookalike.indexes import hashing
 from lookalike.ingest.report import Progress
 from lookalike.matching.constellations import Constellation, Run, best_offsets, least_evidence
 from lookalike.retrieval.locating.excerpts import peaks_during
 from lookalike.store import contents, videos
 from lookalike.store.catalogue import Db
+from lookalike.store.verdicts import Verdicts
 
-SAMPLING, BRIEF = 7, 10  # one key in so many is used, but all of a sound under so many seconds
+SAMPLING, BRIEF = 7, 60  # one key in so many is used, but all of a sound under so many seconds
 REACH = 4
 OFFSETS = 20  # that are tried for a pair
 LEAST_VOTES = 3
 AROUND = 10 * TICKS  # beyond its votes, that a match may reach
-SAME = 0.3  # share of peaks on which copies agree everywhere
 
 
 class Recording(NamedTuple):
@@ -42,26 +44,37 @@ class Recording(NamedTuple):
         return peaks_during(self.db, self.content, self.recipe, *ticks)
 
 
-def compare(shelves: Sequence[Shelf], found: Relations, tell: Callable[[Progress], None]) -> None:
-    """Add to what was found. Two films are never compared, as one sound may be under both."""
+def compare(
+    shelves: Sequence[Shelf],
+    found: Relations,
+    tell: Callable[[Progress], None],
+    confirmed: Verdicts | None = None,
+) -> None:
+    """Add to what was found. Two films are never compared, as one sound may be under both.
+
+    `confirmed` holds the verdicts of `confirming.METHOD`.
+    """
     recordings = [each for side, shelf in enumerate(shelves) for each in _recordings(side, shelf)]
     if all(recording.is_film for recording in recordings):
         return
     tell(Progress("Looking for shared sound"))
     votes = _votes(recordings, across=len(shelves) > 1)
     least = least_evidence(TICKS * sum(each.seconds for each in recordings) * len(recordings))
+    likely = {}
     for done, (first, second, ticks, offsets) in enumerate(votes, 1):
         ours, theirs = recordings[first], recordings[second]
         runs = _runs(ours, theirs, ticks, offsets, least)
-        if _are_copies(ours, theirs, runs):
-            found.links[ours.content, theirs.content] = Link(True)
-        elif shared := sorted(
-            Shared(run.start / TICKS, run.end / TICKS, run.offset / TICKS)
-            for run in runs
-            if run.end - run.start >= SHORTEST * TICKS
-        ):
-            found.stretches[ours.content, theirs.content] = shared
+        pair = ours.content, theirs.content
+        if _may_be_copies(ours, theirs, runs):
+            likely[pair] = Likely(Link(True), _spans(runs))
+        elif shared := _spans(run for run in runs if run.end - run.start >= SHORTEST * TICKS):
+            found.stretches[pair] = shared
         tell(Progress("Comparing sound", done, len(votes)))
+    confirming.confirm(shelves, likely, found, confirmed, tell)
+
+
+def _spans(runs: Iterable[Run]) -> list[Shared]:
+    return sorted(Shared(run.start / TICKS, run.end / TICKS, run.offset / TICKS) for run in runs)
 
 
 def _recordings(side: int, shelf: Shelf) -> Iterator[Recording]:
@@ -132,13 +145,12 @@ def _inside(runs: Sequence[Run], ticks: Array, side: int) -> Array:
     return inside
 
 
-def _are_copies(ours: Recording, theirs: Recording, runs: Sequence[Run]) -> bool:
-    """Whether they are about as long, and agree closely on most of what is heard in each."""
+def _may_be_copies(ours: Recording, theirs: Recording, runs: Sequence[Run]) -> bool:
+    """Whether they are about as long, and agree on most of what is heard in each."""
     shorter, longer = sorted((ours.seconds, theirs.seconds))
-    close = [run for run in runs if run.agreement >= SAME]
-    if ours.is_film or theirs.is_film or shorter < MOST * longer or not close:
+    if ours.is_film or theirs.is_film or shorter < MOST * longer or not runs:
         return False
     return all(
-        _inside(close, recording.peaks()["tick"], side).mean() >= MOST
+        _inside(runs, recording.peaks()["tick"], side).mean() >= MOST
         for side, recording in enumerate((ours, theirs))
     )

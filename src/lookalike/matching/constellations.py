@@ -15,7 +15,6 @@ CONTEXT = 2 * TICKS  # either side of a peak, over which the chance of meeting i
 PRIOR = 0.5  # weight of an even spread of peaks, beside the query's own
 DROP = 30.0  # nats of evidence whose loss ends a run
 FALSE_ALARMS = 1e-3  # a search
-NEIGHBOURS, WORST = 15, 0.05  # peaks whose agreement is averaged, and the quantile that counts
 LEAST_PITCHES = 6  # a beep or a hum has fewer, however long it agrees
 
 
@@ -26,7 +25,6 @@ class Run(NamedTuple):
     end: int
     offset: int
     evidence: float  # the log-likelihood ratio of the same sound to chance
-    agreement: float  # share of the recording's peaks that the query has, where that is lowest
 
     def repeats(self, other: Run) -> bool:
         """Whether they are mostly at one place, both in the query and in the recording."""
@@ -81,7 +79,7 @@ class Constellation:
             inside = slice(first, last + 1)
             if len(np.unique(bins[inside][met[inside]] // 4)) >= LEAST_PITCHES:
                 span = int(ticks[first]), int(ticks[last])
-                runs.append(Run(*span, offset, evidence, _agreement(met[inside], bins[inside])))
+                runs.append(Run(*span, offset, evidence))
         return runs
 
     def _chance(self, ticks: Ids, bins: Ids, met: Array) -> Array:
@@ -100,15 +98,6 @@ class Constellation:
         centres = ticks[None] if bins is None else (bins + np.c_[-1:2] << 32) + ticks
         low, high = np.searchsorted(keys, [centres - reach, centres + reach + 1])
         return np.asarray((high - low).sum(axis=0))
-
-
-def _agreement(met: Array, bins: Ids) -> float:
-    """A codec loses peaks evenly, but another mix differs at some times, or at some pitches."""
-    window = np.ones(min(NEIGHBOURS, len(met)))
-    return min(
-        float(np.quantile(np.convolve(ordered, window / len(window), "valid"), WORST))
-        for ordered in (met, met[np.argsort(bins, kind="stable")])
-    )
 
 
 def _climbs(gains: Array, least: float) -> list[tuple[int, int, float]]:
