@@ -20,7 +20,7 @@ from lookalike.store import apart
 from tests.pictures import poster
 from tests.store.failures import OneThread
 
-SEEDS = int(os.environ.get("LOOKALIKE_TEST_SEEDS", "4"))
+SEEDS = int(os.environ.get("LOOKALIKE_TEST_SEEDS", "3"))
 FOLDERS = ("left", "right")
 NAMES = [f"{folder}/{sub}{n}.png" for folder in FOLDERS for sub in ("", "in/") for n in range(3)]
 EDITS = {

@@ -275,6 +275,34 @@ def test_forget_leaves_them_to_files_that_live_elsewhere(library, photos, tagged
     assert b"secret" not in stored and bytes(photos) + b"/" not in stored
 
 
+@pytest.mark.parametrize("source_indexed", [False, True])
+def test_forget_spares_a_file_that_moved_to_where_no_scan_has_been(
+    library, photos, tagged, source_indexed
+):
+    second = write(photos.with_name("second") / "b.png", 5).parent
+    library.index([second])
+    library.learn("pets", [tagged])
+    shutil.copy(tagged, second / "kept.png"), tagged.unlink()
+    if source_indexed:
+        library.index([photos])
+    library.forget(photos)
+    library.index()
+    assert said(library) == {"kept.png": SAID} and library.concepts() == {"pets": (1, 0)}
+
+
+def test_a_pair_outlives_a_move_by_copying_and_then_an_absence(library, photos, tagged):
+    library.not_duplicates([tagged, photos / "other.png"])
+    moved = shutil.copy(tagged, photos / "moved.png")
+    library.index()
+    tagged.unlink()
+    library.index()
+    shutil.copy(moved, photos / "copy.png")
+    library.index()
+    library.index([photos], exclude=["moved.png"])
+    library.index([photos], exclude=[])
+    assert ["moved.png", "other.png"] in pairs(library)
+
+
 def test_forget_erases_earlier_versions(library, photos, tagged):
     second = write(photos.with_name("second") / "b.png", 5).parent
     edit(tagged)

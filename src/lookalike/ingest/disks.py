@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from lookalike.media.digests import content_digest
 from lookalike.store import cards, contents, files, folders
 from lookalike.store.catalogue import Db
 from lookalike.store.folders import Root, Scope
@@ -63,9 +63,7 @@ def _is_at(db: Db, file: files.File, path: Path) -> bool:
             return False
         if stamp.mtime == file.stamp.mtime or file.content is None:
             return True
-        with path.open("rb") as opened:
-            digest = hashlib.file_digest(opened, "sha256").digest()
-        return digest == contents.digest_of(db, file.content)
+        return content_digest(path) == contents.digest_of(db, file.content)
     return False
 
 

@@ -6,7 +6,6 @@ rules, whatever the order in which files were read or folders were scanned.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import takewhile
 
@@ -34,18 +33,6 @@ def settle(db: Db) -> int:
         settling.give(cards.get(db, card), file)
     cards.mark_sought(db)
     return settling.conflicts
-
-
-def erase(db: Db, doomed: Iterable[int]) -> set[bytes]:
-    """Delete cards, whose heirs keep what they were given. Gives the cards' digests."""
-    digests = set()
-    for id_ in doomed:
-        card = cards.get(db, id_)
-        if card.heir:
-            apart.copy(db, card.id, card.heir)
-        cards.delete(db, card.id)
-        digests.add(card.seen.digest)
-    return set(filter(None, digests))
 
 
 @dataclass
@@ -84,11 +71,16 @@ class _Settling:
             return
 
         def likelihood(file: int) -> tuple[bool, int, bool]:
-            ending = _shared_ending(cards.sighting(db, file).path, was.path)
+            ending = shared_ending(cards.sighting(db, file).path, was.path)
             return file in self.arrivals, ending, not cards.held_by(db, file)
 
         if copies := files.with_digest(db, was.digest):
-            cards.set_heir(db, card.id, self.give(card, max(copies, key=likelihood)))
+            heir = self.give(card, copy := max(copies, key=likelihood))
+            for earlier in cards.passed_to(db, [card.id]):  # so that its own file gets these back
+                apart.copy(db, earlier.id, card.id)
+            if copy in self.arrivals:  # a move by copying. An older copy only stands in
+                apart.copy(db, card.id, heir)
+            cards.set_heir(db, card.id, heir)
             return
         for file in files.with_path(db, was.path) if not card.sought else ():
             if not cards.sighting(db, file).digest and not cards.held_by(db, file):
@@ -131,7 +123,7 @@ def _own_file(was: Sighting, near: dict[int, Sighting]) -> int | None:
     return max(same, key=evidence, default=None)
 
 
-def _shared_ending(first: bytes, second: bytes) -> int:
+def shared_ending(first: bytes, second: bytes) -> int:
     """Of equal files, the one with the same name and folders is likeliest to be the same."""
     parts = (reversed(path.split(b"/")) for path in (first, second))
     return len([*takewhile(lambda pair: pair[0] == pair[1], zip(*parts, strict=False))])

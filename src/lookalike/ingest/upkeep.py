@@ -13,8 +13,8 @@ from pathlib import Path
 
 from lookalike import features
 from lookalike.errors import UsageError
-from lookalike.ingest import disks, exclusions, following
-from lookalike.store import cards, columns, contents, files, folders, marks, words
+from lookalike.ingest import disks, following, forgetting
+from lookalike.store import cards, contents, files, folders, words
 from lookalike.store.catalogue import Catalogue, DamageError, Db, scalar
 from lookalike.store.files import Stamp, State
 from lookalike.store.folders import INSIDE, Choices, Scope
@@ -104,25 +104,11 @@ def forget(catalogue: Catalogue, segments: Segments, folder: Path, only_offline:
                 folders.choose(
                     db, spelling, Choices(forgotten=bool(folders.scopes_in(db, spelling)))
                 )
-        _erase_annotations(db, cards.waiting(db) - elsewhere)
+        forgetting.erase(db, cards.waiting(db) - elsewhere, catalogue.folder)
         words.tidy(db, "optimize")
     refresh_segments(catalogue, segments, most_dead=0)
     catalogue.shrink()
     return count
-
-
-def _erase_annotations(db: Db, forgotten: set[int]) -> None:
-    """Delete these cards and the contents that no file has, once copies have had their tags."""
-    erased = contents.delete_orphans(db)
-    following.settle(db)
-    forgotten, choices = forgotten & cards.waiting(db), folders.choices(db)
-    for card in cards.passed_to(db, forgotten):
-        # These are of files that were moved here, unless their own folder is only out of sight.
-        path = Path(os.fsdecode(card.seen.path))
-        if os.path.isdir(path.parent) and not exclusions.is_left_out(choices, path):
-            forgotten.add(card.id)
-    marks.erase(db, erased | following.erase(db, forgotten))
-    columns.remove_empty(db)
 
 
 def relink(db: Db, old: Path, new: Path) -> int:

@@ -19,10 +19,10 @@ from lookalike.matching.registration import WHOLE, Pixels, grey_of, slopes
 SIDE = 256
 WINDOW = 13  # pixels across the patches that are compared
 FAINT = 1.5  # grey levels a pixel: a lesser slope may be only compression
-AGREEING, CONTRADICTING = 0.65, 0.4  # correlations of two patches' slopes
+AGREEING, CONTRADICTING = 0.65, 0.2  # correlations of two patches' slopes
 LEAST_AGREEMENT = 0.8  # share of patches
 LEAST_ON_PAPER = 0.55  # a thumbnail blurs small print into noise
-MOST_CONTRADICTION = 0.005  # of clear print, as pages of one form differ in only a few places
+MOST_CONTRADICTION = 0.005  # share on paper, as pages of one form differ in only a few places
 LEAST_INLIERS = 6
 FRAMES_TRIED = 5
 PEAKS_TRIED = 1500
@@ -159,21 +159,18 @@ def _agree(first: Pixels, second: Pixels, matrix: Matrix) -> bool:
         return False
     ours, theirs = (grey_of(picture).astype(np.float32) for picture in (pair.first, pair.second))
     # Each direction alone: any two pages of text agree across their lines, but not along them.
-    directions = list(zip(slopes(ours), slopes(theirs), strict=True))
-
-    def correlations(faint: float) -> list[Array]:
-        found = (_correlations(*both, pair.inside, faint) for both in directions)
-        return [each for each in found if each is not None]
-
-    least = LEAST_AGREEMENT
+    directions = zip(slopes(ours), slopes(theirs), strict=True)
+    found = [c for both in directions if (c := _correlations(*both, pair.inside)) is not None]
+    if not found:
+        return False
+    agreement = min(float(np.mean(each > AGREEING)) for each in found)
+    contradiction = max(float(np.mean(each < CONTRADICTING)) for each in found)
     if all(_is_paper(grey[pair.inside]) for grey in (ours, theirs)):
-        least = LEAST_ON_PAPER
-        if any(np.mean(c < CONTRADICTING) > MOST_CONTRADICTION for c in correlations(2 * FAINT)):
-            return False
-    return bool(min((np.mean(c > AGREEING) for c in correlations(FAINT)), default=0) >= least)
+        return agreement >= LEAST_ON_PAPER and contradiction <= MOST_CONTRADICTION
+    return agreement >= LEAST_AGREEMENT
 
 
-def _correlations(first: Pixels, second: Pixels, inside: Array, faint: float) -> Array | None:
+def _correlations(first: Pixels, second: Pixels, inside: Array) -> Array | None:
     """Of two maps of slope, around each pixel where the plainer has detail; None if both are flat.
 
     Toning or blurring takes detail away, but what is left must be in the other too. Where it is
@@ -183,7 +180,7 @@ def _correlations(first: Pixels, second: Pixels, inside: Array, faint: float) ->
         cv2.blur(a * b, (WINDOW, WINDOW))[inside]
         for a, b in ((first, first), (second, second), (first, second))
     )
-    plainer, richer = sorted((ours > faint**2, theirs > faint**2), key=np.count_nonzero)
+    plainer, richer = sorted((ours > FAINT**2, theirs > FAINT**2), key=np.count_nonzero)
     if np.count_nonzero(richer) < WINDOW**2 // 4:
         return None
     if not plainer.any():

@@ -15,6 +15,7 @@ from lookalike.store.catalogue import Db, remember, scalar, setting
 
 OTHER_NAMES = """SELECT other.id FROM file JOIN file AS other INDEXED BY file_inode
                  USING (inode, device, content) WHERE file.id = ? AND other.id != file.id"""
+SEEN = "digest, path, last_size, last_inode, last_mtime"
 
 
 class Sighting(NamedTuple):
@@ -22,6 +23,7 @@ class Sighting(NamedTuple):
 
     digest: bytes | None  # None if it can't be read
     path: bytes  # absolute
+    size: int | None
     inode: int | None
     mtime: int | None
 
@@ -37,8 +39,7 @@ class Card(NamedTuple):
 def of(db: Db, file: int) -> int:
     """A file's card, which is made if need be."""
     if (card := held_by(db, file)) is None:
-        sql = """INSERT INTO card (file, digest, path, last_inode, last_mtime)
-                 VALUES (?, ?, ?, ?, ?) RETURNING id"""
+        sql = f"INSERT INTO card (file, {SEEN}) VALUES (?, ?, ?, ?, ?, ?) RETURNING id"
         card = scalar(db, sql, file, *sighting(db, file))
     return card
 
@@ -49,13 +50,13 @@ def held_by(db: Db, file: int) -> int | None:
 
 
 def get(db: Db, card: int) -> Card:
-    sql = "SELECT file, heir, sought, digest, path, last_inode, last_mtime FROM card WHERE id = ?"
+    sql = f"SELECT file, heir, sought, {SEEN} FROM card WHERE id = ?"
     file, heir, sought, *seen = db.execute(sql, (card,)).fetchone()
     return Card(card, file, heir, bool(sought), Sighting(*seen))
 
 
 def sighting(db: Db, file: int) -> Sighting:
-    sql = """SELECT digest, root.path, file.path, inode, mtime
+    sql = """SELECT digest, root.path, file.path, file.size, inode, mtime
              FROM file JOIN root ON root.id = file.root
              LEFT JOIN content ON content.id = file.content WHERE file.id = ?"""
     digest, root, path, *stamp = db.execute(sql, (file,)).fetchone()
@@ -75,14 +76,18 @@ def update(db: Db, file: int) -> None:
     if was.digest and now.digest and was.digest != now.digest:
         put_on(db, card, None)
     elif was.path == now.path and was.digest in (None, now.digest):
-        sql = "UPDATE card SET (digest, path, last_inode, last_mtime) = (?, ?, ?, ?) WHERE id = ?"
+        sql = f"UPDATE card SET ({SEEN}) = (?, ?, ?, ?, ?) WHERE id = ?"
         db.execute(sql, (*now, card))
 
 
 def relocate(db: Db, file: int) -> None:
     """After a file's whole folder was given another path."""
     if card := held_by(db, file):
-        db.execute("UPDATE card SET path = ? WHERE id = ?", (sighting(db, file).path, card))
+        set_path(db, card, sighting(db, file).path)
+
+
+def set_path(db: Db, card: int, path: bytes) -> None:
+    db.execute("UPDATE card SET path = ? WHERE id = ?", (path, card))
 
 
 def put_on(db: Db, card: int, file: int | None) -> None:
@@ -173,5 +178,4 @@ def waiting_in(db: Db, folder: Path) -> dict[int, bytes]:
 
 def move_waiting(db: Db, old: Path, new: Path) -> None:
     for card, path in waiting_in(db, old).items():
-        moved = os.path.join(os.fsencode(new), path)
-        db.execute("UPDATE card SET path = ? WHERE id = ?", (moved, card))
+        set_path(db, card, os.path.join(os.fsencode(new), path))

@@ -290,6 +290,7 @@ MIGRATIONS = (
     """,
     """
     -- A card also holds "not a duplicate", and leads a concept's examples through edits.
+    ALTER TABLE card ADD COLUMN last_size INTEGER;
     ALTER TABLE card ADD COLUMN last_inode INTEGER;
     ALTER TABLE card ADD COLUMN last_mtime INTEGER;
     -- The card of the copy or edit that a waiting card was passed on to.
@@ -307,7 +308,9 @@ MIGRATIONS = (
     FROM file JOIN root ON root.id = file.root LEFT JOIN content ON content.id = file.content
     WHERE file.id IN (SELECT first FROM apart UNION SELECT second FROM apart)
     OR digest IN (SELECT digest FROM mark);
-    UPDATE card SET (last_inode, last_mtime) = (SELECT inode, mtime FROM file WHERE id = card.file);
+    UPDATE card SET (last_size, last_inode, last_mtime) = (
+        SELECT size, inode, mtime FROM file WHERE id = card.file
+    );
 
     ALTER TABLE apart RENAME TO files_apart;
     CREATE TABLE apart (
