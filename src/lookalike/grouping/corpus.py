@@ -28,7 +28,7 @@ from lookalike.store.files import Stamp
 
 Pixels = NDArray[np.uint8]
 
-CACHED = 128  # documents and pictures
+CACHED = 128  # documents and thumbnails
 
 
 @dataclass(frozen=True)
@@ -68,6 +68,7 @@ class Corpus:
         self.document = functools.lru_cache(CACHED)(self._document)
         self.thumbnail = functools.lru_cache(CACHED)(self._thumbnail)
         self.picture = functools.lru_cache(CACHED // 4)(self._picture)
+        self.decoded = functools.lru_cache(2)(self._decoded)  # large, so only the last pair
 
     def __len__(self) -> int:
         return len(self.items)
@@ -122,6 +123,17 @@ class Corpus:
         return np.asarray(Image.open(io.BytesIO(data or b"")).convert("RGB"))
 
     def _picture(self, row: int, side: int) -> Pixels | None:
+        """Reduced to fit in a square. None if it can't be decoded."""
+        if (image := self._image(row, side)) is None:
+            return None
+        image.thumbnail((side, side), Image.Resampling.LANCZOS)
+        return np.asarray(image)
+
+    def _decoded(self, row: int, side: int) -> Pixels | None:
+        """At least this long, or else at its full size. None if it can't be decoded."""
+        return None if (image := self._image(row, side)) is None else np.asarray(image)
+
+    def _image(self, row: int, side: int) -> Image.Image | None:
         """Decoded from any file that still holds it; None if all are offline or have changed."""
         db = self.sources(row).db
         roots = {root.id: root for root in folders.roots(db)}
@@ -129,7 +141,5 @@ class Corpus:
             path = roots[file.root].join(file.path)
             with suppress(OSError, UnreadableError):
                 if Stamp.of(path.stat())[:2] == file.stamp[:2]:
-                    image = Example(path).part(Resolution(long=side))[0].image
-                    image.thumbnail((side, side), Image.Resampling.LANCZOS)
-                    return np.asarray(image)
+                    return Example(path).part(Resolution(long=side))[0].image
         return None

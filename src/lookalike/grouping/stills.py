@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 
 import cv2
@@ -11,13 +12,17 @@ from lookalike.grouping.corpus import Corpus, Pixels
 from lookalike.grouping.links import Link
 from lookalike.matching import exposures
 from lookalike.matching.outlines import Matrix
+from lookalike.matching.registration import LONG, extent
 from lookalike.retrieval.locating.locator import LEAST_INLIERS
 from lookalike.retrieval.locating.verify import WHOLE_SHARE, verify
 
 POINTS = 400  # a copy shows in its best points
 SMALL, SMOOTH = 200, 5  # pixels a side; mean Laplacian of a thumbnail
 MARGIN = 0.005
-FULL_SIZE = 1 << 20
+THUMBNAIL = 256
+MOST_SCALE = 3  # times the coarser picture's resolution: enough to show the other's finer detail
+MID_GREY = 128  # what a decoder gives for the missing part of a JPEG
+CUT_ROWS = 34  # above that grey, which the cut may have spoilt: two rows of blocks, and their blend
 
 
 class UnreachableError(Exception):
@@ -25,27 +30,48 @@ class UnreachableError(Exception):
 
 
 def judge(corpus: Corpus, first: int, second: int) -> Link | None:
-    """Align by keypoints or else by pixels, screen the thumbnails, then compare the files."""
+    """Align, screen the thumbnails, compare the files reduced, then confirm at full resolution."""
     small = corpus.thumbnail(first), corpus.thumbnail(second)
+    if corpus.size(first) == corpus.size(second):
+        if np.array_equal(*small) and np.array_equal(*_full(corpus, first, second)):
+            return Link(True, grey=(exposures.is_grey(small[0]),) * 2)
+        if link := _cut_off(corpus, first, second):
+            return link
+        if link := _cut_off(corpus, second, first):
+            return link.reversed()
+    if is_long := any(max(picture.shape[:2]) > LONG * min(picture.shape[:2]) for picture in small):
+        small = _reduced(corpus, first, second, THUMBNAIL)  # the stored ones are too thin
     if any(map(exposures.is_blank, small)):
-        equal = corpus.size(first) == corpus.size(second) and np.array_equal(*small)
-        return (
-            Link(True)
-            if equal and np.array_equal(*_files(corpus, first, second, FULL_SIZE))
-            else None
-        )
+        return None
     matrix = by_points = aligned(corpus, first, second)
     if matrix is None or not exposures.may_be_same(*small, matrix):
-        textured = all(_is_textured(corpus, row) for row in (first, second))
+        textured = not is_long and all(_is_textured(corpus, row) for row in (first, second))
         matrix = None if textured else exposures.register(*small)
         if matrix is None or not exposures.may_be_same(*small, matrix):
             return None if by_points is None else Link(False, _flat(by_points))
-    found = exposures.compare(*_files(corpus, first, second, exposures.SIDE), matrix)
-    if not found.same and by_points is None:
+    found = exposures.compare(*_reduced(corpus, first, second, exposures.SIDE), matrix)
+    if found.same:
+        found = exposures.confirm(*_full(corpus, first, second, found.matrix), found)
+    elif by_points is None:
         return None
-    grey = tuple(map(bool, found.grey))
-    link = Link(bool(found.same), _flat(found.matrix), found.surrounds, grey, bool(found.toned))
+    grey, toned = tuple(map(bool, found.grey)), bool(found.toned)
+    link = Link(bool(found.same), _flat(found.matrix), found.surrounds, grey, toned, found.finer)
     return replace(link, surrounds=(_surround(link.reversed()), _surround(link)))
+
+
+def _cut_off(corpus: Corpus, whole: int, part: int) -> Link | None:
+    """The link to a JPEG that ends early, and so is equal up to some row and flat grey after it."""
+    small = corpus.thumbnail(whole), corpus.thumbnail(part)
+    for turns in range(4):  # the file's last rows may be shown at any side
+        ours, theirs = (np.rot90(picture, turns).astype(int) for picture in small)
+        is_grey = np.abs(theirs[-1] - MID_GREY).max() < 8 < np.abs(ours[-1] - MID_GREY).max()
+        if is_grey and np.abs(ours[0] - theirs[0]).mean() < 8:
+            ours, theirs = (np.rot90(picture, turns) for picture in _full(corpus, whole, part))
+            rows = range(len(theirs), 0, -1)
+            end = next((row for row in rows if (theirs[row - 1] != theirs[-1, -1]).any()), 0)
+            if end > CUT_ROWS and np.array_equal(ours[: end - CUT_ROWS], theirs[: end - CUT_ROWS]):
+                return Link(True, surrounds=("picture", "none"))
+    return None
 
 
 def _surround(link: Link) -> str:
@@ -89,8 +115,27 @@ def _is_textured(corpus: Corpus, row: int) -> bool:
     return bool(np.abs(cv2.Laplacian(np.ascontiguousarray(green), cv2.CV_16S)).mean() > SMOOTH)
 
 
-def _files(corpus: Corpus, first: int, second: int, side: int) -> tuple[Pixels, Pixels]:
-    ours, theirs = corpus.picture(first, side), corpus.picture(second, side)
+def _reduced(corpus: Corpus, first: int, second: int, side: int) -> tuple[Pixels, Pixels]:
+    """Both files, at an extent of `side`."""
+    sizes = {row: corpus.size(row) for row in (first, second)}
+    sides = {row: round(side * max(size) / extent(size)) for row, size in sizes.items()}
+    return _reached(corpus.picture(first, sides[first]), corpus.picture(second, sides[second]))
+
+
+def _full(
+    corpus: Corpus, first: int, second: int, matrix: Matrix | None = None
+) -> tuple[Pixels, Pixels]:
+    """Both files at full size, unless the matrix shows one to be far finer than the other."""
+    ours, theirs = corpus.size(first), corpus.size(second)
+    area = 1 if matrix is None else abs(np.linalg.det(matrix))
+    scale = math.sqrt(area * math.prod(theirs) / math.prod(ours))
+    return _reached(
+        corpus.decoded(first, math.ceil(max(ours) * min(MOST_SCALE * scale, 1))),
+        corpus.decoded(second, math.ceil(max(theirs) * min(MOST_SCALE / scale, 1))),
+    )
+
+
+def _reached(ours: Pixels | None, theirs: Pixels | None) -> tuple[Pixels, Pixels]:
     if ours is None or theirs is None:
         raise UnreachableError
     return ours, theirs

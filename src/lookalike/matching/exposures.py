@@ -3,20 +3,21 @@
 An edit changes a picture by one rule everywhere; time changes it in places. So the two are aligned,
 the rule for tone and sharpness is fitted, and the verdict rests on the worst place left. A caption
 or watermark on the picture is such a place: pixels cannot tell it from a line of text that matters.
+`compare` does this on reduced pictures, and `confirm` looks at every pixel of what passes.
 
 Pictures are upright uint8 RGB, (h, w, 3). A matrix maps the first's unit square into the second's.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import cv2
 import numpy as np
 
 from lookalike.geometry import Box
-from lookalike.matching import outlines
+from lookalike.matching import changes, detail, outlines
 from lookalike.matching.outlines import Matrix
 from lookalike.matching.registration import (
     BORDER_NOISE,
@@ -34,17 +35,20 @@ from lookalike.matching.registration import (
     sample,
 )
 from lookalike.matching.residuals import Residuals, recoloring, residuals, tone_curves, toning
+from lookalike.matching.tiles import Aligned, refined
 
-__all__ = ["SIDE", "Comparison", "Surround", "compare", "is_blank", "may_be_same", "register"]
+__all__ = ["SIDE", "Comparison", "compare", "confirm", "is_blank", "may_be_same", "register"]
 
 Surround = Literal["none", "plain", "picture"]
 
-SIDE = 512  # the long side at which `compare` wants pictures
-GRID, SCREEN_GRID = 256, 64  # the long sides at which overlaps are compared
+SIDE = 512  # the extent at which `compare` wants pictures
+GRID, SCREEN_GRID = 256, 64  # the extents at which overlaps are compared
 MOST_SCREENED_CHANGE = 2.5  # the harshest edits leave under 2
 TONED = 4  # levels of mean difference
 MOST_RECOLORING = 40  # levels of Cr or Cb
-SLIVER = 0.02  # share of a picture's area that is too little to call a surround
+SLIVER = 0.02  # share of a picture's area that is too little for `compare` to call a surround
+BORDER_DOUBT = 2 / SIDE  # of a side: how far out a border's edge may be
+HAIRLINE = 0.75  # pixels of the coarser picture: too thin for `confirm` to call a surround
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,8 @@ class Comparison:
     surrounds: tuple[Surround, Surround]
     toned: bool  # brightness, contrast or colour clearly differs
     grey: tuple[bool, bool]
+    boxes: Boxes  # that were compared: each picture inside its border
+    finer: tuple[bool, bool] = (False, False)  # known only at full resolution
 
 
 def is_blank(picture: Pixels) -> bool:
@@ -81,9 +87,9 @@ def compare(first: Pixels, second: Pixels, matrix: Matrix) -> Comparison:
     matrix = refine(*greys, matrix, boxes, sides=(GRID // 3, GRID))
     pair = overlay(first, second, matrix, boxes, GRID)
     if pair is None:
-        grey = _is_grey(first), _is_grey(second)
-        return Comparison(False, matrix, ("picture", "picture"), False, grey)
-    toned, grey = toning(pair), (_is_grey(pair.first), _is_grey(pair.second))
+        grey = is_grey(first), is_grey(second)
+        return Comparison(False, matrix, ("picture", "picture"), False, grey, boxes)
+    toned, grey = toning(pair), (is_grey(pair.first), is_grey(pair.second))
     alike = _toned_alike((first, second), pair, matrix, boxes) if toned > TONED else pair
     same = (
         _is_explained(residuals(alike), toned)
@@ -96,7 +102,54 @@ def compare(first: Pixels, second: Pixels, matrix: Matrix) -> Comparison:
         _surround(greys[0], shared, boxes[0]),
         _surround(greys[1], outlines.project(matrix, shared), boxes[1]),
     )
-    return Comparison(same, matrix, surrounds, toned > TONED or grey[0] != grey[1], grey)
+    return Comparison(same, matrix, surrounds, toned > TONED or grey[0] != grey[1], grey, boxes)
+
+
+def confirm(first: Pixels, second: Pixels, found: Comparison) -> Comparison:
+    """Check what `compare` found to be the same, at the coarser picture's full resolution."""
+    pair = Aligned(first, second, found.matrix, _clear_of_borders(found.matrix, found.boxes))
+    if not outlines.area(pair.shared):
+        return replace(found, same=False)
+    swapped = pair.scale < 1
+    pair = refined(pair.reversed() if swapped else pair)
+    matrix = np.linalg.inv(pair.matrix) if swapped else pair.matrix
+    pair = Aligned(first, second, matrix, _clear_of_borders(matrix, found.boxes))
+    if not outlines.area(pair.shared) or changes.is_changed(
+        pair.reversed() if swapped else pair, found.toned, found.grey[0] == found.grey[1]
+    ):
+        return replace(found, same=False)
+    ours, theirs = (
+        _sliver(side, other != WHOLE) if surround == "none" else surround
+        for side, surround, other in zip(
+            (pair, pair.reversed()), found.surrounds, found.boxes[::-1], strict=True
+        )
+    )
+    return replace(found, matrix=matrix, surrounds=(ours, theirs), finer=detail.finer(pair))
+
+
+def _clear_of_borders(matrix: Matrix, boxes: Boxes) -> outlines.Polygon:
+    """The overlap, a little way in from any border, as that was found in a reduced picture."""
+
+    def inset(box: Box) -> Box:
+        x, y = (BORDER_DOUBT * (side < 1) for side in (box.width, box.height))
+        return Box(box.x + x, box.y + y, box.width - 2 * x, box.height - 2 * y)
+
+    return overlap(matrix, (inset(boxes[0]), inset(boxes[1])))
+
+
+def _sliver(pair: Aligned, other_has_border: bool) -> Surround:
+    """What the first has along its edges that was not compared, however thin."""
+    size = np.array(pair.first.shape[1::-1])
+    corners = outlines.corners(WHOLE) * size
+    gaps = np.abs(corners[:, None] - pair.outline).max(axis=2).min(axis=1)
+    hairline = HAIRLINE * max(1, 1 / pair.scale)
+    if other_has_border:  # whose inner edge is known no better than this
+        hairline += 2 * BORDER_DOUBT * max(pair.second.shape) / pair.scale
+    if gaps.max() <= hairline:
+        return "none"
+    outside = filled(pair.outline - 0.5, pair.first.shape) == 0
+    levels = pair.first[..., 1][outside]
+    return "plain" if levels.size and levels.std() < BORDER_NOISE else "picture"
 
 
 def _contents(first: Pixels, second: Pixels, matrix: Matrix) -> Boxes:
@@ -128,7 +181,7 @@ def _toned_alike(
     chosen = sample(pair.inside)
     ours, theirs = (picture.reshape(-1, 3)[chosen] for picture in (pair.first, pair.second))
     first, second = pictures
-    if _is_grey(pair.first) != _is_grey(pair.second):
+    if is_grey(pair.first) != is_grey(pair.second):
         first, second, ours, theirs = map(_without_color, (first, second, ours, theirs))
     if _clipped(ours) <= _clipped(theirs):
         first = cv2.LUT(first, tone_curves(ours, theirs))
@@ -174,5 +227,5 @@ def _surround(grey: Pixels, shared: outlines.Polygon, content: Box) -> Surround:
     return "plain" if plain > 0.7 * outside.sum() else "picture"
 
 
-def _is_grey(picture: Pixels) -> bool:
+def is_grey(picture: Pixels) -> bool:
     return bool((np.ptp(picture[::4, ::4], axis=2) > 6).mean() < 0.005)

@@ -6,7 +6,7 @@ square into the second's, so it holds at any resolution. Boxes are in shares of 
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,6 +27,7 @@ LEAST_PIXELS = 12  # across an overlap
 SKETCH = 28  # pixels along the long side of the pictures that `register` slides over each other
 ZOOMS = 0.92 ** np.arange(9)  # sizes of a crop that are tried, down to half of each side
 LEAST_CORRELATION = 0.7
+LONG = 2.5  # times its short side, beyond which a picture is sized by that side
 SAMPLES = 3000  # pixels that a least-squares fit looks at
 
 
@@ -76,7 +77,7 @@ def refine(
     matrix = np.vstack([rows, [0, 0, 1]])
     for side in sides:
         if pair := overlay(first, second, matrix, boxes, side):
-            step = _drift(_contrast(pair.first), _contrast(pair.second), pair.inside)
+            step = _drift(contrast(pair.first), contrast(pair.second), pair.inside)
             matrix = matrix @ pair.to_first @ step @ np.linalg.inv(pair.to_first)
     return matrix
 
@@ -96,14 +97,14 @@ def overlay(
     if not outlines.area(shared):
         return None
     box = outlines.bounds(shared)
-    maps = _to_pixels(first.shape) @ _onto(box), _to_pixels(second.shape) @ matrix @ _onto(box)
+    maps = to_pixels(first.shape) @ _onto(box), to_pixels(second.shape) @ matrix @ _onto(box)
     spans = np.array([np.linalg.norm(m[:2, :2], axis=0) for m in maps])  # pixels across and down
     coarser = spans.min(axis=0)
-    zoom = min(side / coarser.max(), 1)
+    zoom = min(side / extent(coarser), 1)
     width, height = np.rint(coarser * zoom).astype(int).tolist()
     if min(width, height) < LEAST_PIXELS:
         return None
-    from_grid = np.linalg.inv(_to_pixels((height, width)))
+    from_grid = np.linalg.inv(to_pixels((height, width)))
     blur = max(zoom, 0.6)  # grid pixels: enough to hide both compression and aliasing
     ours, theirs = (
         _resampled(picture, m @ from_grid, (width, height), blur)
@@ -130,6 +131,11 @@ def inside_border(grey: Pixels) -> Box:
     if not _ends_at_once(grey.T[:, rows], left, right):
         left = right = 0
     return Box(left / width, top / height, 1 - (left + right) / width, 1 - (top + bottom) / height)
+
+
+def extent(size: Sequence[float] | Pixels) -> float:
+    """The long side, less for a long picture, so that scaling by it leaves enough of the short."""
+    return float(min(max(size), LONG * min(size)))
 
 
 def grey_of(picture: Pixels) -> Pixels:
@@ -177,14 +183,14 @@ def _shrunk(grey: Pixels, box: Box) -> Pixels:
 
 
 def _resized(image: Pixels, side: float, how: int = cv2.INTER_AREA) -> Pixels:
-    height, width = (max(round(n * side / max(image.shape)), 1) for n in image.shape)
+    height, width = (max(round(n * side / extent(image.shape)), 1) for n in image.shape)
     return cv2.resize(image, (width, height), interpolation=how)
 
 
 def _turns(first: Pixels, second: Pixels) -> Iterator[tuple[float, Matrix]]:
     """The correlation and matrix of each symmetry of the square."""
     ours, theirs = (
-        _contrast(cv2.resize(image, (SKETCH, SKETCH), interpolation=cv2.INTER_AREA))
+        contrast(cv2.resize(image, (SKETCH, SKETCH), interpolation=cv2.INTER_AREA))
         for image in (first, second)
     )
     norm = np.linalg.norm(ours) * np.linalg.norm(theirs) + 1e-6
@@ -198,11 +204,11 @@ def _turns(first: Pixels, second: Pixels) -> Iterator[tuple[float, Matrix]]:
 
 def _crops(part: Pixels, whole: Pixels) -> Iterator[tuple[float, Matrix]]:
     """The correlation and matrix of the best place for `part` in `whole`, at each size."""
-    whole = _contrast(_resized(whole, SKETCH))
-    largest = max(part.shape) * min(np.divide(whole.shape, part.shape))
+    whole = contrast(_resized(whole, SKETCH))
+    largest = extent(part.shape) * min(np.divide(whole.shape, part.shape))
     part = cv2.GaussianBlur(part, (0, 0), 0.8)
     for zoom in ZOOMS:
-        patch = _contrast(_resized(part, largest * zoom, cv2.INTER_LINEAR))
+        patch = contrast(_resized(part, largest * zoom, cv2.INTER_LINEAR))
         if min(patch.shape) < 8 or not patch.any():
             return
         height, width = np.divide(patch.shape, whole.shape)
@@ -216,11 +222,11 @@ def _crops(part: Pixels, whole: Pixels) -> Iterator[tuple[float, Matrix]]:
             yield score, _onto(box)
 
 
-def _contrast(grey: Pixels) -> Pixels:
+def contrast(grey: Pixels, side: int = 7) -> Pixels:
     """Each pixel's difference from its neighbours, in units of their spread."""
     image = grey.astype(np.float32)
-    detail = image - cv2.blur(image, (7, 7))
-    return np.asarray(detail / np.sqrt(cv2.blur(detail * detail, (7, 7)) + 16))
+    detail = image - cv2.blur(image, (side, side))
+    return np.asarray(detail / np.sqrt(cv2.blur(detail * detail, (side, side)) + 16))
 
 
 def _drift(first: Pixels, second: Pixels, inside: NDArray[np.bool_]) -> Matrix:
@@ -232,7 +238,7 @@ def _drift(first: Pixels, second: Pixels, inside: NDArray[np.bool_]) -> Matrix:
         return np.eye(3)
     y, x = np.divmod(chosen, first.shape[1])
     places = np.array([x, y, np.ones(len(x))], np.float32)
-    centring = np.linalg.inv(_to_pixels(first.shape))
+    centring = np.linalg.inv(to_pixels(first.shape))
     centring[:2, 2] -= 0.5
     basis = centring.astype(np.float32) @ places
     jacobian = np.vstack([basis * across.take(chosen), basis * down.take(chosen)])
@@ -264,6 +270,6 @@ def _onto(box: Box) -> Matrix:
     return np.array([[box.width, 0, box.x], [0, box.height, box.y], [0, 0, 1]], float)
 
 
-def _to_pixels(shape: tuple[int, ...]) -> Matrix:
+def to_pixels(shape: tuple[int, ...]) -> Matrix:
     """From the unit square to OpenCV's coordinates, in which pixels' centres are whole numbers."""
     return _onto(Box(-0.5, -0.5, shape[1], shape[0]))
