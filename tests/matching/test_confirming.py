@@ -126,4 +126,4 @@ def test_only_lost_detail_makes_the_original_finer(name):
 @pytest.mark.parametrize("size", [(1, 1), (300, 2), (13, 13), (14, 500), (49, 57)])
 def test_tiny_and_thin_pictures_are_confirmed(size):
     tiny = photo().crop((0, 0, *size))
-    assert confirmed(tiny, tiny.copy()).same
+    assert confirmed(tiny, tiny.point(lambda level: level ^ 1)).same

@@ -107,6 +107,8 @@ def compare(first: Pixels, second: Pixels, matrix: Matrix) -> Comparison:
 
 def confirm(first: Pixels, second: Pixels, found: Comparison) -> Comparison:
     """Check what `compare` found to be the same, at the coarser picture's full resolution."""
+    if np.array_equal(first, second):
+        return replace(found, matrix=np.eye(3), surrounds=("none", "none"))
     pair = Aligned(first, second, found.matrix, _clear_of_borders(found.matrix, found.boxes))
     if not outlines.area(pair.shared):
         return replace(found, same=False)
