@@ -15,7 +15,7 @@ from lookalike.grouping.links import Link
 from lookalike.grouping.relations import Pair, Relations
 from lookalike.grouping.sets import Sets
 from lookalike.ingest.report import Progress
-from lookalike.store import contents, videos
+from lookalike.store import contents, files, videos
 from lookalike.store.catalogue import Db
 from lookalike.store.verdicts import Verdicts
 
@@ -56,7 +56,9 @@ def confirm(
     # With two shelves, ids mean different contents on each side, and nothing is grouped.
     grouping = len(shelves) == 1
     linked, alike, audible = Sets(), Sets(), set[int]()
-    for done, pair in enumerate(sorted(likely, key=lambda p: keys[p] not in verdicts.known), 1):
+    # The largest first, as a poor copy may pass for each of two files that differ.
+    order = sorted(likely, key=lambda pair: (-min(map(_bytes, dbs, pair)), pair))
+    for done, pair in enumerate(order, 1):
         link, shared = likely[pair]
         if keys[pair] not in verdicts.known and grouping and alike.together(*pair):
             found.links[pair] = link  # among many copies, each needs only one confirmed link
@@ -82,6 +84,10 @@ def confirm(
             alike.join(*pair)
     if grouping:
         found.distinct.update(_joined_by_mute_copies(linked, alike, audible))
+
+
+def _bytes(db: Db, content: int) -> int:
+    return max(file.stamp.size for file in files.select(db, "content = ?", content))
 
 
 def _joined_by_mute_copies(linked: Sets, alike: Sets, audible: set[int]) -> Iterator[Pair]:
