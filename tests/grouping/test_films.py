@@ -5,7 +5,9 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont
 from scipy.signal import resample_poly
 
+from lookalike.grouping import comparing, confirming
 from lookalike.matching.alignment.orientations import ORIENTATIONS, nearest
+from lookalike.store.verdicts import Verdicts
 from tests.films import RATE as FPS
 from tests.films import film, shot
 from tests.grouping.test_duplicates import grouped
@@ -34,13 +36,33 @@ def test_videos_are_copies_only_with_the_same_sound(library, photos):
     assert {"music.mkv", "other.mkv"} in [{p.name for p in s.paths} for s in groups.stretches]
 
 
-def test_a_mute_or_silent_video_is_a_copy(library, photos):
+@pytest.fixture
+def found(monkeypatch):
+    """The relations of each run, with the verdicts on files kept from one to the next."""
+    runs, compare, confirmed = [], comparing.compare, Verdicts(None, confirming.METHOD)
+
+    def noted(corpus, verdicts, tell, *_, **__):
+        runs.append(compare(corpus, verdicts, tell, confirmed))
+        return runs[-1]
+
+    monkeypatch.setattr(comparing, "compare", noted)
+    return runs
+
+
+def test_mute_copies_are_linked_but_do_not_join_two_sound_tracks(library, photos, found):
     film(photos / "mute.mp4", FRAMES)
     write_film(photos / "silent.mkv", FRAMES, silence(5), fps=FPS)
     write_film(photos / "noise.mkv", FRAMES, noise(5), fps=FPS)
     write_film(photos / "tone.mkv", FRAMES, tone(5), fps=FPS)
     groups = grouped(duplicates(library, photos))
     assert {"mute.mp4", "silent.mkv"} < {name for group in groups for name in group}
+    assert len(found[0].links) == 5 and set(found[0].stretches) == found[0].distinct
+    assert len(found[0].distinct) == 1
+
+    for path in photos.iterdir():  # the verdicts need no file again
+        path.unlink()
+    library.duplicates()
+    assert found[1] == found[0]
 
 
 def test_videos_against_a_library(library, photos, tmp_path):
