@@ -115,7 +115,7 @@ def judged(first, second):
         ImageOps.contain(p, (min(exposures.SIDE, max(p.size)),) * 2, FILTERS.LANCZOS)
         for p in (first, second)
     )
-    found = exposures.compare(*map(np.asarray, small), matrix)
+    found = exposures.compare(*map(np.asarray, small), matrix, (first.size, second.size))
     return exposures.confirm(np.asarray(first), np.asarray(second), found) if found.same else found
 
 

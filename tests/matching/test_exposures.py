@@ -220,3 +220,12 @@ def test_a_slanting_sliver_of_overlap_is_no_match():
     for matrix in (sliver, np.linalg.inv(sliver)):
         assert not may_be_same(picture, picture, matrix)
         assert not compare(picture, picture, matrix).same
+
+
+def test_a_crudely_resized_large_picture_is_left_for_confirming():
+    sheet = page("Signed: John Smith, 12 June")
+    crude = ImageOps.scale(sheet, 0.8, Image.Resampling.BOX)
+    small = stored(sheet), stored(crude)
+    assert not compare(*small, SAME).same
+    assert compare(*small, SAME, (sheet.size, crude.size)).same
+    assert not compare(*small, SAME, (sheet.size, sheet.size)).same

@@ -32,7 +32,8 @@ class UnreachableError(Exception):
 def judge(corpus: Corpus, first: int, second: int) -> Link | None:
     """Align, screen the thumbnails, compare the files reduced, then confirm at full resolution."""
     small = corpus.thumbnail(first), corpus.thumbnail(second)
-    if corpus.size(first) == corpus.size(second):
+    sizes = corpus.size(first), corpus.size(second)
+    if sizes[0] == sizes[1]:
         if np.array_equal(*small) and np.array_equal(*_full(corpus, first, second)):
             return Link(True, grey=(exposures.is_grey(small[0]),) * 2)
         if link := _cut_off(corpus, first, second):
@@ -49,7 +50,7 @@ def judge(corpus: Corpus, first: int, second: int) -> Link | None:
         matrix = None if textured else exposures.register(*small)
         if matrix is None or not exposures.may_be_same(*small, matrix):
             return None if by_points is None else Link(False, _flat(by_points))
-    found = exposures.compare(*_reduced(corpus, first, second, exposures.SIDE), matrix)
+    found = exposures.compare(*_reduced(corpus, first, second, exposures.SIDE), matrix, sizes)
     if found.same:
         found = exposures.confirm(*_full(corpus, first, second, found.matrix), found)
     elif by_points is None:

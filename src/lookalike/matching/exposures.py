@@ -25,6 +25,7 @@ from lookalike.matching.registration import (
     Boxes,
     Overlay,
     Pixels,
+    extent,
     filled,
     grey_of,
     inside_border,
@@ -40,6 +41,7 @@ from lookalike.matching.tiles import Aligned, refined
 __all__ = ["SIDE", "Comparison", "compare", "confirm", "is_blank", "may_be_same", "register"]
 
 Surround = Literal["none", "plain", "picture"]
+Sizes = tuple[tuple[float, float], tuple[float, float]]
 
 SIDE = 512  # the extent at which `compare` wants pictures
 GRID, SCREEN_GRID = 256, 64  # the extents at which overlaps are compared
@@ -80,8 +82,13 @@ def may_be_same(first: Pixels, second: Pixels, matrix: Matrix) -> bool:
     return pair is not None and residuals(pair).change < MOST_SCREENED_CHANGE
 
 
-def compare(first: Pixels, second: Pixels, matrix: Matrix) -> Comparison:
-    """Judge two pictures of at most SIDE pixels. The matrix may be a few pixels out."""
+def compare(
+    first: Pixels, second: Pixels, matrix: Matrix, sizes: Sizes | None = None
+) -> Comparison:
+    """Judge two pictures of extent SIDE at most. The matrix may be a few pixels out.
+
+    Give the full `sizes` if `confirm` will follow.
+    """
     greys = grey_of(first), grey_of(second)
     boxes = _contents(*greys, matrix)
     matrix = refine(*greys, matrix, boxes, sides=(GRID // 3, GRID))
@@ -92,7 +99,7 @@ def compare(first: Pixels, second: Pixels, matrix: Matrix) -> Comparison:
     toned, grey = toning(pair), (is_grey(pair.first), is_grey(pair.second))
     alike = _toned_alike((first, second), pair, matrix, boxes) if toned > TONED else pair
     same = (
-        _is_explained(residuals(alike), toned)
+        _is_explained(residuals(alike), toned, _leeway(sizes, matrix) if sizes else 1)
         and (any(grey) or recoloring(alike) < MOST_RECOLORING)
         and not _is_reframed(matrix, min(max(first.shape), max(second.shape)))
         and not (is_blank(pair.first) or is_blank(pair.second))
@@ -201,13 +208,20 @@ def _clipped(colors: Pixels) -> float:
     return float(((colors < 4) | (colors > 250)).mean())
 
 
-def _is_explained(left: Residuals, toned: float) -> bool:
+def _is_explained(left: Residuals, toned: float, leeway: float) -> bool:
     """Whether the worst place is within what the edits seen over the whole picture can do."""
     allowed = 0.03  # pixels of motion; the weights were set on edited photos and film frames
     allowed += 0.4 * min(left.noise, 0.45)
     allowed += 0.006 * min(toned, 15)
     allowed += 0.2 * min(left.sharpening, 0.5)
-    return max(left.motion, left.change / 6) < allowed
+    return max(left.motion, left.change / 6) < leeway * allowed
+
+
+def _leeway(sizes: Sizes, matrix: Matrix) -> float:
+    """A crude resizing makes edges seem to move. In large pictures, `confirm` can tell better."""
+    scale = np.sqrt(abs(np.linalg.det(matrix)) * np.prod(sizes[1]) / np.prod(sizes[0]))
+    is_resized = not 0.95 < scale < 1.05
+    return float(np.clip(min(map(extent, sizes)) / 400, 1, 3)) if is_resized else 1
 
 
 def _surround(grey: Pixels, shared: outlines.Polygon, content: Box) -> Surround:
