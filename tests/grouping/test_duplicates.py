@@ -48,12 +48,13 @@ def test_each_edit_is_grouped_and_named(library, photos):
         "converted to PNG",
     }
     assert all(member.path.stem in member.differences for member in group.members[1:])
-    assert {"uncropped", "more pixels", "has metadata"} <= set(group.reasons)
-    assert group.spare_bytes == sum(path.stat().st_size for path in group.paths[1:])
+    assert {"uncropped", "no border", "in colour"} <= set(group.reasons)
     assert library.extras() == [photos / "identical.jpg"]
-    spare = {path.stem for path in library.extras(copies=True)}
-    assert {"identical", "smaller", "cropped", "grey"} <= spare
-    assert not spare & {"original", "bordered", "converted to PNG"}
+    spare = library.extras(copies=True)
+    assert [path.stem for path in spare] == ["identical", "smaller"]
+    assert sorted(group.spare_paths) == spare
+    assert group.spare_bytes == sum(path.stat().st_size for path in spare)
+    assert all(member.spare != bool(member.withheld) for member in group.members[1:])
 
 
 def test_a_burst_is_only_similar_and_is_judged_once(library, photos, monkeypatch):
@@ -68,12 +69,14 @@ def test_a_burst_is_only_similar_and_is_judged_once(library, photos, monkeypatch
     assert (group.relation, group.spare_bytes, len(group.paths)) == ("similar", 0, 2)
 
 
-def test_one_camera_at_two_times_is_two_photos(library, photos):
-    for name, taken in (("a", "10:00:00"), ("b", "10:00:02"), ("zone", "12:00:00")):
-        save(poster(1, SIZE), photos / f"{name}.jpg", camera="X", taken=f"2020:01:01 {taken}")
+@pytest.mark.parametrize("camera", ["X", None])
+def test_pictures_taken_at_two_times_are_two_photos(library, photos, camera):
+    for name, taken in (("a", "10:00:00"), ("b", "10:00:02"), ("time-lapse", "10:15:00")):
+        save(poster(1, SIZE), photos / f"{name}.jpg", camera=camera, taken=f"2020:01:01 {taken}")
     save(poster(1, SIZE).resize((240, 180)), photos / "stripped.jpg")
     library.index([photos], FEATURES)
-    assert all({"a.jpg", "b.jpg"} - set(group) for group in grouped(library.duplicates()))
+    [group] = grouped(library.duplicates())
+    assert len(group) == 2 and "stripped.jpg" in group
 
 
 def test_blanks_match_only_on_equal_pixels_and_smooth_pictures_by_pixels(library, photos):
@@ -164,6 +167,19 @@ def test_not_a_duplicate_follows_a_moved_file(library, photos, twins):
     assert len(library.duplicates()[0].paths) == 3
 
 
+def test_two_files_set_apart_from_a_third_stay_together(library, photos):
+    sizes = (480, 360), (400, 300), (320, 240)
+    paths = [save(poster(1, SIZE).resize(size), photos / f"{size[0]}.jpg") for size in sizes]
+    library.index([photos], FEATURES)
+    library.duplicates()  # which links each to only one other
+    for third in paths:
+        others = [path for path in paths if path != third]
+        for path in others:
+            library.not_duplicates([path, third])
+        assert [group.paths for group in library.duplicates()] == [others]
+        library.not_duplicates(paths, undo=True)
+
+
 def test_sets_keep_apart_through_others():
     sets = Sets([(1, 4)])
     assert [sets.join(*pair) for pair in ((1, 2), (3, 4), (2, 3), (5, 4))] == [
@@ -188,7 +204,7 @@ def test_against_a_card(library, photos, tmp_path):
     card = photos / "card"  # inside the library's folder, and indexed with it
     first, second = (save(poster(seed, SIZE), photos / f"{seed}.jpg") for seed in (1, 2))
     (
-        save(ImageOps.mirror(poster(2, SIZE)).resize((400, 300)), card / "b.jpg"),
+        save(poster(2, SIZE).resize((400, 300)), card / "b.jpg"),
         shutil.copy(first, card / "a.jpg"),
     )
     save(poster(3, SIZE), card / "c.jpg"), (card / "d.jpg").touch()

@@ -15,7 +15,7 @@ from typer import Option
 from lookalike.cli import answers, options, terminal
 from lookalike.cli.filtering import filtered
 from lookalike.cli.terminal import count, say, show
-from lookalike.cli.wording import heading, notes, spans
+from lookalike.cli.wording import heading, notes, pairing_note, spans
 from lookalike.errors import UsageError
 from lookalike.grouping.groups import Groups, Pairing
 from lookalike.library import Library
@@ -33,6 +33,7 @@ COLUMNS = (
     "start",
     "end",
     "notes",
+    "spare",
 )
 
 
@@ -97,8 +98,10 @@ def duplicates(
         else:
             _show_groups(opened, groups, json, as_csv, html)
             spare = decimal(sum(group.spare_bytes for group in groups))
-            found = f"{count(len(groups), 'group')}; {spare} beyond the files to keep."
+            found = f"{count(len(groups), 'group')}; {spare} could go."
             say(found if groups else "No copies were found.")
+            if any(group.spare_bytes for group in groups):
+                say("`--extras --copies` lists those files.")
 
 
 @filtered
@@ -164,6 +167,7 @@ def _rows(groups: Groups) -> Iterable[Sequence[object]]:
                 member.time,
                 None,
                 note,
+                int(member.spare),
             )
     for number, stretch in enumerate(groups.stretches, len(groups) + 1):
         for path, start, end in zip(stretch.paths, stretch.starts, stretch.ends, strict=True):
@@ -178,17 +182,18 @@ def _rows(groups: Groups) -> Iterable[Sequence[object]]:
                 round(start, 2),
                 round(end, 2),
                 "",
+                0,
             )
 
 
 def _show_pairings(pairings: Sequence[Pairing], json: bool, as_csv: bool) -> None:
-    rows = [(p.relation, p.path, p.match or "", ", ".join(p.differences)) for p in pairings]
+    rows = [(p.relation, p.path, p.match or "", pairing_note(p), int(p.spare)) for p in pairings]
     if json:
         terminal.show_json(pairings)
     elif as_csv:
-        _show_csv(("relation", "path", "match", "notes"), rows)
+        _show_csv(("relation", "path", "match", "notes", "spare"), rows)
     else:
-        for relation, path, match, note in rows:
+        for relation, path, match, note, _ in rows:
             show(
                 f"{relation:11}  {path}"
                 + f"  ->  {match}" * bool(match)
@@ -199,6 +204,7 @@ def _show_pairings(pairings: Sequence[Pairing], json: bool, as_csv: bool) -> Non
         f"{n:,} {relation}" for relation, n in Counter(closest.values()).most_common()
     )
     say(f"{count(len(closest), 'file')}" + f": {tally}." * bool(tally))
+    say(f"{len({pairing.path for pairing in pairings if pairing.spare}):,} of them could go.")
 
 
 def _show_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

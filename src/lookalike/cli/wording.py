@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from rich.filesize import decimal
 
 from lookalike import timecode
-from lookalike.grouping.groups import Group, Member, Stretch
+from lookalike.grouping.groups import Group, Member, Pairing, Stretch
 from lookalike.media.kinds import PICTURES
 
 NOUNS = {
@@ -19,7 +19,7 @@ NOUNS = {
 
 
 def heading(group: Group) -> str:
-    spare = f", {decimal(group.spare_bytes)} beyond the one to keep" * bool(group.spare_bytes)
+    spare = f", {decimal(group.spare_bytes)} could go" * bool(group.spare_bytes)
     return f"{len(group.members):,} {NOUNS[group.relation]}{spare}"
 
 
@@ -38,7 +38,16 @@ def notes(group: Group) -> Iterator[str]:
             said.append(f"keep: {', '.join(group.reasons)}" if group.reasons else "most typical")
         said += [f"page {member.page}"] * bool(member.page)
         said += [] if member.time is None else [f"at {timecode.write(member.time)}"]
-        yield ", ".join(said + ["companion"] * member.companion + ["offline"] * member.offline)
+        said += ["companion"] * member.companion + ["offline"] * member.offline
+        yield "; ".join(filter(None, [", ".join(said), _advice(member)]))
+
+
+def pairing_note(pairing: Pairing) -> str:
+    return "; ".join(filter(None, [", ".join(pairing.differences), _advice(pairing)]))
+
+
+def _advice(file: Member | Pairing) -> str:
+    return "could go" if file.spare else f"stays, as it {file.withheld}" if file.withheld else ""
 
 
 def spans(stretch: Stretch) -> Iterator[str]:

@@ -4,79 +4,114 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from lookalike import timecode
-from lookalike.grouping import holdings, keeping
+from lookalike.grouping import holdings, keeping, spare
 from lookalike.grouping.comparing import Relations
 from lookalike.grouping.corpus import Shelf
+from lookalike.grouping.films import Shared
 from lookalike.grouping.groups import Pairing
 from lookalike.grouping.holdings import Holding
-from lookalike.store import contents
+from lookalike.grouping.links import Link
+from lookalike.ingest import names
+from lookalike.store import apart, columns, contents, tags
+from lookalike.store.catalogue import Db
 
 ORDER = ("identical", "copy", "version", "unconfirmed", "stretch", "similar")
 
 
 def pairings(archive: Shelf, card: Shelf, relations: Relations, similar: bool) -> Iterator[Pairing]:
     """For each file on the card, in order of path, its relations with the closest first."""
+    db = archive.sources.db
     digests = dict(card.sources.db.execute("SELECT id, digest FROM content"))
-    equal = {ours: contents.find(archive.sources.db, digest) for ours, digest in digests.items()}
     related = defaultdict(list)
+    for ours, digest in digests.items():
+        if equal := contents.find(db, digest):
+            related[ours].append(equal)
     for theirs, ours in (*relations.links, *relations.stretches):
         related[ours].append(theirs)
-    wanted = {
-        *filter(None, equal.values()),
-        *(theirs for some in related.values() for theirs in some),
-    }
-    known = holdings.holdings(archive, wanted)
-    files = [file for some in holdings.holdings(card, digests).values() for file in some]
+    known = holdings.holdings(archive, {theirs for some in related.values() for theirs in some})
+    marks = apart.kept_apart(db)
+    files = [
+        _as_annotated(db, file, marks)
+        for some in holdings.holdings(card, digests).values()
+        for file in some
+    ]
+
+    def link_of(keeper: Holding, file: Holding) -> Link | None:
+        if keeper.id in file.apart_from:
+            return None
+        if keeper.digest == file.digest:
+            return Link(True)
+        link = relations.links.get((keeper.content, file.content))
+        is_copy = link and link.is_copy and not keeping.taken_apart(file, keeper)
+        return link if is_copy else None
+
+    def compare(keeper: Holding, file: Holding) -> Link | None:
+        link = link_of(keeper, file)
+        is_lesser = link and (keeper.digest == file.digest or keeping.is_better(keeper, file, link))
+        return link if is_lesser else None
+
+    archived = [file for some in known.values() for file in some]
+    rule = spare.Rule({file.path: file for file in (*archived, *files)}, compare)
+    reported: set[Path] = set()
     for file in sorted(files, key=lambda file: file.path):
-        found = [
-            _pairing(file, other, relations, other.content == equal[file.content])
-            for content in dict.fromkeys([equal[file.content] or 0, *related[file.content]])
-            for other in known.get(content, [])
+        matches = [
+            (_pairing(file, other, link_of(other, file), relations, rule), other)
+            for content in dict.fromkeys(related[file.content])
+            for other in known[content]
             if other.stamp.identity != file.stamp.identity
         ]
-        found = [pairing for pairing in found if similar or pairing.relation != "similar"]
-        found.sort(key=lambda pairing: ORDER.index(pairing.relation))
-        if not found or found[0].relation == "similar":
+        matches = [match for match in matches if similar or match[0].relation != "similar"]
+        matches.sort(key=lambda match: (not match[0].spare, ORDER.index(match[0].relation)))
+        if not matches or matches[0][0].relation == "similar":
             yield Pairing(file.path, "new")
-        yield from found
+        yield from (pairing for pairing, _ in matches)
+        if matches and matches[0][0].spare:
+            for sidecar in sorted({*spare.sidecars_in(file.file_set)} - reported):
+                reported.add(sidecar)
+                equal_sidecar = rule.stand_in(sidecar, matches[0][1])
+                yield Pairing(sidecar, "identical", equal_sidecar, spare=True)
 
 
-def _pairing(file: Holding, other: Holding, relations: Relations, identical: bool) -> Pairing:
-    pair = other.content, file.content
-    link = relations.links.get(pair)
-    if link and not identical and (not link.is_copy or keeping.taken_apart(file, other)):
+def _as_annotated(db: Db, file: Holding, marks: Sequence[tuple[int, int]]) -> Holding:
+    """A file on the card with what the user has said of it, if it is in the library too."""
+    if (row := names.file_at(db, file.path)) is None:
+        return file
+    hit = replace(file.hit, tags=tags.of(db, row), columns=columns.of(db, row))
+    others = {other for pair in marks if row in pair for other in pair} - {row}
+    return replace(file, hit=hit, apart_from=frozenset(others))
+
+
+def _pairing(
+    file: Holding, other: Holding, link: Link | None, relations: Relations, rule: spare.Rule
+) -> Pairing:
+    stretches = relations.stretches.get((other.content, file.content), [])
+    if not link and not stretches:
         return Pairing(file.path, "similar", other.path)
     # People wipe a card on this answer, so the library's file must be there now, as it was.
-    if not other.is_unchanged():
+    if not other.is_intact:
         return Pairing(file.path, "unconfirmed", other.path, ("that is offline, or has changed",))
-    if identical:
-        return Pairing(file.path, "identical", other.path)
-    if link:
-        notes = keeping.differences(other, file, link)
-        relation = "copy" if keeping.stands_in(other, file, link) else "version"
-        return Pairing(file.path, relation, other.path, notes)
-    times = (
-        " ".join(
-            [
-                timecode.write(max(s.start + s.offset, 0)),
-                "to",
-                timecode.write(s.end + s.offset),
-                "is at",
-                timecode.write(max(s.start, 0)),
-            ]
-        )
-        for s in relations.stretches[pair]
-    )
-    return Pairing(file.path, "stretch", other.path, tuple(times))
+    if not link:
+        return Pairing(file.path, "stretch", other.path, tuple(map(_times, stretches)))
+    withheld = rule.objection(file, other)
+    if file.digest == other.digest:
+        return Pairing(file.path, "identical", other.path, (), not withheld, withheld)
+    relation, notes = "version" if withheld else "copy", keeping.differences(other, file, link)
+    return Pairing(file.path, relation, other.path, notes, not withheld, withheld)
+
+
+def _times(shared: Shared) -> str:
+    start, end = max(shared.start + shared.offset, 0), shared.end + shared.offset
+    return "{} to {} is at {}".format(*map(timecode.write, (start, end, max(shared.start, 0))))
 
 
 def unexamined(folder: Path, seen: Collection[Path]) -> Iterator[Pairing]:
     """Every other file in a folder, so that none is taken for archived by its silence."""
-    for parent, _, names in os.walk(folder):
-        for path in sorted(Path(parent, name) for name in names):
+    for parent, _, files in os.walk(folder):
+        for path in sorted(Path(parent, name) for name in files):
             if path not in seen:
                 yield Pairing(path, "skipped", None, ("not examined",))

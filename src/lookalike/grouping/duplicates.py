@@ -1,89 +1,94 @@
-"""From verified links to groups of files, and to the files that could go."""
+"""From verified links to groups of files, each with its keeper and what could go."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations, product
 from pathlib import Path
 
 from lookalike.geometry import Box
-from lookalike.grouping import holdings, keeping
+from lookalike.grouping import holdings, keeping, spare
 from lookalike.grouping.comparing import Pair, Relations
 from lookalike.grouping.corpus import Shelf
-from lookalike.grouping.groups import Group, Stretch
+from lookalike.grouping.groups import Group, Member, Stretch
 from lookalike.grouping.holdings import Holding
-from lookalike.grouping.keeping import Copy
+from lookalike.grouping.keeping import Ranking
 from lookalike.grouping.links import Link
 from lookalike.grouping.sets import Sets
+from lookalike.grouping.spare import Advice
+from lookalike.ingest.report import Progress
 from lookalike.matching import outlines
 from lookalike.store import apart
 
 ONE_PART = 0.3  # share of the smaller of two parts of a picture that must overlap the other
-REFERRING = {".gltf", ".obj"}  # the same bytes may be another model, by the files beside them
+
+# The link between two contents, verified on those two. None unless they are stills that match.
+Judge = Callable[[int, int], Link | None]
 
 
 class Duplicates:
-    def __init__(self, shelf: Shelf, relations: Relations) -> None:
-        related = {content for pair in (*relations.links, *relations.stretches) for content in pair}
-        self._files = holdings.holdings(shelf, related.union(holdings.repeated(shelf)))
-        self._relations, self._apart = relations, apart.kept_apart(shelf.sources.db)
-        self._by_id = {file.id: file for files in self._files.values() for file in files}
-        self._sets = Sets([*self._apart, *self._retakes()])
-        self._graph: defaultdict[int, dict[int, Link]] = defaultdict(dict)
-        for first, *rest in filter(None, self._files.values()):
-            for file in rest:
-                # The user may have set the first apart from some of the others.
-                any(
-                    self._sets.join(file.id, other.id)
-                    for other in (first, *rest)
-                    if other is not file
-                )
-        copies = {pair: link for pair, link in relations.links.items() if self._is_copy(pair, link)}
-        for pair, link in copies.items():
-            if link.is_whole:
-                self._join(pair, link)
-        for pair, link in self._parts(copies):
-            self._join(pair, link)
-        self._chosen = [
-            keeping.choose([self._by_id[id_] for id_ in ids], self._graph)
-            for ids in self._sets.groups()
-        ]
+    """The groups of copies on a shelf. Files are hashed now, and those that differ are left out."""
 
-    def groups(self) -> list[Group]:
-        """The most wasteful first. A RAW with only its own JPEG is no group."""
-        groups = []
-        for copies, reasons in self._chosen:
-            files = [copy.holding for copy in copies]
-            if all(file.path in files[0].companions for file in files[1:]):
-                continue
-            groups.append(
-                Group(
-                    "identical" if len({file.content for file in files}) == 1 else "copies",
-                    [file.path for file in files],
-                    [copy.holding.member(copy.differences) for copy in copies],
-                    reasons,
-                    sum(file.stamp.size for file in files[1:] if not file.companions),
-                )
-            )
+    def __init__(
+        self, shelf: Shelf, relations: Relations, judge: Judge, tell: Callable[[Progress], None]
+    ) -> None:
+        related = {content for pair in (*relations.links, *relations.stretches) for content in pair}
+        self._shelf, self._relations, self._judge, self._tell = shelf, relations, judge, tell
+        self._files = holdings.holdings(shelf, related.union(holdings.repeated(shelf)))
+        self.changed = self._drop_changed()
+        self._by_id = {file.id: file for files in self._files.values() for file in files}
+        self._apart = apart.kept_apart(shelf.sources.db)
+        self._links, self._distinct = dict(relations.links), set(relations.distinct)
+        self._graph: defaultdict[int, dict[int, Link]] = defaultdict(dict)
+        self._judged: set[Pair] = set()
+        self._rankings = self._group()
+        while self._compare_with_keepers():
+            self._rankings = self._group()
+
+    def groups(self, protected: Sequence[Path] = ()) -> list[Group]:
+        """Those with the most to spare first. A RAW with only its own JPEG is no group."""
+        places = {
+            file: (number, rank)
+            for number, ranking in enumerate(self._rankings)
+            for rank, file in enumerate(ranking.files)
+        }
+
+        def compare(keeper: Holding, file: Holding) -> Link | None:
+            if places[keeper][0] != places[file][0]:
+                return None
+            if keeper.content == file.content:
+                return Link(True)
+            is_lesser = places[keeper] < places[file]
+            link = self._judge(keeper.content, file.content) if is_lesser else None
+            return link if link and link.is_copy else None
+
+        advice = spare.advise(
+            [ranking.files for ranking in self._rankings],
+            compare,
+            protected,
+            holdings.model_parts(self._shelf.sources.db) if places else set(),
+            lambda done: self._tell(Progress("Checking copies", done, len(self._rankings))),
+        )
+        groups = [
+            self._described(ranking, advice)
+            for ranking in self._rankings
+            if not {file.path for file in ranking.files[1:]} <= ranking.files[0].companions
+        ]
         return sorted(groups, key=lambda group: (-group.spare_bytes, group.paths))
 
     def similar(self) -> list[Group]:
         """Bursts and retakes. A group of copies takes part through its keeper."""
-        keepers = {
-            copy.holding.id: copies[0].holding.id for copies, _ in self._chosen for copy in copies
-        }
+        keepers = {f.id: ranking.files[0].id for ranking in self._rankings for f in ranking.files}
         sets = Sets((keepers.get(a, a), keepers.get(b, b)) for a, b in self._apart)
-        for first, second in self._relations.links:
-            for ours, theirs in product(
-                self._files.get(first, [])[:1], self._files.get(second, [])[:1]
-            ):
+        for first, second in self._links:
+            for ours, theirs in product(self._files[first][:1], self._files[second][:1]):
                 sets.join(keepers.get(ours.id, ours.id), keepers.get(theirs.id, theirs.id))
         groups = (
             sorted((self._by_id[id_] for id_ in ids), key=lambda f: f.path) for ids in sets.groups()
         )
         return [
-            Group("similar", [f.path for f in files], [f.member() for f in files])
+            Group("similar", [f.path for f in files], [_member(f, (), Advice()) for f in files])
             for files in groups
         ]
 
@@ -96,47 +101,98 @@ class Duplicates:
                 medium = "sound" if "audio" in (a.hit.kind, b.hit.kind) else "footage"
                 yield Stretch((a.path, b.path), starts, ends, medium=medium)
 
-    def extras(self, copies_too: bool, protected: Sequence[Path]) -> list[Path]:
-        """Files that could go, each checked just now along with the file that makes it spare."""
-        extras = []
-        for copies, _ in self._chosen:
-            # What must stay anyway comes first, so that it is what stands in for its equals.
-            stays = {c.holding.id: not _may_go(c.holding, protected) for c in copies}
-            kept: dict[int, Holding] = {}
-            for copy in sorted(copies, key=lambda copy: not stays[copy.holding.id]):
-                file = copy.holding
-                if not stays[file.id] and _is_spare(copy, kept, copies[0].holding, copies_too):
-                    extras.append(file.path)
-                elif file.is_unchanged():
-                    kept.setdefault(file.content, file)
-        return sorted(extras)
+    def _drop_changed(self) -> list[Holding]:
+        """Hash the files that are said to be identical, and take out those that no longer are."""
+        repeated = [file for files in self._files.values() if len(files) > 1 for file in files]
+        changed = []
+        for done, file in enumerate(repeated, 1):
+            if file.has_changed:
+                self._files[file.content].remove(file)
+                changed.append(file)
+            self._tell(Progress("Hashing", done, len(repeated)))
+        return changed
 
-    def _is_copy(self, pair: Pair, link: Link) -> bool:
-        return link.is_copy and all(self._files.get(content) for content in pair)
-
-    def _retakes(self) -> Iterator[Pair]:
-        """Files that their dates set apart, even where a copy with none resembles both."""
-        linked = Sets()
-        for pair, link in self._relations.links.items():
-            if link.is_copy:
-                linked.join(*pair)
-        for contents in linked.groups():
-            dated = [f for c in contents for f in self._files.get(c, []) if f.hit.metadata.taken]
-            if len({file.hit.metadata.taken for file in dated}) > 1:
-                pairs = combinations(dated, 2)
-                yield from (
-                    (a.id, b.id)
-                    for a, b in pairs
-                    if keeping.taken_apart(a, b) and a.content != b.content
-                )
-
-    def _join(self, pair: Pair, link: Link) -> None:
-        first, second = pair
-        ours, theirs = ({self._sets.leader(f.id) for f in self._files[content]} for content in pair)
-        if any([self._sets.join(a, b) for a, b in product(ours, theirs)]):  # noqa: C419
+    def _group(self) -> list[Ranking]:
+        copies = {
+            (first, second): link
+            for (first, second), link in self._links.items()
+            if link.is_copy and self._files[first] and self._files[second]
+        }
+        self._graph.clear()
+        pictures: Sets[int] = Sets()
+        for (first, second), link in copies.items():
             self._graph[first][second], self._graph[second][first] = link, link.reversed()
+            if link.is_whole:
+                pictures.join(first, second)
+        sets = Sets([*self._apart, *self._known_to_differ(copies)])
+        for files in self._files.values():
+            _gather(files, sets)
+        # Directly linked files first. Then those that are linked through one that was set apart.
+        for pair, link in copies.items():
+            if link.is_whole:
+                self._join(pair, sets)
+        for contents in pictures.groups():
+            _gather([file for content in contents for file in self._files[content]], sets)
+        for pair, _ in self._parts(copies, sets):
+            self._join(pair, sets)
+        return [Ranking([self._by_id[id_] for id_ in ids], self._graph) for ids in sets.groups()]
 
-    def _parts(self, copies: dict[Pair, Link]) -> Iterator[tuple[Pair, Link]]:
+    def _compare_with_keepers(self) -> bool:
+        """Judge each copy against its keeper itself, and say whether that told anything new.
+
+        Likeness does not pass along a chain: two invoices can both be copies of one thumbnail.
+        """
+        learnt = False
+        for done, ranking in enumerate(self._rankings, 1):
+            keeper = ranking.files[0].content
+            routes = keeping.routes(keeper, self._graph)
+            for content in {file.content for file in ranking.files} - {keeper}:
+                pair = keeper, content
+                if pair in self._judged or content in self._graph[keeper]:
+                    continue
+                self._judged.add(pair)
+                if link := routes[content].is_whole and self._judge(*pair):
+                    learnt, self._links[pair] = True, link
+                    if not link.same:
+                        self._distinct.add(pair)
+            self._tell(Progress("Comparing with keepers", done, len(self._rankings)))
+        return learnt
+
+    def _known_to_differ(self, copies: dict[Pair, Link]) -> Iterator[Pair]:
+        """Files that must not share a group, even where a third resembles both."""
+        for first, second in self._distinct:
+            yield from ((a.id, b.id) for a, b in product(self._files[first], self._files[second]))
+        linked: Sets[int] = Sets()
+        for pair in copies:
+            linked.join(*pair)
+        for contents in linked.groups():
+            dated = [f for content in contents for f in self._files[content] if f.embedded.taken]
+            if len({file.embedded.taken for file in dated}) > 1:
+                pairs = combinations(dated, 2)
+                yield from ((a.id, b.id) for a, b in pairs if keeping.taken_apart(a, b))
+
+    def _join(self, pair: Pair, sets: Sets[int]) -> None:
+        ours, theirs = ({sets.leader(f.id) for f in self._files[content]} for content in pair)
+        for first, second in product(sorted(ours), sorted(theirs)):
+            sets.join(first, second)
+
+    def _described(self, ranking: Ranking, advice: dict[Holding, Advice]) -> Group:
+        keeper = next((f for f in ranking.files if not advice[f].spare), ranking.files[0])
+        routes = keeping.routes(keeper.content, self._graph)
+        members = [_member(keeper, (), Advice())] + [
+            _member(file, keeping.differences(keeper, file, routes[file.content]), advice[file])
+            for file in ranking.files
+            if file is not keeper
+        ]
+        return Group(
+            "identical" if len({file.content for file in ranking.files}) == 1 else "copies",
+            [member.path for member in members],
+            members,
+            ranking.reasons(keeper),
+            sum(advice[file].bytes for file in ranking.files),
+        )
+
+    def _parts(self, copies: dict[Pair, Link], sets: Sets[int]) -> Iterator[tuple[Pair, Link]]:
         """Links from a part to a picture that has more, unless that picture is a collage.
 
         It is one if different things are parts of it in different places. And a part joins only one
@@ -144,7 +200,7 @@ class Duplicates:
         """
 
         def leader(content: int) -> int:
-            return self._sets.leader(self._files[content][0].id)
+            return sets.leader(self._files[content][0].id)
 
         inward = [
             (pair, link) if link.surrounds[1] == "picture" else (pair[::-1], link.reversed())
@@ -178,20 +234,28 @@ def _apart(first: Box, second: Box) -> bool:
     )
 
 
-def _may_go(file: Holding, protected: Sequence[Path]) -> bool:
-    """Deleting a name of a file that has others frees nothing, and may break a link."""
-    if file.companions or file.has_sidecar or file.names > 1 or not file.is_unchanged():
-        return False
-    if file.path.suffix.lower() in REFERRING:
-        return False
-    real = file.path.resolve()
-    alone = real == file.path and file.path.stat().st_nlink == 1
-    return alone and not any(real.is_relative_to(folder) for folder in protected)
+def _gather(files: Sequence[Holding], sets: Sets[int]) -> None:
+    """Put copies in as few sets as what must stay apart allows."""
+    firsts: list[int] = []
+    for file in files:
+        if not any(sets.join(file.id, first) for first in firsts):
+            firsts.append(file.id)
 
 
-def _is_spare(copy: Copy, kept: dict[int, Holding], keeper: Holding, copies_too: bool) -> bool:
-    stand_in = kept.get(copy.holding.content)
-    if not stand_in and copies_too and keeping.stands_in(keeper, copy.holding, copy.link):
-        stand_in = kept.get(keeper.content)
-    # One file may be indexed under two mount points, with different device numbers.
-    return stand_in is not None and not stand_in.path.samefile(copy.holding.path)
+def _member(file: Holding, differences: tuple[str, ...], advice: Advice) -> Member:
+    hit = file.hit
+    return Member(
+        hit.path,
+        file.stamp.size,
+        hit.size,
+        differences,
+        bool(file.companions),
+        hit.offline,
+        item=hit.item,
+        file=hit.file,
+        kind=hit.kind,
+        duration=file.duration or None,
+        spare=advice.spare,
+        withheld=advice.withheld,
+        sidecars=advice.sidecars,
+    )

@@ -27,6 +27,9 @@ class Member:
     file: int = field(default=0, compare=False)
     kind: str = "image"  # of the file
     duration: float | None = None
+    spare: bool = False  # it could go with nothing lost
+    withheld: str | None = None  # why a copy is not spare, such as "has tags that the keeper lacks"
+    sidecars: tuple[Path, ...] = ()  # that would go with it
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,12 @@ class Group:
     paths: list[Path]
     members: list[Member]
     reasons: tuple[str, ...] = ()  # to keep the first
-    spare_bytes: int = 0  # that the others take, less companions
+    spare_bytes: int = 0  # of the spare members and their sidecars
+
+    @property
+    def spare_paths(self) -> list[Path]:
+        """The members that could go, and their sidecars."""
+        return [path for m in self.members if m.spare for path in (m.path, *m.sidecars)]
 
 
 @dataclass(frozen=True)
@@ -72,3 +80,5 @@ class Pairing:
     relation: str  # one of `against.ORDER`, "new" or "skipped"
     match: Path | None = None
     differences: tuple[str, ...] = ()  # of `path` from `match`, or why it was skipped
+    spare: bool = False  # it could go with nothing lost, as the library has `match`
+    withheld: str | None = None  # why a copy is not spare

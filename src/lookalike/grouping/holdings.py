@@ -1,81 +1,91 @@
-"""The files behind contents, with what matters when choosing between them."""
+"""The files behind contents, as the catalogue has them and as they are on disk now."""
 
 from __future__ import annotations
 
 import functools
-import io
 import os
-import re
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
-from PIL import Image
-
 from lookalike.grouping.corpus import Shelf
-from lookalike.grouping.groups import Member
-from lookalike.media.formats import RAW_SUFFIXES, STILL_SUFFIXES, VIDEO_SUFFIXES
-from lookalike.media.kinds import PICTURES, READERS
+from lookalike.grouping.sets import Sets
+from lookalike.media import inventory, sidecars
+from lookalike.media.dependencies import dependencies
+from lookalike.media.digests import content_digest
+from lookalike.media.inventory import Inventory
+from lookalike.media.metadata import Metadata
 from lookalike.retrieval import pages
 from lookalike.retrieval.filtering.filters import JOINED
 from lookalike.retrieval.hits import Hit
-from lookalike.store import files, folders, videos
+from lookalike.store import apart, contents, files, folders, videos
+from lookalike.store.catalogue import Db
 from lookalike.store.files import Stamp
 
-MOTION_CLIP = re.compile(rb"ftyp(mp4|iso|qt  )")
-PICTURE_SORTS = {"raw": RAW_SUFFIXES, "still": STILL_SUFFIXES, "video": VIDEO_SUFFIXES}
-SORTS = {kind: reader.suffixes for kind, reader in READERS.items()} | PICTURE_SORTS
-SORTS["audio"] |= {".ogg"}  # which is seldom video
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Holding:
-    """One file, under the best of its names."""
+    """One file, under the best of its names. What is read from the disk is read once."""
 
     id: int
     content: int
+    digest: bytes
     stamp: Stamp
     names: int
     hit: Hit  # on its first item
-    companions: frozenset[Path]
-    has_sidecar: bool
+    embedded: Metadata  # without what sidecars say
     duration: float
+    damaged: bool
+    apart_from: frozenset[int]  # the files that the user has said it is no duplicate of
+    file_set: frozenset[Path]  # itself, its companions and their sidecars
 
     @property
     def path(self) -> Path:
         return self.hit.path
 
-    def member(self, differences: Iterable[str] = ()) -> Member:
-        hit, paired = self.hit, bool(self.companions)
-        return Member(
-            hit.path,
-            self.stamp.size,
-            hit.size,
-            tuple(differences),
-            paired,
-            hit.offline,
-            item=hit.item,
-            file=hit.file,
-            kind=hit.kind,
-            duration=self.duration or None,
-        )
+    @property
+    def companions(self) -> set[Path]:
+        return {p for p in self.file_set if sidecars.are_companions(p.name, self.path.name)}
 
-    def hides_more(self) -> bool:
-        """Whether a still holds what was not compared: more frames, or a motion photo's clip."""
-        try:
-            data = self.path.read_bytes()
-            with Image.open(io.BytesIO(data)) as image:
-                return getattr(image, "n_frames", 1) > 1 or MOTION_CLIP.search(data, 16) is not None
-        except Exception:  # what Pillow alone can't vouch for, such as RAW
-            return True
+    @cached_property
+    def digest_now(self) -> bytes | None:
+        return digest_now(self.path)
 
-    def is_unchanged(self) -> bool:
-        """Whether this very file is there now, as it was when it was hashed."""
-        try:
-            return Stamp.of(self.path.stat()).version == self.stamp.version
-        except OSError:
+    @property
+    def is_intact(self) -> bool:
+        """Whether the file has just been hashed, and holds what was indexed."""
+        return self.digest_now == self.digest
+
+    @property
+    def has_changed(self) -> bool:
+        """Whether the file is there, with other bytes than were indexed."""
+        return not self.hit.offline and self.digest_now not in (None, self.digest)
+
+    @cached_property
+    def inventory(self) -> Inventory:
+        read = {"image": inventory.of_still, "video": inventory.of_video}.get(self.hit.kind)
+        return read(self.path) if read and not self.hit.offline else Inventory()
+
+    @cached_property
+    def _pixel_digest(self) -> bytes | None:
+        return inventory.pixel_digest(self.path) if self.hit.kind == "image" else None
+
+    def has_pixels_of(self, other: Holding) -> bool:
+        """Whether two stills decode to the very same pixels."""
+        if self.hit.size != other.hit.size or self._pixel_digest is None:
             return False
+        return self._pixel_digest == other._pixel_digest
+
+
+def digest_now(path: Path) -> bytes | None:
+    """The digest of a file as it is now. None if it can't be read."""
+    try:
+        return content_digest(path) if path.is_file() else None
+    except OSError:
+        return None
 
 
 def repeated(shelf: Shelf) -> list[int]:
@@ -84,69 +94,65 @@ def repeated(shelf: Shelf) -> list[int]:
     return [content for (content,) in shelf.sources.db.execute(sql)]
 
 
-def holdings(shelf: Shelf, contents: Iterable[int]) -> dict[int, list[Holding]]:
+def holdings(shelf: Shelf, wanted: Iterable[int]) -> dict[int, list[Holding]]:
     """By content, the files that pass the filters."""
-    db, condition = shelf.sources.db, shelf.condition.among("file.content", contents).first_items()
-    roots = {root.id: root for root in folders.roots(db)}
+    db, condition = shelf.sources.db, shelf.condition.among("file.content", wanted).first_items()
     firsts = db.execute(
         f"SELECT DISTINCT content, item.id FROM {JOINED} WHERE {condition.sql}",
         condition.parameters,
     )
-    neighbours, found = functools.lru_cache(256)(_by_stem), {}
+    marks = defaultdict(set)
+    for first, second in apart.kept_apart(db):
+        marks[first].add(second)
+        marks[second].add(first)
+    sets_in, found = functools.cache(file_sets), defaultdict(list)
     for content, item in firsts.fetchall():
-        names = files.select(db, "content = ? ORDER BY state DESC", content)
-        by_path = {roots[file.root].join(file.path): file for file in names}
+        rows = files.select(db, "content = ?", content)
+        by_id = {row.id: row for row in rows}
         aliases = defaultdict(list)
-        for file in names:
-            aliases[file.stamp.identity].append(file)
-        found[content] = [
-            _holding(
-                aliases[by_path[hit.path].stamp.identity],
-                by_path[hit.path],
-                hit,
-                neighbours(hit.path.parent),
-                videos.duration_of(db, content),
+        for row in rows:
+            aliases[row.stamp.identity].append(row.id)
+        for hit in pages.resolve(db, {item: 1.0}, shelf.condition):
+            stamp = by_id[hit.file].stamp
+            names = aliases[stamp.identity]
+            found[content].append(
+                Holding(
+                    id=min(names),
+                    content=content,
+                    digest=contents.digest_of(db, content),
+                    stamp=stamp,
+                    names=len(names),
+                    hit=hit,
+                    embedded=contents.metadata_of(db, content),
+                    duration=videos.duration_of(db, content),
+                    damaged=contents.is_damaged(db, content),
+                    apart_from=frozenset().union(*(marks[name] for name in names)),
+                    file_set=sets_in(hit.path.parent).get(hit.path, frozenset([hit.path])),
+                )
             )
-            for hit in pages.resolve(db, {item: 1.0}, shelf.condition)
-        ]
     return found
 
 
-def _holding(
-    names: list[files.File],
-    file: files.File,
-    hit: Hit,
-    beside: dict[str, list[Path]],
-    duration: float,
-) -> Holding:
-    others = {*beside.get(hit.path.stem.lower(), ()), *beside.get(hit.path.name.lower(), ())} - {
-        hit.path
-    }
-    # Pictures of different sorts with one name are companions. Any other sort is a sidecar.
-    own = _sort(hit.path) if hit.kind in PICTURES else hit.kind
-    unlike = [path for path in others if own is None or _sort(path) != own]
-    companions = frozenset(p for p in unlike if hit.kind in PICTURES and _sort(p) in PICTURE_SORTS)
-    has_sidecar = len(unlike) > len(companions)
-    first = min(name.id for name in names)
-    return Holding(
-        first, file.content or 0, file.stamp, len(names), hit, companions, has_sidecar, duration
-    )
+def model_parts(db: Db) -> set[Path]:
+    """The real paths of the textures, materials and buffers that the library's 3D models name."""
+    roots = {root.id: root for root in folders.roots(db)}
+    parts: set[Path] = set()
+    for file in files.select(db, "content IN (SELECT id FROM content WHERE kind = 'mesh')"):
+        with suppress(OSError):
+            named = dependencies(roots[file.root].join(file.path))
+            parts.update(Path(os.path.realpath(path)) for path in named)
+    return parts
 
 
-def _sort(path: Path) -> str | None:
-    return next((sort for sort, suffixes in SORTS.items() if path.suffix.lower() in suffixes), None)
-
-
-def _by_stem(folder: Path) -> dict[str, list[Path]]:
-    """A folder's files under what they may belong to: a.jpg.json and a.en.srt are under "a" too."""
-    found = defaultdict(list)
+def file_sets(folder: Path) -> dict[Path, frozenset[Path]]:
+    """For each file in a folder that belongs with others, all that belong together."""
     try:
-        paths = [folder / name for name in os.listdir(folder)]
+        with os.scandir(folder) as entries:
+            names = [entry.name for entry in entries if not entry.is_dir()]
     except OSError:
         return {}
-    for path in paths:
-        stem = path.stem.lower()
-        found[stem].append(path)
-        while _sort(path) not in PICTURE_SORTS and (stem := stem.rpartition(".")[0]):
-            found[stem].append(path)
-    return found
+    related: Sets[str] = Sets()
+    for pair in sidecars.related_names(names):
+        related.join(*pair)
+    sets = (frozenset(folder / name for name in group) for group in related.groups())
+    return {path: file_set for file_set in sets for path in file_set}

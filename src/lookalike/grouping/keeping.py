@@ -3,180 +3,212 @@
 from __future__ import annotations
 
 import math
+import re
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
 
 from lookalike.grouping.holdings import Holding
 from lookalike.grouping.links import Link
 from lookalike.matching import outlines
-from lookalike.media.formats import RAW_SUFFIXES
+from lookalike.media import sidecars
 from lookalike.media.kinds import PICTURES
 
 # Links from each content to those that it was verified against.
 Graph = Mapping[int, Mapping[int, Link]]
+Merits = dict[str, float]  # by the reason that each gives to keep a file, in order of weight
 
-CAMERA_SUFFIXES = {".jpg", ".jpeg", ".heic", ".heif", ".hif", ".mov", ".mp4", ".mts"}
+HEIC_SUFFIXES = {".heic", ".heif", ".hif"}
+CAMERA_SUFFIXES = HEIC_SUFFIXES | {".jpg", ".jpeg", ".mov", ".mp4", ".mts"}
 LOSSLESS_SUFFIXES = {".wav", ".wave", ".bwf", ".w64", ".aif", ".aiff", ".aifc", ".flac", ".wv"}
 SAME_LENGTH = 0.3  # seconds, as encoders pad
-SAME_SCALE = 0.05  # in the logarithm
+SAME_SCALE = 0.01  # in the logarithm
+EDITED_NAME = re.compile(r"^img_e\d|edit|bearbeitet|modifi|export|upscal|enhanced|retouch", re.I)
+EDITORS_METADATA = {"XMP History", "XMP DerivedFrom", "XMP ProcessVersion", "XMP HasSettings"}
+EDITOR = re.compile(r"photoshop|lightroom|gimp|darktable|snapseed|affinity|pixelmator|topaz", re.I)
+LAST_REASON = "the shortest path"
 
 
-@dataclass(frozen=True)
-class Copy:
-    """A file as seen from the one to keep."""
+class Ranking:
+    """Copies with the one to keep first."""
 
-    holding: Holding
-    differences: tuple[str, ...]
-    link: Link  # from the keeper
+    def __init__(self, files: Sequence[Holding], graph: Graph) -> None:
+        by_content = {f.content: f for f in sorted(files, key=lambda file: not file.hit.offline)}
+        own: dict[int, Merits] = {content: {} for content in by_content}
+        if len(by_content) > 1:
+            own = _content_merits(by_content, graph)
+        self._merits = {file: own[file.content] | _file_merits(file) for file in files}
+        by_path = sorted(files, key=lambda file: (len(str(file.path)), file.path))
+        self.files = sorted(by_path, key=lambda file: [*self._merits[file].values()], reverse=True)
+
+    def reasons(self, keeper: Holding) -> tuple[str, ...]:
+        """What puts a file before each of the others, in order of weight."""
+        if keeper is not self.files[0]:
+            return ("stays in any case",)
+        best = self._merits[keeper]
+        deciding = {
+            next((name for name in best if self._merits[other][name] != best[name]), LAST_REASON)
+            for other in self.files[1:]
+        }
+        return tuple(sorted(deciding, key=[*best, LAST_REASON].index))
 
 
-def choose(files: Sequence[Holding], graph: Graph) -> tuple[list[Copy], tuple[str, ...]]:
-    """The files with the keeper first, and the reasons why it is."""
-    longest = max(file.duration for file in files)
-    merits = {file.id: _merits(file, graph, longest) for file in files}
-    files = sorted(files, key=lambda file: (len(str(file.path)), file.path))
-    keeper, *others = sorted(files, key=lambda file: [*merits[file.id].values()], reverse=True)
-    best = merits[keeper.id]
-    deciding = {
-        next((n for n, m in merits[o.id].items() if m != best[n]), "the shortest path")
-        for o in others
-    }
-    routes = _routes(keeper.content, graph)
-    copies = [_copy(keeper, other, routes[other.content]) for other in others]
-    return [Copy(keeper, (), Link(True)), *copies], tuple(
-        sorted(deciding, key=[*best, "the shortest path"].index)
-    )
+def routes(start: int, graph: Graph) -> dict[int, Link]:
+    """A link from one content to each that it is joined to, through as few crops as can be."""
+    found = {start: Link(True), **graph.get(start, {})}
+    queue = deque(sorted(graph.get(start, {}), key=lambda content: not found[content].is_whole))
+    while queue:
+        content = queue.popleft()
+        for other, link in graph[content].items():
+            if other not in found:
+                found[other] = found[content].then(link)
+                (queue.appendleft if link.is_whole else queue.append)(other)
+    return found
 
 
 def differences(keeper: Holding, other: Holding, link: Link) -> tuple[str, ...]:
-    """Of `other`, to which the link leads. There is always one."""
-    found = list(_picture_differences(keeper, other, link)) if other.hit.kind in PICTURES else []
+    """How `other`, to which the link leads, differs. There is always one."""
+    if other.digest == keeper.digest:
+        return ("identical",)
+    found = ["damaged"] if other.damaged else []
+    if other.hit.kind in PICTURES:
+        found += edits(keeper, other, link)
+        if abs(scale := _log_scale(keeper, other, link)) > SAME_SCALE:
+            found.append("smaller" if scale < 0 else "larger")
+    if keeper.inventory.has_sound and not other.inventory.has_sound and not other.hit.offline:
+        found.append("no sound")
     if other.hit.kind == "audio" and abs(other.duration - keeper.duration) > SAME_LENGTH:
         found.append("shorter" if other.duration < keeper.duration else "longer")
-    if _format(other) != _format(keeper):
-        found.append(f"converted to {_format(other)}")
+    if _format(other.path) != _format(keeper.path):
+        found.append(f"converted to {_format(other.path)}")
     if other.hit.kind == "audio" and other.hit.metadata != keeper.hit.metadata:
         found.append("other tags")
     return tuple(found) or ("recompressed" if other.hit.kind in PICTURES else "saved again",)
 
 
-def _picture_differences(keeper: Holding, other: Holding, link: Link) -> Iterator[str]:
+def edits(keeper: Holding, other: Holding, link: Link) -> list[str]:
+    """How what `other` shows differs, apart from its scale."""
+    found = []
     linear = np.diag(other.hit.size) @ link.array[:2, :2] / link.array[2, 2] / keeper.hit.size
     if np.linalg.det(linear) < 0:
-        yield "mirrored"
-    elif abs(math.atan2(linear[1, 0], linear[0, 0])) > math.radians(2):
-        yield "turned"
-    if abs(scale := _scale(keeper, other, link)) > SAME_SCALE:
-        yield "smaller" if scale < 0 else "larger"
-    if keeper.hit.start is not None:
-        yield from ["differs in parts"] * ("picture" in link.surrounds)
-    elif link.surrounds[0] == "picture":
-        yield "cropped"
-    if keeper.hit.start is None and link.surrounds[1] != "none":
-        yield "bordered" if link.surrounds[1] == "plain" else "shows more"
+        found.append("mirrored")
+    elif abs(math.atan2(linear[1, 0], linear[0, 0])) > math.radians(0.5):
+        found.append("turned")
+    if keeper.hit.kind == "video":
+        found += ["differs in parts"] * ("picture" in link.surrounds)
+    else:
+        found += ["cropped"] * (link.surrounds[0] != "none")
+        found += {"plain": ["bordered"], "picture": ["shows more"]}.get(link.surrounds[1], [])
     if link.grey[0] != link.grey[1]:
-        yield "grey" if link.grey[1] else "in colour"
+        found.append("grey" if link.grey[1] else "in colour")
     elif link.toned:
-        yield "toned"
+        found.append("toned")
+    return found
 
 
-def _merits(file: Holding, graph: Graph, longest: float) -> dict[str, float]:
-    """In order of weight."""
-    merits: dict[str, float] = {}
-    if file.hit.kind in PICTURES:
-        merits = _picture_merits(file, graph)
-    elif file.hit.kind == "audio":
-        merits = {
-            "lossless": file.path.suffix.lower() in LOSSLESS_SUFFIXES,
-            "longer": longest if longest - file.duration <= SAME_LENGTH else file.duration,
-            "tagged": any(vars(file.hit.metadata).values()),
-            "less compressed": file.stamp.size,
-        }
-    return merits | {
+def is_better(keeper: Holding, other: Holding, link: Link) -> bool:
+    """Whether `other` would not be kept in its place. They may be of different libraries."""
+    ours = _picture_merits(keeper, [(other, link)])
+    theirs = _picture_merits(other, [(keeper, link.reversed())])
+    return [*ours.values()] >= [*theirs.values()]
+
+
+def is_larger(keeper: Holding, other: Holding, link: Link) -> bool:
+    """Whether things take more pixels in `other`."""
+    return _log_scale(keeper, other, link) > SAME_SCALE
+
+
+def taken_apart(first: Holding, second: Holding) -> bool:
+    """Whether they were taken at different times, and so are no copies, however alike."""
+    a, b = first.embedded, second.embedded
+    # A video that is converted is often dated anew, and then names no camera.
+    one_source = a.camera == b.camera and bool(a.camera or first.hit.kind == "image")
+    return bool(one_source and a.taken and b.taken and a.taken != b.taken)
+
+
+def _file_merits(file: Holding) -> Merits:
+    """What tells identical files apart."""
+    return {
         "not offline": not file.hit.offline,
-        "has a companion or a sidecar": bool(file.companions) or file.has_sidecar,
+        "has your tags": len(file.hit.tags) + len(file.hit.columns),
+        "has a companion or a sidecar": len(file.file_set),
         "the oldest": -file.stamp.mtime,
     }
 
 
-def _picture_merits(file: Holding, graph: Graph) -> dict[str, float]:
-    links, facts = graph.get(file.content, {}).values(), file.hit.metadata
-    suffix = file.path.suffix.lower()
+def _content_merits(files: Mapping[int, Holding], graph: Graph) -> dict[int, Merits]:
+    longest = max(file.duration for file in files.values())
+    merits = {}
+    for content, file in files.items():
+        merits[content] = {"not damaged": float(not file.damaged)}
+        if file.hit.kind in PICTURES:
+            links = graph.get(content, {}).items()
+            linked = [(files[other], link) for other, link in links if other in files]
+            merits[content] |= _picture_merits(file, linked)
+        elif file.hit.kind == "audio":
+            merits[content] |= {
+                "lossless": file.path.suffix.lower() in LOSSLESS_SUFFIXES,
+                "longer": longest if longest - file.duration <= SAME_LENGTH else file.duration,
+                "tagged": any(vars(file.hit.metadata).values()),
+                "less compressed": file.stamp.size,
+            }
+    return merits
+
+
+def _picture_merits(file: Holding, linked: Sequence[tuple[Holding, Link]]) -> Merits:
+    """`linked` has the copies that it was compared with, and the link to each."""
+    links = [link for _, link in linked]
+    suffix, held = file.path.suffix.lower(), file.inventory
+    # A lossless file with the very pixels of a lossy one was converted from that.
+    is_master = held.lossless and not any(
+        not other.inventory.lossless and file.has_pixels_of(other) for other, _ in linked
+    )
+    is_later_version = any(
+        edits(file, other, link) and other.stamp.mtime < file.stamp.mtime for other, link in linked
+    )
     return {
+        "has sound": held.has_sound,
         "uncropped": not any(link.surrounds[1] == "picture" != link.surrounds[0] for link in links),
         "no border": not any(link.surrounds[0] == "plain" != link.surrounds[1] for link in links),
         "in colour": not any(link.grey == (True, False) for link in links),
-        "camera RAW": suffix in RAW_SUFFIXES,
+        "camera RAW": sidecars.family(file.path.name) == "raw",
+        "HDR": held.hdr,
+        "more detail": not any(_has_less_detail(file, other, link) for other, link in linked),
+        "not edited": not _says_edited(file),
+        "from the camera": bool(file.embedded.camera) and suffix in CAMERA_SUFFIXES,
+        "more depth": held.bits,
+        "transparent": held.opacity is not None,
         "more pixels": math.prod(file.hit.size),
-        "has metadata": sum(map(bool, vars(facts).values())),
-        "the original format": suffix in CAMERA_SUFFIXES,
+        "lossless": is_master,
+        "the original format": (suffix in CAMERA_SUFFIXES) + (suffix in HEIC_SUFFIXES),
+        "has metadata": len(held.metadata) + sum(map(bool, vars(file.embedded).values())),
+        "the earlier version": not is_later_version,
         "less compressed": file.stamp.size,
     }
 
 
-def _routes(start: int, graph: Graph) -> dict[int, Link]:
-    """A link from one content to each that it is joined to, through as few crops as can be."""
-    routes: dict[int, Link] = {}
-    queue = deque([(start, Link(True))])
-    while queue:
-        content, before = queue.popleft()
-        if routes.setdefault(content, before) is not before:
-            continue
-        for other, link in graph.get(content, {}).items():
-            if other not in routes:
-                route = link if content == start else before.then(link)
-                (queue.appendleft if link.is_whole else queue.append)((other, route))
-    return routes
+def _has_less_detail(file: Holding, other: Holding, link: Link) -> bool:
+    """Only by scale or blur: an edit that sharpens or adds contrast holds no more."""
+    is_smaller = is_larger(file, other, link)
+    return link.finer == (False, True) and (is_smaller or not link.toned)
 
 
-def _copy(keeper: Holding, other: Holding, link: Link) -> Copy:
-    if other.content == keeper.content:
-        return Copy(other, ("identical",), link)
-    return Copy(other, differences(keeper, other, link), link)
-
-
-def stands_in(keeper: Holding, other: Holding, link: Link) -> bool:
-    """Whether `other` plainly holds nothing that `keeper` lacks. In any doubt, it may."""
-    ours, theirs = keeper.hit.metadata, other.hit.metadata
-    facts = zip(vars(ours).values(), vars(theirs).values(), strict=True)
-    from_camera = bool(ours.camera or ours.taken)
-    return (
-        other.hit.kind == "image"  # of any other kind, only a part of what it holds was compared
-        and link.surrounds[1] == "none"  # a border may hold a caption
-        and _scale(keeper, other, link) <= SAME_SCALE
-        and other.stamp.size <= keeper.stamp.size
-        and all(fact == own for own, fact in facts if fact)
-        and link.grey != (True, False)
-        # Else it could be the original of a toned keeper, another exposure, or a collage's source.
-        and (
-            not link.toned
-            or link.grey[1] > link.grey[0]
-            or (from_camera and not theirs.taken and not theirs.camera)
-        )
-        and (
-            link.surrounds[0] != "picture" or from_camera or keeper.stamp.mtime < other.stamp.mtime
-        )
-        and not other.hides_more()
+def _says_edited(file: Holding) -> bool:
+    """Whether its name or metadata says that it came out of an editor."""
+    return bool(EDITED_NAME.search(file.path.stem)) or any(
+        name in EDITORS_METADATA or (name == "Software" and EDITOR.search(str(value)))
+        for name, value in file.inventory.metadata
     )
 
 
-def taken_apart(first: Holding, second: Holding) -> bool:
-    """Pictures that one camera took at different times are not copies, however alike."""
-    a, b = first.hit.metadata, second.hit.metadata
-    seconds = abs((a.taken - b.taken).total_seconds()) if a.taken and b.taken else 0
-    # A corrected time zone moves a date by whole quarters of an hour.
-    return bool(a.camera and a.camera == b.camera and seconds % 900)
-
-
-def _scale(keeper: Holding, other: Holding, link: Link) -> float:
+def _log_scale(keeper: Holding, other: Holding, link: Link) -> float:
     """The logarithm of how much larger things are in `other`."""
     area = outlines.area(outlines.project(link.array, np.array([[0, 0], [1, 0], [1, 1], [0, 1.0]])))
     return math.log(max(area, 1e-9) * math.prod(other.hit.size) / math.prod(keeper.hit.size)) / 2
 
 
-def _format(file: Holding) -> str:
-    name = file.path.suffix[1:].upper()
+def _format(path: Path) -> str:
+    name = path.suffix[1:].upper()
     return {"JPG": "JPEG", "JFIF": "JPEG", "TIF": "TIFF"}.get(name, name)

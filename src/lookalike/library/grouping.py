@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Unpack
 
 from lookalike.errors import UsageError
 from lookalike.features import describe
-from lookalike.grouping.groups import COMPARED, Groups, Pairing
+from lookalike.grouping.groups import COMPARED, Group, Groups, Pairing
 from lookalike.library.base import Paths, Tell
 from lookalike.library.indexing import Indexing
 from lookalike.paths import PathLike, as_paths
@@ -43,7 +43,8 @@ class Grouping(Indexing):
     ) -> list[Path]:
         """Files that could go with nothing lost: identical ones and, with `copies`, lesser copies.
 
-        None is under the folders to `keep`. Lookalike itself never deletes or moves a file.
+        Their sidecars are listed too, and none is under the folders to `keep`.
+        Lookalike itself never deletes or moves a file.
         """
         protected = as_paths(keep)
         for folder in protected:
@@ -51,6 +52,11 @@ class Grouping(Indexing):
                 raise UsageError(f"There is no folder {folder} to keep.")
         with self._grouper(progress, filters) as grouper:
             return grouper.extras(copies, protected)
+
+    def spare_now(self, group: Group) -> list[Path]:
+        """Those of a group's `spare_paths` that could still go. The files are hashed again."""
+        with self._grouper(None, {}) as grouper:
+            return grouper.spare_now(group)
 
     def against(
         self,

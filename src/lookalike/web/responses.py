@@ -153,6 +153,8 @@ class Progress(BaseModel):
 class Member(Hit):
     differences: list[str] = Field(description="From the group's first member")
     companion: bool = Field(description="Half of a RAW and JPEG pair, or of a Live Photo")
+    spare: bool = Field(description="It could go with nothing lost")
+    withheld: str | None = Field(description="Why a copy is not spare")
 
 
 class Group(BaseModel):
@@ -160,7 +162,11 @@ class Group(BaseModel):
     members: list[Member] = Field(description="The one to keep, or the most typical, is first")
     count: int = Field(description="Of members, of which the first 200 are listed")
     reasons: list[str] = Field(description="To keep the first")
-    spare_bytes: int
+    spare_bytes: int = Field(description="Of the spare members and their sidecars")
+
+
+class Spare(BaseModel):
+    paths: list[str] = Field(description="That could go, as checked just now")
 
 
 class Groups(BaseModel):

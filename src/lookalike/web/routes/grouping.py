@@ -6,10 +6,10 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query
 
-from lookalike.grouping.groups import Group, Groups
+from lookalike.grouping.groups import Group, Groups, Member
 from lookalike.web import presenting, requests, responses
 from lookalike.web.context import Context, Shared
-from lookalike.web.problems import text
+from lookalike.web.problems import RefusalError, text
 
 MEMBERS_LISTED = 200
 
@@ -50,6 +50,17 @@ def groups(
     )
 
 
+@router.post("/spare")
+def spare(member: requests.Ref, context: Shared) -> responses.Spare:
+    """What could go of the group of duplicates that a file is in. The files are hashed again."""
+    for group in context.grouping["duplicates"].groups or []:
+        if any(each.file == member.file for each in group.members):
+            paths = context.library.spare_now(group)
+            # A name that JSON can't hold would come out as another file's.
+            return responses.Spare(paths=[text(p) for p in paths if text(p) == str(p)])
+    raise RefusalError("missing", "That file is no longer in a group of duplicates.")
+
+
 @router.post("/not-duplicates", status_code=204)
 def not_duplicates(asked: requests.Apart, context: Shared) -> None:
     """Remember that no two of these are duplicates, or undo that. The groups are found again."""
@@ -65,15 +76,18 @@ def _group(context: Context, group: Group) -> responses.Group:
     shown = presenting.hits(context, list(filter(None, context.library.hits(members))))
     return responses.Group(
         relation=group.relation,
-        members=[
-            responses.Member(
-                **dict(hit),
-                differences=list(map(text, members[hit.file, hit.item].differences)),
-                companion=members[hit.file, hit.item].companion,
-            )
-            for hit in shown
-        ],
+        members=[_member(hit, members[hit.file, hit.item]) for hit in shown],
         count=len(group.members),
         reasons=list(map(text, group.reasons)),
         spare_bytes=group.spare_bytes,
+    )
+
+
+def _member(hit: responses.Hit, member: Member) -> responses.Member:
+    return responses.Member(
+        **dict(hit),
+        differences=list(map(text, member.differences)),
+        companion=member.companion,
+        spare=member.spare,
+        withheld=member.withheld and text(member.withheld),
     )

@@ -57,6 +57,7 @@ export async function exportHits(hits) {
 export const startGroups = (kind) => ask(`groups/${kind}`);
 export const groups = (kind, { offset = 0, limit = 20, signal }) =>
   get(`groups/${kind}?${new URLSearchParams({ offset, limit })}`, signal);
+export const spare = (hit) => ask("spare", ref(hit));
 export const apart = (hits, undo) => post("not-duplicates", { hits: hits.map(ref), undo });
 
 export const options = () => get("options");

@@ -7,11 +7,18 @@ import { count } from "../ui/format.js";
 import { toast, told } from "../ui/notices.js";
 import { askForTag } from "./naming.js";
 
+const LINE_BREAK = /[\n\v\f\r\x1c-\x1e\x85\u2028\u2029]/;
+
 export const copyPaths = told(async (hits) => {
   // Browsers give no clipboard to a page that comes from another machine over plain HTTP.
   if (!navigator.clipboard) throw new Error("This browser won’t let the page copy. Use Export.");
-  await navigator.clipboard.writeText([...new Set(hits.map(({ path }) => path))].join("\n"));
-  toast(`Copied ${count(hits.length, "path")}.`);
+  const all = [...new Set(hits.map(({ path }) => path))];
+  // In a list of lines, these would read as the paths of other files.
+  const paths = all.filter((path) => !LINE_BREAK.test(path));
+  await navigator.clipboard.writeText(paths.join("\n"));
+  const left = all.length - paths.length;
+  const note = left ? ` Left out ${count(left, "path")} with a line break.` : "";
+  toast(`Copied ${count(paths.length, "path")}.${note}`);
 });
 
 const exportTable = told(async (hits) => {

@@ -25,7 +25,7 @@ async function show({ root, signal }) {
     return fill(root, notice("check", "No duplicates", found.notice ?? text));
   }
   const text = [
-    `${count(found.total, "group")}, in which the spare copies take ${bytes(found.spare_bytes)}. `,
+    `${count(found.total, "group")}, in which ${bytes(found.spare_bytes)} could go with nothing lost. `,
     "Lookalike never deletes a file. ",
     found.notice,
   ];
@@ -35,7 +35,7 @@ async function show({ root, signal }) {
 }
 
 function section(group) {
-  const spare = group.members.slice(1).filter(({ companion }) => !companion);
+  const copy = () => copySpare(group);
   const title = `${group.count} ${TITLES[group.relation] ?? "files"}`;
   return h(
     "section.block",
@@ -44,8 +44,9 @@ function section(group) {
       "div.row",
       {},
       h("h2", {}, title),
-      h("span.hint", {}, `${bytes(group.spare_bytes)} spare`),
-      button("Copy spare paths", () => copyPaths(spare), { symbol: "copy", class: "quiet end" }),
+      h("span.hint", {}, group.spare_bytes ? `${bytes(group.spare_bytes)} spare` : "Nothing spare"),
+      group.spare_bytes > 0 &&
+        button("Copy spare paths", copy, { symbol: "copy", class: "quiet end" }),
     ),
     h(
       "ul.members",
@@ -70,9 +71,11 @@ function member(group, index) {
       "div.row",
       {},
       index === 0 && h("span.badge.good", {}, "Keep"),
+      hit.spare && h("span.badge.bad", {}, "Spare"),
       hit.companion && h("span.badge.good", {}, "Part of a pair"),
       notes.filter(Boolean).map((note) => h("span.badge", {}, capital(note))),
     ),
+    hit.withheld && h("span.hint", {}, `Stays, as it ${hit.withheld}.`),
     index > 0 &&
       h(
         "div.row",
@@ -82,6 +85,12 @@ function member(group, index) {
       ),
   );
 }
+
+const copySpare = told(async (group) => {
+  const { paths } = await api.spare(group.members[0]);
+  if (!paths.length) throw new Error("Nothing here is spare any more: the files have changed.");
+  await copyPaths(paths.map((path) => ({ path })));
+});
 
 const setApart = told(async (group, hit) => {
   const change = async (undo) => {

@@ -1,0 +1,250 @@
+"""The one rule for what could go: a file that is shown to hold nothing that another one lacks.
+
+Each test gives an objection, in words that follow "It stays, as it ...", or None.
+"""
+
+from __future__ import annotations
+
+import functools
+import os
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from lookalike.grouping import keeping
+from lookalike.grouping.holdings import Holding, digest_now
+from lookalike.grouping.links import Link
+from lookalike.media import sidecars
+
+# The link from a file to a lesser one, verified on those two. None if it can't stand in for that.
+Compare = Callable[[Holding, Holding], Link | None]
+
+MOST_STAND_INS = 16  # that are tried for a file
+MOST_NAMED = 3  # kinds of metadata in an objection
+SAME_OPACITY = 8  # levels of 255
+REFERRING = {".gltf", ".obj"}  # what they show depends on the files beside them
+# Attributes in which programs note the state of a file, and not what a person said of it.
+BOOKKEEPING = ("user.com.dropbox.", "user.DOSATTRIB", "user.rsync.", "user.syncthing.")
+
+
+@dataclass(frozen=True)
+class Advice:
+    spare: bool = False
+    withheld: str | None = None  # why it stays
+    sidecars: tuple[Path, ...] = ()  # that go with it
+    bytes: int = 0  # that are freed
+
+
+class Rule:
+    """Whether one file can stand in for another. `known` has the indexed files, by path."""
+
+    def __init__(self, known: Mapping[Path, Holding], compare: Compare) -> None:
+        self._known, self._compare = known, compare
+        self._digest = functools.cache(digest_now)
+
+    def objection(self, file: Holding, keeper: Holding) -> str | None:
+        """To losing a file with all that belongs with it, if the keeper and its own set stay."""
+        if keeper.path in file.file_set:
+            return f"belongs with {keeper.path.name}"
+        if objection := self._file_objection(file, keeper):
+            return objection
+        for path in sorted(file.file_set - {file.path}):
+            if not self.stand_in(path, keeper):
+                return f"belongs with {path.name}, which has no equal beside the keeper"
+        return None
+
+    def stand_in(self, path: Path, keeper: Holding) -> Path | None:
+        """The file in the keeper's set that holds all that the one at `path` does."""
+        return next((kept for kept in sorted(keeper.file_set) if self._stands_in(kept, path)), None)
+
+    def _stands_in(self, kept: Path, path: Path) -> bool:
+        if path in self._known:
+            keeper = self._known.get(kept)
+            return keeper is not None and not self._file_objection(self._known[path], keeper)
+        if kept.suffix.lower() != path.suffix.lower() or self._digest(path) is None:
+            return False
+        return self._digest(kept) == self._digest(path) and not _is_same_file(kept, path)
+
+    def _file_objection(self, file: Holding, keeper: Holding) -> str | None:
+        if file.digest != keeper.digest and file.hit.kind != "image":
+            return "is not identical, and only stills are compared in full"
+        if not keeper.is_intact:
+            return "has a keeper that is offline or has changed"
+        if not file.is_intact:
+            return "is offline or has changed"
+        if _is_same_file(file.path, keeper.path):  # as when a disk is mounted twice
+            return "is the keeper under another name"
+        if objection := _annotation_objection(file, keeper):
+            return objection
+        if file.digest != keeper.digest and (objection := _inventory_objection(file, keeper)):
+            return objection
+        if not (link := self._compare(keeper, file)):
+            return "is not confirmed as a lesser copy of the keeper"
+        return None if file.digest == keeper.digest else _picture_objection(file, keeper, link)
+
+
+def advise(
+    groups: Sequence[Sequence[Holding]],
+    compare: Compare,
+    protected: Sequence[Path],
+    model_parts: Collection[Path],
+    tell: Callable[[int], None],
+) -> dict[Holding, Advice]:
+    """What could go of groups of copies, each with its best first.
+
+    A file set stays or goes whole, and one that stands in for another stays.
+    """
+    known = {file.path: file for group in groups for file in group}
+    rule = Rule(known, compare)
+
+    @functools.cache
+    def tie_of(file: Holding) -> str | None:
+        return _set_tie(file, known, protected, model_parts)
+
+    going: dict[frozenset[Path], Holding] = {}  # by file set, the one that takes the sidecars along
+    staying: set[frozenset[Path]] = set()
+    advice = {}
+    for done, group in enumerate(groups, 1):
+        # What must stay anyway comes first, so that it is what stands in for its equals.
+        ordered = sorted(group, key=lambda f: not (f.file_set in staying or tie_of(f)))
+        kept: list[Holding] = []
+        for file in ordered:
+            withheld = None
+            if file.file_set not in going:
+                withheld = tie_of(file) or _objection_to_all(rule, file, kept)
+                if not withheld and file.file_set in staying:
+                    withheld = "belongs with a file that is kept"
+                elif not withheld:
+                    going[file.file_set] = file
+            if file.file_set in going:
+                along = sidecars_in(file.file_set) if going[file.file_set] is file else ()
+                size = file.stamp.size + sum(path.stat().st_size for path in along)
+                advice[file] = Advice(spare=True, sidecars=along, bytes=size)
+            else:
+                advice[file] = Advice(withheld=withheld)
+                staying.add(file.file_set)
+                kept.append(file)
+        tell(done)
+    return advice
+
+
+def _objection_to_all(rule: Rule, file: Holding, kept: Sequence[Holding]) -> str | None:
+    """None if any of the kept files can stand in; else the objection to the likeliest."""
+    likeliest = sorted(kept, key=lambda keeper: (keeper.hit.offline, keeper.digest != file.digest))
+    objections = []
+    for keeper in likeliest[:MOST_STAND_INS]:
+        if not (objection := rule.objection(file, keeper)):
+            return None
+        objections.append(objection)
+    return objections[0] if objections else "is the one to keep"
+
+
+def sidecars_in(file_set: Collection[Path]) -> tuple[Path, ...]:
+    """Other files that only share the name are left where they are."""
+    return tuple(sorted(p for p in file_set if p.suffix.lower() in sidecars.SIDECAR_SUFFIXES))
+
+
+def _set_tie(
+    file: Holding,
+    known: Mapping[Path, Holding],
+    protected: Sequence[Path],
+    model_parts: Collection[Path],
+) -> str | None:
+    """What keeps a file where it is, whatever copies there are."""
+    for path in (file.path, *sorted(file.file_set - {file.path})):
+        if path not in known and sidecars.family(path.name):
+            return f"belongs with {path.name}, of which no copy was found"
+        if path in known and known[path].names > 1:
+            tie: str | None = "has other names, so deleting it frees nothing"
+        else:
+            tie = _tie(path, protected, model_parts)
+        if tie:
+            return tie if path == file.path else f"belongs with {path.name}, which {tie}"
+    return None
+
+
+def _tie(path: Path, protected: Sequence[Path], model_parts: Collection[Path]) -> str | None:
+    try:
+        real, links = path.resolve(strict=True), path.stat().st_nlink
+    except OSError:
+        return "is offline or has changed"
+    if any(each.is_relative_to(folder) for each in (path, real) for folder in protected):
+        return "is in a folder to keep"
+    if real != path or links > 1:
+        return "has other names, so deleting it frees nothing"
+    if path.suffix.lower() in REFERRING:
+        return "may depend on the files beside it"
+    return "is part of a 3D model" if path in model_parts else None
+
+
+def _is_same_file(first: Path, second: Path) -> bool:
+    try:
+        return first.samefile(second)
+    except OSError:
+        return True  # so that it is not offered
+
+
+def _annotation_objection(file: Holding, keeper: Holding) -> str | None:
+    if not set(file.hit.tags) <= set(keeper.hit.tags):
+        return "has tags that the keeper lacks"
+    if not file.hit.columns.items() <= keeper.hit.columns.items():
+        return "has columns that the keeper lacks"
+    if not file.apart_from <= keeper.apart_from:
+        return "is marked as no duplicate of another file, and the keeper is not"
+    if not _attributes(file.path) <= _attributes(keeper.path):
+        return "has attributes in the file system that the keeper lacks"
+    return None
+
+
+def _attributes(path: Path) -> set[tuple[str, bytes]]:
+    """The extended attributes, in which file managers keep tags, ratings and comments."""
+    try:
+        names = (name for name in os.listxattr(path) if name.startswith("user."))
+        return {(n, os.getxattr(path, n)) for n in names if not n.startswith(BOOKKEEPING)}
+    except (AttributeError, OSError):  # the system or the disk has none
+        return set()
+
+
+def _inventory_objection(file: Holding, keeper: Holding) -> str | None:
+    """To losing what a still holds beyond the pixels that are compared."""
+    ours, theirs = file.inventory, keeper.inventory
+    if keeper.damaged:
+        return "has a keeper that is damaged"
+    if not ours.listed:
+        return "holds data that can't be compared"
+    if ours.bits > 8 or ours.hdr:
+        return "has more depth than is compared"
+    if ours.opacity and not _is_same_opacity(ours.opacity, theirs.opacity):
+        return "has transparency that the keeper lacks"
+    if missing := sorted({name for name, _ in ours.metadata - theirs.metadata}):
+        named = ", ".join(missing[:MOST_NAMED]) + " and more" * (len(missing) > MOST_NAMED)
+        return f"has metadata that the keeper lacks: {named}"
+    if file.has_pixels_of(keeper):
+        return None
+    if ours.lossless and not theirs.lossless:
+        return "is lossless, and the keeper is not"
+    if ours.lossless and file.hit.size == keeper.hit.size:
+        return "has other pixels than the keeper"
+    if not theirs.lossless and file.stamp.size > keeper.stamp.size:
+        return "is less compressed than the keeper"
+    return None
+
+
+def _is_same_opacity(ours: bytes, theirs: bytes | None) -> bool:
+    if theirs is None:
+        return False
+    first, second = (np.frombuffer(grid, np.uint8).astype(int) for grid in (ours, theirs))
+    return bool(np.abs(first - second).max() <= SAME_OPACITY)
+
+
+def _picture_objection(file: Holding, keeper: Holding, link: Link) -> str | None:
+    """An edit is somebody's work, and which of two is the edit can't always be told."""
+    if edits := keeping.edits(keeper, file, link):
+        return f"is another version: {', '.join(edits)}"
+    if link.finer[1]:
+        return "has detail that the keeper lacks"
+    if keeping.is_larger(keeper, file, link) and not link.finer[0]:
+        return "has more pixels than the keeper"
+    return None
