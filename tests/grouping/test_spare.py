@@ -5,18 +5,21 @@ import os
 import random
 import shutil
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 import pillow_heif
 import pytest
 from PIL import Image, ImageCms, ImageDraw, ImageFont, ImageOps, PngImagePlugin
 
+from lookalike.web.server import Server
 from tests import solids
 from tests.cli.test_commands import run
 from tests.films import RATE as FPS
 from tests.films import film, shot
 from tests.pictures import poster, save, sidecar
 from tests.sounds import melody, write_film
+from tests.web.serving import Client, ref
 
 FEATURES = ["keypoints", "fingerprint"]
 SIZE, SMALL = (400, 300), (280, 210)
@@ -66,7 +69,7 @@ def test_each_thing_that_only_a_copy_holds_is_named(library, photos):
     with (photos / "data after.jpg").open("ab") as file:
         file.write(b"\0\0\0\x18ftypmp42")
     small.save(photos / "a note.png", pnginfo=notes("seed 1"))
-    small.save(photos / "lossless.png")
+    original.resize((300, 225)).save(photos / "lossless.png")
     small.save(photos / "a print size.jpg", dpi=(600, 600))
     small.convert("CMYK").save(photos / "CMYK.jpg")
     small.save(photos / "further frames.webp", save_all=True, append_images=[poster(2, SMALL)])
@@ -308,26 +311,24 @@ def everything_held(made, library):
     return held
 
 
-def from_the_terminal(library, photos, _):
+def from_the_terminal(library, photos):
     listed = run("duplicates", "--extras", "--copies", "-0", "--library", library.path).stdout
-    return [photos / os.fsdecode(path) for path in listed.split(b"\0")[:-1]]
+    return [Path(os.fsdecode(path)) for path in listed.split(b"\0")[:-1]]
 
 
-def from_the_page(library, _, connect):
-    client = connect(library)
-    client.ask("groups/duplicates")
-    assert client.server.context.grouping["duplicates"].wait(120)
-    firsts = (group["members"][0] for group in client.read("groups/duplicates")["groups"])
-    answers = (client.ask("spare", file=first["file"], item=first["item"]) for first in firsts)
-    return [library.path / path for answer in answers for path in answer["paths"]]
+def from_the_page(library, _):
+    with Server(library) as server, Client(server) as client:
+        client.ask("groups/duplicates")
+        assert server.context.grouping["duplicates"].wait(120)
+        firsts = (group["members"][0] for group in client.read("groups/duplicates")["groups"])
+        answers = [client.ask("spare", **ref(first)) for first in firsts]
+    return [Path(path) for answer in answers for path in answer["paths"]]
 
 
 INTERFACES = {
-    "groups": lambda library, *_: [p for g in library.duplicates() for p in g.spare_paths],
-    "keep": lambda library, photos, _: library.extras(copies=True, keep=photos / "a"),
-    "against": lambda library, photos, _: {
-        p.path for p in library.against(photos / "b") if p.spare
-    },
+    "groups": lambda library, _: [p for g in library.duplicates() for p in g.spare_paths],
+    "keep": lambda library, photos: library.extras(copies=True, keep=photos / "a"),
+    "against": lambda library, photos: {p.path for p in library.against(photos / "b") if p.spare},
     "terminal": from_the_terminal,
     "page": from_the_page,
 }
@@ -335,7 +336,7 @@ SEEDS = int(os.environ.get("LOOKALIKE_TEST_SEEDS", len(INTERFACES)))
 
 
 @pytest.mark.parametrize("seed", range(SEEDS))
-def test_following_any_advice_loses_nothing(library, photos, connect, seed):
+def test_following_any_advice_loses_nothing(library, photos, seed):
     dice = random.Random(seed)
     made = make_family(photos, 2 * seed, dice) | make_family(photos, 2 * seed + 1, dice)
     library.index([photos], FEATURES)
@@ -344,7 +345,7 @@ def test_following_any_advice_loses_nothing(library, photos, connect, seed):
         made[path] = replace(made[path], plain=False)
     before = everything_held(made, library)
     for offer in (list(INTERFACES.values())[seed % len(INTERFACES)], INTERFACES["groups"]):
-        for path in offer(library, photos, connect):
+        for path in offer(library, photos):
             path.unlink()
         library.index()
         assert everything_held(made, library) == before
