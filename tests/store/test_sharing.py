@@ -16,7 +16,7 @@ from lookalike.store import catalogue, readonly
 from lookalike.store.catalogue import DATABASE, Catalogue, scalar
 from lookalike.store.verdicts import Verdicts
 from tests.cli.test_commands import run
-from tests.pictures import fill
+from tests.pictures import fill, poster, save
 from tests.store.failures import OneThread
 
 
@@ -56,6 +56,22 @@ def test_forget_beside_a_long_reader_stalls_nobody_and_claims_nothing(home, tmp_
             assert secret not in library.folders()
             assert scalar(db, "SELECT count(*) FROM file") == before
         assert not holds(home, b"confidential")
+
+
+def test_duplicates_gives_way_to_forget(home, photos, tmp_path):
+    def forget_once(_):
+        if not started:
+            started.append(thread.submit(other.forget, secret))
+            while not (home / catalogue.ERASING).exists() and not started[0].done():
+                time.sleep(0.01)
+
+    secret, started = tmp_path / "confidential", []
+    with OneThread(home) as library, Library(home) as other, ThreadPoolExecutor(1) as thread:
+        shutil.copy(photos / "0.png", secret), save(poster(1), photos / "poster.png")
+        save(poster(1), photos / "poster.jpg"), library.index()
+        groups = library.duplicates(progress=forget_once)
+        assert started[0].result() == 3 and not holds(home, b"confidential")
+        assert {path.parent for group in groups for path in group.paths} == {photos}
 
 
 def test_forget_outwaits_a_search(home, tmp_path):

@@ -14,7 +14,7 @@ from typer import Option
 
 from lookalike.cli import answers, options, terminal
 from lookalike.cli.filtering import filtered
-from lookalike.cli.terminal import count, say, show
+from lookalike.cli.terminal import count, one_line, say, show
 from lookalike.cli.wording import heading, notes, pairing_note, spans
 from lookalike.errors import UsageError
 from lookalike.grouping.groups import Groups, Pairing
@@ -140,11 +140,11 @@ def _show_groups(
         for group in groups:
             show(heading(group), "bold")
             for member, note in zip(group.members, notes(group), strict=True):
-                show(f"  {member.path}" + f"  ({note})" * bool(note))
+                show(f"  {one_line(member.path)}" + f"  ({note})" * bool(note))
         for stretch in groups.stretches:
             show(f"Shared {stretch.medium}", "bold")
             for path, span in zip(stretch.paths, spans(stretch), strict=True):
-                show(f"  {path}  ({span})")
+                show(f"  {one_line(path)}  ({span})")
     answers.warn_if_partial(library, groups.coverage, bool(groups))
     if groups.unverified:
         say(
@@ -195,8 +195,8 @@ def _show_pairings(pairings: Sequence[Pairing], json: bool, as_csv: bool) -> Non
     else:
         for relation, path, match, note, _ in rows:
             show(
-                f"{relation:11}  {path}"
-                + f"  ->  {match}" * bool(match)
+                f"{relation:11}  {one_line(path)}"
+                + f"  ->  {one_line(match)}" * bool(match)
                 + f"  ({note})" * bool(note)
             )
     closest = {pairing.path: pairing.relation for pairing in reversed(pairings)}

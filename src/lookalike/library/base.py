@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Self, TypeVar, cast
 
 import platformdirs
 
-from lookalike.errors import UsageError
+from lookalike.errors import BusyError, UsageError
 from lookalike.ingest.report import Progress
 from lookalike.paths import PathLike, as_paths
 from lookalike.retrieval.filtering.filters import Filters
@@ -21,6 +21,10 @@ from lookalike.store.segments import Segments
 T = TypeVar("T")
 Tell = Callable[[Progress], None]
 Paths = PathLike | Iterable[PathLike]
+
+
+class _Outdated(BaseException):
+    """Like Ctrl-C, which a long job takes at any report of its progress."""
 
 
 class Base:
@@ -53,6 +57,24 @@ class Base:
     def _sources(self, *, lazily: bool = False) -> Iterator[Sources]:
         with self._catalogue.reading() as db:
             yield Sources(db, self.path, self._segments, self._indexes, lazily=lazily)
+
+    def _giving_way(self, job: Callable[[Tell], T], progress: Tell | None) -> T:
+        """The result of a long read. It begins anew when something is erased, as it would keep the
+        old rows in the library's files.
+        """
+
+        def tell(state: Progress) -> None:
+            if self._catalogue.erasure() not in (None, known):
+                raise _Outdated
+            if progress:
+                progress(state)
+
+        while True:
+            known = self._catalogue.erasure()
+            with suppress(_Outdated):
+                return job(tell)
+            with suppress(BusyError):  # other long jobs must let go too
+                self._catalogue.finish_erasing()
 
     def _ask(self, question: Callable[[Sources], T]) -> T:
         """The answer of what reads only a little of the segments, so that only that is tested."""

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 from lookalike.errors import UsageError
 from lookalike.features import describe
 from lookalike.grouping.groups import COMPARED, Group, Groups, Pairing
-from lookalike.library.base import Paths, Tell
+from lookalike.library.base import Paths, T, Tell, repeatable
 from lookalike.library.indexing import Indexing
 from lookalike.paths import PathLike, as_paths
 from lookalike.retrieval.asking.examples import file_id
@@ -30,8 +29,7 @@ class Grouping(Indexing):
 
         `similar` adds groups of bursts and retakes.
         """
-        with self._grouper(progress, filters) as grouper:
-            return grouper.duplicates(similar)
+        return self._group(lambda grouper: grouper.duplicates(similar), progress, filters)
 
     def extras(
         self,
@@ -50,13 +48,11 @@ class Grouping(Indexing):
         for folder in protected:
             if not folder.is_dir():  # a slip here would protect nothing
                 raise UsageError(f"There is no folder {folder} to keep.")
-        with self._grouper(progress, filters) as grouper:
-            return grouper.extras(copies, protected)
+        return self._group(lambda grouper: grouper.extras(copies, protected), progress, filters)
 
     def spare_now(self, group: Group) -> list[Path]:
         """Those of a group's `spare_paths` that could still go. The files are hashed again."""
-        with self._grouper(None, {}) as grouper:
-            return grouper.spare_now(group)
+        return self._group(lambda grouper: grouper.spare_now(group), None, {})
 
     def against(
         self,
@@ -76,8 +72,9 @@ class Grouping(Indexing):
             specs = [describe(f) for f in sources.choose(None) if f.name in COMPARED]
         with tempfile.TemporaryDirectory() as scratch, type(self)(scratch) as card:
             skipped = card.index([path], specs or ["fingerprint"], progress=progress).skipped
-            with self._grouper(progress, filters, path) as grouper, card._sources() as theirs:
-                pairings = grouper.against(Shelf(theirs, Condition()), similar)
+            with card._sources() as theirs:
+                shelf = Shelf(theirs, Condition())
+                pairings = self._group(lambda g: g.against(shelf, similar), progress, filters, path)
         pairings += [Pairing(s.path, "skipped", None, (s.reason,)) for s in skipped]
         return [*pairings, *unexamined(path, {pairing.path for pairing in pairings})]
 
@@ -91,18 +88,24 @@ class Grouping(Indexing):
 
     def clusters(self, *, progress: Tell | None = None, **filters: Unpack[Filters]) -> Groups:
         """Groups of pictures of one object or place, each with its most typical first."""
-        with self._grouper(progress, filters) as grouper:
-            return grouper.clusters()
+        return self._group(lambda grouper: grouper.clusters(), progress, filters)
 
-    @contextmanager
-    def _grouper(
-        self, progress: Tell | None, filters: Filters, outside: Path | None = None
-    ) -> Iterator[Grouper]:
+    def _group(
+        self,
+        ask: Callable[[Grouper], T],
+        progress: Tell | None,
+        filters: Filters,
+        outside: Path | None = None,
+    ) -> T:
         from lookalike.grouping.corpus import Shelf  # loads OpenCV and Numba
         from lookalike.grouping.service import Grouper
 
-        with self._sources() as sources:
-            passing = condition_of(sources, filters)
-            if outside:
-                passing = passing.outside(sources.db, outside)
-            yield Grouper(self._catalogue, Shelf(sources, passing), progress or (lambda _: None))
+        def job(tell: Tell) -> T:
+            with self._sources() as sources:
+                passing = condition_of(sources, filters)
+                if outside:
+                    passing = passing.outside(sources.db, outside)
+                return ask(Grouper(self._catalogue, Shelf(sources, passing), tell))
+
+        filters = repeatable(filters)
+        return self._giving_way(job, progress)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import csv
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from lookalike.errors import UnreadableError, UsageError, reason
 from lookalike.media import tables
+from lookalike.media.writing import new_file
 
 LABELS = ("path", "page", "time")
 FLOAT = "<f4"
@@ -37,15 +38,16 @@ def read(path: Path) -> tuple[ArrayLike, list[Label]]:
 
 
 def write(path: Path, rows: Iterable[tuple[Label, NDArray[Any]]]) -> int:
-    """A row at a time, to new files, which are removed again on failure. Counts the rows."""
+    """A row at a time, to new files, which appear only when whole. Counts the rows."""
     is_npy, rest, count = _is_npy(path), iter(rows), 0
     if (first := next(rest, None)) is None:
         raise UsageError("There are no vectors to export.")
     width = len(first[1])
     with ExitStack() as stack:
-        table = stack.enter_context(_new(path.with_suffix(".csv") if is_npy else path, text=True))
+        name = path.with_suffix(".csv") if is_npy else path
+        table = stack.enter_context(new_file(name, "utf-8-sig"))  # or Excel garbles accents
         tables.write_csv(table, [[*LABELS, *(f"v{n}" for n in range(0 if is_npy else width))]])
-        if matrix := is_npy and stack.enter_context(_new(path, text=False)):
+        if matrix := is_npy and stack.enter_context(new_file(path)):
             _write_header(matrix, 0, width)
         for label, vector in chain([first], rest):
             cells = ["" if part is None else str(part) for part in label]
@@ -126,23 +128,6 @@ def _label(path: Path, line: int, cells: Sequence[str], places: Sequence[int | N
             f"Line {line} of {path}: a page is a whole number, and a time is in seconds."
         ) from None
     return Label(name, None if page is None else int(page), time)
-
-
-@contextmanager
-def _new(path: Path, *, text: bool) -> Iterator[Any]:
-    try:
-        # Without the mark, Excel garbles accents.
-        file = path.open("x", encoding="utf-8-sig", newline="") if text else path.open("xb")
-        try:
-            with file:
-                yield file
-        except BaseException:
-            path.unlink()
-            raise
-    except FileExistsError:
-        raise UsageError(f"{path} exists already.") from None
-    except OSError as error:
-        raise UsageError(f"{path} can't be written: {error.strerror}.") from error
 
 
 def _write_header(file: IO[bytes], rows: int, width: int) -> None:

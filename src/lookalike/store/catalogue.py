@@ -100,6 +100,12 @@ class Catalogue:
             db.executescript("PRAGMA incremental_vacuum")
         self.finish_erasing()
 
+    def erasure(self) -> int | None:
+        """When a `shrink` began that readers keep from ending, if there is one."""
+        with suppress(OSError):
+            return (self.folder / ERASING).stat().st_mtime_ns
+        return None
+
     def finish_erasing(self) -> None:
         """Return once no file holds the rows that were deleted before a `shrink`, or raise."""
         deadline = time.monotonic() + ERASE_SECONDS
