@@ -56,6 +56,7 @@ def test_mute_copies_are_linked_but_do_not_join_two_sound_tracks(library, photos
     write_film(photos / "tone.mkv", FRAMES, tone(5), fps=FPS)
     groups = grouped(duplicates(library, photos))
     assert {"mute.mp4", "silent.mkv"} < {name for group in groups for name in group}
+    assert not any({"noise.mkv", "tone.mkv"} <= set(group) for group in groups)
     assert len(found[0].links) == 5 and set(found[0].stretches) == found[0].distinct
     assert len(found[0].distinct) == 1
 

@@ -10,12 +10,12 @@ from pathlib import Path
 
 from lookalike import timecode
 from lookalike.grouping import holdings, keeping, spare
-from lookalike.grouping.comparing import Relations
 from lookalike.grouping.corpus import Shelf
 from lookalike.grouping.films import Shared
 from lookalike.grouping.groups import Pairing
 from lookalike.grouping.holdings import Holding
 from lookalike.grouping.links import Link
+from lookalike.grouping.relations import Relations
 from lookalike.ingest import names
 from lookalike.store import apart, columns, contents, tags
 from lookalike.store.catalogue import Db

@@ -9,12 +9,12 @@ from pathlib import Path
 
 from lookalike.geometry import Box
 from lookalike.grouping import holdings, keeping, spare
-from lookalike.grouping.comparing import Pair, Relations
 from lookalike.grouping.corpus import Shelf
 from lookalike.grouping.groups import Group, Member, Stretch
 from lookalike.grouping.holdings import Holding
 from lookalike.grouping.keeping import Ranking
 from lookalike.grouping.links import Link
+from lookalike.grouping.relations import Pair, Relations
 from lookalike.grouping.sets import Sets
 from lookalike.grouping.spare import Advice
 from lookalike.ingest.report import Progress
@@ -119,7 +119,7 @@ class Duplicates:
             if link.is_copy and self._files[first] and self._files[second]
         }
         self._graph.clear()
-        pictures: Sets[int] = Sets()
+        pictures = Sets()
         for (first, second), link in copies.items():
             self._graph[first][second], self._graph[second][first] = link, link.reversed()
             if link.is_whole:
@@ -162,7 +162,7 @@ class Duplicates:
         """Files that must not share a group, even where a third resembles both."""
         for first, second in self._distinct:
             yield from ((a.id, b.id) for a, b in product(self._files[first], self._files[second]))
-        linked: Sets[int] = Sets()
+        linked = Sets()
         for pair in copies:
             linked.join(*pair)
         for contents in linked.groups():
@@ -171,7 +171,7 @@ class Duplicates:
                 pairs = combinations(dated, 2)
                 yield from ((a.id, b.id) for a, b in pairs if keeping.taken_apart(a, b))
 
-    def _join(self, pair: Pair, sets: Sets[int]) -> None:
+    def _join(self, pair: Pair, sets: Sets) -> None:
         ours, theirs = ({sets.leader(f.id) for f in self._files[content]} for content in pair)
         for first, second in product(sorted(ours), sorted(theirs)):
             sets.join(first, second)
@@ -192,7 +192,7 @@ class Duplicates:
             sum(advice[file].bytes for file in ranking.files),
         )
 
-    def _parts(self, copies: dict[Pair, Link], sets: Sets[int]) -> Iterator[tuple[Pair, Link]]:
+    def _parts(self, copies: dict[Pair, Link], sets: Sets) -> Iterator[tuple[Pair, Link]]:
         """Links from a part to a picture that has more, unless that picture is a collage.
 
         It is one if different things are parts of it in different places. And a part joins only one
@@ -234,7 +234,7 @@ def _apart(first: Box, second: Box) -> bool:
     )
 
 
-def _gather(files: Sequence[Holding], sets: Sets[int]) -> None:
+def _gather(files: Sequence[Holding], sets: Sets) -> None:
     """Put copies in as few sets as what must stay apart allows."""
     firsts: list[int] = []
     for file in files:

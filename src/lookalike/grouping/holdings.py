@@ -151,8 +151,8 @@ def file_sets(folder: Path) -> dict[Path, frozenset[Path]]:
             names = [entry.name for entry in entries if not entry.is_dir()]
     except OSError:
         return {}
-    related: Sets[str] = Sets()
-    for pair in sidecars.related_names(names):
-        related.join(*pair)
-    sets = (frozenset(folder / name for name in group) for group in related.groups())
+    related, numbers = Sets(), {name: number for number, name in enumerate(names)}
+    for first, second in sidecars.related_names(names):
+        related.join(numbers[first], numbers[second])
+    sets = (frozenset(folder / names[number] for number in group) for group in related.groups())
     return {path: file_set for file_set in sets for path in file_set}

@@ -9,13 +9,21 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lookalike.errors import LibraryError
-from lookalike.grouping import against, clusters, comparing, holdings, identities, sounds
-from lookalike.grouping.comparing import Relations
+from lookalike.grouping import (
+    against,
+    clusters,
+    comparing,
+    confirming,
+    holdings,
+    identities,
+    sounds,
+)
 from lookalike.grouping.corpus import Corpus, Shelf
 from lookalike.grouping.duplicates import Duplicates, Judge
 from lookalike.grouping.groups import COMPARED, SEEN, Group, Groups, Pairing
 from lookalike.grouping.judging import StillJudge
 from lookalike.grouping.links import Link
+from lookalike.grouping.relations import Relations
 from lookalike.ingest import names
 from lookalike.ingest.report import Progress
 from lookalike.retrieval.locating.locator import Locator
@@ -33,9 +41,12 @@ class Grouper:
 
     def duplicates(self, similar: bool) -> Groups:
         corpus = Corpus([self.shelf], comparing.SINGLE)
-        with self._verdicts(corpus) as verdicts:
-            relations = comparing.compare(corpus, verdicts, self.tell)
-            self._add_other_kinds(corpus.shelves, relations)
+        with (
+            self._verdicts(corpus) as verdicts,
+            Verdicts(self.catalogue, confirming.METHOD) as confirmed,
+        ):
+            relations = comparing.compare(corpus, verdicts, self.tell, confirmed)
+            self._add_other_kinds(corpus.shelves, relations, confirmed)
             found = self._duplicates(relations, StillJudge(corpus, verdicts))
             groups = found.groups() + (found.similar() if similar else [])
         return Groups(
@@ -47,7 +58,8 @@ class Grouper:
 
     def extras(self, copies: bool, keep: Sequence[Path]) -> list[Path]:
         if copies:
-            corpus = Corpus([self.shelf], comparing.SINGLE)
+            stills = replace(self.shelf, condition=self.shelf.condition.of_kinds(["image"]))
+            corpus = Corpus([stills], comparing.SINGLE)  # of other kinds, only identical files go
             with self._verdicts(corpus) as verdicts:
                 relations = comparing.compare(corpus, verdicts, self.tell)
                 judge = StillJudge(corpus, verdicts)
@@ -96,8 +108,10 @@ class Grouper:
                 files.mark_changed(db, [file.hit.file for file in found.changed])
         return found
 
-    def _add_other_kinds(self, shelves: Sequence[Shelf], relations: Relations) -> None:
-        sounds.compare(shelves, relations, self.tell)
+    def _add_other_kinds(
+        self, shelves: Sequence[Shelf], relations: Relations, confirmed: Verdicts | None = None
+    ) -> None:
+        sounds.compare(shelves, relations, self.tell, confirmed)
         relations.links.update(dict.fromkeys(identities.equal(shelves), Link(True)))
 
     def _coverage(self, corpus: Corpus, others: bool = False) -> Coverage | None:

@@ -4,30 +4,27 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Generic, TypeVar
-
-T = TypeVar("T", int, str)
 
 
-class Sets(Generic[T]):
-    def __init__(self, apart: Iterable[tuple[T, T]] = ()) -> None:
-        self._leaders: dict[T, T] = {}
-        self._members: dict[T, set[T]] = {}
-        self._shunned: defaultdict[T, set[T]] = defaultdict(set)  # by leader
+class Sets:
+    def __init__(self, apart: Iterable[tuple[int, int]] = ()) -> None:
+        self._leaders: dict[int, int] = {}
+        self._members: dict[int, set[int]] = {}
+        self._shunned: defaultdict[int, set[int]] = defaultdict(set)  # by leader
         for first, second in apart:
             self._shunned[first].add(second)
             self._shunned[second].add(first)
 
-    def leader(self, member: T) -> T:
+    def leader(self, member: int) -> int:
         return self._leaders.get(member, member)
 
-    def together(self, first: T, second: T) -> bool:
+    def together(self, first: int, second: int) -> bool:
         return self.leader(first) == self.leader(second)
 
-    def of(self, member: T) -> set[T]:
+    def of(self, member: int) -> set[int]:
         return self._members.get(self.leader(member), {member})
 
-    def join(self, first: T, second: T) -> bool:
+    def join(self, first: int, second: int) -> bool:
         """Whether they now share a set."""
         small, large = sorted(map(self.leader, (first, second)), key=lambda one: len(self.of(one)))
         if small != large and self._shunned[small].isdisjoint(self.of(large)):
@@ -37,6 +34,6 @@ class Sets(Generic[T]):
             self._shunned[large] |= self._shunned.pop(small)
         return self.together(first, second)
 
-    def groups(self) -> list[list[T]]:
+    def groups(self) -> list[list[int]]:
         """The sets of two or more."""
         return sorted(map(sorted, self._members.values()))
