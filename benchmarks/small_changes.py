@@ -128,7 +128,9 @@ def accuracy(paths, chance):
         for original, changed in sources:
             found = judged(original, copy(original))
             counts.update(
-                copies=int(found.same), finer=int(found.finer[0]), coarser=int(found.finer[1])
+                copies=int(found.same),
+                finer=int(found.detail.finer[0]),
+                coarser=int(found.finer[1]),
             )
             for change, image in changed.items():
                 counts[f"missed {change}"] += int(judged(original, copy(image)).same)

@@ -139,7 +139,7 @@ def test_the_original_is_kept_before_what_was_made_from_it(library, photos):
     originals = ["1.jpg", "2.jpg", "3.heic", "4.jpg", "5.jpg", "6.jpg", "7.png"]
     assert sorted(group.paths[0].name for group in groups) == originals
     spare = {path.name for path in library.extras(copies=True)}
-    assert {"4b.jpg", "6b.png", "7b.jpg"} <= spare <= {"4b.jpg", "5b.jpg", "6b.png", "7b.jpg"}
+    assert spare == {"4b.jpg", "5b.jpg", "6b.png", "7b.jpg"}
 
 
 def test_a_cut_off_file_is_not_the_keeper(library, photos):

@@ -45,7 +45,7 @@ def index(
     quick: Annotated[
         bool, Option("--quick", help="Read only the intra frames of video; a later run refines it.")
     ] = False,
-    retry: Annotated[bool, Option("--retry", help="Read skipped files again.")] = False,
+    retry: Annotated[bool, Option("--retry", help="Read skipped and damaged files again.")] = False,
     library: options.LibraryPath = None,
     json: options.Json = False,
 ) -> None:

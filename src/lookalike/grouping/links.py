@@ -27,6 +27,7 @@ class Link:
     grey: tuple[bool, ...] = (False, False)
     toned: bool = False
     finer: tuple[bool, ...] = (False, False)  # holds detail, in the overlap, that the other lacks
+    enlarged: tuple[bool, ...] = (False, False)  # is an enlargement of the other
 
     @classmethod
     def load(cls, fields: dict[str, Any]) -> Link:
@@ -42,7 +43,7 @@ class Link:
     def reversed(self) -> Link:
         matrix = tuple(np.linalg.inv(self.array).ravel().tolist())
         surrounds, grey, finer = self.surrounds[::-1], self.grey[::-1], self.finer[::-1]
-        return Link(self.same, matrix, surrounds, grey, self.toned, finer)
+        return Link(self.same, matrix, surrounds, grey, self.toned, finer, self.enlarged[::-1])
 
     def then(self, other: Link) -> Link:
         """Through the second of this to the second of `other`. What is lost stays lost."""

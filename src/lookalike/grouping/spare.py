@@ -245,6 +245,6 @@ def _picture_objection(file: Holding, keeper: Holding, link: Link) -> str | None
         return f"is another version: {', '.join(edits)}"
     if link.finer[1]:
         return "has detail that the keeper lacks"
-    if keeping.is_larger(keeper, file, link) and not link.finer[0]:
+    if keeping.is_larger(keeper, file, link) and not (link.finer[0] or link.enlarged[1]):
         return "has more pixels than the keeper"
     return None

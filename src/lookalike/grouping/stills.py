@@ -56,7 +56,7 @@ def judge(corpus: Corpus, first: int, second: int) -> Link | None:
     elif by_points is None:
         return None
     grey, toned = tuple(map(bool, found.grey)), bool(found.toned)
-    link = Link(bool(found.same), _flat(found.matrix), found.surrounds, grey, toned, found.finer)
+    link = Link(bool(found.same), _flat(found.matrix), found.surrounds, grey, toned, *found.detail)
     return replace(link, surrounds=(_surround(link.reversed()), _surround(link)))
 
 

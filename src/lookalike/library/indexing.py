@@ -40,8 +40,8 @@ class Indexing(Base):
 
         `features` is remembered for the library, and `exclude` and `detail` for the folders.
         `quick` reads only the intra frames of new videos, which a later full run refines.
-        `retry` reads skipped files again. The workers of a Dask `scheduler`, or an `executor`, take
-        the place of the worker processes.
+        `retry` reads skipped and damaged files again. The workers of a Dask `scheduler`, or an
+        `executor`, take the place of the worker processes.
         If this is interrupted, what was done is kept, and the next call does the rest.
         """
         given = as_paths(folders)

@@ -6,6 +6,8 @@ can at most double a coefficient, and sharpening only scales it: neither makes o
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
@@ -31,14 +33,47 @@ LEAST_LOST = 0.05  # of the significant coefficients
 LEAST_LOST_BY_SIZE = 0.025  # if the other is smaller: in doubt, the larger may be the original
 FEWEST = 400  # coefficients that a share is taken of, so that a stray few are no detail
 SMALLER = 0.95  # in scale
+LEAST_ENLARGEMENT = 1.45  # below this scale, a soft original looks the same as an enlargement
+SHARP = 0.2  # share of the significant coefficients that lie in the top octave
+MOST_ADDED = 0.15  # of that share; an original adds 0.3 or more to its reduction
 
 
-def finer(pair: Aligned) -> tuple[bool, bool]:
-    """Whether each holds detail that the other lacks."""
+class Detail(NamedTuple):
+    """Each field is of the first picture, then the second."""
+
+    finer: tuple[bool, bool] = (False, False)  # holds detail that the other lacks
+    enlarged: tuple[bool, bool] = (False, False)  # is an enlargement of the other
+
+
+def compare(pair: Aligned) -> Detail:
+    """Which of two pictures is finer, and which is an enlargement."""
     back = pair.reversed()
     first, second = lost_share(pair), lost_share(back)
+    enlarged = _is_enlarged(back, first), _is_enlarged(pair, second)
     # A heavy loss leaves traces of its own, such as blocks and ripples, which are no detail.
-    return first > max(_least_lost(pair), second / 2), second > max(_least_lost(back), first / 2)
+    finer = (
+        first > max(_least_lost(pair), second / 2) and not enlarged[0],
+        second > max(_least_lost(back), first / 2) and not enlarged[1],
+    )
+    return Detail(finer, enlarged)
+
+
+def _is_enlarged(from_smaller: Aligned, added: float) -> bool:
+    """Whether the first is sharp, and yet the far larger second has `added` next to nothing."""
+    if from_smaller.scale < LEAST_ENLARGEMENT or not (windows := from_smaller.patches()):
+        return False
+    coefficients = _coefficients([grey_of(from_smaller.own(window)) for window in windows])
+    significant = _significant(coefficients, SIGNIFICANT)
+    top_octave = significant[:, np.maximum(DOWN, ACROSS) >= BLOCK / 2]
+    sharpness = top_octave.sum() / max(significant.sum(), FEWEST)
+    return bool(sharpness >= SHARP and added < MOST_ADDED * sharpness)
+
+
+def _significant(coefficients: Pixels, least: Pixels) -> Pixels:
+    """A mask of those that are larger than `least`, and than ringing."""
+    strength = np.linalg.norm(coefficients[:, DOWN + ACROSS > 0], axis=1)[:, None, None]
+    is_large = np.abs(coefficients) > np.maximum(least, RINGING * strength)
+    return np.asarray(is_large & (DOWN + ACROSS > 1))
 
 
 def _least_lost(pair: Aligned) -> float:
@@ -52,9 +87,7 @@ def lost_share(pair: Aligned) -> float:
     patches = [pair.own(window) for window in windows]
     ours = _coefficients([grey_of(patch) for patch in patches])
     beyond = np.maximum(DOWN, ACROSS) >= BLOCK * pair.scale
-    strength = np.linalg.norm(ours[:, DOWN + ACROSS > 0], axis=1)[:, None, None]
-    least = np.maximum(np.where(beyond, FAINT, SIGNIFICANT), RINGING * strength)
-    significant = (np.abs(ours) > least) & (DOWN + ACROSS > 1)
+    significant = _significant(ours, np.where(beyond, FAINT, SIGNIFICANT))
     lost = []
     for how, blur in RESAMPLINGS:
         others = [pair.other(window, how, blur) for window in windows]

@@ -18,6 +18,7 @@ import numpy as np
 
 from lookalike.geometry import Box
 from lookalike.matching import changes, detail, outlines
+from lookalike.matching.detail import Detail
 from lookalike.matching.outlines import Matrix
 from lookalike.matching.registration import (
     BORDER_NOISE,
@@ -43,6 +44,7 @@ __all__ = ["SIDE", "Comparison", "compare", "confirm", "is_blank", "may_be_same"
 Surround = Literal["none", "plain", "picture"]
 Sizes = tuple[tuple[float, float], tuple[float, float]]
 
+NO_DETAIL = Detail()
 SIDE = 512  # the extent at which `compare` wants pictures
 GRID, SCREEN_GRID = 256, 64  # the extents at which overlaps are compared
 MOST_SCREENED_CHANGE = 2.5  # the harshest edits leave under 2
@@ -63,7 +65,7 @@ class Comparison:
     toned: bool  # brightness, contrast or colour clearly differs
     grey: tuple[bool, bool]
     boxes: Boxes  # that were compared: each picture inside its border
-    finer: tuple[bool, bool] = (False, False)  # known only at full resolution
+    detail: Detail = NO_DETAIL  # known only at full resolution
 
 
 def is_blank(picture: Pixels) -> bool:
@@ -133,7 +135,7 @@ def confirm(first: Pixels, second: Pixels, found: Comparison) -> Comparison:
             (pair, pair.reversed()), found.surrounds, found.boxes[::-1], strict=True
         )
     )
-    return replace(found, matrix=matrix, surrounds=(ours, theirs), finer=detail.finer(pair))
+    return replace(found, matrix=matrix, surrounds=(ours, theirs), detail=detail.compare(pair))
 
 
 def _clear_of_borders(matrix: Matrix, boxes: Boxes) -> outlines.Polygon:

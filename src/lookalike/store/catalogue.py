@@ -301,7 +301,9 @@ class ReadOnlyCatalogue(Catalogue):
 def connect(file: Path | None, query: str = "", first: str = "") -> Db:
     """With no file, a temporary database. `query` is that of its URI, and `first` is SQL."""
     uri = f"{file.absolute().as_uri()}?{query}" if file else ""
-    db = sqlite3.connect(uri, BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True)
+    db = sqlite3.connect(
+        uri, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+    )
     db.executescript(
         f"{first}; PRAGMA foreign_keys = ON; PRAGMA recursive_triggers = ON;"
         "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import io
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from lookalike.features.base import Feature, MetricFeature, TextFeature, VectorF
 from lookalike.indexes.vectors import Vectors, unit_rows
 from lookalike.ingest.items import THUMBNAIL, thumbnail
 from lookalike.matching import ridge
+from lookalike.media.digests import content_digest
 from lookalike.media.kinds import PICTURES
 from lookalike.media.picture import Picture
 from lookalike.retrieval.asking.examples import Example
@@ -78,8 +78,7 @@ def mark(sources: Sources, example: Example, wanted: bool) -> Mark:
         position = marks.WHOLE if timed or len(example.items(db)) > 1 else position
         return Mark(wanted, digest, position, contents.thumbnail(db, item) or b"", values)
     small = thumbnail(example.part(THUMBNAIL)[0])
-    with example.path.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").digest()
+    digest = content_digest(example.path)
     # The position that its item will have, if it is ever indexed.
     position = (example.page or 1) - 1 if example.at is None else round(1000 * example.at)
     return Mark(
