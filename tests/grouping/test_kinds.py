@@ -34,7 +34,7 @@ def test_copies_of_a_sound_are_grouped_and_never_spare(library, photos, tmp_path
         "retagged.flac": ("other tags",),
         "trimmed.wav": ("shorter", "converted to WAV", "other tags"),
     }
-    assert group.spare_bytes == sum(path.stat().st_size for path in group.paths[1:])
+    assert group.spare_bytes == (photos / "song.mp3").stat().st_size
     [extra] = library.extras(copies=True)
     assert extra.suffix == ".mp3"
     write_sheet(library, groups, tmp_path / "sheet.html")

@@ -118,9 +118,9 @@ NO_LOSSES = {
 def test_only_lost_detail_makes_the_original_finer(name):
     original = with_noise(poster(5, (400, 320)), 0)
     copy = (LOSSES | NO_LOSSES)[name](original)
-    assert confirmed(original, copy).finer == (name in LOSSES, False)
+    assert confirmed(original, copy).detail.finer == (name in LOSSES, False)
     found = confirmed(copy, original)
-    assert found.same and found.finer == (False, name in LOSSES)
+    assert found.same and found.detail.finer == (False, name in LOSSES)
 
 
 @pytest.mark.parametrize("size", [(1, 1), (300, 2), (13, 13), (14, 500), (49, 57)])

@@ -41,7 +41,6 @@ class Duplicates:
         self._apart = apart.kept_apart(shelf.sources.db)
         self._links, self._distinct = dict(relations.links), set(relations.distinct)
         self._graph: defaultdict[int, dict[int, Link]] = defaultdict(dict)
-        self._judged: set[Pair] = set()
         self._rankings = self._group()
         while self._compare_with_keepers():
             self._rankings = self._group()
@@ -142,21 +141,22 @@ class Duplicates:
 
         Likeness does not pass along a chain: two invoices can both be copies of one thumbnail.
         """
-        learnt = False
+        linked, refuted = {}, set()
         for done, ranking in enumerate(self._rankings, 1):
             keeper = ranking.files[0].content
             routes = keeping.routes(keeper, self._graph)
-            for content in {file.content for file in ranking.files} - {keeper}:
-                pair = keeper, content
-                if pair in self._judged or content in self._graph[keeper]:
-                    continue
-                self._judged.add(pair)
-                if link := routes[content].is_whole and self._judge(*pair):
-                    learnt, self._links[pair] = True, link
-                    if not link.same:
-                        self._distinct.add(pair)
+            others = {file.content for file in ranking.files} - {keeper, *self._graph[keeper]}
+            for other in sorted(others):
+                link = routes[other].is_whole and self._judge(keeper, other)
+                if link and link.is_copy:
+                    linked[keeper, other] = link
+                elif link and not link.same:
+                    refuted.add((keeper, other))
             self._tell(Progress("Comparing with keepers", done, len(self._rankings)))
-        return learnt
+        self._links |= linked
+        if not linked:  # else the new links may yet show that another is the keeper
+            self._distinct |= refuted
+        return bool(linked or refuted)
 
     def _known_to_differ(self, copies: dict[Pair, Link]) -> Iterator[Pair]:
         """Files that must not share a group, even where a third resembles both."""

@@ -227,8 +227,6 @@ def _inventory_objection(file: Holding, keeper: Holding) -> str | None:
         return "is lossless, and the keeper is not"
     if ours.lossless and file.hit.size == keeper.hit.size:
         return "has other pixels than the keeper"
-    if not theirs.lossless and file.stamp.size > keeper.stamp.size:
-        return "is less compressed than the keeper"
     return None
 
 
@@ -245,6 +243,10 @@ def _picture_objection(file: Holding, keeper: Holding, link: Link) -> str | None
         return f"is another version: {', '.join(edits)}"
     if link.finer[1]:
         return "has detail that the keeper lacks"
-    if keeping.is_larger(keeper, file, link) and not (link.finer[0] or link.enlarged[1]):
+    if link.finer[0] or link.enlarged[1] or file.has_pixels_of(keeper):
+        return None
+    if keeping.is_larger(keeper, file, link):
         return "has more pixels than the keeper"
+    if not keeper.inventory.lossless and file.stamp.size > keeper.stamp.size:
+        return "is less compressed than the keeper"
     return None

@@ -48,6 +48,7 @@ NO_DETAIL = Detail()
 SIDE = 512  # the extent at which `compare` wants pictures
 GRID, SCREEN_GRID = 256, 64  # the extents at which overlaps are compared
 MOST_SCREENED_CHANGE = 2.5  # the harshest edits leave under 2
+CHANGE_WEIGHT = 1 / 9  # beside motion; low, as JPEG changes the grey at edges of vivid colour
 TONED = 4  # levels of mean difference
 MOST_RECOLORING = 40  # levels of Cr or Cb
 SLIVER = 0.02  # share of a picture's area that is too little for `compare` to call a surround
@@ -216,7 +217,7 @@ def _is_explained(left: Residuals, toned: float, leeway: float) -> bool:
     allowed += 0.4 * min(left.noise, 0.45)
     allowed += 0.006 * min(toned, 15)
     allowed += 0.2 * min(left.sharpening, 0.5)
-    return max(left.motion, left.change / 6) < leeway * allowed
+    return max(left.motion, left.change * CHANGE_WEIGHT) < leeway * allowed
 
 
 def _leeway(sizes: Sizes, matrix: Matrix) -> float:
