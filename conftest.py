@@ -1,5 +1,28 @@
 import os
+import re
+
+import pytest
 
 # Tests run on every core already, and a library's idle threads would spin on them.
 for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
     os.environ.setdefault(name, "1")
+
+# The only things that CI may lack.
+EXCUSED = re.compile(r"needs a GPU|Can't download the model \S+ \(.*\b40[134]\b")
+
+
+def _fail_if_skipped(report):
+    """In CI a skip would hide a broken install or downloader."""
+    if os.environ.get("CI") and report.skipped and not EXCUSED.search(reason := report.longrepr[2]):
+        report.outcome, report.longrepr = "failed", f"CI allows no such skip. {reason}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _fail_if_skipped((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _fail_if_skipped((yield))
