@@ -12,6 +12,7 @@ import pillow_heif
 import pytest
 from PIL import Image, ImageCms, ImageDraw, ImageFont, ImageOps, PngImagePlugin
 
+from lookalike.grouping import spare
 from lookalike.web.server import Server
 from tests import solids
 from tests.cli.test_commands import run
@@ -138,15 +139,19 @@ def test_the_original_is_kept_before_what_was_made_from_it(library, photos):
     groups = library.duplicates()
     originals = ["1.jpg", "2.jpg", "3.heic", "4.jpg", "5.jpg", "6.jpg", "7.png"]
     assert sorted(group.paths[0].name for group in groups) == originals
-    spare = {path.name for path in library.extras(copies=True)}
-    assert spare == {"4b.jpg", "5b.jpg", "6b.png", "7b.jpg"}
+    offered = {path.name for path in library.extras(copies=True)}
+    assert offered == {"4b.jpg", "5b.jpg", "6b.png", "7b.jpg"}
 
 
-def test_a_cut_off_file_is_not_the_keeper(library, photos):
+@pytest.mark.parametrize("recorded", [True, False])
+def test_a_cut_off_file_is_not_the_keeper(library, photos, recorded):
     poster(1, SIZE).save(data := io.BytesIO(), "JPEG", quality=95, progressive=True)
     (photos / "cut.jpg").write_bytes(data.getvalue()[: data.tell() * 9 // 10])
     save(poster(1, SIZE).resize(SMALL), photos / "small.jpg")
     library.index([photos], FEATURES)
+    if not recorded:  # as in a library of format 1
+        with library._catalogue.writing() as db:
+            db.execute("UPDATE content SET damaged = 0")
     [group] = library.duplicates()
     assert (group.paths[0].name, group.reasons) == ("small.jpg", ("not damaged",))
     assert "damaged" in group.members[1].differences and not group.spare_bytes
@@ -207,6 +212,45 @@ def test_a_models_texture_stays(library, photos):
         model.write_text("mtllib look.mtl\n" + model.read_text())
     library.index([photos], ["fingerprint", "mesh"])
     assert len(library.duplicates()) == 2 and library.extras() == []
+    card = shutil.copytree(photos / "two", photos.with_name("card"))
+    for folder in (card, photos / "two"):
+        answers = [pairing for pairing in library.against(folder) if pairing.match]
+        assert {pairing.path.name for pairing in answers} == {"table.obj", "wood.png"}
+        assert not any(pairing.spare for pairing in answers)
+
+
+def test_links_into_the_card_are_no_copies_of_it(library, photos, tmp_path):
+    for name in ("a.jpg", "b.jpg"):
+        (photos / name).symlink_to(save(poster(1), tmp_path / "card" / name))
+    library.index([photos], ["fingerprint"])
+    assert [pairing.relation for pairing in library.against(tmp_path / "card")] == ["new", "new"]
+
+
+def test_a_sidecar_may_vanish_once_it_is_hashed(library, photos, phone, monkeypatch):
+    def objection(rule, file, keeper, real=spare.Rule.objection):
+        found = real(rule, file, keeper)
+        file.path.with_name("IMG.jpg(1).json").unlink()
+        return found
+
+    library.index([photos], ["fingerprint"])
+    monkeypatch.setattr(spare.Rule, "objection", objection)
+    assert len(library.extras(keep=phone[0])) == 3
+
+
+def test_the_page_marks_nothing_as_spare_once_the_keeper_has_gone(library, photos):
+    for name in "abc":
+        save(poster(1), photos / f"{name}.jpg")
+    library.index([photos], ["fingerprint"])
+    with Server(library) as server, Client(server) as client:
+        client.ask("groups/duplicates")
+        assert server.context.grouping["duplicates"].wait(120)
+        [group] = client.read("groups/duplicates")["groups"]
+        assert [member["spare"] for member in group["members"]] == [False, True, True]
+        Path(group["members"][0]["path"]).unlink()
+        library.index()
+        [group] = client.read("groups/duplicates")["groups"]
+    assert [member["spare"] for member in group["members"]] == [False, False]
+    assert group["spare_bytes"] == 0
 
 
 def test_identical_means_hashed_just_now(library, photos, tmp_path):

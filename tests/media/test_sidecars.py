@@ -39,3 +39,8 @@ def test_files_that_belong_together(owner, sidecar):
 def test_a_numbered_sidecar_is_not_the_plain_files():
     names = ["b.jpg", "b(1).jpg", "b.png", "b.jpg.json", "b.jpg(1).json"]
     assert set(related_names(names)) == {("b.jpg.json", "b.jpg"), ("b.jpg(1).json", "b(1).jpg")}
+
+
+def test_long_names_that_begin_alike_each_keep_their_own_json():
+    pairs = {(f"{'x' * 50}{number}.json", f"{'x' * 50}{number}.png") for number in range(3)}
+    assert set(related_names([name for pair in pairs for name in pair])) == pairs

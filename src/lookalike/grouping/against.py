@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -56,14 +56,23 @@ def pairings(archive: Shelf, card: Shelf, relations: Relations, similar: bool) -
         return link if is_lesser else None
 
     archived = [file for some in known.values() for file in some]
-    rule = spare.Rule({file.path: file for file in (*archived, *files)}, compare)
+    by_path = {file.path: file for file in (*archived, *files)}
+    rule = spare.Rule(by_path, compare)
+    model_parts = holdings.model_parts(db) | holdings.model_parts(card.sources.db)
+
+    def objection(file: Holding, keeper: Holding) -> str | None:
+        return spare.set_tie(file, by_path, (), model_parts) or rule.objection(file, keeper)
+
+    # A link that leads into the card is no copy: what it shows would go with the card.
+    on_card = {os.path.realpath(file.path) for file in files}
+    links_in = {file for file in archived if os.path.realpath(file.path) in on_card}
     reported: set[Path] = set()
     for file in sorted(files, key=lambda file: file.path):
         matches = [
-            (_pairing(file, other, link_of(other, file), relations, rule), other)
+            (_pairing(file, other, link_of(other, file), relations, objection), other)
             for content in dict.fromkeys(related[file.content])
             for other in known[content]
-            if other.stamp.identity != file.stamp.identity
+            if other.stamp.identity != file.stamp.identity and other not in links_in
         ]
         matches = [match for match in matches if similar or match[0].relation != "similar"]
         matches.sort(key=lambda match: (not match[0].spare, ORDER.index(match[0].relation)))
@@ -87,7 +96,11 @@ def _as_annotated(db: Db, file: Holding, marks: Sequence[tuple[int, int]]) -> Ho
 
 
 def _pairing(
-    file: Holding, other: Holding, link: Link | None, relations: Relations, rule: spare.Rule
+    file: Holding,
+    other: Holding,
+    link: Link | None,
+    relations: Relations,
+    objection: Callable[[Holding, Holding], str | None],
 ) -> Pairing:
     stretches = relations.stretches.get((other.content, file.content), [])
     if not link and not stretches:
@@ -97,7 +110,7 @@ def _pairing(
         return Pairing(file.path, "unconfirmed", other.path, ("that is offline, or has changed",))
     if not link:
         return Pairing(file.path, "stretch", other.path, tuple(map(_times, stretches)))
-    withheld = rule.objection(file, other)
+    withheld = objection(file, other)
     if file.digest == other.digest:
         return Pairing(file.path, "identical", other.path, (), not withheld, withheld)
     relation, notes = "version" if withheld else "copy", keeping.differences(other, file, link)

@@ -10,7 +10,7 @@ import numpy as np
 
 from lookalike.grouping import candidates, confirming, films, stills
 from lookalike.grouping.confirming import Likely
-from lookalike.grouping.corpus import Corpus
+from lookalike.grouping.corpus import Corpus, UnreachableError
 from lookalike.grouping.films import Footage
 from lookalike.grouping.links import Link
 from lookalike.grouping.relations import Pair, Relations
@@ -100,7 +100,7 @@ class _Judged:
         if np.isnan(corpus.times[first]):
             try:
                 value = (link := stills.judge(corpus, first, second)) and asdict(link)
-            except stills.UnreachableError:
+            except UnreachableError:
                 self._found.unverified += 1
                 return
         else:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lookalike.grouping import playback
-from lookalike.grouping.corpus import Shelf
+from lookalike.grouping.corpus import Shelf, UnreachableError
 from lookalike.grouping.films import Shared
 from lookalike.grouping.links import Link
 from lookalike.grouping.relations import Pair, Relations
@@ -66,7 +66,7 @@ def confirm(
         try:
             if keys[pair] not in verdicts.known:
                 verdicts.add(*keys[pair], _judge(dbs, pair, shared))
-        except playback.UnreachableError:
+        except UnreachableError:
             found.unverified += 1
             found.stretches[pair] = shared
             continue

@@ -7,6 +7,7 @@ import io
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -24,11 +25,16 @@ from lookalike.retrieval.filtering.filters import JOINED, Condition
 from lookalike.retrieval.locating.verify import Document
 from lookalike.retrieval.sources import Sources
 from lookalike.store import contents, files, folders
+from lookalike.store.catalogue import Db
 from lookalike.store.files import Stamp
 
 Pixels = NDArray[np.uint8]
 
 CACHED = 128  # documents and thumbnails
+
+
+class UnreachableError(Exception):
+    """The file of a likely copy can't be read now, so there is no verdict yet."""
 
 
 @dataclass(frozen=True)
@@ -135,11 +141,17 @@ class Corpus:
 
     def _image(self, row: int, side: int) -> Image.Image | None:
         """Decoded from any file that still holds it; None if all are offline or have changed."""
-        db = self.sources(row).db
-        roots = {root.id: root for root in folders.roots(db)}
-        for file in files.select(db, "content = ?", int(self.contents[row])):
-            path = roots[file.root].join(file.path)
+        for path in unchanged_paths(self.sources(row).db, int(self.contents[row])):
             with suppress(OSError, UnreadableError):
-                if Stamp.of(path.stat())[:2] == file.stamp[:2]:
-                    return Example(path).part(Resolution(long=side))[0].image
+                return Example(path).part(Resolution(long=side))[0].image
         return None
+
+
+def unchanged_paths(db: Db, content: int) -> Iterator[Path]:
+    """The files of a content that are there, at the size and time that were indexed."""
+    roots = {root.id: root for root in folders.roots(db)}
+    for file in files.select(db, "content = ?", content):
+        path = roots[file.root].join(file.path)
+        with suppress(OSError):
+            if Stamp.of(path.stat())[:2] == file.stamp[:2]:
+                yield path

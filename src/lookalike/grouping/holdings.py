@@ -11,11 +11,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+import av
+
+from lookalike.errors import UnreadableError
+from lookalike.grouping import playback
 from lookalike.grouping.corpus import Shelf
 from lookalike.grouping.sets import Sets
 from lookalike.media import inventory, sidecars
 from lookalike.media.dependencies import dependencies
 from lookalike.media.digests import content_digest
+from lookalike.media.endings import is_cut_off
 from lookalike.media.inventory import Inventory
 from lookalike.media.metadata import Metadata
 from lookalike.retrieval import pages
@@ -38,7 +43,7 @@ class Holding:
     hit: Hit  # on its first item
     embedded: Metadata  # without what sidecars say
     duration: float
-    damaged: bool
+    indexed_as_damaged: bool
     apart_from: frozenset[int]  # the files that the user has said it is no duplicate of
     file_set: frozenset[Path]  # itself, its companions and their sidecars
 
@@ -63,6 +68,21 @@ class Holding:
     def has_changed(self) -> bool:
         """Whether the file is there, with other bytes than were indexed."""
         return not self.hit.offline and self.digest_now not in (None, self.digest)
+
+    @cached_property
+    def damaged(self) -> bool:
+        """The file is asked too, as a library of format 1 has no record of cuts."""
+        with suppress(OSError), self.path.open("rb") as file:
+            return self.indexed_as_damaged or is_cut_off(file)
+        return self.indexed_as_damaged
+
+    @cached_property
+    def has_sound(self) -> bool:
+        """Whether it is a video in which something can be heard."""
+        if self.hit.kind == "video":
+            with suppress(OSError, UnreadableError, av.FFmpegError), self.path.open("rb") as file:
+                return playback.is_audible(playback.Source(self.path, file))
+        return False
 
     @cached_property
     def inventory(self) -> Inventory:
@@ -125,7 +145,7 @@ def holdings(shelf: Shelf, wanted: Iterable[int]) -> dict[int, list[Holding]]:
                     hit=hit,
                     embedded=contents.metadata_of(db, content),
                     duration=videos.duration_of(db, content),
-                    damaged=contents.is_damaged(db, content),
+                    indexed_as_damaged=contents.is_damaged(db, content),
                     apart_from=frozenset().union(*(marks[name] for name in names)),
                     file_set=sets_in(hit.path.parent).get(hit.path, frozenset([hit.path])),
                 )

@@ -7,7 +7,7 @@ from dataclasses import asdict
 import numpy as np
 
 from lookalike.grouping import stills
-from lookalike.grouping.corpus import Corpus
+from lookalike.grouping.corpus import Corpus, UnreachableError
 from lookalike.grouping.links import Link
 from lookalike.store.verdicts import Verdicts
 
@@ -31,7 +31,7 @@ class StillJudge:
         if items not in self._verdicts.known:
             try:
                 link = stills.judge(self._corpus, *rows)
-            except stills.UnreachableError:
+            except UnreachableError:
                 return None
             self._verdicts.add(*items, link and asdict(link))
         value = self._verdicts.known[items]

@@ -77,7 +77,7 @@ def differences(keeper: Holding, other: Holding, link: Link) -> tuple[str, ...]:
         found += edits(keeper, other, link)
         if abs(scale := _log_scale(keeper, other, link)) > SAME_SCALE:
             found.append("smaller" if scale < 0 else "larger")
-    if keeper.inventory.has_sound and not other.inventory.has_sound and not other.hit.offline:
+    if keeper.has_sound and not other.has_sound and not other.hit.offline:
         found.append("no sound")
     if other.hit.kind == "audio" and abs(other.duration - keeper.duration) > SAME_LENGTH:
         found.append("shorter" if other.duration < keeper.duration else "longer")
@@ -169,7 +169,7 @@ def _picture_merits(file: Holding, linked: Sequence[tuple[Holding, Link]]) -> Me
         edits(file, other, link) and other.stamp.mtime < file.stamp.mtime for other, link in linked
     )
     return {
-        "has sound": held.has_sound,
+        "has sound": file.has_sound,
         "uncropped": not any(link.surrounds[1] == "picture" != link.surrounds[0] for link in links),
         "no border": not any(link.surrounds[0] == "plain" != link.surrounds[1] for link in links),
         "in colour": not any(link.grey == (True, False) for link in links),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from itertools import pairwise
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -14,6 +14,7 @@ import numpy as np
 
 from lookalike.arrays import Array
 from lookalike.errors import UnreadableError
+from lookalike.grouping.corpus import UnreachableError, unchanged_paths
 from lookalike.grouping.films import Shared
 from lookalike.matching import envelopes, mixes
 from lookalike.matching.envelopes import Envelope
@@ -22,18 +23,12 @@ from lookalike.media.audio import RATE
 from lookalike.media.containers import open_container
 from lookalike.media.picture import Resolution
 from lookalike.media.video import Video, open_video
-from lookalike.store import files, folders
 from lookalike.store.catalogue import Db
-from lookalike.store.files import Stamp
 
 CHUNK = 8.0  # seconds of sound that are compared at a time
 EDGE = RATE // 10  # samples at each end of a sound, where encoders pad and fade
 MOMENTS, LEAST_CHANGED = 6, 2  # at which pictures are compared, and must differ
 AROUND = 0.25  # seconds either side of a moment that make its envelope
-
-
-class UnreachableError(Exception):
-    """A file can't be read now, so there is no verdict yet."""
 
 
 class Source(NamedTuple):
@@ -44,8 +39,10 @@ class Source(NamedTuple):
 @contextmanager
 def opened(db: Db, content: int) -> Iterator[Source]:
     """Any file that still holds a content. A failure to read it is an `UnreachableError`."""
+    if (path := next(unchanged_paths(db, content), None)) is None:
+        raise UnreachableError
     try:
-        with (path := _unchanged_path(db, content)).open("rb") as file:
+        with path.open("rb") as file:
             yield Source(path, file)
     except (OSError, UnreadableError, av.FFmpegError) as error:
         raise UnreachableError from error
@@ -77,16 +74,6 @@ def same_pictures(first: Source, second: Source, shared: Sequence[Shared]) -> bo
         if changed == LEAST_CHANGED:
             return False
     return True
-
-
-def _unchanged_path(db: Db, content: int) -> Path:
-    roots = {root.id: root for root in folders.roots(db)}
-    for file in files.select(db, "content = ?", content):
-        path = roots[file.root].join(file.path)
-        with suppress(OSError):
-            if Stamp.of(path.stat())[:2] == file.stamp[:2]:
-                return path
-    raise UnreachableError
 
 
 def _is_surround(source: Source) -> bool:

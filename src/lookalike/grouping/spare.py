@@ -101,7 +101,7 @@ def advise(
 
     @functools.cache
     def tie_of(file: Holding) -> str | None:
-        return _set_tie(file, known, protected, model_parts)
+        return set_tie(file, known, protected, model_parts)
 
     going: dict[frozenset[Path], Holding] = {}  # by file set, the one that takes the sidecars along
     staying: set[frozenset[Path]] = set()
@@ -120,7 +120,7 @@ def advise(
                     going[file.file_set] = file
             if file.file_set in going:
                 along = sidecars_in(file.file_set) if going[file.file_set] is file else ()
-                size = file.stamp.size + sum(path.stat().st_size for path in along)
+                size = file.stamp.size + sum(map(_size, along))
                 advice[file] = Advice(spare=True, sidecars=along, bytes=size)
             else:
                 advice[file] = Advice(withheld=withheld)
@@ -146,7 +146,7 @@ def sidecars_in(file_set: Collection[Path]) -> tuple[Path, ...]:
     return tuple(sorted(p for p in file_set if p.suffix.lower() in sidecars.SIDECAR_SUFFIXES))
 
 
-def _set_tie(
+def set_tie(
     file: Holding,
     known: Mapping[Path, Holding],
     protected: Sequence[Path],
@@ -177,6 +177,13 @@ def _tie(path: Path, protected: Sequence[Path], model_parts: Collection[Path]) -
     if path.suffix.lower() in REFERRING:
         return "may depend on the files beside it"
     return "is part of a 3D model" if path in model_parts else None
+
+
+def _size(path: Path) -> int:
+    try:
+        return path.stat().st_size
+    except OSError:  # it has gone since it was hashed
+        return 0
 
 
 def _is_same_file(first: Path, second: Path) -> bool:

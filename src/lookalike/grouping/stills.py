@@ -8,7 +8,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from lookalike.grouping.corpus import Corpus, Pixels
+from lookalike.grouping.corpus import Corpus, Pixels, UnreachableError
 from lookalike.grouping.links import Link
 from lookalike.matching import exposures
 from lookalike.matching.outlines import Matrix
@@ -23,10 +23,6 @@ THUMBNAIL = 256
 MOST_SCALE = 3  # times the coarser picture's resolution: enough to show the other's finer detail
 MID_GREY = 128  # what a decoder gives for the missing part of a JPEG
 CUT_ROWS = 34  # above that grey, which the cut may have spoilt: two rows of blocks, and their blend
-
-
-class UnreachableError(Exception):
-    """The pixels of a likely copy can't be read now, so there is no verdict yet."""
 
 
 def judge(corpus: Corpus, first: int, second: int) -> Link | None:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from lookalike.matching.edits import Edit, blurred, fit_tones, without_shading
+from lookalike.matching.adjustments import Adjustment, blurred, fit_tones, without_shading
 from lookalike.matching.registration import Pixels
 from lookalike.matching.tiles import BLOCK, Aligned, Window
 
@@ -70,8 +70,8 @@ def measure(pair: Aligned, toned: bool) -> Blocks:
     ours, theirs = list(map(pair.own, patches)), list(map(pair.other, patches))
     # Only the sharper, or the less clipped, can be made to look like the other.
     tones = [fit_tones(*side.colors()) if toned else None for side in (pair, pair.reversed())]
-    forth, forth_error = Edit.fit(ours, theirs, tones[0])
-    back, back_error = Edit.fit(theirs, ours, tones[1])
+    forth, forth_error = Adjustment.fit(ours, theirs, tones[0])
+    back, back_error = Adjustment.fit(theirs, ours, tones[1])
     found = []
     for x, y, width, height in pair.tiles():
         window: Window = (x - APRON, y - APRON, width + 2 * APRON, height + 2 * APRON)
@@ -134,11 +134,13 @@ def _allowed(errors: Pixels, contrasts: Pixels, tolerance: Tolerance) -> Pixels:
     return np.asarray(tolerance.floor + tolerance.factor * expected)
 
 
-def _blocks(edit: Edit, source: Pixels, target: Pixels, inside: Pixels) -> Pixels:
+def _blocks(adjustment: Adjustment, source: Pixels, target: Pixels, inside: Pixels) -> Pixels:
     """The fields of `Blocks` for one tile, as rows."""
-    ours, theirs = (cv2.cvtColor(p, cv2.COLOR_RGB2YCrCb) for p in (edit.toned(source), target))
+    ours, theirs = (
+        cv2.cvtColor(p, cv2.COLOR_RGB2YCrCb) for p in (adjustment.toned(source), target)
+    )
     raw, grey = (cv2.extractChannel(p, 0).astype(np.float32) for p in (ours, theirs))
-    predicted, mask = edit.filtered(raw), inside.astype(np.float32)
+    predicted, mask = adjustment.filtered(raw), inside.astype(np.float32)
     fine = blurred(without_shading((grey - predicted) * mask) * mask, 1)
     broad = blurred(_halved(fine), 1.2)
     colors = [_halved(picture)[..., 1:].astype(np.float32) for picture in (ours, theirs)]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from lookalike.matching.edits import Edit
+from lookalike.matching.adjustments import Adjustment
 from lookalike.matching.registration import Pixels, grey_of
 from lookalike.matching.tiles import BLOCK, Aligned
 
@@ -91,8 +91,8 @@ def lost_share(pair: Aligned) -> float:
     lost = []
     for how, blur in RESAMPLINGS:
         others = [pair.other(window, how, blur) for window in windows]
-        edit, _ = Edit.fit(others, patches)
-        theirs = _coefficients([edit.filtered(grey_of(p).astype(np.float32)) for p in others])
+        adjustment, _ = Adjustment.fit(others, patches)
+        theirs = _coefficients([adjustment.filtered(grey_of(p).astype(np.float32)) for p in others])
         lost.append(np.count_nonzero(theirs[significant] / ours[significant] < KEPT))
     return float(min(lost) / max(significant.sum(), FEWEST))
 

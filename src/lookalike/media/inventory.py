@@ -29,7 +29,6 @@ Entry = tuple[str, object]  # a name for people, and a value that is equal in a 
 
 _OPACITY_GRID = (32, 32)
 _HDR_TRANSFERS = (16, 18)  # PQ and HLG, in ITU-T H.273
-_SILENCE = 1e-3  # of full scale
 _DEFAULT_DPI = (0, 1, 72, 96)
 _GAIN_MAP = re.compile(rb"hdr-gain-map/1|aux:hdrgainmap|HDRGainMap|iso:ts:21496")
 _ENCODER_COMMENT = re.compile(rb"Lavc[\d.]+\0?|CREATOR: gd-jpeg [^\n]*\n?")
@@ -66,7 +65,6 @@ class Inventory:
     hdr: bool = False
     lossless: bool = False
     opacity: bytes | None = None  # on a coarse grid, if anything is transparent
-    has_sound: bool = False
 
 
 def of_still(path: Path) -> Inventory:
@@ -82,15 +80,13 @@ def of_still(path: Path) -> Inventory:
 
 
 def of_video(path: Path) -> Inventory:
-    """A video's depth and range, and whether anything can be heard in it."""
+    """A video's depth and range."""
     try:
         with path.open("rb") as file, open_container(file, DEMUXERS) as container:
             codec = video_stream(container).codec_context
             return Inventory(
                 bits=codec.format.components[0].bits if codec.format else 8,
                 hdr=codec.color_trc in _HDR_TRANSFERS,
-                has_sound=bool(container.streams.audio)
-                and any(_is_audible(frame.to_ndarray()) for frame in container.decode(audio=0)),
             )
     except Exception:
         return Inventory()
@@ -103,11 +99,6 @@ def pixel_digest(path: Path) -> bytes | None:
             return hashlib.sha256(image.convert("RGBA").tobytes()).digest()
     except Exception:
         return None
-
-
-def _is_audible(samples: np.ndarray) -> bool:
-    full_scale = np.iinfo(samples.dtype).max if samples.dtype.kind in "iu" else 1
-    return bool(np.ptp(samples.astype(float)) > _SILENCE * full_scale)
 
 
 def _open(data: bytes) -> Image.Image:

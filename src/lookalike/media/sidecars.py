@@ -68,7 +68,9 @@ def related_names(names: Collection[str]) -> Iterator[tuple[str, str]]:
     for name in names:
         if not family(name):
             owners = next((called[key] for key in _owner_names(name.lower()) if key in called), [])
-            if match := _TAKEOUT_JSON.fullmatch(name.lower()):
+            match = _TAKEOUT_JSON.fullmatch(name.lower())
+            # A long name that is whole was not cut by Takeout, and is not all that begin alike.
+            if match and not (owners and len(match[1]) > _TAKEOUT_LENGTH and not match[2]):
                 owners = exported.get((_described(match[1]), match[2] or ""), owners)
             yield from ((name, owner) for owner in owners)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query
@@ -74,6 +75,11 @@ def not_duplicates(asked: requests.Apart, context: Shared) -> None:
 def _group(context: Context, group: Group) -> responses.Group:
     members = {(member.file, member.item): member for member in group.members[:MEMBERS_LISTED]}
     shown = presenting.hits(context, list(filter(None, context.library.hits(members))))
+    # The groups may be older than the library, which may since have lost a file that was to stay.
+    absent = members.keys() - {(hit.file, hit.item) for hit in shown}
+    if any(not members[key].spare for key in absent):
+        members = {key: replace(member, spare=False) for key, member in members.items()}
+        group = replace(group, spare_bytes=0)
     return responses.Group(
         relation=group.relation,
         members=[_member(hit, members[hit.file, hit.item]) for hit in shown],

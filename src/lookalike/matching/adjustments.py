@@ -13,11 +13,11 @@ from lookalike.matching.residuals import KNOTS
 BLURS = (0.7, 1.5, 3)  # the sigmas of which a filter is made up
 SHADING = 25  # pixels, over which light and tone may drift
 HUE_STEP, RARE = 32, 0.003  # levels of Cr and Cb; a share of the picture
-RIDGE = 0.05  # squared levels a sample, which hold a fit near to no edit
+RIDGE = 0.05  # squared levels a sample, which hold a fit near to no change
 
 
 @dataclass(frozen=True)
-class Edit:
+class Adjustment:
     """A tone map, as `fit_tones` gives it, and then a blur or a sharpening."""
 
     tones: Pixels | None
@@ -26,15 +26,17 @@ class Edit:
     @classmethod
     def fit(
         cls, sources: list[Pixels], targets: list[Pixels], tones: Pixels | None = None
-    ) -> tuple[Edit, float]:
+    ) -> tuple[Adjustment, float]:
         """With the least-squares filter between some RGB patches, and the share it leaves out."""
-        edit = cls(tones, np.zeros(len(BLURS) + 1))
+        adjustment = cls(tones, np.zeros(len(BLURS) + 1))
         if not sources:
-            return edit, 0
+            return adjustment, 0
         terms, errors, details = [], [], []
         for source, target in zip(sources, targets, strict=True):
-            ours, theirs = (grey_of(p).astype(np.float32) for p in (edit.toned(source), target))
-            terms.append(np.array(_bands(ours))[:, 4:-4, 4:-4].reshape(len(edit.weights), -1))
+            ours, theirs = (
+                grey_of(p).astype(np.float32) for p in (adjustment.toned(source), target)
+            )
+            terms.append(np.array(_bands(ours))[:, 4:-4, 4:-4].reshape(len(adjustment.weights), -1))
             errors.append(without_shading(theirs - ours)[4:-4, 4:-4].ravel())
             details.append(np.abs(without_shading(theirs)).mean())
         design, error = np.hstack(terms), np.concatenate(errors)
