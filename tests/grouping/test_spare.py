@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pillow_heif
 import pytest
-from PIL import Image, ImageCms, ImageDraw, ImageFont, ImageOps, PngImagePlugin
+from PIL import Image, ImageCms, ImageDraw, ImageFilter, ImageFont, ImageOps, PngImagePlugin
 
 from lookalike.grouping import spare
 from lookalike.web.server import Server
@@ -141,6 +141,21 @@ def test_the_original_is_kept_before_what_was_made_from_it(library, photos):
     assert sorted(group.paths[0].name for group in groups) == originals
     offered = {path.name for path in library.extras(copies=True)}
     assert offered == {"4b.jpg", "5b.jpg", "6b.png", "7b.jpg"}
+
+
+def test_a_slight_enlargement_or_edit_costs_nothing(library, photos):
+    sharp, soft = poster(1, SIZE), poster(2, SIZE).filter(ImageFilter.GaussianBlur(1.5))
+    for name, image, size in (("sharp", sharp, (500, 375)), ("soft", soft, (800, 600))):
+        image.save(photos / f"{name}.jpg", quality=90)
+        larger = Image.open(photos / f"{name}.jpg").resize(size, Image.Resampling.LANCZOS)
+        larger.save(photos / f"{name} large.jpg", quality=95)
+    poster(3, SIZE).save(photos / "cold.jpg", quality=95)
+    warmer = np.asarray(poster(3, SIZE).resize(SMALL)) + np.array([6, 0, 0])
+    Image.fromarray(warmer.clip(0, 255).astype("u1")).save(photos / "warm.jpg", quality=85)
+    library.index([photos], FEATURES)
+    found = members(library)
+    assert [found[name].spare for name in ("sharp.jpg", "soft.jpg", "warm.jpg")] == [False] * 3
+    assert "toned" in found["warm.jpg"].differences
 
 
 @pytest.mark.parametrize("recorded", [True, False])

@@ -254,6 +254,10 @@ def _picture_objection(file: Holding, keeper: Holding, link: Link) -> str | None
         return None
     if keeping.is_larger(keeper, file, link):
         return "has more pixels than the keeper"
+    # A slight enlargement, or one of a soft picture, looks just like a soft original.
+    is_stripped = keeper.embedded.camera and not file.embedded.camera
+    if keeping.is_larger(file, keeper, link.reversed()) and not is_stripped:
+        return "may be the original, since the keeper is larger but shows no more detail"
     if not keeper.inventory.lossless and file.stamp.size > keeper.stamp.size:
         return "is less compressed than the keeper"
     return None

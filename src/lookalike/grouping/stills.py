@@ -51,7 +51,7 @@ def judge(corpus: Corpus, first: int, second: int) -> Link | None:
         found = exposures.confirm(*_full(corpus, first, second, found.matrix), found)
     elif by_points is None:
         return None
-    grey, toned = tuple(map(bool, found.grey)), bool(found.toned)
+    grey, toned = tuple(map(bool, found.grey)), bool(found.toned or found.tinted)
     link = Link(bool(found.same), _flat(found.matrix), found.surrounds, grey, toned, *found.detail)
     return replace(link, surrounds=(_surround(link.reversed()), _surround(link)))
 

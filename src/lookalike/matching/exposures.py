@@ -36,7 +36,14 @@ from lookalike.matching.registration import (
     register,
     sample,
 )
-from lookalike.matching.residuals import Residuals, recoloring, residuals, tone_curves, toning
+from lookalike.matching.residuals import (
+    Residuals,
+    recoloring,
+    residuals,
+    tinting,
+    tone_curves,
+    toning,
+)
 from lookalike.matching.tiles import Aligned, refined
 
 __all__ = ["SIDE", "Comparison", "compare", "confirm", "is_blank", "may_be_same", "register"]
@@ -50,6 +57,7 @@ GRID, SCREEN_GRID = 256, 64  # the extents at which overlaps are compared
 MOST_SCREENED_CHANGE = 2.5  # the harshest edits leave under 2
 CHANGE_WEIGHT = 1 / 9  # beside motion; low, as JPEG changes the grey at edges of vivid colour
 TONED = 4  # levels of mean difference
+TINTED = 3.5  # levels of `tinting`
 MOST_RECOLORING = 40  # levels of Cr or Cb
 SLIVER = 0.02  # share of a picture's area that is too little for `compare` to call a surround
 BORDER_DOUBT = 2 / SIDE  # of a side: how far out a border's edge may be
@@ -67,6 +75,7 @@ class Comparison:
     grey: tuple[bool, bool]
     boxes: Boxes  # that were compared: each picture inside its border
     detail: Detail = NO_DETAIL  # known only at full resolution
+    tinted: bool = False  # as `toned`, but perhaps too lightly to need allowing for
 
 
 def is_blank(picture: Pixels) -> bool:
@@ -112,7 +121,8 @@ def compare(
         _surround(greys[0], shared, boxes[0]),
         _surround(greys[1], outlines.project(matrix, shared), boxes[1]),
     )
-    return Comparison(same, matrix, surrounds, toned > TONED or grey[0] != grey[1], grey, boxes)
+    is_toned, is_tinted = toned > TONED or grey[0] != grey[1], same and tinting(pair) > TINTED
+    return Comparison(same, matrix, surrounds, is_toned, grey, boxes, tinted=is_tinted)
 
 
 def confirm(first: Pixels, second: Pixels, found: Comparison) -> Comparison:

@@ -61,6 +61,21 @@ def toning(pair: Overlay) -> float:
     return float(difference.reshape(-1, 3)[sample(pair.inside)].mean())
 
 
+def tinting(pair: Overlay) -> float:
+    """How many levels one linear rule for all large patches moves the tenth that it moves most.
+
+    Compression's errors cancel in such a fit, so it shows a far lighter edit than `toning` does.
+    """
+    chosen = sample(pair.inside)
+    ours, theirs = (
+        _mean(picture.astype(np.float32), 15).reshape(-1, 3)[chosen].astype(float)
+        for picture in (pair.first, pair.second)
+    )
+    terms = np.column_stack([(ours + theirs) / 2, np.ones(len(ours))])
+    fitted = terms @ np.linalg.lstsq(terms, theirs - ours)[0]
+    return float(np.percentile(np.abs(fitted).max(axis=1), 90))
+
+
 def tone_curves(source: Pixels, target: Pixels) -> Pixels:
     """The (1, 256, 3) table for `cv2.LUT` that gives (n, 3) colours the histograms of others."""
     curves = []
