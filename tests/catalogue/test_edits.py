@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageEnhance, ImageFont, ImageOps
 
+from lookalike.ingest import edits
+from tests.catalogue.looking import said
 from tests.films import film, shot
 from tests.pictures import poster, save
 from tests.sounds import RATE, beats, melody, tone, write_sound
@@ -78,6 +80,41 @@ def test_an_edited_photo(keeps_tags, edit):
 )
 def test_photos_and_pages(keeps_tags, before, after, kept):
     assert keeps_tags("a.png", before, after) == kept
+
+
+@pytest.mark.parametrize("when", ["before", "meanwhile", "later"])
+def test_the_owner_gets_back_what_a_seeming_edit_took(library, photos, when):
+    data = (path := save(poster(1), photos / "a.png")).read_bytes()
+    owner = photos / "owner.png"
+    if when == "before":
+        owner.write_bytes(data)
+    library.index([photos])
+    library.tag(path, "mine")
+    save(captioned(poster(1)), path)
+    if when == "later":
+        library.index()
+    owner.write_bytes(data)
+    library.index()
+    assert said(library) == dict.fromkeys(["a.png", "owner.png"], (("mine",), {}))
+    library.tag(owner, "mine", remove=True)
+    owner.rename(photos / "moved.png")
+    library.index()
+    assert list(said(library)) == ["a.png"]
+
+
+@pytest.mark.parametrize("name", ["a.png", "moved.png"])
+def test_others_can_write_while_edits_are_judged(library, photos, monkeypatch, name):
+    def is_edit(*pair, real=edits.is_edit):
+        locked.append(library._catalogue._writer.is_locked)
+        return real(*pair)
+
+    locked, path = [], save(poster(1), photos / "a.png")
+    library.index([photos])
+    library.tag(path, "mine")
+    save(captioned(poster(1)), path.rename(photos / name))
+    monkeypatch.setattr(edits, "is_edit", is_edit)
+    library.index()
+    assert locked == [False] and list(said(library)) == [name]
 
 
 @pytest.mark.parametrize("share", [0, 0.4, 0.8])

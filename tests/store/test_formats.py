@@ -11,7 +11,8 @@ from pathlib import Path
 import pytest
 from PIL import Image, ImageOps
 
-from lookalike.store import apart, catalogue, marks
+from lookalike.media.digests import content_digest
+from lookalike.store import apart, catalogue, marks, readonly
 from lookalike.store.schema import MIGRATIONS
 from tests.pictures import counts, names
 from tests.store.failures import OneThread
@@ -76,6 +77,34 @@ def test_it_answers_offline_and_then_finds_its_files(home):
         assert hits["skies/gone.png"].tags == ("Waiting",)
         assert not any(hit.offline for hit in hits.values())
         assert vars(library.check()) == {"rebuilt": 0, "problems": []}
+
+
+def test_it_answers_from_a_read_only_disk(home, monkeypatch):
+    monkeypatch.setattr(readonly, "is_writable", lambda _: False)
+    before = (file := home / "library" / catalogue.DATABASE).read_bytes()
+    with OneThread(home / "library") as library:
+        assert library.read_only and assert_kept(library, ROOT)
+    assert file.read_bytes() == before
+
+
+@pytest.mark.parametrize("merged", [False, True])
+def test_files_that_format_1_took_for_whole_are_found_cut_off(tmp_path, merged):
+    home = shutil.copytree(FIXTURES / "format-1", tmp_path / "copy")
+    cut = [home / "archive" / name for name in ("film.mkv", "skies/noon.png")]
+    with closing(sqlite3.connect(home / "library" / catalogue.DATABASE)) as db, db:
+        for path in cut:  # as if they had been read like this
+            whole = content_digest(path)
+            os.truncate(path, size := path.stat().st_size - 30)
+            sql = "UPDATE content SET digest = ?, size = ? WHERE digest = ? RETURNING id"
+            [(content,)] = db.execute(sql, (content_digest(path), size, whole))
+            db.execute("UPDATE file SET size = ? WHERE content = ?", (size, content))
+    with OneThread(home / ("new" if merged else "library")) as library:
+        if merged:
+            library.merge(home / "library")
+        assert not library.index().damaged  # they are offline
+        library.relink(ROOT, home / "archive")
+        report = library.index()
+        assert sorted(report.damaged) == cut and report.changed == 0
 
 
 def test_what_was_said_in_format_1_follows_its_files(tmp_path):

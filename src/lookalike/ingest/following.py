@@ -6,6 +6,7 @@ rules, whatever the order in which files were read or folders were scanned.
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import takewhile
 
@@ -14,18 +15,31 @@ from lookalike.store import apart, cards, files, marks, previews
 from lookalike.store.cards import Card, Sighting
 from lookalike.store.catalogue import Db
 
+EditVerdicts = Mapping[tuple[bytes, bytes], bool]  # by old and new digest
 
-def settle(db: Db) -> int:
+
+def possible_edits(db: Db) -> list[tuple[bytes, bytes]]:
+    """The digests that `settle` may compare. That is slow, so best done with no lock held."""
+    settling = _Settling(db, cards.arrivals(db), {})
+    pairs = set()
+    for card in (cards.get(db, id_) for id_ in (*cards.unsettled(db), *files.cards_of_gone(db))):
+        for file, now in _near(db, card.seen).items():
+            if pair := settling.to_compare(card, file, now):
+                pairs.add(pair)
+    return sorted(pairs)
+
+
+def settle(db: Db, verdicts: EditVerdicts | None = None) -> int:
     """Place the cards that wait, and count the cells that gave way to a file's own.
 
-    A card goes to its own file, and to an edit of it under its name or inode. If there is neither,
-    it is passed on to a copy. Until its own file turns up, it also goes on waiting for that.
+    A card goes to its own file, and to an edit of it under its name or inode. Without its own
+    file, it is passed on to a copy. Until its own file turns up, it also goes on waiting for that.
     """
     for file, card in cards.of_arrivals(db):
         if cards.get(db, card).seen.path != cards.sighting(db, file).path:
             cards.put_on(db, card, None)  # the row was moved, which is only a guess among copies
     previews.keep_needed(db)
-    settling = _Settling(db, cards.arrivals(db))
+    settling = _Settling(db, cards.arrivals(db), verdicts or {})
     # Copies come second, so that each knows whether it has a card of its own.
     for card in [card for card in cards.unsettled(db) if not settling.follow(cards.get(db, card))]:
         settling.pass_to_copy(cards.get(db, card))
@@ -39,13 +53,13 @@ def settle(db: Db) -> int:
 class _Settling:
     db: Db
     arrivals: set[int]
+    verdicts: EditVerdicts
     conflicts: int = 0
 
     def follow(self, card: Card) -> bool:
-        """Give a card to its own file and to an edit of that, and say whether there was either."""
+        """Give a card to its own file and to an edit of that, and say whether it needs no copy."""
         db, was = self.db, card.seen
-        named = files.with_path(db, was.path)
-        near = {f: cards.sighting(db, f) for f in (*named, *files.with_inode(db, was.inode))}
+        named, near = files.with_path(db, was.path), _near(db, was)
         own = _own_file(was, near)
         if card.file:  # which can't be read, and may yet turn out to be an edit
             if own in self.arrivals and own != card.file:
@@ -62,12 +76,12 @@ class _Settling:
             cards.delete(db, card.id)
         elif edit and was.digest and not files.with_digest(db, was.digest):
             marks.move(db, was.digest, near[edit].digest or was.digest)
-        return bool(own or edit)
+        return bool(own)
 
     def pass_to_copy(self, card: Card) -> None:
         """Or, with no copy, to a file of its name that can't be read."""
         db, was = self.db, card.seen
-        if card.heir:
+        if card.heir and not self._is_owed_to_a_copy(card):
             return
 
         def likelihood(file: int) -> tuple[bool, int, bool]:
@@ -80,9 +94,9 @@ class _Settling:
                 apart.copy(db, earlier.id, card.id)
             if copy in self.arrivals:  # a move by copying. An older copy only stands in
                 apart.copy(db, card.id, heir)
-            cards.set_heir(db, card.id, heir)
+            cards.set_heir(db, card.id, card.heir or heir)
             return
-        for file in files.with_path(db, was.path) if not card.sought else ():
+        for file in files.with_path(db, was.path) if not (card.sought or card.heir) else ():
             if not cards.sighting(db, file).digest and not cards.held_by(db, file):
                 cards.put_on(db, card.id, file)
                 files.write_words(db, [file])
@@ -97,18 +111,37 @@ class _Settling:
             files.write_words(db, names)
         return theirs[0]
 
-    def _is_edit(self, card: Card, file: int, now: Sighting) -> bool:
+    def to_compare(self, card: Card, file: int, now: Sighting) -> tuple[bytes, bytes] | None:
+        """The card's digest and the file's, unless the file can't be a new edit of the card's."""
         old, new = card.seen.digest, now.digest
         if not old or not new or old == new or (card.sought and file not in self.arrivals):
-            return False
+            return None
         if card.heir and card.heir == cards.held_by(self.db, file):
+            return None
+        return None if self._renumbered(old, new) else (old, new)
+
+    def _is_edit(self, card: Card, file: int, now: Sighting) -> bool:
+        if not (pair := self.to_compare(card, file, now)):
             return False
-        return not self._renumbered(old, new) and edits.is_edit(self.db, old, new)
+        return self.verdicts[pair] if pair in self.verdicts else edits.is_edit(self.db, *pair)
+
+    def _is_owed_to_a_copy(self, card: Card) -> bool:
+        """Whether only an edit has had the card, which may really be the next page or frame."""
+        digest = card.seen.digest
+        if not digest or not card.heir or cards.get(self.db, card.heir).seen.digest == digest:
+            return False
+        return not card.sought or cards.is_new(self.db, digest)
 
     def _renumbered(self, old: bytes, new: bytes) -> bool:
         """Whether two known pictures only changed names. In a burst, that looks like an edit."""
         moved = not self.arrivals.isdisjoint(files.with_digest(self.db, old))
         return moved and not cards.is_new(self.db, new)
+
+
+def _near(db: Db, was: Sighting) -> dict[int, Sighting]:
+    """The files with the same name or inode."""
+    found = (*files.with_path(db, was.path), *files.with_inode(db, was.inode))
+    return {file: cards.sighting(db, file) for file in found}
 
 
 def _own_file(was: Sighting, near: dict[int, Sighting]) -> int | None:

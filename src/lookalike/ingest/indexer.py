@@ -7,7 +7,7 @@ import time
 from collections import Counter, deque
 from collections.abc import Callable, Generator, Mapping, Sequence
 from concurrent.futures import Executor
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import repeat
@@ -16,7 +16,7 @@ from typing import Any
 
 from lookalike.errors import UsageError
 from lookalike.features.base import Feature
-from lookalike.ingest import disks, exclusions, extract, recipes, upkeep
+from lookalike.ingest import disks, edits, exclusions, extract, following, recipes, upkeep
 from lookalike.ingest.cluster import Cluster
 from lookalike.ingest.failures import Failures
 from lookalike.ingest.pipeline import Pipeline
@@ -33,6 +33,7 @@ from lookalike.store.folders import Choices, Scope
 from lookalike.store.segments import SEAL_BYTES, Segments
 
 SYNC_SECONDS = 5
+ENDINGS_AT_ONCE = 200  # files checked for each commit
 
 
 @dataclass(frozen=True)
@@ -80,10 +81,12 @@ class Indexer:
         pipeline = Pipeline(self.catalogue, entries, wanted, skipped_too, failures)
         if entries:
             self._extract(pipeline, wanted.everywhere | wanted.in_detail, len(entries))
+        self._find_cut_off(scanned)
+        verdicts = self._judge_edits()
 
         with self.catalogue.writing() as db:
             failures.save(db, (entry.stamp for entry in entries), whole_library=not given)
-            removed = upkeep.drop_gone(db, scanned)
+            removed = upkeep.drop_gone(db, scanned, verdicts)
             if not given or setting(db, "formats") is None:
                 remember(db, "formats", formats)
             scopes = folders.scopes(db, given)
@@ -149,6 +152,34 @@ class Indexer:
                         self.segments.seal(recipe, feature.layout, SEAL_BYTES)
                     self.catalogue.sync()
                     synced = time.monotonic()
+
+    def _find_cut_off(self, scopes: Sequence[Scope]) -> None:
+        """Among the files that a library of format 1 took for whole without looking."""
+        with self.catalogue.reading() as db:
+            due = [row for scope in scopes for row in contents.unchecked(db, scope)]
+        if not due:
+            return
+        from lookalike.media.endings import is_cut_off  # loads Pillow
+
+        for start in range(0, len(due), ENDINGS_AT_ONCE):
+            self._tell("Looking for cut-off files", start, len(due))
+            found = {}
+            for content, path, size in due[start : start + ENDINGS_AT_ONCE]:
+                with suppress(Exception), open(path, "rb") as file:  # the next run tries again
+                    if os.fstat(file.fileno()).st_size == size:
+                        found[content] = is_cut_off(file)
+            with self.catalogue.writing() as db:
+                for content, cut_off in found.items():
+                    contents.set_checked(db, content, cut_off)
+
+    def _judge_edits(self) -> following.EditVerdicts:
+        verdicts: dict[tuple[bytes, bytes], bool] = {}
+        with self.catalogue.reading() as db:
+            pairs = following.possible_edits(db)
+            for pair in pairs:
+                self._tell("Comparing edited files", len(verdicts), len(pairs))
+                verdicts[pair] = edits.is_edit(db, *pair)
+        return verdicts
 
     def _turns(self, pipeline: Pipeline, features: dict[int, Feature]) -> Generator[None]:
         jobs = self.jobs or default_jobs()

@@ -27,14 +27,14 @@ class Checked:
     problems: list[str]  # damage to the catalogue itself, which can't be mended
 
 
-def drop_gone(db: Db, scopes: Iterable[Scope]) -> int:
+def drop_gone(db: Db, scopes: Iterable[Scope], verdicts: following.EditVerdicts) -> int:
     """Delete the files that turned up nowhere else, and count them."""
     removed = set()
     for scope in scopes:
         gone = files.select(db, f"state > 0 AND state = ? AND +{INSIDE}", State.GONE, *scope.bounds)
         db.executemany("DELETE FROM file WHERE id = ?", ((file.id,) for file in gone))
         removed |= {file.stamp.identity for file in gone if file.content}
-    following.settle(db)
+    following.settle(db, verdicts)
     contents.delete_orphans(db)
     for root in folders.roots(db):  # a folder that was moved leaves an empty root behind
         in_use = scalar(db, "SELECT 1 FROM file WHERE root = ? AND content", root.id)

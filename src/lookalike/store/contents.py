@@ -6,6 +6,7 @@ import json
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, astuple, dataclass
 from datetime import datetime
+from pathlib import Path
 
 from lookalike.geometry import Box
 from lookalike.media.kinds import KINDS
@@ -111,6 +112,20 @@ def damaged_paths(db: Db, scope: Scope) -> set[bytes]:
     sql = f"""SELECT path FROM file
               WHERE content IN (SELECT id FROM content WHERE damaged) AND +{INSIDE}"""
     return {path for (path,) in db.execute(sql, scope.bounds)}
+
+
+def unchecked(db: Db, scope: Scope) -> list[tuple[int, Path, int]]:
+    """The contents not yet checked for being cut off, each with a file's path and size."""
+    sql = f"""SELECT content, path, size FROM unchecked CROSS JOIN file USING (content)
+              WHERE +{INSIDE} GROUP BY content"""
+    rows = db.execute(sql, scope.bounds)
+    return [(content, scope.root.join(path), size) for content, path, size in rows]
+
+
+def set_checked(db: Db, content: int, is_cut_off: bool) -> None:
+    db.execute("DELETE FROM unchecked WHERE content = ?", (content,))
+    if is_cut_off:
+        set_damaged(db, content, True)
 
 
 def self_contained_models(db: Db, scope: Scope) -> set[tuple[bytes, int, int, int]]:

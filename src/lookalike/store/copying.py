@@ -19,7 +19,7 @@ Row = dict[str, Any]
 # Every table is in one of these. A new one must be copied here or in ingest/merge.py, or be left.
 COPIED = {
     *("setting", "recipe", "root", "folder", "pending", "obstacle", "file", "cue", "apart"),
-    *("content", "item", "thumbnail", "value", "extraction", "part", "cut"),
+    *("content", "item", "thumbnail", "value", "extraction", "part", "cut", "unchecked"),
     *("card", "tag", "heading", "cell", "preview", "mark", "mark_value"),
 }
 DERIVED = {
@@ -73,6 +73,8 @@ class Copier:
         parts = list(rows(self.other, "SELECT * FROM part WHERE content = ?", theirs))
         if ours is None:
             ours = insert(db, "content", row)
+            for unchecked in rows(self.other, "SELECT * FROM unchecked WHERE content = ?", theirs):
+                insert(db, "unchecked", unchecked, content=ours)
         elif seen and not contents.has_pictures(db, ours):
             whole = True
         elif seen and videos.is_rough(db, ours) != row["rough"]:

@@ -100,6 +100,11 @@ def with_inode(db: Db, inode: int | None) -> list[int]:
     return _not_gone(db, "inode = ?", inode)
 
 
+def cards_of_gone(db: Db) -> list[int]:
+    sql = "SELECT card.id FROM file JOIN card ON card.file = file.id WHERE state > 0 AND state = ?"
+    return [card for (card,) in db.execute(sql, (State.GONE,))]
+
+
 def with_digest(db: Db, digest: bytes | None) -> list[int]:
     return _not_gone(db, "content = (SELECT id FROM content WHERE digest = ?)", digest)
 

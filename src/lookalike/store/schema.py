@@ -335,6 +335,11 @@ MIGRATIONS = (
         INSERT OR IGNORE INTO arrival VALUES (new.id);
     END;
 
+    -- Contents read under format 1, which may be cut off though they are not marked as damaged.
+    CREATE TABLE unchecked (content INTEGER PRIMARY KEY REFERENCES content ON DELETE CASCADE);
+    INSERT INTO unchecked SELECT id FROM content
+    WHERE NOT damaged AND kind IN ('image', 'video', 'audio');
+
     -- What is left of a deleted content that a card names, by which an edit of it is known.
     CREATE TABLE preview (
         digest BLOB NOT NULL,
