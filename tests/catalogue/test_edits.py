@@ -102,6 +102,20 @@ def test_the_owner_gets_back_what_a_seeming_edit_took(library, photos, when):
     assert list(said(library)) == ["a.png"]
 
 
+def test_forget_spares_the_unread_owner_of_what_a_seeming_edit_took(library, photos):
+    data = (path := save(poster(1), photos / "a.png")).read_bytes()
+    (second := photos.with_name("second")).mkdir()
+    save(poster(2), second / "b.png")
+    library.index([photos, second])
+    library.tag(path, "mine")
+    (second / "owner.png").write_bytes(data)
+    save(captioned(poster(1)), path)
+    library.index([photos])
+    library.forget(photos)
+    library.index()
+    assert said(library) == {"owner.png": (("mine",), {})}
+
+
 @pytest.mark.parametrize("name", ["a.png", "moved.png"])
 def test_others_can_write_while_edits_are_judged(library, photos, monkeypatch, name):
     def is_edit(*pair, real=edits.is_edit):

@@ -21,14 +21,13 @@ def erase(db: Db, forgotten: set[int], library: Path) -> None:
     following.settle(db)
     forgotten = forgotten & cards.waiting(db)
     spared = _send_to_unread_files(db, forgotten, library)
-    forgotten -= spared.keys()
     choices = folders.choices(db)
-    for card in cards.passed_to(db, forgotten):
+    for card in cards.passed_to(db, forgotten - spared.keys()):
         # These are of files that were moved here, unless their own folder is only out of sight.
         path = Path(os.fsdecode(card.seen.path))
         if os.path.isdir(path.parent) and not exclusions.is_left_out(choices, path):
             forgotten.add(card.id)
-    for id_ in forgotten:
+    for id_ in forgotten - spared.keys():
         card = cards.get(db, id_)
         if card.heir:
             apart.copy(db, card.id, card.heir)
@@ -41,7 +40,8 @@ def erase(db: Db, forgotten: set[int], library: Path) -> None:
 
 def _send_to_unread_files(db: Db, forgotten: set[int], library: Path) -> dict[int, bytes]:
     """Make cards wait for files that the next scan will find. Gives their digests, by card."""
-    homeless = [card for id_ in forgotten if not (card := cards.get(db, id_)).heir]
+    every = (cards.get(db, id_) for id_ in forgotten)
+    homeless = [card for card in every if not files.with_digest(db, card.seen.digest)]
     sizes = {card.seen.size for card in homeless}
     found: dict[bytes | None, list[bytes]] = {}
     for path, size in _unread(db, library) if homeless else ():
