@@ -12,7 +12,7 @@ import pillow_heif
 import pytest
 from PIL import Image, ImageCms, ImageDraw, ImageFilter, ImageFont, ImageOps, PngImagePlugin
 
-from lookalike.grouping import spare
+from lookalike.grouping import spare, stills
 from lookalike.web.server import Server
 from tests import solids
 from tests.cli.test_commands import run
@@ -156,6 +156,30 @@ def test_a_slight_enlargement_or_edit_costs_nothing(library, photos):
     found = members(library)
     assert [found[name].spare for name in ("sharp.jpg", "soft.jpg", "warm.jpg")] == [False] * 3
     assert "toned" in found["warm.jpg"].differences
+
+
+def test_a_finer_source_is_kept_and_joins_its_copies(library, photos, monkeypatch):
+    grain = np.random.default_rng(0).normal(0, 10, (*SIZE[::-1], 1))
+    original = Image.fromarray(
+        (np.asarray(poster(1, SIZE)) * 0.9 + grain).clip(0, 255).astype("u1")
+    )
+    original.save(photos / "original.jpg", quality=85)
+    Image.open(photos / "original.jpg").point(lambda v: 1.5 * v).save(photos / "b.jpg", quality=99)
+    for path in photos.iterdir():
+        os.utime(path, (2e9, 2e9))
+    library.index([photos], FEATURES)
+    [group] = library.duplicates()
+    assert (group.paths[0].name, group.reasons) == ("original.jpg", ("not clipped",))
+
+    def judge(corpus, *rows, real=stills.judge):  # errs on the edit and the reduced copy
+        link, sizes = real(corpus, *rows), {corpus.size(row) for row in rows}
+        return replace(link, same=False) if link.toned and len(sizes) == 2 else link
+
+    monkeypatch.setattr(stills, "judge", judge)
+    os.utime(photos / "b.jpg", (1e9, 1e9))
+    Image.open(photos / "original.jpg").resize(SMALL).save(photos / "small.jpg")
+    library.index()
+    assert [len(group.paths) for group in library.duplicates()] == [3]
 
 
 @pytest.mark.parametrize("recorded", [True, False])

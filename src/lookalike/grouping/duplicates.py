@@ -150,13 +150,21 @@ class Duplicates:
                 link = routes[other].is_whole and self._judge(keeper, other)
                 if link and link.is_copy:
                     linked[keeper, other] = link
-                elif link and not link.same:
+                elif link and not link.same and not self._share_a_source(keeper, other):
                     refuted.add((keeper, other))
             self._tell(Progress("Comparing with keepers", done, len(self._rankings)))
         self._links |= linked
         if not linked:  # else the new links may yet show that another is the keeper
             self._distinct |= refuted
         return bool(linked or refuted)
+
+    def _share_a_source(self, *pair: int) -> bool:
+        """Whether both are whole copies of a finer picture, which would show any difference."""
+        ours, theirs = (
+            {c for c, link in self._graph[content].items() if link.is_whole and link.finer[1]}
+            for content in pair
+        )
+        return not ours.isdisjoint(theirs)
 
     def _known_to_differ(self, copies: dict[Pair, Link]) -> Iterator[Pair]:
         """Files that must not share a group, even where a third resembles both."""

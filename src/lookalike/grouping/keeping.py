@@ -186,6 +186,7 @@ def _picture_merits(file: Holding, linked: Sequence[tuple[Holding, Link]]) -> Me
         "the original format": (suffix in CAMERA_SUFFIXES) + (suffix in HEIC_SUFFIXES),
         "has metadata": len(held.metadata) + sum(map(bool, vars(file.embedded).values())),
         "the earlier version": not is_later_version,
+        "not clipped": not any(link.finer == (False, True) for link in links),  # by toning
         "less compressed": file.stamp.size,
     }
 
