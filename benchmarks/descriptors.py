@@ -10,8 +10,8 @@ from measure import best_of
 
 import lookalike
 from lookalike import features
-from lookalike.ingest.items import resolution_for
-from lookalike.retrieval.asking.examples import Example
+from lookalike.ingest.workers.items import resolution_for
+from lookalike.search.examples import Example
 
 ENGINEERED = ("color", "texture", "edges")
 COUNT = 30

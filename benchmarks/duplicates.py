@@ -17,10 +17,10 @@ from measure import PEERS, best_of, run
 import lookalike
 from lookalike.descriptors.fingerprint import hashes
 from lookalike.grouping import comparing
-from lookalike.grouping.corpus import Corpus, Shelf
+from lookalike.grouping.corpus import Corpus, Subset
 from lookalike.indexes.vectors import unit_rows
-from lookalike.retrieval.filtering.filters import Condition
 from lookalike.store import contents, files, folders
+from lookalike.store.conditions import Condition
 
 NAMES = ("semantic", "keypoints", "fingerprint")
 CROWD = 2000
@@ -51,8 +51,8 @@ def accuracy(args, library):
 
 
 def real_values(library):
-    with library._sources() as sources:
-        corpus = Corpus([Shelf(sources, Condition())])
+    with library._searcher() as sources:
+        corpus = Corpus([Subset(sources, Condition())])
         rows = ([corpus.value(row, name) for name in NAMES] for row in range(len(corpus)))
         return [row for row in rows if row[1] is not None], corpus.features
 
@@ -88,9 +88,9 @@ def grow(library, real, features, numbers, crowd=False):
 
 
 def find_candidates(folder):
-    with lookalike.Library(folder) as library, library._sources() as sources:
+    with lookalike.Library(folder) as library, library._searcher() as sources:
         began = time.perf_counter()
-        corpus = Corpus([Shelf(sources, Condition())], comparing.SINGLE)
+        corpus = Corpus([Subset(sources, Condition())], comparing.SINGLE)
         pairs = comparing.candidate_pairs(corpus)
         seconds = time.perf_counter() - began
     peak = next(

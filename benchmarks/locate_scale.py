@@ -20,9 +20,9 @@ from measure import best_of
 import lookalike
 from lookalike.features.keypoints import Keypoints
 from lookalike.indexes.points import POINT
-from lookalike.retrieval.asking.examples import Example
-from lookalike.retrieval.locating.locator import PATIENCE, Locator
-from lookalike.retrieval.locating.views import Subject
+from lookalike.search.examples import Example
+from lookalike.search.geometric.locator import PATIENCE, Locator
+from lookalike.search.geometric.views import Subject
 from lookalike.store import contents
 
 FEATURE = Keypoints()
@@ -30,7 +30,7 @@ QUERIES = 30
 
 
 def real_points(folder):
-    with lookalike.Library(folder) as library, library._sources() as sources:
+    with lookalike.Library(folder) as library, library._searcher() as sources:
         recipe = sources.recipe(FEATURE)
         rows = sources.db.execute("SELECT data FROM value WHERE recipe = ?", (recipe,))
         return np.concatenate([np.frombuffer(data, POINT) for (data,) in rows])
@@ -54,7 +54,7 @@ def grow(library, pool, numbers):
 def measure(folder, root, queries):
     cv2.setNumThreads(1)  # as the ranking has
     sift, first_pass, right = [], [], 0
-    with lookalike.Library(folder) as library, library._sources() as sources:
+    with lookalike.Library(folder) as library, library._searcher() as sources:
         for query in queries:
             subject = Subject(Example(root / query["like"]), FEATURE)
 

@@ -17,7 +17,7 @@ import numpy as np
 
 import lookalike
 from lookalike.features import DEFAULTS
-from lookalike.retrieval.combining import shortlist
+from lookalike.search import shortlist
 
 SAMPLES = {
     "objects/*.jpg": 24,

@@ -11,7 +11,7 @@ from measure import best_of
 from PIL import Image
 
 import lookalike
-from lookalike.ingest import extract
+from lookalike.ingest.workers import extract
 from lookalike.store.contents import Item
 
 FILES, IN_A_FOLDER = 100_000, 500

@@ -19,7 +19,7 @@ from typer.main import get_command
 import lookalike
 from lookalike import Library, features
 from lookalike.cli import app, options
-from lookalike.retrieval.filtering.filters import Filters
+from lookalike.search.filters.declarations import Filters
 from tests.manual import furnish
 from tests.pictures import picture
 from tools import make_commands

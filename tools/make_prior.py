@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from lookalike.features.semantic import PRIORS, Semantic
-from lookalike.retrieval.asking.examples import Example
+from lookalike.search.examples import Example
 
 if __name__ == "__main__":
     feature = Semantic()

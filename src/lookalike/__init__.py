@@ -1,5 +1,8 @@
 """Search your own pictures, video, sound, models and motion by what is in them."""
 
+from lookalike.browse.maps import Cell, Map
+from lookalike.browse.shots import Shot, detect_shots
+from lookalike.browse.timeline import Timeline
 from lookalike.errors import (
     BusyError,
     LibraryError,
@@ -10,20 +13,18 @@ from lookalike.errors import (
 )
 from lookalike.geometry import Box
 from lookalike.grouping.groups import Group, Groups, Member, Pairing, Stretch
-from lookalike.ingest.importing import ImportedVectors
-from lookalike.ingest.joining import Imported, Unjoined
-from lookalike.ingest.report import Merged, Progress, Report, Skipped
-from lookalike.ingest.status import Status
-from lookalike.ingest.upkeep import Checked
-from lookalike.ingest.vocabulary import Training
+from lookalike.ingest.maintenance.status import Status
+from lookalike.ingest.maintenance.upkeep import Checked
+from lookalike.ingest.maintenance.vocabulary import Training
+from lookalike.ingest.report import Merged, Report, Skipped
+from lookalike.ingest.table_import import Imported, Unjoined
+from lookalike.ingest.vector_import import ImportedVectors
 from lookalike.library import Library
-from lookalike.media.metadata import Metadata
-from lookalike.retrieval.hits import Hit, Hits
-from lookalike.retrieval.locating.places import Place
-from lookalike.retrieval.scoring.concepts import Concept
-from lookalike.retrieval.showing.browsing import Timeline
-from lookalike.retrieval.showing.maps import Cell, Map
-from lookalike.retrieval.showing.shots import Shot, detect_shots
+from lookalike.locate.places import Place
+from lookalike.media.metadata.record import Metadata
+from lookalike.progress import Progress
+from lookalike.search.concepts import Concept
+from lookalike.search.hits import Hit, Hits
 from lookalike.store.coverage import Coverage
 
 __all__ = [

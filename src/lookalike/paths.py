@@ -15,3 +15,8 @@ def as_paths(given: PathLike | Iterable[PathLike] | None, *, resolve: bool = Tru
         raise UsageError("A path is empty.")
     absolute = os.path.realpath if resolve else os.path.abspath
     return [Path(absolute(os.path.expanduser(path))) for path in listed]
+
+
+def printable(path: str | Path) -> str:
+    """A path as valid Unicode, whatever its bytes are."""
+    return str(path).encode(errors="backslashreplace").decode()

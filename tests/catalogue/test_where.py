@@ -2,9 +2,9 @@ import pytest
 from PIL.ExifTags import Base
 
 from lookalike import UsageError
-from lookalike.retrieval.filtering.dates import readings
-from lookalike.retrieval.filtering.numerals import numbers
-from lookalike.retrieval.filtering.where import clause
+from lookalike.search.filters.dates import readings
+from lookalike.search.filters.numerals import numbers
+from lookalike.search.filters.where import clause
 from tests.catalogue.looking import passing, worded
 from tests.conftest import InProcess
 from tests.media.samples import exif_block

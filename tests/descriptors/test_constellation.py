@@ -8,7 +8,7 @@ from lookalike.descriptors import constellation as c
 from lookalike.features.peaks import STORED, Peaks
 from lookalike.indexes.postings import PeakLayout, Postings
 from lookalike.matching.constellations import Constellation, best_offsets, least_evidence
-from lookalike.media.windows import windows
+from lookalike.media.audio.windows import windows
 from tests.sounds import RATE, melody, silence, tone
 
 

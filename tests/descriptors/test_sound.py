@@ -6,7 +6,7 @@ import pytest
 from lookalike.descriptors import sound
 from lookalike.descriptors.sound import Spectrogram
 from lookalike.features.sound import Sound
-from lookalike.media.windows import RATE, Window
+from lookalike.media.audio.windows import RATE, Window
 from tests.sounds import beats, melody, noise, silence, tone
 
 

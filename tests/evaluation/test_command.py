@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 from lookalike import UsageError
 from lookalike.cli.evaluating import evaluate
 from lookalike.indexes.spatial.coded import Lsh
-from lookalike.retrieval.combining.fusion import RULES
+from lookalike.search.fusion import RULES
 
 SETUPS = ["semantic", "keypoints(points=200, thorough=off),semantic"]
 COMPARE = ["--features", SETUPS[0], "--features", SETUPS[1], "--k", "2", "--queries", "2"]

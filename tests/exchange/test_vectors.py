@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 from lookalike import LookalikeError, UsageError
 from lookalike.cli import app
 from lookalike.evaluation import comparison, evaluate
-from lookalike.retrieval.combining import shortlist
+from lookalike.search import shortlist
 from tests.conftest import InProcess
 from tests.films import film, shot
 from tests.pictures import fill, names, picture, write

@@ -9,7 +9,7 @@ from lookalike.descriptors.solid_directions import DIRECTIONS
 from lookalike.descriptors.solids import depth_maps, shape_distributions, shape_spectrum
 from lookalike.features.mesh import METHODS, Mesh
 from lookalike.media import meshes
-from lookalike.media.surface import Surface
+from lookalike.media.mesh.surface import Surface
 from tests import pictures, solids
 
 

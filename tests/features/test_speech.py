@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from lookalike import LookalikeError
-from lookalike.ingest import pieces
+from lookalike.ingest.workers import pieces
 from lookalike.models import whisper
 from lookalike.models.sources import HubError
 from tests.conftest import InProcess

@@ -9,7 +9,7 @@ from PIL import Image, ImageOps
 
 from lookalike import UsageError
 from lookalike.grouping import stills
-from lookalike.grouping.sets import Sets
+from lookalike.grouping.union_find import UnionFind
 from tests.conftest import InProcess
 from tests.films import film, shot
 from tests.pictures import picture, poster, save, sidecar
@@ -181,7 +181,7 @@ def test_two_files_set_apart_from_a_third_stay_together(library, photos):
 
 
 def test_sets_keep_apart_through_others():
-    sets = Sets([(1, 4)])
+    sets = UnionFind([(1, 4)])
     assert [sets.join(*pair) for pair in ((1, 2), (3, 4), (2, 3), (5, 4))] == [
         True,
         True,

@@ -8,10 +8,10 @@ import pytest
 from PIL import Image, ImageDraw, ImageFilter, ImageOps
 
 from lookalike.grouping import comparing, stills
-from lookalike.grouping.corpus import Corpus, Shelf
+from lookalike.grouping.corpus import Corpus, Subset
 from lookalike.grouping.links import Link
-from lookalike.retrieval.filtering.filters import Condition
 from lookalike.store import files
+from lookalike.store.conditions import Condition
 from tests.pictures import poster
 
 FEATURES = ["keypoints", "fingerprint"]
@@ -30,8 +30,8 @@ def judged(library, photos):
             else:
                 picture.save(photos / f"{number}.png", compress_level=1)
         library.index([photos], FEATURES)
-        with library._sources() as sources:
-            corpus = Corpus([Shelf(sources, Condition())])
+        with library._searcher() as sources:
+            corpus = Corpus([Subset(sources, Condition())])
             assert len(comparing.candidate_pairs(corpus)) == 1
             paths = [
                 files.select(sources.db, "content = ?", int(c))[0].path for c in corpus.contents

@@ -166,7 +166,7 @@ def test_bad_files_are_skipped_until_they_change(library, photos, monkeypatch):
     assert "empty" in skipped[0].reason and "JPEG XL" in skipped[1].reason
     assert [library.search(like=[path])[0].path for path in good] == good
     with monkeypatch.context() as patch:
-        patch.setattr("lookalike.ingest.extract.run", None)
+        patch.setattr("lookalike.ingest.workers.extract.run", None)
         assert library.index().skipped == library.status().skipped == skipped
     write(photos / "text.png", 9)
     assert counts(library.index()) == {"added": 1, "extracted": 1, "unchanged": 2}

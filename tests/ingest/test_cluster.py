@@ -13,8 +13,8 @@ import pytest
 from distributed import Client
 
 from lookalike import Library, LookalikeError, UsageError, features
-from lookalike.ingest import cluster as clusters
 from lookalike.ingest import pipeline
+from lookalike.ingest.workers import cluster as clusters
 from tests.conftest import InProcess
 from tests.films import film, shot
 from tests.ingest.faults import CRASHES, HANGS, Fragile
@@ -166,7 +166,7 @@ def test_a_missing_vocabulary_is_refused(dask, library, photos):
 
 def test_a_worker_without_lookalike_is_refused(dask, library, photos):
     fill(photos, 1)
-    entry = "sys.modules['lookalike.ingest.remote']"
+    entry = "sys.modules['lookalike.ingest.workers.remote']"
     dask.execute(
         f"import sys; from lookalike.ingest import remote; sys.kept, {entry} = remote, None"
     )

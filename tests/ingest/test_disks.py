@@ -58,7 +58,7 @@ def test_a_folder_restored_from_a_backup_is_the_same_folder(library, photos, dis
 def test_relink_reads_no_file(library, photos, disk, tmp_path, monkeypatch, part):
     new = shutil.copytree(photos / part, tmp_path / "elsewhere")
     shutil.rmtree(photos / part)
-    monkeypatch.setattr("lookalike.ingest.extract.run", None)
+    monkeypatch.setattr("lookalike.ingest.workers.extract.run", None)
     assert library.relink(photos / part, new) == 4
     assert counts(library.index()) == {"unchanged": 4}
     assert everything(library) == dict.fromkeys(new.rglob("*.png"), False)

@@ -8,10 +8,14 @@ from pathlib import Path
 import pytest
 
 from lookalike import LibraryError
-from lookalike.ingest import extract, record
+from lookalike.ingest import record
 from lookalike.ingest.failures import MOST_RUNS
-from lookalike.ingest.pool import CrashError, WorkerLostError
-from lookalike.media import audio, decoding, mesh_files, pixels
+from lookalike.ingest.workers import extract
+from lookalike.ingest.workers.pool import CrashError, WorkerLostError
+from lookalike.media.audio import sounds
+from lookalike.media.image import pixels
+from lookalike.media.mesh import mesh_files
+from lookalike.media.video import decoding
 from lookalike.store import contents, videos
 from tests import solids
 from tests.films import film, shot
@@ -107,7 +111,7 @@ def one_of_each(photos, movie):
 
 
 def test_a_lack_of_memory_is_tried_again_for_every_kind(library, photos, one_of_each):
-    steps = (pixels, "render"), (decoding, "_decode"), (audio, "blocks"), (mesh_files, "_joined")
+    steps = (pixels, "render"), (decoding, "_decode"), (sounds, "blocks"), (mesh_files, "_joined")
     with pytest.MonkeyPatch.context() as patch:
         for module, name in steps:
             patch.setattr(module, name, raising(MemoryError()))

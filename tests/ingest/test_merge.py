@@ -11,9 +11,9 @@ from typer.testing import CliRunner
 from lookalike import LibraryError, Merged, UsageError
 from lookalike.cli import app
 from lookalike.features.keypoints import GENERIC
-from lookalike.ingest import merge, recipes, vocabulary
+from lookalike.ingest.maintenance import merge, vocabulary
 from lookalike.ingest.pipeline import Pipeline
-from lookalike.store import contents, copying, folders, videos
+from lookalike.store import contents, copying, folders, recipes, videos
 from lookalike.store.catalogue import DATABASE
 from tests.conftest import InProcess
 from tests.films import film, shot

@@ -2,7 +2,7 @@
 
 import pytest
 
-from lookalike.ingest import pieces
+from lookalike.ingest.workers import pieces
 from tests.films import shot
 from tests.ingest.test_merge import held
 from tests.sounds import melody, write_film

@@ -12,8 +12,9 @@ import psutil
 import pytest
 
 from lookalike import BusyError, Library, features
-from lookalike.ingest import extract, pipeline, watchdog
-from lookalike.ingest.pool import NICENESS, WorkerPool
+from lookalike.ingest import pipeline
+from lookalike.ingest.workers import extract, watchdog
+from lookalike.ingest.workers.pool import NICENESS, WorkerPool
 from tests.conftest import InProcess
 from tests.ingest.faults import CRASHES, HANGS, IS_KILLED, Fragile
 from tests.pictures import counts, fill, write

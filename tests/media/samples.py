@@ -10,8 +10,8 @@ from PIL import Image
 from PIL.ExifTags import IFD, Base
 from PIL.TiffImagePlugin import IFDRational, ImageFileDirectory_v2
 
+from lookalike.media.image.stills import open_still
 from lookalike.media.picture import Resolution
-from lookalike.media.stills import open_still
 
 FULL = Resolution(long=10**6)
 FORMATS = ["JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "GIF", "BMP"]

@@ -11,9 +11,10 @@ import pytest
 from PIL import Image
 
 from lookalike.errors import UnreadableError
-from lookalike.ingest.items import thumbnail
-from lookalike.media import audio, kinds
-from lookalike.media.windows import RATE, Window, windows
+from lookalike.media import kinds
+from lookalike.media.audio import sounds
+from lookalike.media.audio.windows import RATE, Window, windows
+from lookalike.media.picture import thumbnail
 from tests.films import black, film
 from tests.sounds import melody, noise, read_sound, silence, tone, write_film, write_sound
 
@@ -228,7 +229,7 @@ def test_what_is_not_sound_is_refused(tmp_path, data, cause):
 
 @pytest.mark.parametrize("suffix", [".flac", ".aac"])  # only the first states its duration
 def test_there_is_a_limit_to_duration(tmp_path, monkeypatch, suffix):
-    monkeypatch.setattr(audio, "MOST_HOURS", 2 / 3600)
+    monkeypatch.setattr(sounds, "MOST_HOURS", 2 / 3600)
     with pytest.raises(UnreadableError, match="longer than"):
         read_sound(write_sound(tmp_path / f"a{suffix}", silence(6)))
 
@@ -241,7 +242,7 @@ def test_random_damage_is_survived(tmp_path, suffix):
         data = whole.copy()
         data[random.integers(reach, size=2)] = random.integers(256, size=2)
         try:
-            pieces = list(audio.read(io.BytesIO(data.tobytes()), Path("a")).pieces)
+            pieces = list(sounds.read(io.BytesIO(data.tobytes()), Path("a")).pieces)
         except UnreadableError:
             continue
         survivors += 1
@@ -251,7 +252,7 @@ def test_random_damage_is_survived(tmp_path, suffix):
 
 def test_reading_is_lazy(tmp_path):
     with write_sound(tmp_path / "a.wav", silence(200)).open("rb") as file:
-        pieces = audio.read(file, Path("a")).pieces
+        pieces = sounds.read(file, Path("a")).pieces
         assert next(pieces).span == (0, 5)
         assert file.tell() < 2 * RATE * 100
 

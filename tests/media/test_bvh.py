@@ -9,9 +9,9 @@ from scipy.spatial.transform import Rotation
 
 from lookalike.errors import UnreadableError
 from lookalike.features.poses import Poses
-from lookalike.media import bvh, bvh_syntax, stick_figures
-from lookalike.media.bvh_syntax import parse
-from lookalike.media.joints import body_of
+from lookalike.media.mocap import bvh, bvh_syntax, stick_figures
+from lookalike.media.mocap.bvh_syntax import parse
+from lookalike.media.mocap.joints import body_of
 from tests import takes
 
 CLEAN = takes.bvh(takes.dance(0), 0.2)

@@ -5,8 +5,8 @@ import json
 
 import pytest
 
-from lookalike.media.dependencies import dependencies
 from lookalike.media.digests import content_digest
+from lookalike.media.mesh.dependencies import dependencies
 
 
 def test_a_gltf_file_names_buffers_and_images(tmp_path):

@@ -6,7 +6,7 @@ from PIL.ExifTags import GPS, Base
 from PIL.PngImagePlugin import PngImageFile
 from PIL.TiffImagePlugin import IFDRational
 
-from lookalike.media.metadata import Metadata
+from lookalike.media.metadata.record import Metadata
 from tests.media.samples import (
     WITH_METADATA,
     difference,

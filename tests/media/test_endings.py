@@ -5,8 +5,8 @@ import random
 
 import pytest
 
+from lookalike.media.image.stills import open_still
 from lookalike.media.picture import Resolution
-from lookalike.media.stills import open_still
 from tests.media.samples import dng, encode, scene
 from tests.sounds import melody, write_sound
 from tests.videos import write_video

@@ -11,11 +11,11 @@ from PIL import Image
 from lookalike.errors import LookalikeError, UnreadableError
 from lookalike.evaluation import schema
 from lookalike.media import limits
-from lookalike.media.stills import open_still
-from lookalike.media.subtitles import read_subtitles
-from lookalike.media.tables import read_table
-from lookalike.media.video import open_video
-from lookalike.media.xmp import read_xmp
+from lookalike.media.image.stills import open_still
+from lookalike.media.metadata.xmp import read_xmp
+from lookalike.media.video.subtitles import read_subtitles
+from lookalike.media.video.videos import open_video
+from lookalike.tables.tables import read_table
 from tests.media.samples import encode
 from tests.pictures import picture
 from tests.videos import write_video

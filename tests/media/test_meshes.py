@@ -11,8 +11,9 @@ import pytest
 import trimesh
 
 from lookalike.errors import UnreadableError
-from lookalike.media import kinds, mesh_files, mesh_limits, meshes, rendering
-from lookalike.media.surface import Surface
+from lookalike.media import kinds, meshes
+from lookalike.media.mesh import mesh_files, mesh_limits, rendering
+from lookalike.media.mesh.surface import Surface
 from tests import solids
 
 # A pyramid on a square, whose faces differ in size.

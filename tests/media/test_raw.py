@@ -7,9 +7,9 @@ from PIL import Image
 from PIL.ExifTags import GPS, IFD, Base
 
 from lookalike.errors import UnreadableError
-from lookalike.media.metadata import Metadata
+from lookalike.media.image.raw import read_cr3
+from lookalike.media.metadata.record import Metadata
 from lookalike.media.picture import Resolution
-from lookalike.media.raw import read_cr3
 from tests.media.samples import difference, dng, exif_block, metadata, pictures, pixels, scene
 
 SENSOR = scene((300, 200))

@@ -6,8 +6,8 @@ import pytest
 from PIL.ExifTags import IFD, Base
 from PIL.TiffImagePlugin import IFDRational
 
-from lookalike.media.metadata import Metadata
-from lookalike.media.xmp import read_xmp
+from lookalike.media.metadata.record import Metadata
+from lookalike.media.metadata.xmp import read_xmp
 from tests.media.samples import dng, metadata, xmp_packet
 from tests.media.test_embedded import from_exif
 from tests.media.test_raw import GREEN, SENSOR

@@ -1,6 +1,6 @@
 import pytest
 
-from lookalike.media.sidecars import related_names
+from lookalike.media.metadata.sidecars import related_names
 
 LONG = "Screenshot_20190714-101500_Some Application With A Long Name"
 

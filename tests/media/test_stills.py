@@ -12,8 +12,8 @@ from PIL.ExifTags import Base
 
 from lookalike.errors import UnreadableError
 from lookalike.media.formats import STILL_SUFFIXES, UNSUPPORTED
+from lookalike.media.image.stills import open_still
 from lookalike.media.picture import Resolution
-from lookalike.media.stills import open_still
 from tests.media.samples import (
     FORMATS,
     FULL,

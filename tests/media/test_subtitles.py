@@ -6,8 +6,8 @@ import pytest
 from PIL import Image
 
 from lookalike.errors import UnreadableError
-from lookalike.media.subtitles import Cue, read_subtitles
-from lookalike.media.video import open_video
+from lookalike.media.video.subtitles import Cue, read_subtitles
+from lookalike.media.video.videos import open_video
 from tests.pictures import picture
 from tests.videos import write_video
 

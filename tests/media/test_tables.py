@@ -4,7 +4,7 @@ import openpyxl
 import pytest
 
 from lookalike import LookalikeError
-from lookalike.media.tables import read_table
+from lookalike.tables.tables import read_table
 
 CLEAN = 'id,title\n007,"Café, night"\n008,Irises\n'
 

@@ -14,7 +14,7 @@ from PIL import Image, ImageOps
 from lookalike.errors import UnreadableError
 from lookalike.media.formats import is_video
 from lookalike.media.picture import Resolution
-from lookalike.media.video import open_video
+from lookalike.media.video.videos import open_video
 from tests.videos import write_video
 
 FULL = Resolution(10_000)

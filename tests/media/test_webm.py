@@ -2,7 +2,7 @@ import av
 import numpy as np
 import pytest
 
-from lookalike.media.webm import write_webm
+from lookalike.media.video.webm import write_webm
 
 
 @pytest.fixture

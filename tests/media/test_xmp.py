@@ -3,8 +3,8 @@ from datetime import datetime
 import pytest
 
 from lookalike.errors import UnreadableError
-from lookalike.media.metadata import Metadata
-from lookalike.media.xmp import read_xmp
+from lookalike.media.metadata.record import Metadata
+from lookalike.media.metadata.xmp import read_xmp
 from tests.media.samples import xmp_packet
 
 PROPERTIES = {

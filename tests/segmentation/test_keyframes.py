@@ -6,7 +6,7 @@ from lookalike.descriptors.motion import NAMES, motion
 from lookalike.errors import UsageError
 from lookalike.features.semantic import Semantic
 from lookalike.media.picture import Resolution
-from lookalike.media.video import open_video
+from lookalike.media.video.videos import open_video
 from lookalike.segmentation import shots
 from lookalike.segmentation.keyframes import key_frames
 from tests.films import RATE, black, dissolve, film, letterboxed, shot

@@ -12,7 +12,7 @@ import pytest
 from PIL import Image, ImageOps
 
 from lookalike.media.digests import content_digest
-from lookalike.store import apart, catalogue, marks, readonly
+from lookalike.store import apart, catalogue, readonly, training_examples
 from lookalike.store.schema import MIGRATIONS
 from tests.pictures import counts, names
 from tests.store.failures import OneThread
@@ -126,7 +126,7 @@ def test_what_was_said_in_format_1_follows_its_files(tmp_path):
         assert hits["dawn.png"].columns == {"name": "dawn.png", "Owner": "Ada"}
         with library._catalogue.reading() as db:
             pairs = [set(pair) for pair in apart.kept_apart(db)]
-            assert len(marks.items(db, "sky")) == 3
+            assert len(training_examples.items(db, "sky")) == 3
         assert pairs == [{hits["poster.jpg"].file, hits[odd].file}]
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from lookalike.web import workshop
+from lookalike.web import media_jobs
 from tests import films
 from tests.conftest import InProcess
 from tests.pictures import poster, save
@@ -134,7 +134,7 @@ def test_an_uploaded_clip_is_found_in_its_film(api, tmp_path):
 
 
 def test_bad_uploads_are_explained_by_name_and_leave_nothing(api, monkeypatch):
-    folder = api.server.context.workshop.folder
+    folder = api.server.context.media_jobs.folder
     blank = api.upload(encoded(Image.new("RGB", (64, 64))), "night.png")
     refused = api.post("/api/locate", json={"example": {"upload": blank["id"]}})
     assert "picture night.png is blank" in refused.json()["message"]
@@ -144,7 +144,7 @@ def test_bad_uploads_are_explained_by_name_and_leave_nothing(api, monkeypatch):
         response = api.send_file(data, "notes.png")
         assert problem(response) == (422, "unreadable")
         assert response.json()["message"].startswith("notes.png can't be used")
-    monkeypatch.setattr(workshop, "UPLOAD_BYTES", 1000)
+    monkeypatch.setattr(media_jobs, "UPLOAD_BYTES", 1000)
     assert problem(api.send_file(bytes(1001))) == (413, "too_large")
     assert problem(api.send_file(iter([bytes(600)] * 2))) == (413, "too_large")  # no length stated
     assert set(folder.iterdir()) == before
@@ -152,11 +152,11 @@ def test_bad_uploads_are_explained_by_name_and_leave_nothing(api, monkeypatch):
 
 
 def test_uploads_are_decoded_in_another_process_and_the_oldest_go(api, monkeypatch):
-    monkeypatch.setattr("lookalike.media.stills.open_still", None)
-    monkeypatch.setattr(workshop, "KEPT_UPLOADS", 1)
+    monkeypatch.setattr("lookalike.media.image.stills.open_still", None)
+    monkeypatch.setattr(media_jobs, "KEPT_UPLOADS", 1)
     first, second = (api.upload(encoded(THING))["id"] for _ in range(2))
     assert problem(api.get(f"/api/uploads/{first}")) == (404, "missing")
-    assert [p.stem for p in api.server.context.workshop.folder.glob("*.png")] == [second]
+    assert [p.stem for p in api.server.context.media_jobs.folder.glob("*.png")] == [second]
 
 
 def test_details_and_shots(api):
@@ -201,7 +201,7 @@ def test_stretches_are_bounded_in_length_and_number(api, monkeypatch):
     made = succeeded(api.get(f"{address}&start=0&end=3")).content
     with av.open(io.BytesIO(made)) as video:
         assert len(list(video.decode(video=0))) == films.RATE / 2
-    monkeypatch.setattr(workshop, "MOST_WAITING", 0)
+    monkeypatch.setattr(media_jobs, "MOST_WAITING", 0)
     assert problem(api.get(f"{address}&start=2")) == (429, "busy")
     assert api.get(f"{address}&start=0", headers={"Range": "bytes=9-"}).content == made[9:]
 

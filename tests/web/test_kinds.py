@@ -79,7 +79,7 @@ def test_views_and_figures_are_bounded_and_made_in_another_process(api, connect,
     assert problem(api.get(f"{chair['view']}&side=5000")) == (400, "usage")
     assert max(api.image(f"{chair['picture']}&side=8000").size) == 256
 
-    monkeypatch.setattr("lookalike.media.bvh_syntax.parse", None)
+    monkeypatch.setattr("lookalike.media.mocap.bvh_syntax.parse", None)
     monkeypatch.setattr("lookalike.web.drawing.FIGURE_SECONDS", 1)
     client = connect(api.server.context.library)
     figure = client.get(f"{client.named('wave.bvh')['media']['figure']}&start=0&end=3").json()
@@ -100,7 +100,7 @@ def test_an_uploaded_model_stands_as_it_did_and_reads_no_other_file(api, folder,
 
     parts = trimesh.exchange.gltf.export_gltf(trimesh.Scene(solids.box()), merge_buffers=True)
     [buffer] = json.loads(parts["model.gltf"])["buffers"]
-    (api.server.context.workshop.folder / buffer["uri"]).write_bytes(parts[buffer["uri"]])
+    (api.server.context.media_jobs.folder / buffer["uri"]).write_bytes(parts[buffer["uri"]])
     refused = api.send_file(parts["model.gltf"], "box.gltf")
     assert problem(refused) == (422, "unreadable")
     assert "is missing" in refused.json()["message"]

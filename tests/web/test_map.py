@@ -6,7 +6,7 @@ from itertools import groupby
 import pytest
 from playwright.sync_api import expect
 
-from tests.retrieval.test_maps import COLOURS, paint
+from tests.search.test_maps import COLOURS, paint
 from tests.web.browsing import press, shown, visit
 from tests.web.serving import problem
 

@@ -149,7 +149,7 @@ def test_uploads_are_not_indexed_even_inside_an_indexed_folder(
 ):
     monkeypatch.setattr("tempfile.tempdir", str(photos))
     fill(photos, 1)
-    folder = connect(library).server.context.workshop.folder
+    folder = connect(library).server.context.media_jobs.folder
     save(picture(5), folder / "upload.png")
     assert folder.parent == photos
     assert library.index([photos], ["color"]).added == 1

@@ -13,8 +13,8 @@ from lookalike.cli.terminal import count, say
 from lookalike.errors import BusyError, LibraryError, UsageError
 from lookalike.library import Library
 from lookalike.paths import as_paths
-from lookalike.retrieval.filtering.filters import Filters
-from lookalike.retrieval.hits import Hit, Hits
+from lookalike.search.filters.declarations import Filters
+from lookalike.search.hits import Hit, Hits
 from lookalike.store.catalogue import ReadOnlyError
 from lookalike.store.coverage import Coverage
 

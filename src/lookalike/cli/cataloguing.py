@@ -12,7 +12,7 @@ from typer import Argument, Exit, Option, Typer
 from lookalike.cli import options, terminal
 from lookalike.cli.terminal import count, say, show
 from lookalike.errors import UsageError
-from lookalike.ingest.joining import Imported, Unjoined
+from lookalike.ingest.table_import import Imported, Unjoined
 from lookalike.library import Library
 
 MOST_SHOWN = 3  # of the files that one key fits

@@ -13,13 +13,13 @@ from pathlib import Path
 from PIL import Image, ImageDraw, ImageOps
 
 from lookalike import timecode
+from lookalike.browse.shots import Shot
 from lookalike.errors import UnreadableError
 from lookalike.library import Library
 from lookalike.media.picture import Resolution
-from lookalike.media.writing import new_file, unwritable
-from lookalike.retrieval.asking.examples import Example
-from lookalike.retrieval.hits import Hit
-from lookalike.retrieval.showing.shots import Shot
+from lookalike.search.examples import Example
+from lookalike.search.hits import Hit
+from lookalike.writing import new_file, unwritable
 
 SIDE = 1600
 CELL, LABEL, GAP = 240, 20, 8

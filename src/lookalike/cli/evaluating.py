@@ -15,7 +15,7 @@ from lookalike.cli.options import OUTPUT
 from lookalike.cli.terminal import count, say
 from lookalike.errors import UsageError
 from lookalike.indexes.spatial import NAMES as INDEXES
-from lookalike.retrieval.combining.fusion import RULES
+from lookalike.search.fusion import RULES
 
 if TYPE_CHECKING:
     from lookalike.evaluation import Evaluation

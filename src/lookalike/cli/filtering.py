@@ -14,7 +14,7 @@ from typer import Option
 from lookalike.cli.options import numbers
 from lookalike.errors import UsageError
 from lookalike.media.kinds import KINDS
-from lookalike.retrieval.filtering.filters import Filters
+from lookalike.search.filters.declarations import Filters
 
 
 def _filter(name: str, metavar: str, description: str) -> object:

@@ -20,7 +20,7 @@ from lookalike.errors import UsageError
 from lookalike.grouping.groups import Groups, Pairing
 from lookalike.library import Library
 from lookalike.media.kinds import PICTURES
-from lookalike.retrieval.filtering.filters import Filters
+from lookalike.search.filters.declarations import Filters
 
 COLUMNS = (
     "group",

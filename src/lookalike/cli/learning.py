@@ -13,7 +13,7 @@ from lookalike.cli.answers import show_hits
 from lookalike.cli.terminal import count, say
 from lookalike.errors import UsageError
 from lookalike.library import Library
-from lookalike.retrieval.scoring.concepts import Concept
+from lookalike.search.concepts import Concept
 
 
 def learn(

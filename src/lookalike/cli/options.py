@@ -12,7 +12,7 @@ from typer import Argument, Option
 
 from lookalike.errors import UsageError
 from lookalike.features import COMPANIONS, REGISTRY
-from lookalike.retrieval.combining.fusion import RULES
+from lookalike.search.fusion import RULES
 
 OUTPUT = "Output"
 # --detail adds tiles, and a companion comes with its feature.

@@ -16,11 +16,11 @@ from lookalike.cli.filtering import filtered
 from lookalike.cli.terminal import count, say
 from lookalike.library import Library
 from lookalike.library.searching import LIMIT
+from lookalike.locate import places
 from lookalike.media.formats import AUDIO_SUFFIXES, VIDEO_SUFFIXES
 from lookalike.media.kinds import SUFFIXES
-from lookalike.retrieval.asking.query import PARTS
-from lookalike.retrieval.filtering.filters import Filters
-from lookalike.retrieval.locating import places
+from lookalike.search.filters.declarations import Filters
+from lookalike.search.query import PARTS
 
 
 @filtered

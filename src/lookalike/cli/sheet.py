@@ -10,7 +10,7 @@ from pathlib import Path
 from lookalike.cli import terminal, wording
 from lookalike.grouping.groups import Groups
 from lookalike.library import Library
-from lookalike.media.writing import new_file
+from lookalike.writing import new_file
 
 HEAD = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">

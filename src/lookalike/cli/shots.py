@@ -10,9 +10,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 from lookalike import timecode
+from lookalike.browse.shots import detect_shots
 from lookalike.cli import options, terminal
 from lookalike.errors import UsageError
-from lookalike.retrieval.showing.shots import detect_shots
 
 HEADER = ("shot", "start", "end", "transition")
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from lookalike.media.writing import unwritable
+from lookalike.writing import unwritable
 
 
 class _Output(io.FileIO):

@@ -7,7 +7,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -16,7 +16,7 @@ from rich.console import Console
 from rich.text import Text
 
 from lookalike.cli import stdout
-from lookalike.ingest.report import Progress
+from lookalike.progress import Progress, ProgressCallback
 
 # Control codes, line breaks, direction overrides, and the stand-ins for bytes that are not UTF-8.
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -85,7 +85,7 @@ def _plain(value: object) -> object:
 
 
 @contextmanager
-def progress() -> Iterator[Callable[[Progress], None]]:
+def progress() -> Iterator[ProgressCallback]:
     """A bar with rate and time left at a terminal; elsewhere, a line now and then."""
     from rich import progress as bars
 

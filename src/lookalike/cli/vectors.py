@@ -11,7 +11,7 @@ from lookalike.cli import answers, options, terminal
 from lookalike.cli.filtering import filtered
 from lookalike.cli.terminal import count, say, show
 from lookalike.library import Library
-from lookalike.retrieval.filtering.filters import Filters
+from lookalike.search.filters.declarations import Filters
 
 app = Typer(help="Export a feature's vectors, or import your own.", no_args_is_help=True)
 

@@ -8,7 +8,7 @@ from typer import Option, Typer
 
 from lookalike.cli import indexing, options, terminal
 from lookalike.cli.terminal import say
-from lookalike.ingest.vocabulary import Training
+from lookalike.ingest.maintenance.vocabulary import Training
 from lookalike.library import Library
 
 app = Typer(help="Change the visual words that `locate` searches by.", no_args_is_help=True)

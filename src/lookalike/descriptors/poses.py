@@ -8,7 +8,7 @@ from __future__ import annotations
 import numpy as np
 
 from lookalike.arrays import Doubles
-from lookalike.media.joints import Body
+from lookalike.media.mocap.joints import Body
 
 POINTS = 13  # a head, and three joints of each limb
 # The standard build, in lengths of a leg.

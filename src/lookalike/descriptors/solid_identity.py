@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lookalike.arrays import Doubles
-from lookalike.media.surface import Surface
+from lookalike.media.mesh.surface import Surface
 
 WAVES = 12
 FREQUENCY = 6.0  # radians over the vertices' root mean square radius

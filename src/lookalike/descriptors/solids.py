@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from lookalike.arrays import Doubles
 from lookalike.descriptors import contour
 from lookalike.descriptors.solid_directions import DIRECTIONS
-from lookalike.media import rendering
-from lookalike.media.surface import Points, Surface
-from lookalike.media.upright import across
+from lookalike.media.mesh import rendering
+from lookalike.media.mesh.surface import Points, Surface
+from lookalike.media.mesh.upright import across
 
 SIDE = 128
 VIEW_VALUES = 163  # in the summary of a contour

@@ -16,8 +16,9 @@ from lookalike.evaluation import trials
 from lookalike.evaluation.results import Evaluation, Result
 from lookalike.evaluation.setups import REFERENCE, Setup, choose
 from lookalike.evaluation.tasks import Query, Task, read_task
-from lookalike.ingest.report import Progress, Report, Skipped
+from lookalike.ingest.report import Report, Skipped
 from lookalike.library import Library
+from lookalike.progress import Progress
 
 KS = (1, 10)
 DEPTH = 500

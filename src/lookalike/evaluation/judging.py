@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lookalike.evaluation import metrics
 from lookalike.evaluation.tasks import Query
-from lookalike.retrieval.hits import Hit
+from lookalike.search.hits import Hit
 
 Figure = tuple[str, float]
 

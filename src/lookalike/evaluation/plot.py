@@ -12,7 +12,7 @@ from lookalike.errors import UsageError
 from lookalike.evaluation.metrics import RECALLS
 from lookalike.evaluation.results import Evaluation, check_ranks
 from lookalike.evaluation.tasks import Task
-from lookalike.media.writing import new_file
+from lookalike.writing import new_file
 
 SUFFIXES = (".png", ".svg", ".pdf")
 MARKERS = "os^Dv<>"  # seven, so that with ten colours no two of 70 lines look alike

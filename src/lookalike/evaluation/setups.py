@@ -13,7 +13,7 @@ from lookalike.errors import UsageError
 from lookalike.evaluation.tasks import Task
 from lookalike.features import DEFAULTS, REGISTRY, name_of, parse
 from lookalike.indexes import spatial
-from lookalike.retrieval.asking.query import Query
+from lookalike.search.query import Query
 
 REFERENCE = "scan"  # the index that others are compared with
 FROM_FILE = re.compile(r"\s*(\w+)\s*\(\s*file\s*=\s*(.*?)\s*\)\s*", re.DOTALL)

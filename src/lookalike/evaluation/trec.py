@@ -13,7 +13,7 @@ from urllib.parse import quote
 from lookalike.errors import UsageError
 from lookalike.evaluation.results import Evaluation, Result, check_ranks
 from lookalike.evaluation.tasks import Task
-from lookalike.media.writing import new_file, unwritable
+from lookalike.writing import new_file, unwritable
 
 LONGEST_TAG = 80
 

@@ -3,24 +3,24 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from statistics import fmean, median
 from time import perf_counter
 
+from lookalike.browse.shots import detect_shots
 from lookalike.errors import UnreadableError, UsageError
 from lookalike.evaluation import metrics
 from lookalike.evaluation.judging import Figure, judge, ranking, relevance
 from lookalike.evaluation.results import Result
 from lookalike.evaluation.setups import Setup
 from lookalike.evaluation.tasks import Query, Task
-from lookalike.ingest.report import Progress
 from lookalike.library import Library
-from lookalike.retrieval.hits import Hit
-from lookalike.retrieval.showing.shots import detect_shots
+from lookalike.progress import Progress, ProgressCallback
+from lookalike.search.hits import Hit
 
-Tell = Callable[[Progress], None]
+Tell = ProgressCallback
 
 CUT_SLACK = 0.1  # seconds
 REFUSALS = (UsageError, UnreadableError)  # such as a blank to locate, or a damaged example

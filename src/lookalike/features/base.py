@@ -5,10 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, ClassVar, Protocol, _ProtocolMeta, runtime_checkable
 
+import numpy as np
+
 from lookalike.arrays import Array, Floats, Ids
 from lookalike.errors import UsageError
 from lookalike.indexes.layout import Layout
-from lookalike.indexes.vectors import Centred, Vectors
+from lookalike.indexes.vectors import Centred, Vectors, unit_rows
+from lookalike.media.kinds import Piece, Solid
 from lookalike.media.picture import Picture, Resolution
 
 
@@ -121,3 +124,15 @@ def check_comparison(weight: float, p: float = 2) -> None:
     """Beyond these limits, distances overflow."""
     if not (1e-3 <= weight <= 1e3 and p >= 0.2):
         raise UsageError("A weight is above 0, from 0.001 to 1000, and p is 0.2 or more.")
+
+
+def values_of(feature: Feature, pieces: Sequence[Piece], threads: int = 0) -> list[Array]:
+    """An empty value means that there is nothing to describe, as in silence."""
+    if "image" not in feature.kinds:
+        return feature.extract(pieces, threads)
+    means = []
+    for piece in pieces:
+        assert isinstance(piece, Solid)
+        each = feature.extract(piece.views(max(feature.resolution.short, 1)), threads)
+        means.append(np.mean(each, axis=0, dtype=np.float32))
+    return list(unit_rows(np.array(means)).astype(feature.layout.dtype))

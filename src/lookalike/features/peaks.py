@@ -13,7 +13,7 @@ from lookalike.indexes.postings import PeakLayout
 from lookalike.media.picture import Resolution
 
 if TYPE_CHECKING:
-    from lookalike.media.audio import Window
+    from lookalike.media.audio.sounds import Window
 
 STORED, ASKED = 20, 50  # peaks a second. A query keeps more, as noise takes some of the places
 LEAD, TAIL = 25, 50  # ticks before and after a peak that decide it and its partners

@@ -14,13 +14,13 @@ from lookalike.descriptors import poses
 from lookalike.features.base import Feature, check_comparison
 from lookalike.indexes.vectors import VectorLayout
 from lookalike.matching.distances import pairwise
-from lookalike.media.bvh import HOP, WINDOW
-from lookalike.media.joints import bare
+from lookalike.media.mocap.bvh import HOP, WINDOW
+from lookalike.media.mocap.joints import bare
 from lookalike.media.picture import Resolution
 
 if TYPE_CHECKING:
-    from lookalike.media.bvh import Window
-    from lookalike.media.takes import Take
+    from lookalike.media.mocap.bvh import Window
+    from lookalike.media.mocap.takes import Take
 
 RATE = 15  # frames a second
 FRAMES = WINDOW * RATE

@@ -16,7 +16,7 @@ from lookalike.matching import distances
 from lookalike.media.picture import Resolution
 
 if TYPE_CHECKING:
-    from lookalike.media.windows import Window
+    from lookalike.media.audio.windows import Window
 
 METHODS = ("mfcc", "tonality", "modulation", "pulse", "dynamics")
 

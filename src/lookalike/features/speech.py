@@ -15,9 +15,9 @@ from lookalike.arrays import Array
 from lookalike.errors import UsageError
 from lookalike.features.base import Feature
 from lookalike.indexes.transcripts import RECIPE_PREFIX, TranscriptLayout, encode
+from lookalike.media.audio.windows import RATE, Window
 from lookalike.media.picture import Resolution
-from lookalike.media.subtitles import Cue
-from lookalike.media.windows import RATE, Window
+from lookalike.media.video.subtitles import Cue
 from lookalike.models.whisper import DEFAULT_MODEL, Whisper, is_installed
 
 SECONDS_PER_MEGABYTE = 10  # of the model, for a batch: over thirty times what one core takes

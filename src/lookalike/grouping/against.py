@@ -1,4 +1,4 @@
-"""Which files on one shelf are on another already."""
+"""Which files on one subset are on another already."""
 
 from __future__ import annotations
 
@@ -9,11 +9,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from lookalike import timecode
-from lookalike.grouping import holdings, keeping, spare
-from lookalike.grouping.corpus import Shelf
+from lookalike.grouping import file_records, keeping, spare
+from lookalike.grouping.corpus import Subset
+from lookalike.grouping.file_records import FileRecord
 from lookalike.grouping.films import Shared
 from lookalike.grouping.groups import Pairing
-from lookalike.grouping.holdings import Holding
 from lookalike.grouping.links import Link
 from lookalike.grouping.relations import Relations
 from lookalike.ingest import names
@@ -23,25 +23,29 @@ from lookalike.store.catalogue import Db
 ORDER = ("identical", "copy", "version", "unconfirmed", "stretch", "similar")
 
 
-def pairings(archive: Shelf, card: Shelf, relations: Relations, similar: bool) -> Iterator[Pairing]:
+def pairings(
+    archive: Subset, card: Subset, relations: Relations, similar: bool
+) -> Iterator[Pairing]:
     """For each file on the card, in order of path, its relations with the closest first."""
-    db = archive.sources.db
-    digests = dict(card.sources.db.execute("SELECT id, digest FROM content"))
+    db = archive.searcher.db
+    digests = dict(card.searcher.db.execute("SELECT id, digest FROM content"))
     related = defaultdict(list)
     for ours, digest in digests.items():
         if equal := contents.find(db, digest):
             related[ours].append(equal)
     for theirs, ours in (*relations.links, *relations.stretches):
         related[ours].append(theirs)
-    known = holdings.holdings(archive, {theirs for some in related.values() for theirs in some})
+    known = file_records.by_content(
+        archive, {theirs for some in related.values() for theirs in some}
+    )
     marks = apart.kept_apart(db)
     files = [
         _as_annotated(db, file, marks)
-        for some in holdings.holdings(card, digests).values()
+        for some in file_records.by_content(card, digests).values()
         for file in some
     ]
 
-    def link_of(keeper: Holding, file: Holding) -> Link | None:
+    def link_of(keeper: FileRecord, file: FileRecord) -> Link | None:
         if keeper.id in file.apart_from:
             return None
         if keeper.digest == file.digest:
@@ -50,7 +54,7 @@ def pairings(archive: Shelf, card: Shelf, relations: Relations, similar: bool) -
         is_copy = link and link.is_copy and not keeping.taken_apart(file, keeper)
         return link if is_copy else None
 
-    def compare(keeper: Holding, file: Holding) -> Link | None:
+    def compare(keeper: FileRecord, file: FileRecord) -> Link | None:
         link = link_of(keeper, file)
         is_lesser = link and (keeper.digest == file.digest or keeping.is_better(keeper, file, link))
         return link if is_lesser else None
@@ -58,9 +62,9 @@ def pairings(archive: Shelf, card: Shelf, relations: Relations, similar: bool) -
     archived = [file for some in known.values() for file in some]
     by_path = {file.path: file for file in (*archived, *files)}
     rule = spare.Rule(by_path, compare)
-    model_parts = holdings.model_parts(db) | holdings.model_parts(card.sources.db)
+    model_parts = file_records.model_parts(db) | file_records.model_parts(card.searcher.db)
 
-    def objection(file: Holding, keeper: Holding) -> str | None:
+    def objection(file: FileRecord, keeper: FileRecord) -> str | None:
         return spare.set_tie(file, by_path, (), model_parts) or rule.objection(file, keeper)
 
     # A link that leads into the card is no copy: what it shows would go with the card.
@@ -86,7 +90,7 @@ def pairings(archive: Shelf, card: Shelf, relations: Relations, similar: bool) -
                 yield Pairing(sidecar, "identical", equal_sidecar, spare=True)
 
 
-def _as_annotated(db: Db, file: Holding, marks: Sequence[tuple[int, int]]) -> Holding:
+def _as_annotated(db: Db, file: FileRecord, marks: Sequence[tuple[int, int]]) -> FileRecord:
     """A file on the card with what the user has said of it, if it is in the library too."""
     if (row := names.file_at(db, file.path)) is None:
         return file
@@ -96,11 +100,11 @@ def _as_annotated(db: Db, file: Holding, marks: Sequence[tuple[int, int]]) -> Ho
 
 
 def _pairing(
-    file: Holding,
-    other: Holding,
+    file: FileRecord,
+    other: FileRecord,
     link: Link | None,
     relations: Relations,
-    objection: Callable[[Holding, Holding], str | None],
+    objection: Callable[[FileRecord, FileRecord], str | None],
 ) -> Pairing:
     stretches = relations.stretches.get((other.content, file.content), [])
     if not link and not stretches:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import cv2
 import numpy as np
@@ -11,12 +11,12 @@ import numpy as np
 from lookalike.grouping import candidates
 from lookalike.grouping.corpus import Corpus
 from lookalike.grouping.groups import Group, Member
-from lookalike.grouping.sets import Sets
-from lookalike.ingest.report import Progress
-from lookalike.retrieval import pages
-from lookalike.retrieval.locating.locator import Locator
-from lookalike.retrieval.locating.verify import Evidence, verify
-from lookalike.retrieval.locating.views import placing
+from lookalike.grouping.union_find import UnionFind
+from lookalike.progress import Progress, ProgressCallback
+from lookalike.search import pages
+from lookalike.search.geometric.locator import Locator
+from lookalike.search.geometric.verification import Evidence, verify
+from lookalike.search.geometric.views import placing
 from lookalike.store.verdicts import Verdicts
 
 METHOD = "clusters/1"
@@ -32,10 +32,10 @@ class Clusters:
     def __init__(self, corpus: Corpus, locator: Locator, verdicts: Verdicts) -> None:
         self._corpus, self._locator, self._verdicts = corpus, locator, verdicts
         self._embeddings = candidates.Embeddings(corpus)
-        self._sets = Sets()
+        self._sets = UnionFind()
         self._weights: defaultdict[int, float] = defaultdict(float)
 
-    def find(self, tell: Callable[[Progress], None]) -> list[Group]:
+    def find(self, tell: ProgressCallback) -> list[Group]:
         """The largest first."""
         corpus, embeddings = self._corpus, self._embeddings
         tell(Progress("Looking for seeds"))
@@ -141,11 +141,11 @@ class Clusters:
 
     def _group(self, rows: list[int]) -> Group:
         """The most typical member is the one with the most evidence linking it to others."""
-        [shelf] = self._corpus.shelves
+        [subset] = self._corpus.subsets
         rows = sorted(rows, key=lambda row: -self._weights[row])
         order = -np.arange(len(rows), dtype=np.float32)
         hits = list(
-            pages.ranked(shelf.sources.db, self._corpus.items[rows], order, shelf.condition)
+            pages.ranked(subset.searcher.db, self._corpus.items[rows], order, subset.condition)
         )
         members = [
             Member(

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable
 from dataclasses import asdict
 
 import numpy as np
@@ -14,9 +13,9 @@ from lookalike.grouping.corpus import Corpus, UnreachableError
 from lookalike.grouping.films import Footage
 from lookalike.grouping.links import Link
 from lookalike.grouping.relations import Pair, Relations
-from lookalike.grouping.sets import Sets
+from lookalike.grouping.union_find import UnionFind
 from lookalike.indexes.hashing import Pairs
-from lookalike.ingest.report import Progress
+from lookalike.progress import Progress, ProgressCallback
 from lookalike.store import videos
 from lookalike.store.verdicts import Verdicts
 
@@ -32,18 +31,18 @@ MOST_FAILURES = 4  # of like key frames, after which two videos are left alone
 def candidate_pairs(corpus: Corpus) -> Pairs:
     embeddings = candidates.Embeddings(corpus)
     near = _comparable(corpus, embeddings.neighbours(LEAST_COSINE))
-    sources = (
+    searcher = (
         candidates.best_of(near, embeddings.cosines(near), NEIGHBOURS),
         candidates.by_fingerprint(corpus),
         candidates.by_landmarks(corpus, 2 * NEIGHBOURS),
     )
-    return _comparable(corpus, candidates.in_order(sources, embeddings))
+    return _comparable(corpus, candidates.in_order(searcher, embeddings))
 
 
 def compare(
     corpus: Corpus,
     verdicts: Verdicts,
-    tell: Callable[[Progress], None],
+    tell: ProgressCallback,
     confirmed: Verdicts | None = None,
 ) -> Relations:
     """`confirmed` holds the verdicts of `confirming.METHOD`, which are on whole videos."""
@@ -53,16 +52,16 @@ def compare(
         judged.consider(first, second)
         tell(Progress("Comparing", done, len(pairs)))
     found, likely = judged.relations()
-    confirming.confirm(corpus.shelves, likely, found, confirmed, tell)
+    confirming.confirm(corpus.subsets, likely, found, confirmed, tell)
     return found
 
 
 def _comparable(corpus: Corpus, pairs: Pairs) -> Pairs:
-    """Stills with stills, different videos with each other, and across shelves if there are two."""
+    """Stills with stills, different videos with each other, and across subsets if there are two."""
     still, sides, owners = (
         column[pairs].T for column in (np.isnan(corpus.times), corpus.sides, corpus.contents)
     )
-    apart = sides[0] != sides[1] if len(corpus.shelves) > 1 else owners[0] != owners[1]
+    apart = sides[0] != sides[1] if len(corpus.subsets) > 1 else owners[0] != owners[1]
     return np.asarray(pairs[(still[0] == still[1]) & apart])
 
 
@@ -70,7 +69,7 @@ class _Judged:
     def __init__(self, corpus: Corpus, verdicts: Verdicts) -> None:
         self._corpus, self._verdicts = corpus, verdicts
         self._found = Relations()
-        self._whole = Sets()  # of rows
+        self._whole = UnionFind()  # of rows
         self._footage: defaultdict[Pair, list[Footage]] = defaultdict(list)
         self._failures: Counter[Pair] = Counter()
         known = np.array(list(verdicts.known), np.int64).reshape(-1, 2)
@@ -93,7 +92,7 @@ class _Judged:
         )
         # Among many copies of one picture, each needs only one verified link.
         if items in self._verdicts.known or (
-            self._whole.together(first, second) and len(corpus.shelves) == 1
+            self._whole.together(first, second) and len(corpus.subsets) == 1
         ):
             return
         value: object
@@ -114,7 +113,7 @@ class _Judged:
 
     def relations(self) -> tuple[Relations, dict[Pair, Likely]]:
         """What is settled, and the videos that are copies if their files bear it out."""
-        dbs, likely = [self._corpus.shelves[side].sources.db for side in (0, -1)], {}
+        dbs, likely = [self._corpus.subsets[side].searcher.db for side in (0, -1)], {}
         for (first, second), footage in self._footage.items():
             durations = videos.duration_of(dbs[0], first), videos.duration_of(dbs[1], second)
             shared = sorted(each.shared for each in footage)

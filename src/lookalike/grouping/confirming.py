@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations, compress
 from typing import NamedTuple
 
 import numpy as np
 
 from lookalike.grouping import playback
-from lookalike.grouping.corpus import Shelf, UnreachableError
+from lookalike.grouping.corpus import Subset, UnreachableError
 from lookalike.grouping.films import Shared
 from lookalike.grouping.links import Link
 from lookalike.grouping.relations import Pair, Relations
-from lookalike.grouping.sets import Sets
-from lookalike.ingest.report import Progress
+from lookalike.grouping.union_find import UnionFind
+from lookalike.progress import Progress, ProgressCallback
 from lookalike.store import contents, files, videos
 from lookalike.store.catalogue import Db
 from lookalike.store.verdicts import Verdicts
@@ -37,25 +37,25 @@ class Verdict(NamedTuple):
 
 
 def confirm(
-    shelves: Sequence[Shelf],
+    subsets: Sequence[Subset],
     likely: Mapping[Pair, Likely],
     found: Relations,
     verdicts: Verdicts | None,
-    tell: Callable[[Progress], None],
+    tell: ProgressCallback,
 ) -> None:
     """Add each pair to what was found: as copies, or else as sharing its stretches.
 
     Verdicts are kept under the first item of each content.
     """
-    dbs = shelves[0].sources.db, shelves[-1].sources.db
+    dbs = subsets[0].searcher.db, subsets[-1].searcher.db
     verdicts = verdicts or Verdicts(None, METHOD)
     keys = {
         pair: (contents.items_of(dbs[0], pair[0])[0], contents.items_of(dbs[1], pair[1])[0])
         for pair in likely
     }
-    # With two shelves, ids mean different contents on each side, and nothing is grouped.
-    grouping = len(shelves) == 1
-    linked, alike, audible = Sets(), Sets(), set[int]()
+    # With two subsets, ids mean different contents on each side, and nothing is grouped.
+    grouping = len(subsets) == 1
+    linked, alike, audible = UnionFind(), UnionFind(), set[int]()
     # The largest first, as a poor copy may pass for each of two files that differ.
     order = sorted(likely, key=lambda pair: (-min(map(_bytes, dbs, pair)), pair))
     for done, pair in enumerate(order, 1):
@@ -90,7 +90,9 @@ def _bytes(db: Db, content: int) -> int:
     return max(file.stamp.size for file in files.select(db, "content = ?", content))
 
 
-def _joined_by_mute_copies(linked: Sets, alike: Sets, audible: set[int]) -> Iterator[Pair]:
+def _joined_by_mute_copies(
+    linked: UnionFind, alike: UnionFind, audible: set[int]
+) -> Iterator[Pair]:
     """Videos with sound that are linked, but not by any chain of videos with the same sound."""
     for group in linked.groups():
         for first, second in combinations(sorted(audible.intersection(group)), 2):

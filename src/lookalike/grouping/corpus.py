@@ -20,12 +20,12 @@ from lookalike.features.base import Feature
 from lookalike.features.keypoints import Keypoints
 from lookalike.media.kinds import PICTURES
 from lookalike.media.picture import Resolution
-from lookalike.retrieval.asking.examples import Example
-from lookalike.retrieval.filtering.filters import JOINED, Condition
-from lookalike.retrieval.locating.verify import Document
-from lookalike.retrieval.sources import Sources
+from lookalike.search.examples import Example
+from lookalike.search.geometric.verification import Document
+from lookalike.search.searcher import Searcher
 from lookalike.store import contents, files, folders
 from lookalike.store.catalogue import Db
+from lookalike.store.conditions import JOINED, Condition
 from lookalike.store.files import Stamp
 
 Pixels = NDArray[np.uint8]
@@ -38,38 +38,38 @@ class UnreachableError(Exception):
 
 
 @dataclass(frozen=True)
-class Shelf:
+class Subset:
     """The files of one library that pass some filters."""
 
-    sources: Sources
+    searcher: Searcher
     condition: Condition
 
     def contents(self, kind: str) -> list[int]:
         firsts = self.condition.of_kinds([kind]).first_items()
         sql = f"SELECT DISTINCT content FROM {JOINED} WHERE {firsts.sql} ORDER BY content"
-        return [content for (content,) in self.sources.db.execute(sql, firsts.parameters)]
+        return [content for (content,) in self.searcher.db.execute(sql, firsts.parameters)]
 
 
 class Corpus:
-    """Row r is item `items[r]` of `contents[r]` on `shelves[sides[r]]`. Stills have no `times`."""
+    """Row r is item `items[r]` of `contents[r]` on `subsets[sides[r]]`. Stills have no `times`."""
 
-    def __init__(self, shelves: Sequence[Shelf], clause: str = "1") -> None:
-        self.shelves = shelves
+    def __init__(self, subsets: Sequence[Subset], clause: str = "1") -> None:
+        self.subsets = subsets
         rows = [
             (side, *row)
-            for side, shelf in enumerate(shelves)
-            for row in shelf.sources.db.execute(
+            for side, subset in enumerate(subsets)
+            for row in subset.searcher.db.execute(
                 f"""SELECT DISTINCT item.id, content, time FROM {JOINED}
-                    WHERE {shelf.condition.sql} AND {clause} AND until IS NULL
+                    WHERE {subset.condition.sql} AND {clause} AND until IS NULL
                     AND (SELECT kind FROM content WHERE id = file.content) IN {PICTURES}
                     ORDER BY item.id""",
-                shelf.condition.parameters,
+                subset.condition.parameters,
             )
         ]
         table = np.array(rows, float).reshape(-1, 4).T
         self.sides, self.items, self.contents = table[:3].astype(np.int64)
         self.times = table[3]
-        self.features = {feature.name: feature for feature in shelves[0].sources.choose(None)}
+        self.features = {feature.name: feature for feature in subsets[0].searcher.choose(None)}
         self._recipes: dict[tuple[int, str], int | None] = {}
         self.document = functools.lru_cache(CACHED)(self._document)
         self.thumbnail = functools.lru_cache(CACHED)(self._thumbnail)
@@ -84,12 +84,12 @@ class Corpus:
         feature = self.features.get(Keypoints.name)
         return feature if isinstance(feature, Keypoints) else None
 
-    def sources(self, row: int) -> Sources:
-        return self.shelves[int(self.sides[row])].sources
+    def searcher(self, row: int) -> Searcher:
+        return self.subsets[int(self.sides[row])].searcher
 
     def recipe(self, row: int, feature: Feature) -> int | None:
         if (key := (int(self.sides[row]), feature.name)) not in self._recipes:
-            self._recipes[key] = contents.recipe_id(self.sources(row).db, feature.recipe)
+            self._recipes[key] = contents.recipe_id(self.searcher(row).db, feature.recipe)
         return self._recipes[key]
 
     def value(self, row: int, name: str, most: int | None = None) -> Array | None:
@@ -98,7 +98,7 @@ class Corpus:
             return None
         dtype = feature.layout.dtype
         size = -1 if most is None else most * dtype.itemsize
-        data = contents.value_start(self.sources(row).db, int(self.items[row]), recipe, size)
+        data = contents.value_start(self.searcher(row).db, int(self.items[row]), recipe, size)
         return np.frombuffer(data, dtype) if data else None
 
     def values(self, name: str, most: int | None = None) -> Iterator[tuple[int, Array]]:
@@ -107,13 +107,13 @@ class Corpus:
                 yield row, value
 
     def rows_of(self, items: Any) -> Ids:
-        """The rows of some of the first shelf's items; -1 for those that are not here."""
+        """The rows of some of the first subset's items; -1 for those that are not here."""
         own = self.items[self.sides == 0]
         rows = np.searchsorted(own, items).clip(max=len(own) - 1)
         return np.where(own[rows] == items, rows, -1) if len(own) else np.full(np.shape(items), -1)
 
     def size(self, row: int) -> tuple[float, float]:
-        box = contents.crop_of(self.sources(row).db, int(self.items[row]))
+        box = contents.crop_of(self.searcher(row).db, int(self.items[row]))
         return box.width, box.height
 
     def _document(self, row: int, most: int | None = None) -> Document | None:
@@ -122,10 +122,10 @@ class Corpus:
         if value is None or feature is None:
             return None
         item = int(self.items[row])
-        return Document.of(feature, item, contents.crop_of(self.sources(row).db, item), value)
+        return Document.of(feature, item, contents.crop_of(self.searcher(row).db, item), value)
 
     def _thumbnail(self, row: int) -> Pixels:
-        data = contents.thumbnail(self.sources(row).db, int(self.items[row]))
+        data = contents.thumbnail(self.searcher(row).db, int(self.items[row]))
         return np.asarray(Image.open(io.BytesIO(data or b"")).convert("RGB"))
 
     def _picture(self, row: int, side: int) -> Pixels | None:
@@ -141,7 +141,7 @@ class Corpus:
 
     def _image(self, row: int, side: int) -> Image.Image | None:
         """Decoded from any file that still holds it; None if all are offline or have changed."""
-        for path in unchanged_paths(self.sources(row).db, int(self.contents[row])):
+        for path in unchanged_paths(self.searcher(row).db, int(self.contents[row])):
             with suppress(OSError, UnreadableError):
                 return Example(path).part(Resolution(long=side))[0].image
         return None

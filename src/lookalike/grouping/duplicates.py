@@ -8,17 +8,17 @@ from itertools import combinations, product
 from pathlib import Path
 
 from lookalike.geometry import Box
-from lookalike.grouping import holdings, keeping, spare
-from lookalike.grouping.corpus import Shelf
+from lookalike.grouping import file_records, keeping, spare
+from lookalike.grouping.corpus import Subset
+from lookalike.grouping.file_records import FileRecord
 from lookalike.grouping.groups import Group, Member, Stretch
-from lookalike.grouping.holdings import Holding
 from lookalike.grouping.keeping import Ranking
 from lookalike.grouping.links import Link
 from lookalike.grouping.relations import Pair, Relations
-from lookalike.grouping.sets import Sets
 from lookalike.grouping.spare import Advice
-from lookalike.ingest.report import Progress
+from lookalike.grouping.union_find import UnionFind
 from lookalike.matching import outlines
+from lookalike.progress import Progress, ProgressCallback
 from lookalike.store import apart
 
 ONE_PART = 0.3  # share of the smaller of two parts of a picture that must overlap the other
@@ -28,17 +28,17 @@ Judge = Callable[[int, int], Link | None]
 
 
 class Duplicates:
-    """The groups of copies on a shelf. Files are hashed now, and those that differ are left out."""
+    """The groups of copies in a subset. Files are hashed now, and changed ones are left out."""
 
     def __init__(
-        self, shelf: Shelf, relations: Relations, judge: Judge, tell: Callable[[Progress], None]
+        self, subset: Subset, relations: Relations, judge: Judge, tell: ProgressCallback
     ) -> None:
         related = {content for pair in (*relations.links, *relations.stretches) for content in pair}
-        self._shelf, self._relations, self._judge, self._tell = shelf, relations, judge, tell
-        self._files = holdings.holdings(shelf, related.union(holdings.repeated(shelf)))
+        self._shelf, self._relations, self._judge, self._tell = subset, relations, judge, tell
+        self._files = file_records.by_content(subset, related.union(file_records.repeated(subset)))
         self.changed = self._drop_changed()
         self._by_id = {file.id: file for files in self._files.values() for file in files}
-        self._apart = apart.kept_apart(shelf.sources.db)
+        self._apart = apart.kept_apart(subset.searcher.db)
         self._links, self._distinct = dict(relations.links), set(relations.distinct)
         self._graph: defaultdict[int, dict[int, Link]] = defaultdict(dict)
         self._rankings = self._group()
@@ -53,7 +53,7 @@ class Duplicates:
             for rank, file in enumerate(ranking.files)
         }
 
-        def compare(keeper: Holding, file: Holding) -> Link | None:
+        def compare(keeper: FileRecord, file: FileRecord) -> Link | None:
             if places[keeper][0] != places[file][0]:
                 return None
             if keeper.content == file.content:
@@ -66,7 +66,7 @@ class Duplicates:
             [ranking.files for ranking in self._rankings],
             compare,
             protected,
-            holdings.model_parts(self._shelf.sources.db) if places else set(),
+            file_records.model_parts(self._shelf.searcher.db) if places else set(),
             lambda done: self._tell(Progress("Checking copies", done, len(self._rankings))),
         )
         groups = [
@@ -79,7 +79,7 @@ class Duplicates:
     def similar(self) -> list[Group]:
         """Bursts and retakes. A group of copies takes part through its keeper."""
         keepers = {f.id: ranking.files[0].id for ranking in self._rankings for f in ranking.files}
-        sets = Sets((keepers.get(a, a), keepers.get(b, b)) for a, b in self._apart)
+        sets = UnionFind((keepers.get(a, a), keepers.get(b, b)) for a, b in self._apart)
         for first, second in self._links:
             for ours, theirs in product(self._files[first][:1], self._files[second][:1]):
                 sets.join(keepers.get(ours.id, ours.id), keepers.get(theirs.id, theirs.id))
@@ -100,7 +100,7 @@ class Duplicates:
                 medium = "sound" if "audio" in (a.hit.kind, b.hit.kind) else "footage"
                 yield Stretch((a.path, b.path), starts, ends, medium=medium)
 
-    def _drop_changed(self) -> list[Holding]:
+    def _drop_changed(self) -> list[FileRecord]:
         """Hash the files that are said to be identical, and take out those that no longer are."""
         repeated = [file for files in self._files.values() if len(files) > 1 for file in files]
         changed = []
@@ -118,12 +118,12 @@ class Duplicates:
             if link.is_copy and self._files[first] and self._files[second]
         }
         self._graph.clear()
-        pictures = Sets()
+        pictures = UnionFind()
         for (first, second), link in copies.items():
             self._graph[first][second], self._graph[second][first] = link, link.reversed()
             if link.is_whole:
                 pictures.join(first, second)
-        sets = Sets([*self._apart, *self._known_to_differ(copies)])
+        sets = UnionFind([*self._apart, *self._known_to_differ(copies)])
         for files in self._files.values():
             _gather(files, sets)
         # Directly linked files first. Then those that are linked through one that was set apart.
@@ -170,7 +170,7 @@ class Duplicates:
         """Files that must not share a group, even where a third resembles both."""
         for first, second in self._distinct:
             yield from ((a.id, b.id) for a, b in product(self._files[first], self._files[second]))
-        linked = Sets()
+        linked = UnionFind()
         for pair in copies:
             linked.join(*pair)
         for contents in linked.groups():
@@ -179,12 +179,12 @@ class Duplicates:
                 pairs = combinations(dated, 2)
                 yield from ((a.id, b.id) for a, b in pairs if keeping.taken_apart(a, b))
 
-    def _join(self, pair: Pair, sets: Sets) -> None:
+    def _join(self, pair: Pair, sets: UnionFind) -> None:
         ours, theirs = ({sets.leader(f.id) for f in self._files[content]} for content in pair)
         for first, second in product(sorted(ours), sorted(theirs)):
             sets.join(first, second)
 
-    def _described(self, ranking: Ranking, advice: dict[Holding, Advice]) -> Group:
+    def _described(self, ranking: Ranking, advice: dict[FileRecord, Advice]) -> Group:
         keeper = next((f for f in ranking.files if not advice[f].spare), ranking.files[0])
         routes = keeping.routes(keeper.content, self._graph)
         members = [_member(keeper, (), Advice())] + [
@@ -200,7 +200,7 @@ class Duplicates:
             sum(advice[file].bytes for file in ranking.files),
         )
 
-    def _parts(self, copies: dict[Pair, Link], sets: Sets) -> Iterator[tuple[Pair, Link]]:
+    def _parts(self, copies: dict[Pair, Link], sets: UnionFind) -> Iterator[tuple[Pair, Link]]:
         """Links from a part to a picture that has more, unless that picture is a collage.
 
         It is one if different things are parts of it in different places. And a part joins only one
@@ -242,7 +242,7 @@ def _apart(first: Box, second: Box) -> bool:
     )
 
 
-def _gather(files: Sequence[Holding], sets: Sets) -> None:
+def _gather(files: Sequence[FileRecord], sets: UnionFind) -> None:
     """Put copies in as few sets as what must stay apart allows."""
     firsts: list[int] = []
     for file in files:
@@ -250,7 +250,7 @@ def _gather(files: Sequence[Holding], sets: Sets) -> None:
             firsts.append(file.id)
 
 
-def _member(file: Holding, differences: tuple[str, ...], advice: Advice) -> Member:
+def _member(file: FileRecord, differences: tuple[str, ...], advice: Advice) -> Member:
     hit = file.hit
     return Member(
         hit.path,

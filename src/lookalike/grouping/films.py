@@ -113,7 +113,7 @@ def _covered(spans: list[tuple[float, float]], length: float) -> float:
 
 
 def _is_short(corpus: Corpus, row: int) -> bool:
-    return videos.duration_of(corpus.sources(row).db, int(corpus.contents[row])) < 2 * SHORTEST
+    return videos.duration_of(corpus.searcher(row).db, int(corpus.contents[row])) < 2 * SHORTEST
 
 
 def _orientations(corpus: Corpus, first: int, second: int) -> list[Orientation]:
@@ -141,7 +141,7 @@ def _samples(corpus: Corpus, row: int, start: float, end: float) -> Array:
     feature = corpus.features.get("fingerprint")
     recipe = (feature and corpus.recipe(row, feature)) or 0
     data = videos.values_during(
-        corpus.sources(row).db, int(corpus.contents[row]), recipe, start, end
+        corpus.searcher(row).db, int(corpus.contents[row]), recipe, start, end
     )
     samples = np.frombuffer(data, SAMPLE)
     return samples[(samples["time"] >= start) & (samples["time"] < end)]

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from lookalike.media.kinds import Kind
 from lookalike.store.coverage import Coverage
 
 # The features that groups are found by.
@@ -25,7 +26,7 @@ class Member:
     time: float | None = None  # of a key frame in a cluster
     item: int = field(default=0, compare=False)
     file: int = field(default=0, compare=False)
-    kind: str = "image"  # of the file
+    kind: Kind = Kind.IMAGE  # of the file
     duration: float | None = None
     spare: bool = False  # it could go with nothing lost
     withheld: str | None = None  # why a copy is not spare, such as "has tags that the keeper lacks"

@@ -11,7 +11,7 @@ import numpy as np
 
 from lookalike.arrays import Array
 from lookalike.features.base import Feature
-from lookalike.grouping.corpus import Shelf
+from lookalike.grouping.corpus import Subset
 from lookalike.grouping.relations import Pair
 from lookalike.store import contents
 
@@ -24,23 +24,23 @@ class Identifying(Feature, Protocol):
         """From all of a file's values in order. Equal for copies; None if it can't be told."""
 
 
-def equal(shelves: Sequence[Shelf]) -> Iterator[Pair]:
-    """Pairs of contents with one identity. With two shelves, one is from each."""
-    for feature in shelves[0].sources.usual():
+def equal(subsets: Sequence[Subset]) -> Iterator[Pair]:
+    """Pairs of contents with one identity. With two subsets, one is from each."""
+    for feature in subsets[0].searcher.usual():
         if not isinstance(feature, Identifying):
             continue
-        known = [_by_identity(shelf, feature) for shelf in shelves]
+        known = [_by_identity(subset, feature) for subset in subsets]
         for identity, ours in known[0].items():
-            if len(shelves) > 1:
+            if len(subsets) > 1:
                 yield from product(ours, known[1].get(identity, ()))
             else:
                 yield from ((a, b) for n, a in enumerate(ours, 1) for b in ours[n : n + REACH])
 
 
-def _by_identity(shelf: Shelf, feature: Identifying) -> dict[Hashable, list[int]]:
-    db, found = shelf.sources.db, defaultdict(list)
+def _by_identity(subset: Subset, feature: Identifying) -> dict[Hashable, list[int]]:
+    db, found = subset.searcher.db, defaultdict(list)
     recipe = contents.recipe_id(db, feature.recipe) or 0
-    for content in (content for kind in feature.kinds for content in shelf.contents(kind)):
+    for content in (content for kind in feature.kinds for content in subset.contents(kind)):
         stored = (contents.value(db, item, recipe) for item in contents.items_of(db, content))
         values = [np.frombuffer(data, feature.layout.dtype) for data in stored if data]
         if values and (identity := feature.identity(values)) is not None:

@@ -10,11 +10,11 @@ from pathlib import Path
 
 import numpy as np
 
-from lookalike.grouping.holdings import Holding
+from lookalike.grouping.file_records import FileRecord
 from lookalike.grouping.links import Link
 from lookalike.matching import outlines
-from lookalike.media import sidecars
 from lookalike.media.kinds import PICTURES
+from lookalike.media.metadata import sidecars
 
 # Links from each content to those that it was verified against.
 Graph = Mapping[int, Mapping[int, Link]]
@@ -34,7 +34,7 @@ LAST_REASON = "the shortest path"
 class Ranking:
     """Copies with the one to keep first."""
 
-    def __init__(self, files: Sequence[Holding], graph: Graph) -> None:
+    def __init__(self, files: Sequence[FileRecord], graph: Graph) -> None:
         by_content = {f.content: f for f in sorted(files, key=lambda file: not file.hit.offline)}
         own: dict[int, Merits] = {content: {} for content in by_content}
         if len(by_content) > 1:
@@ -43,7 +43,7 @@ class Ranking:
         by_path = sorted(files, key=lambda file: (len(str(file.path)), file.path))
         self.files = sorted(by_path, key=lambda file: [*self._merits[file].values()], reverse=True)
 
-    def reasons(self, keeper: Holding) -> tuple[str, ...]:
+    def reasons(self, keeper: FileRecord) -> tuple[str, ...]:
         """What puts a file before each of the others, in order of weight."""
         if keeper is not self.files[0]:
             return ("stays in any case",)
@@ -68,7 +68,7 @@ def routes(start: int, graph: Graph) -> dict[int, Link]:
     return found
 
 
-def differences(keeper: Holding, other: Holding, link: Link) -> tuple[str, ...]:
+def differences(keeper: FileRecord, other: FileRecord, link: Link) -> tuple[str, ...]:
     """How `other`, to which the link leads, differs. There is always one."""
     if other.digest == keeper.digest:
         return ("identical",)
@@ -88,7 +88,7 @@ def differences(keeper: Holding, other: Holding, link: Link) -> tuple[str, ...]:
     return tuple(found) or ("recompressed" if other.hit.kind in PICTURES else "saved again",)
 
 
-def edits(keeper: Holding, other: Holding, link: Link) -> list[str]:
+def edits(keeper: FileRecord, other: FileRecord, link: Link) -> list[str]:
     """How what `other` shows differs, apart from its scale."""
     found = []
     linear = np.diag(other.hit.size) @ link.array[:2, :2] / link.array[2, 2] / keeper.hit.size
@@ -108,19 +108,19 @@ def edits(keeper: Holding, other: Holding, link: Link) -> list[str]:
     return found
 
 
-def is_better(keeper: Holding, other: Holding, link: Link) -> bool:
+def is_better(keeper: FileRecord, other: FileRecord, link: Link) -> bool:
     """Whether `other` would not be kept in its place. They may be of different libraries."""
     ours = _picture_merits(keeper, [(other, link)])
     theirs = _picture_merits(other, [(keeper, link.reversed())])
     return [*ours.values()] >= [*theirs.values()]
 
 
-def is_larger(keeper: Holding, other: Holding, link: Link) -> bool:
+def is_larger(keeper: FileRecord, other: FileRecord, link: Link) -> bool:
     """Whether things take more pixels in `other`."""
     return _log_scale(keeper, other, link) > SAME_SCALE
 
 
-def taken_apart(first: Holding, second: Holding) -> bool:
+def taken_apart(first: FileRecord, second: FileRecord) -> bool:
     """Whether they were taken at different times, and so are no copies, however alike."""
     a, b = first.embedded, second.embedded
     # A video that is converted is often dated anew, and then names no camera.
@@ -128,7 +128,7 @@ def taken_apart(first: Holding, second: Holding) -> bool:
     return bool(one_source and a.taken and b.taken and a.taken != b.taken)
 
 
-def _file_merits(file: Holding) -> Merits:
+def _file_merits(file: FileRecord) -> Merits:
     """What tells identical files apart."""
     return {
         "not offline": not file.hit.offline,
@@ -138,7 +138,7 @@ def _file_merits(file: Holding) -> Merits:
     }
 
 
-def _content_merits(files: Mapping[int, Holding], graph: Graph) -> dict[int, Merits]:
+def _content_merits(files: Mapping[int, FileRecord], graph: Graph) -> dict[int, Merits]:
     longest = max(file.duration for file in files.values())
     merits = {}
     for content, file in files.items():
@@ -157,7 +157,7 @@ def _content_merits(files: Mapping[int, Holding], graph: Graph) -> dict[int, Mer
     return merits
 
 
-def _picture_merits(file: Holding, linked: Sequence[tuple[Holding, Link]]) -> Merits:
+def _picture_merits(file: FileRecord, linked: Sequence[tuple[FileRecord, Link]]) -> Merits:
     """`linked` has the copies that it was compared with, and the link to each."""
     links = [link for _, link in linked]
     suffix, held = file.path.suffix.lower(), file.inventory
@@ -191,13 +191,13 @@ def _picture_merits(file: Holding, linked: Sequence[tuple[Holding, Link]]) -> Me
     }
 
 
-def _has_less_detail(file: Holding, other: Holding, link: Link) -> bool:
+def _has_less_detail(file: FileRecord, other: FileRecord, link: Link) -> bool:
     """Only by scale or blur: an edit that sharpens or adds contrast holds no more."""
     is_smaller = is_larger(file, other, link)
     return link.finer == (False, True) and (is_smaller or not link.toned)
 
 
-def _says_edited(file: Holding) -> bool:
+def _says_edited(file: FileRecord) -> bool:
     """Whether its name or metadata says that it came out of an editor."""
     return bool(EDITED_NAME.search(file.path.stem)) or any(
         name in EDITORS_METADATA or (name == "Software" and EDITOR.search(str(value)))
@@ -205,7 +205,7 @@ def _says_edited(file: Holding) -> bool:
     )
 
 
-def _log_scale(keeper: Holding, other: Holding, link: Link) -> float:
+def _log_scale(keeper: FileRecord, other: FileRecord, link: Link) -> float:
     """The logarithm of how much larger things are in `other`."""
     area = outlines.area(outlines.project(link.array, np.array([[0, 0], [1, 0], [1, 1], [0, 1.0]])))
     return math.log(max(area, 1e-9) * math.prod(other.hit.size) / math.prod(keeper.hit.size)) / 2

@@ -18,11 +18,11 @@ from lookalike.grouping.corpus import UnreachableError, unchanged_paths
 from lookalike.grouping.films import Shared
 from lookalike.matching import envelopes, mixes
 from lookalike.matching.envelopes import Envelope
-from lookalike.media import audio
-from lookalike.media.audio import RATE
+from lookalike.media.audio import sounds
+from lookalike.media.audio.sounds import RATE
 from lookalike.media.containers import open_container
 from lookalike.media.picture import Resolution
-from lookalike.media.video import Video, open_video
+from lookalike.media.video.videos import Video, open_video
 from lookalike.store.catalogue import Db
 
 CHUNK = 8.0  # seconds of sound that are compared at a time
@@ -77,15 +77,15 @@ def same_pictures(first: Source, second: Source, shared: Sequence[Shared]) -> bo
 
 
 def _is_surround(source: Source) -> bool:
-    with open_container(source.file, audio.DEMUXERS) as container:
+    with open_container(source.file, sounds.DEMUXERS) as container:
         return any(each.codec_context and each.channels > 2 for each in container.streams.audio)
 
 
 def _blocks(source: Source) -> Generator[tuple[int, Array], None, None]:
     """Its sound in order, as the number of a first sample and the samples from there."""
-    with closing(audio.read(source.file, source.path).pieces) as windows:
+    with closing(sounds.read(source.file, source.path).pieces) as windows:
         for window in windows:
-            assert isinstance(window, audio.Window)
+            assert isinstance(window, sounds.Window)
             yield round(window.start * RATE), window.samples[: window.fresh]
 
 

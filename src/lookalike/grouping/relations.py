@@ -12,7 +12,7 @@ Pair = tuple[int, int]
 
 @dataclass
 class Relations:
-    """By pairs of content ids. With two shelves, the first is of the first shelf."""
+    """By pairs of content ids. With two subsets, the first is of the first subset."""
 
     links: dict[Pair, Link] = field(default_factory=dict)
     stretches: dict[Pair, list[Shared]] = field(default_factory=dict)  # of what are not copies

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
@@ -13,14 +13,14 @@ from lookalike.descriptors.constellation import FAN, PARTNER_BITS, TICKS
 from lookalike.features.peaks import Peaks
 from lookalike.grouping import confirming
 from lookalike.grouping.confirming import Likely
-from lookalike.grouping.corpus import Shelf
+from lookalike.grouping.corpus import Subset
 from lookalike.grouping.films import MOST, SHORTEST, Shared
 from lookalike.grouping.links import Link
 from lookalike.grouping.relations import Relations
 from lookalike.indexes import hashing
-from lookalike.ingest.report import Progress
+from lookalike.locate.audio import peaks_during
 from lookalike.matching.constellations import Constellation, Run, best_offsets, least_evidence
-from lookalike.retrieval.locating.excerpts import peaks_during
+from lookalike.progress import Progress, ProgressCallback
 from lookalike.store import contents, videos
 from lookalike.store.catalogue import Db
 from lookalike.store.verdicts import Verdicts
@@ -45,20 +45,20 @@ class Recording(NamedTuple):
 
 
 def compare(
-    shelves: Sequence[Shelf],
+    subsets: Sequence[Subset],
     found: Relations,
-    tell: Callable[[Progress], None],
+    tell: ProgressCallback,
     confirmed: Verdicts | None = None,
 ) -> None:
     """Add to what was found. Two films are never compared, as one sound may be under both.
 
     `confirmed` holds the verdicts of `confirming.METHOD`.
     """
-    recordings = [each for side, shelf in enumerate(shelves) for each in _recordings(side, shelf)]
+    recordings = [each for side, subset in enumerate(subsets) for each in _recordings(side, subset)]
     if all(recording.is_film for recording in recordings):
         return
     tell(Progress("Looking for shared sound"))
-    votes = _votes(recordings, across=len(shelves) > 1)
+    votes = _votes(recordings, across=len(subsets) > 1)
     least = least_evidence(TICKS * sum(each.seconds for each in recordings) * len(recordings))
     likely = {}
     for done, (first, second, ticks, offsets) in enumerate(votes, 1):
@@ -70,18 +70,18 @@ def compare(
         elif shared := _spans(run for run in runs if run.end - run.start >= SHORTEST * TICKS):
             found.stretches[pair] = shared
         tell(Progress("Comparing sound", done, len(votes)))
-    confirming.confirm(shelves, likely, found, confirmed, tell)
+    confirming.confirm(subsets, likely, found, confirmed, tell)
 
 
 def _spans(runs: Iterable[Run]) -> list[Shared]:
     return sorted(Shared(run.start / TICKS, run.end / TICKS, run.offset / TICKS) for run in runs)
 
 
-def _recordings(side: int, shelf: Shelf) -> Iterator[Recording]:
-    db = shelf.sources.db
+def _recordings(side: int, subset: Subset) -> Iterator[Recording]:
+    db = subset.searcher.db
     if recipe := contents.recipe_id(db, Peaks.recipe):
         for kind in ("audio", "video"):
-            for content in shelf.contents(kind):
+            for content in subset.contents(kind):
                 seconds = videos.duration_of(db, content)
                 yield Recording(side, db, recipe, content, kind == "video", seconds)
 

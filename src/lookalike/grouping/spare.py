@@ -14,12 +14,12 @@ from pathlib import Path
 import numpy as np
 
 from lookalike.grouping import keeping
-from lookalike.grouping.holdings import Holding, digest_now
+from lookalike.grouping.file_records import FileRecord, digest_now
 from lookalike.grouping.links import Link
-from lookalike.media import sidecars
+from lookalike.media.metadata import sidecars
 
 # The link from a file to a lesser one, verified on those two. None if it can't stand in for that.
-Compare = Callable[[Holding, Holding], Link | None]
+Compare = Callable[[FileRecord, FileRecord], Link | None]
 
 MOST_STAND_INS = 16  # that are tried for a file
 MOST_NAMED = 3  # kinds of metadata in an objection
@@ -40,11 +40,11 @@ class Advice:
 class Rule:
     """Whether one file can stand in for another. `known` has the indexed files, by path."""
 
-    def __init__(self, known: Mapping[Path, Holding], compare: Compare) -> None:
+    def __init__(self, known: Mapping[Path, FileRecord], compare: Compare) -> None:
         self._known, self._compare = known, compare
         self._digest = functools.cache(digest_now)
 
-    def objection(self, file: Holding, keeper: Holding) -> str | None:
+    def objection(self, file: FileRecord, keeper: FileRecord) -> str | None:
         """To losing a file with all that belongs with it, if the keeper and its own set stay."""
         if keeper.path in file.file_set:
             return f"belongs with {keeper.path.name}"
@@ -55,7 +55,7 @@ class Rule:
                 return f"belongs with {path.name}, which has no equal beside the keeper"
         return None
 
-    def stand_in(self, path: Path, keeper: Holding) -> Path | None:
+    def stand_in(self, path: Path, keeper: FileRecord) -> Path | None:
         """The file in the keeper's set that holds all that the one at `path` does."""
         return next((kept for kept in sorted(keeper.file_set) if self._stands_in(kept, path)), None)
 
@@ -67,7 +67,7 @@ class Rule:
             return False
         return self._digest(kept) == self._digest(path) and not _is_same_file(kept, path)
 
-    def _file_objection(self, file: Holding, keeper: Holding) -> str | None:
+    def _file_objection(self, file: FileRecord, keeper: FileRecord) -> str | None:
         if file.digest != keeper.digest and file.hit.kind != "image":
             return "is not identical, and only stills are compared in full"
         if not keeper.is_intact:
@@ -86,12 +86,12 @@ class Rule:
 
 
 def advise(
-    groups: Sequence[Sequence[Holding]],
+    groups: Sequence[Sequence[FileRecord]],
     compare: Compare,
     protected: Sequence[Path],
     model_parts: Collection[Path],
     tell: Callable[[int], None],
-) -> dict[Holding, Advice]:
+) -> dict[FileRecord, Advice]:
     """What could go of groups of copies, each with its best first.
 
     A file set stays or goes whole, and one that stands in for another stays.
@@ -100,16 +100,18 @@ def advise(
     rule = Rule(known, compare)
 
     @functools.cache
-    def tie_of(file: Holding) -> str | None:
+    def tie_of(file: FileRecord) -> str | None:
         return set_tie(file, known, protected, model_parts)
 
-    going: dict[frozenset[Path], Holding] = {}  # by file set, the one that takes the sidecars along
+    going: dict[
+        frozenset[Path], FileRecord
+    ] = {}  # by file set, the one that takes the sidecars along
     staying: set[frozenset[Path]] = set()
     advice = {}
     for done, group in enumerate(groups, 1):
         # What must stay anyway comes first, so that it is what stands in for its equals.
         ordered = sorted(group, key=lambda f: not (f.file_set in staying or tie_of(f)))
-        kept: list[Holding] = []
+        kept: list[FileRecord] = []
         for file in ordered:
             withheld = None
             if file.file_set not in going:
@@ -130,7 +132,7 @@ def advise(
     return advice
 
 
-def _objection_to_all(rule: Rule, file: Holding, kept: Sequence[Holding]) -> str | None:
+def _objection_to_all(rule: Rule, file: FileRecord, kept: Sequence[FileRecord]) -> str | None:
     """None if any of the kept files can stand in; else the objection to the likeliest."""
     likeliest = sorted(kept, key=lambda keeper: (keeper.hit.offline, keeper.digest != file.digest))
     objections = []
@@ -147,8 +149,8 @@ def sidecars_in(file_set: Collection[Path]) -> tuple[Path, ...]:
 
 
 def set_tie(
-    file: Holding,
-    known: Mapping[Path, Holding],
+    file: FileRecord,
+    known: Mapping[Path, FileRecord],
     protected: Sequence[Path],
     model_parts: Collection[Path],
 ) -> str | None:
@@ -193,7 +195,7 @@ def _is_same_file(first: Path, second: Path) -> bool:
         return True  # so that it is not offered
 
 
-def _annotation_objection(file: Holding, keeper: Holding) -> str | None:
+def _annotation_objection(file: FileRecord, keeper: FileRecord) -> str | None:
     if not set(file.hit.tags) <= set(keeper.hit.tags):
         return "has tags that the keeper lacks"
     if not file.hit.columns.items() <= keeper.hit.columns.items():
@@ -214,7 +216,7 @@ def _attributes(path: Path) -> set[tuple[str, bytes]]:
         return set()
 
 
-def _inventory_objection(file: Holding, keeper: Holding) -> str | None:
+def _inventory_objection(file: FileRecord, keeper: FileRecord) -> str | None:
     """To losing what a still holds beyond the pixels that are compared."""
     ours, theirs = file.inventory, keeper.inventory
     if keeper.damaged:
@@ -244,7 +246,7 @@ def _is_same_opacity(ours: bytes, theirs: bytes | None) -> bool:
     return bool(np.abs(first - second).max() <= SAME_OPACITY)
 
 
-def _picture_objection(file: Holding, keeper: Holding, link: Link) -> str | None:
+def _picture_objection(file: FileRecord, keeper: FileRecord, link: Link) -> str | None:
     """An edit is somebody's work, and which of two is the edit can't always be told."""
     if edits := keeping.edits(keeper, file, link):
         return f"is another version: {', '.join(edits)}"

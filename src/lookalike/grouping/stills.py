@@ -13,8 +13,8 @@ from lookalike.grouping.links import Link
 from lookalike.matching import exposures
 from lookalike.matching.outlines import Matrix
 from lookalike.matching.registration import LONG, extent
-from lookalike.retrieval.locating.locator import LEAST_INLIERS
-from lookalike.retrieval.locating.verify import WHOLE_SHARE, verify
+from lookalike.search.geometric.locator import LEAST_INLIERS
+from lookalike.search.geometric.verification import WHOLE_SHARE, verify
 
 POINTS = 400  # a copy shows in its best points
 SMALL, SMOOTH = 200, 5  # pixels a side; mean Laplacian of a thumbnail

@@ -11,7 +11,7 @@ import numpy as np
 
 from lookalike.arrays import Array, Ids
 from lookalike.indexes.layout import Arrays
-from lookalike.media.subtitles import Cue
+from lookalike.media.video.subtitles import Cue
 
 RECIPE_PREFIX = "transcript/"  # by which the store knows such values
 SAME_TIME = 0.5  # seconds by which two hearings of one word may differ

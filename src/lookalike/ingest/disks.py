@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from lookalike.media.digests import content_digest
-from lookalike.store import cards, contents, files, folders
+from lookalike.store import contents, files, folders, user_annotations
 from lookalike.store.catalogue import Db
 from lookalike.store.folders import Root, Scope
 
@@ -105,7 +105,7 @@ def follow_rename(db: Db, folder: Path) -> Root | None:
         alike = root.volume == volume(folder) and not is_mounted(db, root)
         if alike and holds_same_files(db, Scope(root), folder):
             folders.move_choices(db, root.path, folder)
-            cards.move_waiting(db, root.path, folder)
+            user_annotations.move_waiting(db, root.path, folder)
             moved = replace(folders.add_root(db, folder, root.volume), listed=root.listed)
             rehome(db, Scope(root), Scope(moved))
             return moved

@@ -11,18 +11,21 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from lookalike.ingest import edits
-from lookalike.store import apart, cards, files, marks, previews
-from lookalike.store.cards import Card, Sighting
+from lookalike.store import apart, files, previews, training_examples, user_annotations
 from lookalike.store.catalogue import Db
+from lookalike.store.user_annotations import Card, Sighting
 
 EditVerdicts = Mapping[tuple[bytes, bytes], bool]  # by old and new digest
 
 
 def possible_edits(db: Db) -> list[tuple[bytes, bytes]]:
     """The digests that `settle` may compare. That is slow, so best done with no lock held."""
-    settling = _Settling(db, cards.arrivals(db), {})
+    settling = _Settling(db, user_annotations.arrivals(db), {})
     pairs = set()
-    for card in (cards.get(db, id_) for id_ in (*cards.unsettled(db), *files.cards_of_gone(db))):
+    for card in (
+        user_annotations.get(db, id_)
+        for id_ in (*user_annotations.unsettled(db), *files.cards_of_gone(db))
+    ):
         for file, now in _near(db, card.seen).items():
             if pair := settling.to_compare(card, file, now):
                 pairs.add(pair)
@@ -35,17 +38,23 @@ def settle(db: Db, verdicts: EditVerdicts | None = None) -> int:
     A card goes to its own file, and to an edit of it under its name or inode. Without its own
     file, it is passed on to a copy. Until its own file turns up, it also goes on waiting for that.
     """
-    for file, card in cards.of_arrivals(db):
-        if cards.get(db, card).seen.path != cards.sighting(db, file).path:
-            cards.put_on(db, card, None)  # the row was moved, which is only a guess among copies
+    for file, card in user_annotations.of_arrivals(db):
+        if user_annotations.get(db, card).seen.path != user_annotations.sighting(db, file).path:
+            user_annotations.put_on(
+                db, card, None
+            )  # the row was moved, which is only a guess among copies
     previews.keep_needed(db)
-    settling = _Settling(db, cards.arrivals(db), verdicts or {})
+    settling = _Settling(db, user_annotations.arrivals(db), verdicts or {})
     # Copies come second, so that each knows whether it has a card of its own.
-    for card in [card for card in cards.unsettled(db) if not settling.follow(cards.get(db, card))]:
-        settling.pass_to_copy(cards.get(db, card))
-    for file, card in cards.new_links(db):
-        settling.give(cards.get(db, card), file)
-    cards.mark_sought(db)
+    for card in [
+        card
+        for card in user_annotations.unsettled(db)
+        if not settling.follow(user_annotations.get(db, card))
+    ]:
+        settling.pass_to_copy(user_annotations.get(db, card))
+    for file, card in user_annotations.new_links(db):
+        settling.give(user_annotations.get(db, card), file)
+    user_annotations.mark_sought(db)
     return settling.conflicts
 
 
@@ -71,11 +80,11 @@ class _Settling:
         for file in filter(None, (edit, own)):
             heir = self.give(card, file)
             apart.copy(db, card.id, heir)
-            cards.set_heir(db, card.id, heir)
+            user_annotations.set_heir(db, card.id, heir)
         if own:
-            cards.delete(db, card.id)
+            user_annotations.delete(db, card.id)
         elif edit and was.digest and not files.with_digest(db, was.digest):
-            marks.move(db, was.digest, near[edit].digest or was.digest)
+            training_examples.move(db, was.digest, near[edit].digest or was.digest)
         return bool(own)
 
     def pass_to_copy(self, card: Card) -> None:
@@ -85,29 +94,33 @@ class _Settling:
             return
 
         def likelihood(file: int) -> tuple[bool, int, bool]:
-            ending = shared_ending(cards.sighting(db, file).path, was.path)
-            return file in self.arrivals, ending, not cards.held_by(db, file)
+            ending = shared_ending(user_annotations.sighting(db, file).path, was.path)
+            return file in self.arrivals, ending, not user_annotations.held_by(db, file)
 
         if copies := files.with_digest(db, was.digest):
             heir = self.give(card, copy := max(copies, key=likelihood))
-            for earlier in cards.passed_to(db, [card.id]):  # so that its own file gets these back
+            for earlier in user_annotations.passed_to(
+                db, [card.id]
+            ):  # so that its own file gets these back
                 apart.copy(db, earlier.id, card.id)
             if copy in self.arrivals:  # a move by copying. An older copy only stands in
                 apart.copy(db, card.id, heir)
-            cards.set_heir(db, card.id, card.heir or heir)
+            user_annotations.set_heir(db, card.id, card.heir or heir)
             return
         for file in files.with_path(db, was.path) if not (card.sought or card.heir) else ():
-            if not cards.sighting(db, file).digest and not cards.held_by(db, file):
-                cards.put_on(db, card.id, file)
+            if not user_annotations.sighting(db, file).digest and not user_annotations.held_by(
+                db, file
+            ):
+                user_annotations.put_on(db, card.id, file)
                 files.write_words(db, [file])
                 return
 
     def give(self, card: Card, file: int) -> int:
         """Copy a card's tags and cells to a file and its links. Gives the file's card."""
-        db, names = self.db, cards.all_names(self.db, file)
-        theirs = [cards.of(db, name) for name in names]
+        db, names = self.db, user_annotations.all_names(self.db, file)
+        theirs = [user_annotations.of(db, name) for name in names]
         if card.heir not in theirs:  # an heir has them already, less any that the user took off
-            self.conflicts += max(cards.copy(db, card.id, each) for each in theirs)
+            self.conflicts += max(user_annotations.copy(db, card.id, each) for each in theirs)
             files.write_words(db, names)
         return theirs[0]
 
@@ -116,7 +129,7 @@ class _Settling:
         old, new = card.seen.digest, now.digest
         if not old or not new or old == new or (card.sought and file not in self.arrivals):
             return None
-        if card.heir and card.heir == cards.held_by(self.db, file):
+        if card.heir and card.heir == user_annotations.held_by(self.db, file):
             return None
         return None if self._renumbered(old, new) else (old, new)
 
@@ -128,20 +141,24 @@ class _Settling:
     def _is_owed_to_a_copy(self, card: Card) -> bool:
         """Whether only an edit has had the card, which may really be the next page or frame."""
         digest = card.seen.digest
-        if not digest or not card.heir or cards.get(self.db, card.heir).seen.digest == digest:
+        if (
+            not digest
+            or not card.heir
+            or user_annotations.get(self.db, card.heir).seen.digest == digest
+        ):
             return False
-        return not card.sought or cards.is_new(self.db, digest)
+        return not card.sought or user_annotations.is_new(self.db, digest)
 
     def _renumbered(self, old: bytes, new: bytes) -> bool:
         """Whether two known pictures only changed names. In a burst, that looks like an edit."""
         moved = not self.arrivals.isdisjoint(files.with_digest(self.db, old))
-        return moved and not cards.is_new(self.db, new)
+        return moved and not user_annotations.is_new(self.db, new)
 
 
 def _near(db: Db, was: Sighting) -> dict[int, Sighting]:
     """The files with the same name or inode."""
     found = (*files.with_path(db, was.path), *files.with_inode(db, was.inode))
-    return {file: cards.sighting(db, file) for file in found}
+    return {file: user_annotations.sighting(db, file) for file in found}
 
 
 def _own_file(was: Sighting, near: dict[int, Sighting]) -> int | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
@@ -16,20 +16,23 @@ from typing import Any
 
 from lookalike.errors import UsageError
 from lookalike.features.base import Feature
-from lookalike.ingest import disks, edits, exclusions, extract, following, recipes, upkeep
-from lookalike.ingest.cluster import Cluster
+from lookalike.ingest import disks, edits, exclusions, following
 from lookalike.ingest.failures import Failures
+from lookalike.ingest.maintenance import upkeep
+from lookalike.ingest.maintenance.status import damaged_in, skipped_in
 from lookalike.ingest.pipeline import Pipeline
 from lookalike.ingest.plan import Plan, plan
-from lookalike.ingest.pool import WorkerPool, default_jobs
-from lookalike.ingest.recipes import Wanted
 from lookalike.ingest.record import Change
-from lookalike.ingest.report import Progress, Report
+from lookalike.ingest.report import Report
 from lookalike.ingest.scan import MEDIA, scan
-from lookalike.ingest.status import damaged_in, skipped_in
-from lookalike.store import contents, files, folders
+from lookalike.ingest.workers import extract
+from lookalike.ingest.workers.cluster import Cluster
+from lookalike.ingest.workers.pool import WorkerPool, default_jobs
+from lookalike.progress import Progress, ProgressCallback
+from lookalike.store import contents, files, folders, recipes
 from lookalike.store.catalogue import Catalogue, Db, remember, setting
 from lookalike.store.folders import Choices, Scope
+from lookalike.store.recipes import Wanted
 from lookalike.store.segments import SEAL_BYTES, Segments
 
 SYNC_SECONDS = 5
@@ -42,7 +45,7 @@ class Indexer:
 
     catalogue: Catalogue
     segments: Segments
-    progress: Callable[[Progress], None] | None
+    progress: ProgressCallback | None
     jobs: int | None
     executor: Executor | None
 

@@ -12,6 +12,7 @@ from itertools import takewhile
 from pathlib import Path
 from urllib.parse import unquote
 
+from lookalike.paths import printable
 from lookalike.store import files, folders
 from lookalike.store.catalogue import Db
 from lookalike.store.files import SEARCHABLE
@@ -25,11 +26,6 @@ class Named:
     path: str
     depth: int  # how many parts of the path lie below the indexed folder
     identity: tuple[int, ...]  # the same for all names of one file
-
-
-def printable(path: str | Path) -> str:
-    """A path as valid Unicode, whatever its bytes are."""
-    return str(path).encode(errors="backslashreplace").decode()
 
 
 def file_at(db: Db, path: Path) -> int | None:

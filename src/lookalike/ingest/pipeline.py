@@ -20,8 +20,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from lookalike.features.base import Feature
-from lookalike.ingest import extract, record, scan
-from lookalike.ingest.extract import (
+from lookalike.ingest import record, scan
+from lookalike.ingest.failures import Failures
+from lookalike.ingest.plan import Entry
+from lookalike.ingest.workers import extract
+from lookalike.ingest.workers.extract import (
     Blocked,
     Failed,
     Job,
@@ -31,13 +34,11 @@ from lookalike.ingest.extract import (
     Read,
     Refused,
 )
-from lookalike.ingest.failures import Failures
-from lookalike.ingest.plan import Entry
-from lookalike.ingest.recipes import Wanted
 from lookalike.media.kinds import describes, kinds_by_suffix
 from lookalike.store import contents, files, videos
 from lookalike.store.catalogue import Catalogue, Db
 from lookalike.store.files import Stamp, State
+from lookalike.store.recipes import Wanted
 from lookalike.store.savepoints import savepoint
 from lookalike.store.videos import Part
 

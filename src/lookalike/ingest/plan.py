@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lookalike.ingest import disks
-from lookalike.ingest.recipes import Wanted
 from lookalike.ingest.scan import DANGLING, Listing
 from lookalike.store import files, folders
 from lookalike.store.catalogue import Db
 from lookalike.store.files import Stamp, State
 from lookalike.store.folders import INSIDE, Root, Scope
+from lookalike.store.recipes import Wanted
 
 
 @dataclass(frozen=True)

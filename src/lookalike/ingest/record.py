@@ -11,9 +11,9 @@ from enum import IntEnum
 from lookalike.errors import UnreadableError, reason
 from lookalike.ingest import scan
 from lookalike.ingest.plan import Entry
-from lookalike.media.metadata import Metadata
-from lookalike.media.subtitles import Cue, read_subtitles
-from lookalike.media.xmp import read_xmp
+from lookalike.media.metadata.record import Metadata
+from lookalike.media.metadata.xmp import read_xmp
+from lookalike.media.video.subtitles import Cue, read_subtitles
 from lookalike.store import contents, files, folders, videos
 from lookalike.store.catalogue import Db
 from lookalike.store.files import File, Stamp, State

@@ -13,15 +13,6 @@ class Skipped:
 
 
 @dataclass(frozen=True)
-class Progress:
-    """What is going on and, where that can be counted, how far it is."""
-
-    message: str
-    done: float = 0
-    total: int = 0
-
-
-@dataclass(frozen=True)
 class Report:
     """Counts of files. The names of one file, hard or symbolic, count once."""
 

@@ -13,9 +13,9 @@ from pathlib import Path
 
 from lookalike.errors import reason
 from lookalike.ingest import exclusions
-from lookalike.media.dependencies import BUFFERED_SUFFIXES, buffers
 from lookalike.media.formats import SUBTITLE_SUFFIXES, UNSUPPORTED
 from lookalike.media.kinds import SUFFIXES
+from lookalike.media.mesh.dependencies import BUFFERED_SUFFIXES, buffers
 from lookalike.store.contents import NO_BUFFERS
 from lookalike.store.files import stamp_fields
 from lookalike.store.folders import Choices, Scope

@@ -10,16 +10,15 @@ from typing import Self, TypeVar, cast
 import platformdirs
 
 from lookalike.errors import BusyError, UsageError
-from lookalike.ingest.report import Progress
 from lookalike.paths import PathLike, as_paths
-from lookalike.retrieval.filtering.filters import Filters
-from lookalike.retrieval.sources import Cache, Sources
+from lookalike.progress import Progress, ProgressCallback
+from lookalike.search.filters.declarations import Filters
+from lookalike.search.searcher import Cache, Searcher
 from lookalike.store.arrays import RotError
 from lookalike.store.catalogue import open_catalogue
 from lookalike.store.segments import Segments
 
 T = TypeVar("T")
-Tell = Callable[[Progress], None]
 Paths = PathLike | Iterable[PathLike]
 
 
@@ -54,11 +53,13 @@ class Base:
         self._catalogue.close()
 
     @contextmanager
-    def _sources(self, *, lazily: bool = False) -> Iterator[Sources]:
+    def _searcher(self, *, lazily: bool = False) -> Iterator[Searcher]:
         with self._catalogue.reading() as db:
-            yield Sources(db, self.path, self._segments, self._indexes, lazily=lazily)
+            yield Searcher(db, self.path, self._segments, self._indexes, lazily=lazily)
 
-    def _giving_way(self, job: Callable[[Tell], T], progress: Tell | None) -> T:
+    def _giving_way(
+        self, job: Callable[[ProgressCallback], T], progress: ProgressCallback | None
+    ) -> T:
         """The result of a long read. It begins anew when something is erased, as it would keep the
         old rows in the library's files.
         """
@@ -76,13 +77,13 @@ class Base:
             with suppress(BusyError):  # other long jobs must let go too
                 self._catalogue.finish_erasing()
 
-    def _ask(self, question: Callable[[Sources], T]) -> T:
+    def _ask(self, question: Callable[[Searcher], T]) -> T:
         """The answer of what reads only a little of the segments, so that only that is tested."""
         met = set()
         while True:
             try:
-                with self._sources(lazily=True) as sources:
-                    return question(sources)
+                with self._searcher(lazily=True) as searcher:
+                    return question(searcher)
             except RotError as error:  # which has put that segment out of use
                 if error.args in met:
                     raise

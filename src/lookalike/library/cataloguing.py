@@ -7,17 +7,17 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TextIO
 
+from lookalike.browse import exports
 from lookalike.errors import UsageError
-from lookalike.ingest import joining
+from lookalike.ingest import table_import
 from lookalike.ingest.names import file_at
 from lookalike.library.base import Base, listed
-from lookalike.media import tables
 from lookalike.paths import PathLike, as_paths
-from lookalike.retrieval.hits import Hit
-from lookalike.retrieval.showing import exports
-from lookalike.store import cards, columns, tags
+from lookalike.search.hits import Hit
+from lookalike.store import columns, tags, user_annotations
 from lookalike.store.catalogue import Db, scalar
 from lookalike.store.files import write_words
+from lookalike.tables import tables
 
 
 class Cataloguing(Base):
@@ -35,9 +35,11 @@ class Cataloguing(Base):
         change, changed = tags.remove if remove else tags.add, set()
         with self._catalogue.writing() as db:
             for first in [_file(db, each) for each in given]:
-                rows = cards.all_names(db, first)
+                rows = user_annotations.all_names(db, first)
                 for row in rows:
-                    changed |= {min(rows) for n in spelled if change(db, cards.of(db, row), n)}
+                    changed |= {
+                        min(rows) for n in spelled if change(db, user_annotations.of(db, row), n)
+                    }
                 write_words(db, rows)
         self._catalogue.sync()
         return len(changed)
@@ -55,7 +57,7 @@ class Cataloguing(Base):
         folder: PathLike | None = None,
         sheet: str | None = None,
         encoding: str = "utf-8",
-    ) -> joining.Imported:
+    ) -> table_import.Imported:
         """Join a CSV or XLSX table to files, whose paths, names or stems are in the column `key`.
 
         Given a `folder`, only its files are matched, and relative paths start there. Cells replace
@@ -65,7 +67,7 @@ class Cataloguing(Base):
         inside = None if folder is None else as_paths([folder], resolve=False)[0]
         table = tables.read_table(path, key, sheet, encoding)
         with self._catalogue.writing() as db:
-            imported = joining.join(db, table, inside)
+            imported = table_import.join(db, table, inside)
         self._catalogue.sync()
         return imported
 

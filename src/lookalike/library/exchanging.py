@@ -15,17 +15,17 @@ from lookalike.errors import UsageError
 from lookalike.features import REGISTRY, plugins
 from lookalike.features.imported import Imported
 from lookalike.indexes.vectors import VectorLayout
-from lookalike.ingest import importing, recipes
-from lookalike.ingest.names import printable
+from lookalike.ingest import vector_import
 from lookalike.library.base import Base
-from lookalike.media import matrices
-from lookalike.media.matrices import Label
-from lookalike.paths import PathLike, as_paths
-from lookalike.retrieval.asking.query import PARTS
-from lookalike.retrieval.filtering.filters import JOINED, Condition, Filters, condition_of
-from lookalike.store import contents, folders
+from lookalike.paths import PathLike, as_paths, printable
+from lookalike.search.filters.declarations import Filters, condition_of
+from lookalike.search.query import PARTS
+from lookalike.store import contents, folders, recipes
 from lookalike.store.catalogue import Db
+from lookalike.store.conditions import JOINED, Condition
 from lookalike.store.lock import indexer_lock
+from lookalike.tables import matrices
+from lookalike.tables.matrices import Label
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -38,12 +38,12 @@ class Exchanging(Base):
         `to` is a new .csv, or a new .npy, whose paths go in a new .csv beside it.
         """
         [path] = as_paths([to], resolve=False)
-        with self._sources() as sources:
-            chosen = sources.choose([feature])[0]
+        with self._searcher() as searcher:
+            chosen = searcher.choose([feature])[0]
             if not isinstance(chosen.layout, VectorLayout):
                 raise UsageError(f"{chosen.name} does not have one vector for each item.")
-            recipe, condition = sources.recipe(chosen), condition_of(sources, filters)
-            return matrices.write(path, _rows(sources.db, recipe, condition))
+            recipe, condition = searcher.recipe(chosen), condition_of(searcher, filters)
+            return matrices.write(path, _rows(searcher.db, recipe, condition))
 
     def import_vectors(
         self,
@@ -53,7 +53,7 @@ class Exchanging(Base):
         *,
         folder: PathLike | None = None,
         replace: bool = False,
-    ) -> importing.ImportedVectors:
+    ) -> vector_import.ImportedVectors:
         """Make a feature of a file as `export_vectors` writes it, or of an array and its `paths`.
 
         Given a `folder`, only its files are matched, and relative paths start there. Files that
@@ -61,24 +61,24 @@ class Exchanging(Base):
         If no row fits a file, nothing changes.
         """
         given, labels = _labelled(vectors, paths)
-        matrix = importing.checked(given, labels)
+        matrix = vector_import.checked(given, labels)
         inside = None if folder is None else as_paths([folder], resolve=False)[0]
         with indexer_lock(self._catalogue):
             with self._catalogue.reading() as db:
                 _check_name(db, self.path, name)
-                rows_of, unused = importing.match(db, matrix, labels, inside)
+                rows_of, unused = vector_import.match(db, matrix, labels, inside)
             if rows_of:
                 with self._catalogue.writing() as db:
-                    recipe = importing.store(db, name, matrix, rows_of, replace)
+                    recipe = vector_import.store(db, name, matrix, rows_of, replace)
                 self._segments.seal(recipe, Imported.layout)
                 self._catalogue.sync()
-        return importing.ImportedVectors(len(labels) - len(unused), len(rows_of), unused)
+        return vector_import.ImportedVectors(len(labels) - len(unused), len(rows_of), unused)
 
     def remove_vectors(self, name: str) -> None:
         """Erase an imported feature."""
         with indexer_lock(self._catalogue):
             with self._catalogue.writing() as db:
-                importing.remove(db, name)
+                vector_import.remove(db, name)
             self._segments.sweep()
             self._catalogue.shrink()
 

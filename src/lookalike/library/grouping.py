@@ -10,12 +10,15 @@ from typing import TYPE_CHECKING, Unpack
 from lookalike.errors import UsageError
 from lookalike.features import describe
 from lookalike.grouping.groups import COMPARED, Group, Groups, Pairing
-from lookalike.library.base import Paths, T, Tell, repeatable
+from lookalike.ingest import disks
+from lookalike.library.base import Paths, T, repeatable
 from lookalike.library.indexing import Indexing
 from lookalike.paths import PathLike, as_paths
-from lookalike.retrieval.asking.examples import file_id
-from lookalike.retrieval.filtering.filters import Condition, Filters, condition_of
-from lookalike.store import apart
+from lookalike.progress import ProgressCallback
+from lookalike.search.examples import file_id
+from lookalike.search.filters.declarations import Filters, condition_of
+from lookalike.store import apart, folders
+from lookalike.store.conditions import Condition
 
 if TYPE_CHECKING:
     from lookalike.grouping.service import Grouper
@@ -23,7 +26,11 @@ if TYPE_CHECKING:
 
 class Grouping(Indexing):
     def duplicates(
-        self, *, similar: bool = False, progress: Tell | None = None, **filters: Unpack[Filters]
+        self,
+        *,
+        similar: bool = False,
+        progress: ProgressCallback | None = None,
+        **filters: Unpack[Filters],
     ) -> Groups:
         """Identical files and edited copies, each group with the one to keep first.
 
@@ -36,7 +43,7 @@ class Grouping(Indexing):
         *,
         copies: bool = False,
         keep: Paths | None = None,
-        progress: Tell | None = None,
+        progress: ProgressCallback | None = None,
         **filters: Unpack[Filters],
     ) -> list[Path]:
         """Files that could go with nothing lost: identical ones and, with `copies`, lesser copies.
@@ -60,21 +67,23 @@ class Grouping(Indexing):
         /,
         *,
         similar: bool = False,
-        progress: Tell | None = None,
+        progress: ProgressCallback | None = None,
         **filters: Unpack[Filters],
     ) -> list[Pairing]:
         """How each file in a folder relates to the library. The folder is not added to it."""
         from lookalike.grouping.against import unexamined
-        from lookalike.grouping.corpus import Shelf
+        from lookalike.grouping.corpus import Subset
 
         [path] = as_paths([folder])
-        with self._sources() as sources:
-            specs = [describe(f) for f in sources.choose(None) if f.name in COMPARED]
+        with self._searcher() as searcher:
+            specs = [describe(f) for f in searcher.choose(None) if f.name in COMPARED]
         with tempfile.TemporaryDirectory() as scratch, type(self)(scratch) as card:
             skipped = card.index([path], specs or ["fingerprint"], progress=progress).skipped
-            with card._sources() as theirs:
-                shelf = Shelf(theirs, Condition())
-                pairings = self._group(lambda g: g.against(shelf, similar), progress, filters, path)
+            with card._searcher() as theirs:
+                subset = Subset(theirs, Condition())
+                pairings = self._group(
+                    lambda g: g.against(subset, similar), progress, filters, path
+                )
         pairings += [Pairing(s.path, "skipped", None, (s.reason,)) for s in skipped]
         return [*pairings, *unexamined(path, {pairing.path for pairing in pairings})]
 
@@ -86,26 +95,31 @@ class Grouping(Indexing):
         with self._catalogue.writing() as db:
             apart.keep_apart(db, [file_id(db, path) for path in paths], not undo)
 
-    def clusters(self, *, progress: Tell | None = None, **filters: Unpack[Filters]) -> Groups:
+    def clusters(
+        self, *, progress: ProgressCallback | None = None, **filters: Unpack[Filters]
+    ) -> Groups:
         """Groups of pictures of one object or place, each with its most typical first."""
         return self._group(lambda grouper: grouper.clusters(), progress, filters)
 
     def _group(
         self,
         ask: Callable[[Grouper], T],
-        progress: Tell | None,
+        progress: ProgressCallback | None,
         filters: Filters,
         outside: Path | None = None,
     ) -> T:
-        from lookalike.grouping.corpus import Shelf  # loads OpenCV and Numba
+        from lookalike.grouping.corpus import Subset  # loads OpenCV and Numba
         from lookalike.grouping.service import Grouper
 
-        def job(tell: Tell) -> T:
-            with self._sources() as sources:
-                passing = condition_of(sources, filters)
+        def job(tell: ProgressCallback) -> T:
+            with self._searcher() as searcher:
+                passing = condition_of(searcher, filters)
                 if outside:
-                    passing = passing.outside(sources.db, outside)
-                return ask(Grouper(self._catalogue, Shelf(sources, passing), tell))
+                    # Another disk that was once in that place still counts.
+                    scopes = folders.scopes(searcher.db, [outside])
+                    mounted = [s for s in scopes if disks.is_mounted(searcher.db, s.root)]
+                    passing = passing.outside(mounted)
+                return ask(Grouper(self._catalogue, Subset(searcher, passing), tell))
 
         filters = repeatable(filters)
         return self._giving_way(job, progress)

@@ -9,16 +9,17 @@ from dataclasses import replace
 
 from lookalike.errors import UsageError
 from lookalike.features import parse
-from lookalike.ingest import merge, status, upkeep, vocabulary
-from lookalike.ingest.cluster import Cluster
 from lookalike.ingest.indexer import Indexer
-from lookalike.ingest.pool import WorkerPool, default_jobs
-from lookalike.ingest.recipes import DETAILS
-from lookalike.ingest.report import Merged, Progress, Report
-from lookalike.library.base import Base, Paths, Tell, feature_names, listed
+from lookalike.ingest.maintenance import merge, status, upkeep, vocabulary
+from lookalike.ingest.report import Merged, Report
+from lookalike.ingest.workers.cluster import Cluster
+from lookalike.ingest.workers.pool import WorkerPool, default_jobs
+from lookalike.library.base import Base, Paths, feature_names, listed
 from lookalike.paths import PathLike, as_paths
+from lookalike.progress import Progress, ProgressCallback
 from lookalike.store import contents
 from lookalike.store.lock import indexer_lock
+from lookalike.store.recipes import DETAILS
 
 
 class Indexing(Base):
@@ -32,7 +33,7 @@ class Indexing(Base):
         quick: bool = False,
         retry: bool = False,
         jobs: int | None = None,
-        progress: Tell | None = None,
+        progress: ProgressCallback | None = None,
         scheduler: str | None = None,
         executor: Executor | None = None,
     ) -> Report:
@@ -63,7 +64,7 @@ class Indexing(Base):
             indexer = Indexer(self._catalogue, self._segments, progress, jobs, executor)
             return indexer.run(given, feature_names(features), choices, retry, quick)
 
-    def merge(self, others: Paths, *, progress: Tell | None = None) -> Merged:
+    def merge(self, others: Paths, *, progress: ProgressCallback | None = None) -> Merged:
         """Add all that other libraries hold to this one, changing none and decoding nothing.
 
         If this is interrupted, what was done is kept, and the same call does the rest.
@@ -83,7 +84,7 @@ class Indexing(Base):
         training: vocabulary.Training | None = None,
         *,
         jobs: int | None = None,
-        progress: Tell | None = None,
+        progress: ProgressCallback | None = None,
     ) -> int:
         """Fit visual words to this library, and count them.
 

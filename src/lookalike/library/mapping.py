@@ -9,15 +9,15 @@ from typing import Unpack
 import numpy as np
 
 from lookalike.arrays import Floats, Ids
+from lookalike.browse import maps
 from lookalike.errors import UsageError
 from lookalike.indexes.arranging import in_line
 from lookalike.indexes.atlas import Atlas
 from lookalike.library.base import Base, repeatable
-from lookalike.retrieval import pages
-from lookalike.retrieval.filtering.filters import Filters, condition_of
-from lookalike.retrieval.hits import Hit
-from lookalike.retrieval.showing import maps
-from lookalike.retrieval.sources import Sources
+from lookalike.search import pages
+from lookalike.search.filters.declarations import Filters, condition_of
+from lookalike.search.hits import Hit
+from lookalike.search.searcher import Searcher
 from lookalike.store.arrays import RotError
 
 MOST_SORTED = 2000  # the time grows as the cube
@@ -41,21 +41,21 @@ class Mapping(Base):
             raise UsageError("A map's shape is its columns and rows, each 1 or more.")
         given = None if hits is None else list(hits)
         filters = repeatable(filters)
-        return self._ask(lambda sources: self._map(sources, given, feature, shape, filters))
+        return self._ask(lambda searcher: self._map(searcher, given, feature, shape, filters))
 
     def _map(
         self,
-        sources: Sources,
+        searcher: Searcher,
         given: list[Hit] | None,
         feature: str | None,
         shape: tuple[int, int],
         filters: Filters,
     ) -> maps.Map:
-        passing = condition_of(sources, filters).items(sources.db)
+        passing = condition_of(searcher, filters).items(searcher.db)
         among = passing if given is None else _items(given)
-        if not (by := maps.chosen(sources, feature, among)):
+        if not (by := maps.chosen(searcher, feature, among)):
             return maps.Map(None, 0, Atlas(0, None, shape), lambda _: [])
-        vectors = sources.vectors(by)
+        vectors = searcher.vectors(by)
         if given is not None:
             if passing is not None:
                 given = [given[n] for n in np.flatnonzero(np.isin(_items(given), passing))]
@@ -69,7 +69,7 @@ class Mapping(Base):
             if given is not None:
                 return [given[n] for n in known[positions]]
             items = vectors.items[rows[positions]].tolist()
-            with self._sources() as now:
+            with self._searcher() as now:
                 found = pages.resolve(now.db, dict.fromkeys(items, 1.0), condition_of(now, filters))
                 firsts = {hit.item: hit for hit in reversed(list(found))}
             return [firsts.get(item) for item in items]
@@ -88,10 +88,10 @@ class Mapping(Base):
         if len(given := list(hits)) > MOST_SORTED:
             raise UsageError(f"At most {MOST_SORTED:,} hits can be sorted. A map takes any number.")
 
-        def order(sources: Sources) -> Ids:
-            if not (by := maps.chosen(sources, feature, _items(given))):
+        def order(searcher: Searcher) -> Ids:
+            if not (by := maps.chosen(searcher, feature, _items(given))):
                 return np.arange(len(given))
-            known, rows = maps.held(vectors := sources.vectors(by), _items(given))
+            known, rows = maps.held(vectors := searcher.vectors(by), _items(given))
             if len(rows):
                 known = known[in_line(maps.placing(by, vectors.take, rows)(np.arange(len(rows))))]
             return known

@@ -13,14 +13,14 @@ import numpy as np
 from lookalike.arrays import Array
 from lookalike.errors import UsageError
 from lookalike.library.base import Base, feature_names, repeatable
+from lookalike.locate.places import VOTERS, Place, geotagged, vote
 from lookalike.paths import PathLike, as_paths
-from lookalike.retrieval.asking.bare import BareVector
-from lookalike.retrieval.asking.examples import Example
-from lookalike.retrieval.asking.query import Query, check_weight
-from lookalike.retrieval.filtering.filters import Filters, condition_of
-from lookalike.retrieval.hits import Hit, Hits
-from lookalike.retrieval.locating.places import VOTERS, Place, geotagged, vote
-from lookalike.retrieval.search import search
+from lookalike.search.examples import Example
+from lookalike.search.filters.declarations import Filters, condition_of
+from lookalike.search.hits import Hit, Hits
+from lookalike.search.planner import search
+from lookalike.search.query import Query, check_weight
+from lookalike.search.vector_query import BareVector
 
 LIMIT = 20
 Given = PathLike | Hit | Array
@@ -76,7 +76,7 @@ class Searching(Base):
         )
         limit = (LIMIT if within is None else sys.maxsize) if limit is None else limit
         most, passing = _checked(limit), repeatable(filters)
-        return self._ask(lambda sources: search(sources, query, passing, most))
+        return self._ask(lambda searcher: search(searcher, query, passing, most))
 
     def locate(
         self,
@@ -93,7 +93,7 @@ class Searching(Base):
 
         Of a video, `at` names the frame. Without it, the hits are where the whole clip comes from.
         """
-        from lookalike.retrieval.locating.locate import locate  # loads OpenCV and Numba
+        from lookalike.locate.objects import locate  # loads OpenCV and Numba
 
         example = as_examples([file])[0].narrowed(box, at, page)
         names, most, passing = feature_names(features), _checked(limit), repeatable(filters)

@@ -7,52 +7,51 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
+from lookalike.browse import timeline
+from lookalike.browse.originals import Original
 from lookalike.errors import UnreadableError, UsageError
 from lookalike.features.base import Feature
 from lookalike.grouping.groups import Member
-from lookalike.ingest import recipes
-from lookalike.ingest.report import Progress
-from lookalike.library.base import Base, Tell
+from lookalike.library.base import Base
 from lookalike.library.searching import as_examples
 from lookalike.paths import PathLike
-from lookalike.retrieval.filtering.filters import Filters, condition_of
-from lookalike.retrieval.hits import Hit
-from lookalike.retrieval.showing import browsing
-from lookalike.retrieval.showing.originals import Original
-from lookalike.store import contents, folders
+from lookalike.progress import Progress, ProgressCallback
+from lookalike.search.filters.declarations import Filters, condition_of
+from lookalike.search.hits import Hit
+from lookalike.store import contents, folders, recipes
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-    from lookalike.retrieval.locating.matches import Point
+    from lookalike.locate.matches import Point
 
 
 class Viewing(Base):
     def browse(
         self, offset: int = 0, limit: int = 200, **filters: Unpack[Filters]
-    ) -> browsing.Timeline:
+    ) -> timeline.Timeline:
         """A page of files, newest first, and how many were taken in each month."""
         if offset < 0 or limit < 1:
             raise UsageError("The offset must be 0 or more, and the limit 1 or more.")
         revision = self._catalogue.revision()  # first, so that the snapshot is no older
-        with self._sources() as sources:
-            passing = condition_of(sources, filters)
-            return browsing.timeline(sources, passing, offset, limit, revision)
+        with self._searcher() as searcher:
+            passing = condition_of(searcher, filters)
+            return timeline.timeline(searcher, passing, offset, limit, revision)
 
     def hits(self, ids: Iterable[tuple[int, int]]) -> list[Hit | None]:
         """The hits with these values of `file` and `item`; None for each that has gone."""
         with self._catalogue.reading() as db:
-            return [browsing.hit(db, file, item) for file, item in ids]
+            return [timeline.hit(db, file, item) for file, item in ids]
 
     def shots(self, file: int) -> list[Hit]:
         """A hit for each shot or page of the file with this id, in order."""
         with self._catalogue.reading() as db:
-            return browsing.shots(db, file)
+            return timeline.shots(db, file)
 
-    def media(self, hits: Iterable[Hit]) -> dict[int, browsing.Medium]:
+    def media(self, hits: Iterable[Hit]) -> dict[int, timeline.Medium]:
         """The duration of each hit's file, and whether the hit is on its sound, by `item`."""
         with self._catalogue.reading() as db:
-            return browsing.media(db, (hit.item for hit in hits))
+            return timeline.media(db, (hit.item for hit in hits))
 
     def original(self, hit: Hit) -> Original:
         """A hit's file, which opens only while it is the one that was indexed."""
@@ -88,10 +87,10 @@ class Viewing(Base):
         at: float | str | None = None,
     ) -> list[tuple[Point, Point]]:
         """For a hit of `locate(file, box)`, points in the file, each with its place in the hit."""
-        from lookalike.retrieval.locating.matches import matches  # loads OpenCV and Numba
+        from lookalike.locate.matches import matches  # loads OpenCV and Numba
 
-        with self._sources() as sources:
-            return matches(sources, as_examples([file])[0].narrowed(box, at, None), hit.item)
+        with self._searcher() as searcher:
+            return matches(searcher, as_examples([file])[0].narrowed(box, at, None), hit.item)
 
     def folders(self) -> list[Path]:
         """The indexed folders. Unlike `status`, this counts nothing and looks at no disk."""
@@ -100,23 +99,25 @@ class Viewing(Base):
 
     def features(self, *, with_values: bool = False) -> list[Feature]:
         """Those that the library has, with its own settings; or only those that describe a file."""
-        with self._sources() as sources:
-            held = sources.choose(None)
-            return [f for f in held if not with_values or browsing.has_values(sources.db, f.recipe)]
+        with self._searcher() as searcher:
+            held = searcher.choose(None)
+            return [
+                f for f in held if not with_values or timeline.has_values(searcher.db, f.recipe)
+            ]
 
     def kinds(self) -> list[str]:
         """The kinds of media that the library holds."""
         with self._catalogue.reading() as db:
-            return contents.kinds(db)
+            return list(contents.kinds(db))
 
     def extent(self) -> tuple[int, ...]:
         """Numbers that change whenever indexing adds, reads or removes a file."""
         with self._catalogue.reading() as db:
-            return browsing.extent(db)
+            return timeline.extent(db)
 
-    def prepare(self, progress: Tell) -> None:
+    def prepare(self, progress: ProgressCallback) -> None:
         """Download and build now the models that `index` or `search` would stop for."""
-        with self._sources() as sources:
-            wanted = recipes.parse(sources.db, self.path, recipes.chosen(sources.db))
+        with self._searcher() as searcher:
+            wanted = recipes.parse(searcher.db, self.path, recipes.chosen(searcher.db))
         for feature in (*wanted, *self.features()):
             feature.prepare(lambda message: progress(Progress(message)))

@@ -7,7 +7,7 @@ import io
 import os
 from pathlib import Path
 
-from lookalike.media.dependencies import buffers
+from lookalike.media.mesh.dependencies import buffers
 
 _MISSING = bytes(32)
 

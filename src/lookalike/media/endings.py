@@ -10,7 +10,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import BinaryIO, Literal
 
-from lookalike.media import jpeg
+from lookalike.media.image import jpeg
 
 _UNKNOWN_LENGTH = 0x7FFF0000  # or more: what a writer that can't seek back leaves in a header
 _MOST_PARTS = 1_000_000  # chunks or boxes to step over
@@ -125,7 +125,7 @@ def _packets(file: BinaryIO, size: int, length: int) -> bool:
 
 
 def _tiff(file: BinaryIO, size: int) -> bool:
-    from lookalike.media.tiff import lacks_data  # loads Pillow's TIFF reader
+    from lookalike.media.image.tiff import lacks_data  # loads Pillow's TIFF reader
 
     return lacks_data(file, size)
 

@@ -33,6 +33,8 @@ AUDIO_SUFFIXES: frozenset[str] = frozenset(
     }
 )
 
+MESH_SUFFIXES: frozenset[str] = frozenset({".obj", ".ply", ".stl", ".off", ".gltf", ".glb"})
+
 SUBTITLE_SUFFIXES: frozenset[str] = frozenset({".srt", ".vtt", ".ass", ".ssa"})
 
 # Worth telling the user about, so that these pictures are not silently missing from searches.

@@ -20,10 +20,11 @@ from defusedxml.ElementTree import fromstring
 from PIL import Image
 from PIL.ExifTags import GPSTAGS, IFD, TAGS, Base
 
-from lookalike.media import color, formats, raster, tiff
+from lookalike.media import color, formats
 from lookalike.media.containers import open_container
-from lookalike.media.decoding import video_stream
-from lookalike.media.video import DEMUXERS
+from lookalike.media.image import raster, tiff
+from lookalike.media.video.decoding import video_stream
+from lookalike.media.video.videos import DEMUXERS
 
 Entry = tuple[str, object]  # a name for people, and a value that is equal in a faithful copy
 

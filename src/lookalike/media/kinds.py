@@ -9,11 +9,12 @@ from __future__ import annotations
 import importlib
 from collections.abc import Generator, Iterable, Sequence
 from dataclasses import dataclass, field
+from enum import StrEnum
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, Protocol, runtime_checkable
+from typing import BinaryIO, Protocol, Self, cast, runtime_checkable
 
 from lookalike.media import formats
-from lookalike.media.metadata import Metadata
+from lookalike.media.metadata.record import Metadata
 from lookalike.media.picture import Picture
 
 
@@ -42,43 +43,123 @@ class Reading:
     damaged: bool = False
 
 
-class Reader(NamedTuple):
-    module: str  # imported when it is first needed
+@dataclass(frozen=True)
+class Traits:
+    """All that code outside a kind's reader and features needs to know of it."""
+
+    label: str  # for one file
+    plural: str
+    symbol: str  # the page's icon
     suffixes: frozenset[str]
+    feature: str  # the name of the feature that usually compares examples of it
+    reader: str | None = None  # its module in `media`; stills and videos are read in their own ways
+    has_pixels: bool = False  # of its own, and not only a drawing that stands for it
+    is_visible: bool = False  # text and sketches can describe it
+    is_windowed: bool = False  # its items are overlapping windows of time
 
 
-READERS = {
-    "audio": Reader("audio", formats.AUDIO_SUFFIXES),
-    "mesh": Reader("meshes", frozenset({".obj", ".ply", ".stl", ".off", ".gltf", ".glb"})),
-    "mocap": Reader("bvh", frozenset({".bvh"})),
-}
-PICTURES = ("image", "video")
-KINDS = (*PICTURES, *READERS)
-SUFFIXES = frozenset().union(
-    formats.STILL_SUFFIXES, formats.VIDEO_SUFFIXES, *(r.suffixes for r in READERS.values())
-)
+class Kind(StrEnum):
+    """A kind of media. It is equal to its name, which the catalogue and the interfaces use."""
+
+    traits: Traits
+
+    IMAGE = (
+        "image",
+        Traits(
+            "Picture",
+            "pictures",
+            "image",
+            formats.STILL_SUFFIXES,
+            "semantic",
+            has_pixels=True,
+            is_visible=True,
+        ),
+    )
+    VIDEO = (
+        "video",
+        Traits(
+            "Video",
+            "videos",
+            "play",
+            formats.VIDEO_SUFFIXES,
+            "semantic",
+            has_pixels=True,
+            is_visible=True,
+        ),
+    )
+    AUDIO = (
+        "audio",
+        Traits(
+            "Sound",
+            "sounds",
+            "sound",
+            formats.AUDIO_SUFFIXES,
+            "sound",
+            "audio.sounds",
+            is_windowed=True,
+        ),
+    )
+    MESH = (
+        "mesh",
+        Traits(
+            "3D model",
+            "3D models",
+            "cube",
+            formats.MESH_SUFFIXES,
+            "mesh",
+            "meshes",
+            is_visible=True,
+        ),
+    )
+    MOCAP = (
+        "mocap",
+        Traits(
+            "Motion capture",
+            "motion capture",
+            "figure",
+            frozenset({".bvh"}),
+            "motion",
+            "mocap.bvh",
+            is_windowed=True,
+        ),
+    )
+
+    def __new__(cls, name: str, traits: Traits | None = None) -> Self:
+        kind = str.__new__(cls, name)
+        kind._value_ = name
+        kind.traits = cast(Traits, traits)
+        return kind
+
+    def __repr__(self) -> str:
+        return repr(self.value)
 
 
-def kind_of(file: BinaryIO, name: str) -> str:
+READERS = {kind: kind.traits for kind in Kind if kind.traits.reader}
+PICTURES = tuple(kind for kind in Kind if kind.traits.has_pixels)
+KINDS = tuple(Kind)
+SUFFIXES = frozenset[str]().union(*(kind.traits.suffixes for kind in Kind))
+
+
+def kind_of(file: BinaryIO, name: str) -> Kind:
     """Decodes nothing, and rewinds the file."""
     suffix = Path(name).suffix.lower()
     if kind := next((kind for kind in READERS if suffix in READERS[kind].suffixes), None):
         return kind
     if not formats.is_video(file, name):
-        return "image"
-    from lookalike.media.video import is_only_sound
+        return Kind.IMAGE
+    from lookalike.media.video.videos import is_only_sound
 
     only_sound = is_only_sound(file)
     file.seek(0)
-    return "audio" if only_sound else "video"
+    return Kind.AUDIO if only_sound else Kind.VIDEO
 
 
-def kinds_by_suffix(names: Iterable[str]) -> set[str]:
+def kinds_by_suffix(names: Iterable[str]) -> set[Kind]:
     """All that these files may turn out to be, or to have in them."""
     suffixes = {"." + name.rpartition(".")[2].lower() for name in names}
     kinds = {kind for kind, reader in READERS.items() if suffixes & reader.suffixes}
     others = suffixes.difference(*(reader.suffixes for reader in READERS.values()))
-    return kinds.union(PICTURES, ["audio"]) if others else kinds
+    return kinds.union(PICTURES, [Kind.AUDIO]) if others else kinds
 
 
 def read(kind: str, file: BinaryIO, path: Path) -> Reading:
@@ -86,7 +167,7 @@ def read(kind: str, file: BinaryIO, path: Path) -> Reading:
 
     A video may be read as audio, and has no pieces if it has no sound.
     """
-    module = importlib.import_module(f"lookalike.media.{READERS[kind].module}")
+    module = importlib.import_module(f"lookalike.media.{Kind(kind).traits.reader}")
     file.seek(0)
     reading: Reading = module.read(file, path)
     return reading

@@ -10,10 +10,10 @@ from typing import BinaryIO
 
 import numpy as np
 
-from lookalike.media import mesh_files, rendering, upright
 from lookalike.media.kinds import Reading
+from lookalike.media.mesh import mesh_files, rendering, upright
+from lookalike.media.mesh.surface import Points, Surface
 from lookalike.media.picture import Picture
-from lookalike.media.surface import Points, Surface
 
 ELEVATION = 20.0  # degrees above the turntable
 THREE_QUARTERS = 35.0  # the azimuth of the thumbnail

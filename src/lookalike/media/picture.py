@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -70,3 +71,13 @@ class Moment:
     stretch: Footage  # that the key frame stands for
     shot: Footage
     neighbours: Sequence[Callable[[], Picture]]  # the nearest other frames that were kept
+
+
+THUMBNAIL = Resolution(long=256)
+
+
+def thumbnail(picture: Picture) -> bytes:
+    image, buffer = picture.image.copy(), io.BytesIO()
+    image.thumbnail((THUMBNAIL.long, THUMBNAIL.long))
+    image.save(buffer, "WEBP", quality=50, method=3, icc_profile=b"", exif=b"", xmp=b"")
+    return buffer.getvalue()

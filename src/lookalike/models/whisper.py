@@ -15,7 +15,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from lookalike.errors import ModelError
-from lookalike.media.subtitles import Cue
+from lookalike.media.video.subtitles import Cue
 from lookalike.models import cache, native, runtime, sources
 from lookalike.models import whisper_files as files
 

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from lookalike.arrays import Floats
-from lookalike.segmentation.glimpses import RELATED, SPARSE, UNRELATED, MeasuredFootage, Span
+from lookalike.segmentation.preview_frames import RELATED, SPARSE, UNRELATED, MeasuredFootage, Span
 
 LEAST_CHANGE = 3.0  # grey levels
 NEARBY = 0.26  # seconds either side of a step, over which a shot's own change is judged

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lookalike.arrays import Floats
-from lookalike.segmentation.glimpses import SPARSE, UNRELATED, MeasuredFootage, Pixels, Span
+from lookalike.segmentation.preview_frames import SPARSE, UNRELATED, MeasuredFootage, Pixels, Span
 
 Indices = NDArray[np.intp]
 

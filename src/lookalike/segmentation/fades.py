@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from lookalike.segmentation.glimpses import RELATED, SPARSE, MeasuredFootage, Span
+from lookalike.segmentation.preview_frames import RELATED, SPARSE, MeasuredFootage, Span
 
 BLANK = 2.5  # grey levels of contrast
 HOLD = 1.5  # seconds: a longer blank is a shot of its own

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from lookalike.descriptors.bars import content_box
 from lookalike.geometry import Box
 from lookalike.media.picture import Footage, Moment, Picture, Resolution
-from lookalike.media.video import Frame
+from lookalike.media.video.videos import Frame
 from lookalike.segmentation.shots import Passage
 
 LEAST_GAP = 1.0  # seconds between views

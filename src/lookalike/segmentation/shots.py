@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lookalike.media.picture import Resolution
-from lookalike.media.video import Frame
+from lookalike.media.video.videos import Frame
 from lookalike.segmentation.transitions import CONTEXT, Transition, find_transitions
 
 WINDOW = 20.0  # seconds

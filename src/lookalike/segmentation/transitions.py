@@ -8,7 +8,7 @@ from typing import Literal
 from lookalike.segmentation.cuts import find_cuts
 from lookalike.segmentation.dissolves import find_dissolves
 from lookalike.segmentation.fades import find_fades
-from lookalike.segmentation.glimpses import MeasuredFootage, Pixels, Span, Times
+from lookalike.segmentation.preview_frames import MeasuredFootage, Pixels, Span, Times
 
 Kind = Literal["cut", "fade", "dissolve"]
 

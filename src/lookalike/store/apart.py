@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from itertools import combinations
 
-from lookalike.store import cards
+from lookalike.store import user_annotations
 from lookalike.store.catalogue import Db
 
 # While a card waits, its heir's file stands in for its own.
@@ -21,7 +21,7 @@ PAIRS = """WITH holder AS NOT MATERIALIZED (
 def keep_apart(db: Db, files: Iterable[int], apart: bool) -> None:
     given = set(files)
     if apart:
-        for pair in combinations([cards.of(db, file) for file in given], 2):
+        for pair in combinations([user_annotations.of(db, file) for file in given], 2):
             add(db, *pair)
     else:
         undone = [pair for *pair, low, high in db.execute(PAIRS) if {low, high} <= given]

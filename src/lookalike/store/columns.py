@@ -5,9 +5,9 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable
 
-from lookalike.media.metadata import SETTINGS
-from lookalike.media.tables import folded
+from lookalike.media.metadata.record import SETTINGS
 from lookalike.store.catalogue import Db, scalar
+from lookalike.tables.tables import folded
 
 # An export's own headings, which no imported column has.
 PATH, TAGS = "path", "tags"

@@ -9,9 +9,9 @@ from datetime import datetime
 from pathlib import Path
 
 from lookalike.geometry import Box
-from lookalike.media.kinds import KINDS
-from lookalike.media.metadata import SETTINGS, Metadata
-from lookalike.media.subtitles import Cue
+from lookalike.media.kinds import KINDS, Kind
+from lookalike.media.metadata.record import SETTINGS, Metadata
+from lookalike.media.video.subtitles import Cue
 from lookalike.store import transcripts
 from lookalike.store.catalogue import Db, scalar
 from lookalike.store.folders import INSIDE, Scope
@@ -136,9 +136,8 @@ def self_contained_models(db: Db, scope: Scope) -> set[tuple[bytes, int, int, in
     return set(db.execute(sql, (len(NO_BUFFERS), NO_BUFFERS, *scope.bounds)))
 
 
-def kind_of(db: Db, content: int) -> str:
-    kind: str = scalar(db, "SELECT kind FROM content WHERE id = ?", content)
-    return kind
+def kind_of(db: Db, content: int) -> Kind:
+    return Kind(scalar(db, "SELECT kind FROM content WHERE id = ?", content))
 
 
 def is_damaged(db: Db, content: int) -> bool:
@@ -218,7 +217,7 @@ def stretches_of(db: Db, content: int | None, at: float | None = None) -> list[i
     return [item for (item,) in db.execute(sql, (content, STRETCHES, at))]
 
 
-def kinds(db: Db) -> list[str]:
+def kinds(db: Db) -> list[Kind]:
     return [kind for kind in KINDS if scalar(db, "SELECT 1 FROM content WHERE kind = ?", kind)]
 
 

@@ -10,8 +10,18 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from lookalike.media.subtitles import Cue
-from lookalike.store import apart, cards, columns, contents, files, previews, tags, videos, words
+from lookalike.media.video.subtitles import Cue
+from lookalike.store import (
+    apart,
+    columns,
+    contents,
+    files,
+    previews,
+    tags,
+    text_index,
+    user_annotations,
+    videos,
+)
 from lookalike.store.catalogue import Db, scalar
 
 Row = dict[str, Any]
@@ -138,12 +148,12 @@ class Copier:
             update(db, "file", ours, row)
         else:
             ours = insert(db, "file", row)
-        cards.update(db, ours)
+        user_annotations.update(db, ours)
         files.write_words(db, [ours])
         cues = self.other.execute(
             "SELECT start, end, text FROM cue WHERE file = ? ORDER BY id", (row["id"],)
         )
-        words.write_cues(db, ours, (Cue(*cue) for cue in cues))
+        text_index.write_cues(db, ours, (Cue(*cue) for cue in cues))
 
     def all_cards(self, db: Db) -> int:
         """Add their cards as ones that wait. Counts the cells that disagree with ours."""

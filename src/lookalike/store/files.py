@@ -9,9 +9,9 @@ from datetime import datetime
 from enum import IntEnum
 from typing import NamedTuple
 
-from lookalike.media.metadata import SETTINGS, Metadata
-from lookalike.media.subtitles import Cue
-from lookalike.store import cards, columns, tags, words
+from lookalike.media.metadata.record import SETTINGS, Metadata
+from lookalike.media.video.subtitles import Cue
+from lookalike.store import columns, tags, text_index, user_annotations
 from lookalike.store.catalogue import Db, scalar
 from lookalike.store.folders import INSIDE, Root, Scope
 
@@ -142,7 +142,7 @@ def set_offline(db: Db, scope: Scope) -> None:
 def restamp(db: Db, file: int, stamp: Stamp) -> None:
     sql = f"UPDATE file SET ({STAMP}, state) = (?, ?, ?, ?, ?, ?) WHERE id = ?"
     db.execute(sql, (*stamp, State.PRESENT, file))
-    cards.update(db, file)
+    user_annotations.update(db, file)
 
 
 def mark_changed(db: Db, files: Iterable[int]) -> None:
@@ -188,9 +188,9 @@ def save(
         file = scalar(db, sql, *row.values())
     else:
         db.execute(f"UPDATE file SET ({names}) = ({marks}) WHERE id = ?", (*row.values(), file))
-    cards.update(db, file)
+    user_annotations.update(db, file)
     write_words(db, [file])
-    words.write_cues(db, file, cues)
+    text_index.write_cues(db, file, cues)
 
 
 def set_aside(db: Db, file: File) -> None:
@@ -224,12 +224,12 @@ def write_words(db: Db, files: Iterable[int]) -> None:
     for file in files:
         root, path = db.execute(sql, (file,)).fetchone()
         shown = os.fsdecode(os.path.basename(root) + b"/" + path)
-        words.write(db, file, shown, facts(db, file), tags.of(db, file), columns.of(db, file))
+        text_index.write(db, file, shown, facts(db, file), tags.of(db, file), columns.of(db, file))
 
 
 def rewrite_words(db: Db, scope: Scope) -> None:
     """After the paths in a scope have changed."""
     moved = [file for (file,) in db.execute(f"SELECT id FROM file WHERE {INSIDE}", scope.bounds)]
     for file in moved:
-        cards.relocate(db, file)
+        user_annotations.relocate(db, file)
     write_words(db, moved)

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
 from lookalike.indexes.transcripts import RECIPE_PREFIX, decode, encode, joined
-from lookalike.media.subtitles import Cue
+from lookalike.media.video.subtitles import Cue
 from lookalike.store.catalogue import Db, scalar
-from lookalike.store.words import PAUSE, expression, spaced
+from lookalike.store.text_index import PAUSE, expression, spaced
 
 STRIDE = 20  # words. A passage is two strides, so any phrase of this length is whole in one.
 CONTEXT = 6  # words shown on either side of a match

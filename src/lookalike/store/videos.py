@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from lookalike import features
-from lookalike.media.subtitles import Cue
+from lookalike.media.video.subtitles import Cue
 from lookalike.store import contents
 from lookalike.store.catalogue import Db, scalar
 from lookalike.store.contents import PART_SECONDS, STRETCHES, Item

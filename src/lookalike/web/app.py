@@ -54,7 +54,7 @@ def create_app(context: Context, hosts: Hosts) -> ASGIApp:
 
     async def explain(_: Request, error: Exception) -> Response:
         code, message = problems.explained(error)
-        return problems.response(code, context.workshop.with_names(message))
+        return problems.response(code, context.media_jobs.with_names(message))
 
     for kind in (LookalikeError, RequestValidationError, HTTPException, ClientDisconnect):
         app.add_exception_handler(kind, explain)

@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterable
 
 from lookalike.errors import BusyError, LookalikeError
 from lookalike.grouping.groups import Groups
-from lookalike.ingest.report import Progress
 from lookalike.library import Library
 from lookalike.paths import PathLike
+from lookalike.progress import Progress
 from lookalike.web.problems import RefusalError
 from lookalike.web.responses import GroupingState, IndexingState
 

@@ -12,18 +12,18 @@ from typing import Annotated, Any
 
 from fastapi import Depends, Request
 
+from lookalike.browse.originals import ChangedError
 from lookalike.errors import UnreadableError, UsageError
 from lookalike.library import Library
 from lookalike.paths import PathLike
-from lookalike.retrieval.filtering.filters import Filters
-from lookalike.retrieval.hits import Hit
-from lookalike.retrieval.showing.originals import ChangedError
+from lookalike.search.filters.declarations import Filters
+from lookalike.search.hits import Hit
 from lookalike.web import requests
 from lookalike.web.background import Grouping, Indexing
+from lookalike.web.caches import Maps, Rationed, Scrolls
 from lookalike.web.guard import Keys
-from lookalike.web.keeping import Maps, Rationed, Scrolls
+from lookalike.web.media_jobs import MediaJobs
 from lookalike.web.problems import RefusalError, text
-from lookalike.web.workshop import Workshop
 
 AT_ONCE = 4  # searches, and apart from them decodings; more would only take more memory
 
@@ -32,7 +32,7 @@ class Context:
     def __init__(self, library: Library) -> None:
         self.library = library
         self.keys = Keys()
-        self.workshop = Workshop()
+        self.media_jobs = MediaJobs()
         self.scrolls = Scrolls()
         self.maps = Maps()
         self.status = Rationed(library.status)
@@ -58,7 +58,7 @@ class Context:
 
     def example(self, given: requests.Example) -> PathLike | Hit:
         if given.file is None or given.item is None:
-            return self.workshop.upload(given.upload or "").made.path
+            return self.media_jobs.upload(given.upload or "").made.path
         hit = self.hit(given.file, given.item)
         try:
             self.library.original(hit).open().close()

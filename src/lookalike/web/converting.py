@@ -10,12 +10,11 @@ from typing import TYPE_CHECKING, BinaryIO, NamedTuple, cast
 
 import numpy as np
 
+from lookalike.browse.originals import Original
 from lookalike.errors import UnreadableError
-from lookalike.ingest import watchdog
-from lookalike.ingest.items import THUMBNAIL, thumbnail
+from lookalike.ingest.workers import watchdog
 from lookalike.media import kinds
-from lookalike.media.picture import Resolution
-from lookalike.retrieval.showing.originals import Original
+from lookalike.media.picture import THUMBNAIL, Resolution, thumbnail
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -42,7 +41,7 @@ def convert_upload(source: Path, name: str) -> Converted:
 
 
 def convert_stretch(original: Original, start: float, end: float, target: Path) -> None:
-    from lookalike.media.webm import write_sound, write_webm
+    from lookalike.media.video.webm import write_sound, write_webm
 
     with watchdog.watching(), original.open() as file:
         if kinds.kind_of(file, original.path.name) == "audio":
@@ -52,7 +51,7 @@ def convert_stretch(original: Original, start: float, end: float, target: Path) 
 
 
 def _still(file: BinaryIO, name: str, source: Path) -> Converted:
-    from lookalike.media.stills import open_still
+    from lookalike.media.image.stills import open_still
 
     target, resolution = source.with_suffix(".png"), Resolution(long=STILL_SIDE)
     with open_still(file, name) as still:
@@ -66,8 +65,8 @@ def _still(file: BinaryIO, name: str, source: Path) -> Converted:
 
 
 def _clip(file: BinaryIO, name: str, source: Path) -> Converted:
-    from lookalike.media.video import open_video
-    from lookalike.media.webm import write_webm
+    from lookalike.media.video.videos import open_video
+    from lookalike.media.video.webm import write_webm
 
     target = source.with_suffix(".webm")
     with open_video(file, name) as video:
@@ -83,7 +82,7 @@ def _sound(file: BinaryIO, name: str, source: Path) -> Converted:
     """As the very samples that the features read."""
     from scipy.io import wavfile
 
-    from lookalike.media.audio import RATE, WINDOW, Window
+    from lookalike.media.audio.sounds import RATE, WINDOW, Window
 
     target, end = source.with_suffix(".wav"), 0
     samples = np.zeros(SOUND_SECONDS * RATE + WINDOW + 1, np.float32)
@@ -103,7 +102,8 @@ def _model(file: BinaryIO, name: str, source: Path) -> Converted:
     """As one GLB file, in which Y is up."""
     import trimesh
 
-    from lookalike.media import meshes, upright
+    from lookalike.media import meshes
+    from lookalike.media.mesh import upright
 
     # glTF can name files beside itself, so it is said to lie in a folder that doesn't exist.
     model = meshes.load(file, source.with_suffix(".alone") / f"model{Path(name).suffix}")

@@ -6,8 +6,8 @@ import io
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from lookalike.ingest import watchdog
-from lookalike.retrieval.showing.originals import Original
+from lookalike.browse.originals import Original
+from lookalike.ingest.workers import watchdog
 from lookalike.web.responses import Figure, Side
 
 if TYPE_CHECKING:
@@ -26,8 +26,8 @@ def view(original: Original, azimuth: float, elevation: float, side: int) -> byt
 
 
 def figure(original: Original, start: float, end: float) -> Figure:
-    from lookalike.media import stick_figures
-    from lookalike.media.bvh_syntax import parse
+    from lookalike.media.mocap import stick_figures
+    from lookalike.media.mocap.bvh_syntax import parse
 
     with watchdog.watching(), original.open() as file:
         take = parse(file)

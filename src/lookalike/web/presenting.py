@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from lookalike.ingest.report import Progress
-from lookalike.retrieval.hits import Hit
-from lookalike.retrieval.showing.browsing import Medium
+from lookalike.browse.timeline import Medium
+from lookalike.progress import Progress
+from lookalike.search.hits import Hit
 from lookalike.store.coverage import Coverage
 from lookalike.web import responses
 from lookalike.web.context import Context
 from lookalike.web.guard import MEDIA, Keys
+from lookalike.web.media_jobs import Upload
 from lookalike.web.problems import text
-from lookalike.web.workshop import Upload
 
 PLAYED = ("original", "stretch", "waveform")
 FORMS = {"video": PLAYED, "audio": PLAYED, "mesh": ("view",), "mocap": ("figure",)}

@@ -65,13 +65,13 @@ class Server:
             self._server.should_exit = True
             for job in self._jobs:
                 job.stop()
-            self.context.workshop.stop()
+            self.context.media_jobs.stop()
             deadline = time.monotonic() + GRACE_SECONDS + 1
             self._thread.join(GRACE_SECONDS + 1)
             for job in self._jobs:
                 job.wait(max(deadline - time.monotonic(), 0))
         finally:
-            self.context.workshop.close()
+            self.context.media_jobs.close()
             self._socket.close()
 
     @property
@@ -99,7 +99,7 @@ class Server:
 
         Every user sees a browser's command line, and could be first to follow even a one-time link.
         """
-        handover, address = self.context.workshop.folder / "open.html", html.escape(self.address)
+        handover, address = self.context.media_jobs.folder / "open.html", html.escape(self.address)
         with open(os.open(handover, os.O_WRONLY | os.O_CREAT, 0o600), "w") as file:
             file.write(
                 f'<!doctype html><meta http-equiv="refresh" content="0; url={address}">'

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from fastapi import APIRouter
 
-from lookalike.retrieval.showing import maps
+from lookalike.browse import maps
 from lookalike.web import presenting, requests, responses
 from lookalike.web.context import Context, Shared, turn
 

@@ -11,14 +11,14 @@ from starlette.concurrency import run_in_threadpool
 from starlette.responses import FileResponse, JSONResponse
 from starlette.types import Receive, Scope, Send
 
+from lookalike.browse.originals import DRAWN_SIDE, Original
 from lookalike.errors import UsageError
 from lookalike.media.kinds import PICTURES
-from lookalike.retrieval.hits import Hit
-from lookalike.retrieval.showing.originals import DRAWN_SIDE, Original
+from lookalike.search.hits import Hit
 from lookalike.web import drawing, presenting, responses
 from lookalike.web.context import Context, Shared, turn
 from lookalike.web.converting import STRETCH_SECONDS
-from lookalike.web.workshop import Upload
+from lookalike.web.media_jobs import Upload
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -43,14 +43,14 @@ async def add_upload(
     content_length: Annotated[int, Header(include_in_schema=False)] = 0,
 ) -> responses.Upload:
     """Take a sketch, or a file of any kind as an example. A large one is made smaller."""
-    received = await context.workshop.receive(name, request.stream(), content_length)
+    received = await context.media_jobs.receive(name, request.stream(), content_length)
     return presenting.upload(context.keys, received)
 
 
 @uploads.get("/uploads/{id}")
 async def upload(id: str, context: Shared) -> responses.Upload:
     """An earlier upload, if it is still there."""
-    return presenting.upload(context.keys, context.workshop.upload(id))
+    return presenting.upload(context.keys, context.media_jobs.upload(id))
 
 
 @signed.get("/thumbnail")
@@ -100,7 +100,7 @@ async def stretch(
     start, end = _span(found, start, end, STRETCH_SECONDS)
     source = await run_in_threadpool(_original, context, found)
     (await run_in_threadpool(source.open)).close()  # a kept stretch goes with its file
-    return _Playable(await context.workshop.stretch(source, start, end, request.is_disconnected))
+    return _Playable(await context.media_jobs.stretch(source, start, end, request.is_disconnected))
 
 
 @signed.get("/waveform", dependencies=[turn("decoding")], response_class=JSONResponse)
@@ -108,7 +108,7 @@ def waveform(
     subject: str, context: Shared, start: Seconds = None, end: Seconds = None
 ) -> responses.Waveform:
     """How loud up to 60 s of sound is, moment by moment; by default, the hit's stretch."""
-    from lookalike.media.listening import levels
+    from lookalike.media.audio.listening import levels
 
     found = _find(context, subject)
     start, end = _span(found, start, end, WAVEFORM_SECONDS)
@@ -128,7 +128,7 @@ async def view(
 ) -> Response:
     """A square JPEG of a 3D model on a turntable, at one scale for every azimuth."""
     source = await run_in_threadpool(lambda: _original(context, _find(context, subject)))
-    seen = await context.workshop.draw(
+    seen = await context.media_jobs.draw(
         request.is_disconnected, drawing.view, source, azimuth, elevation, side
     )
     return Response(seen, headers=CACHED, media_type="image/jpeg")
@@ -142,7 +142,9 @@ async def figure(
     found = await run_in_threadpool(_find, context, subject)
     start, end = _span(found, start, end, drawing.FIGURE_SECONDS)
     source = await run_in_threadpool(_original, context, found)
-    return await context.workshop.draw(request.is_disconnected, drawing.figure, source, start, end)
+    return await context.media_jobs.draw(
+        request.is_disconnected, drawing.figure, source, start, end
+    )
 
 
 class _Playable(FileResponse):
@@ -161,7 +163,7 @@ class _Playable(FileResponse):
 
 def _find(context: Context, subject: str) -> Hit | Upload:
     file, dash, item = subject.partition("-")
-    return context.hit(int(file), int(item)) if dash else context.workshop.upload(subject)
+    return context.hit(int(file), int(item)) if dash else context.media_jobs.upload(subject)
 
 
 def _span(

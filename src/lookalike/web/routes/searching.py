@@ -7,7 +7,7 @@ from typing import Any
 
 from fastapi import APIRouter
 
-from lookalike.retrieval.hits import Hits
+from lookalike.search.hits import Hits
 from lookalike.web import presenting, requests, responses
 from lookalike.web.context import Shared, turn
 from lookalike.web.problems import RefusalError
@@ -22,7 +22,7 @@ def search(asked: requests.Search, context: Shared) -> responses.Results:
         context.indexing.check_models()
 
     def run(depth: int) -> Hits:
-        sketch = None if asked.sketch is None else context.workshop.upload(asked.sketch).made.path
+        sketch = None if asked.sketch is None else context.media_jobs.upload(asked.sketch).made.path
         return context.library.search(
             {phrase.text: phrase.weight for phrase in asked.text},
             like={context.example(each): each.weight for each in asked.like},

@@ -8,8 +8,8 @@ from typing import Literal
 from fastapi import APIRouter
 
 from lookalike.features.base import Feature, MetricFeature, VectorFeature
-from lookalike.retrieval.combining.fusion import RULES
-from lookalike.web import presenting, responses, workshop
+from lookalike.search.fusion import RULES
+from lookalike.web import media_jobs, presenting, responses
 from lookalike.web.background import Indexing
 from lookalike.web.context import Shared
 from lookalike.web.converting import STRETCH_SECONDS
@@ -34,7 +34,7 @@ def options(context: Shared) -> responses.Options:
             responses.Concept(name=name, liked=liked, unliked=unliked)
             for name, (liked, unliked) in library.concepts().items()
         ],
-        upload_bytes=workshop.UPLOAD_BYTES,
+        upload_bytes=media_jobs.UPLOAD_BYTES,
         stretch_seconds=STRETCH_SECONDS,
     )
 

@@ -1,0 +1,1 @@
+"""A library without a query: timelines, maps, shots, originals and exports."""

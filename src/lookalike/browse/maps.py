@@ -1,0 +1,136 @@
+"""Items or hits laid out so that like sits by like."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import chain, product
+from typing import TypeGuard
+
+import numpy as np
+
+from lookalike.arrays import Floats, Ids
+from lookalike.errors import LibraryError, UsageError
+from lookalike.features.base import Feature, MetricFeature, VectorFeature
+from lookalike.indexes import projection
+from lookalike.indexes.atlas import Atlas, Place
+from lookalike.indexes.metric import points
+from lookalike.indexes.vectors import Vectors
+from lookalike.search.early_fusion import Plain
+from lookalike.search.hits import Hit
+from lookalike.search.searcher import Searcher
+
+SAMPLE = 512  # items that a projection is fitted to
+LANDMARKS, BLOCK = 64, 128
+
+Resolve = Callable[[list[int]], list[Hit | None]]
+
+
+@dataclass(frozen=True)
+class Cell:
+    column: int
+    row: int
+    hit: Hit  # a typical one
+    count: int  # of the items that it stands for
+
+
+class Map:
+    """A grid of `total` items as they were when it was made, whatever is indexed later.
+
+    `cells` is level 0, with `columns` and `rows`. Each further level has twice as many of both, and
+    the last has a cell for each item.
+    """
+
+    def __init__(self, feature: str | None, total: int, atlas: Atlas, resolve: Resolve) -> None:
+        self.feature, self.total = feature, total
+        self.levels, self.columns, self.rows = atlas.levels, atlas.columns, atlas.rows
+        self._atlas, self._resolve, self._lock = atlas, resolve, threading.Lock()
+        self.cells = self.view(0)
+
+    def view(self, level: int, box: Sequence[int] | None = None) -> list[Cell]:
+        """A level's cells, row by row: all, or those in a box of column, row, width and height.
+
+        A cell whose file has left the library is left out.
+        """
+        if not 0 <= level < self.levels:
+            raise UsageError(f"This map's levels are from 0 to {self.levels - 1}.")
+        columns, rows = self.columns << level, self.rows << level
+        if box is not None and len(box) != 4:
+            raise UsageError("A box on a map is a column, a row, a width and a height.")
+        left, top, width, height = (0, 0, columns, rows) if box is None else box
+        across = range(max(left, 0), min(left + width, columns))
+        down = range(max(top, 0), min(top + height, rows))
+        with self._lock:
+            cells = {(x, y): self._atlas.cell(level, x, y) for y, x in product(down, across)}
+        filled = [(*place, *cell) for place, cell in cells.items() if cell]
+        hits = self._resolve([typical for _, _, typical, _ in filled])
+        return [Cell(x, y, hit, n) for (x, y, _, n), hit in zip(filled, hits, strict=True) if hit]
+
+
+def can_map(feature: Feature) -> TypeGuard[Plain]:
+    return isinstance(feature, MetricFeature | VectorFeature)
+
+
+def chosen(searcher: Searcher, name: str | None, among: Ids | None = None) -> Plain | None:
+    """The named feature, or else the best that some of these items have, such as an embedding."""
+    if name is None:
+        usable = [f for f in (*searcher.usual(), *searcher.choose(None)) if can_map(f)]
+        if not usable and not searcher.is_empty:
+            raise searcher.lacking("semantic")
+        usable.sort(key=lambda f: (f.name != "semantic", isinstance(f, MetricFeature)))
+        filled = [f for f in usable if len(searcher.vectors(f))]
+        theirs = (
+            f for f in filled if among is None or np.isin(among, searcher.vectors(f).items).any()
+        )
+        return next(chain(theirs, filled), None)
+    named = searcher.choose([name])  # with its companion for another kind of media
+    if not (feature := next(filter(can_map, named), None)):
+        raise UsageError(f"A map needs one vector for each item, which {named[0].name} lacks.")
+    return feature
+
+
+def held(vectors: Vectors, items: Ids) -> tuple[Ids, Ids]:
+    """Which of the items have a vector, by position, and the rows of those."""
+    known = np.flatnonzero(np.isin(items, vectors.items))
+    order = np.argsort(vectors.items, kind="stable")
+    return known, order[np.searchsorted(vectors.items, items[known], sorter=order)]
+
+
+def values(vectors: Vectors, items: Ids) -> Floats:
+    known, rows = held(vectors, items)
+    if len(known) < len(items):
+        raise LibraryError("Some files of that map have left the library. Make it again.")
+    return vectors.take(rows)
+
+
+def placing(feature: Plain, take: Callable[[Ids], Floats], rows: Ids) -> Place:
+    """From positions in `rows`, of which there are some, to points in few dimensions."""
+    count = min(SAMPLE, len(rows))
+    project = _projection(feature, take(rows[np.arange(count) * len(rows) // count]))
+    return lambda some: project(take(rows[some]))
+
+
+def _projection(feature: Plain, sample: Floats) -> projection.Projection:
+    if not isinstance(feature, MetricFeature):
+        return projection.principal(sample)
+    metric = feature.metric(sample)
+    if (own := points(metric, sample)) is None:
+        return _by_landmarks(feature, sample)
+    reduced = projection.principal(own)
+    return lambda values: reduced(np.asarray(points(metric, values)))
+
+
+def _by_landmarks(feature: MetricFeature, sample: Floats) -> projection.Projection:
+    landmarks = np.arange(0, len(sample), -(-len(sample) // LANDMARKS))
+    scaled = projection.scaling(feature.metric(sample).among(landmarks))
+
+    def distances(block: Floats) -> Floats:
+        # A metric compares only the rows that it was fitted to.
+        metric = feature.metric(np.vstack([sample, block]))
+        among = metric.among(np.append(landmarks, len(sample) + np.arange(len(block))))
+        return among[len(landmarks) :, : len(landmarks)]
+
+    return lambda values: np.vstack(
+        [scaled(distances(block)) for block in np.array_split(values, len(values) // BLOCK + 1)]
+    )

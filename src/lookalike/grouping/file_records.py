@@ -1,0 +1,179 @@
+"""The files behind contents, as the catalogue has them and as they are on disk now."""
+
+from __future__ import annotations
+
+import functools
+import os
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import av
+
+from lookalike.errors import UnreadableError
+from lookalike.grouping import playback
+from lookalike.grouping.corpus import Subset
+from lookalike.grouping.union_find import UnionFind
+from lookalike.media import inventory
+from lookalike.media.digests import content_digest
+from lookalike.media.endings import is_cut_off
+from lookalike.media.inventory import Inventory
+from lookalike.media.mesh.dependencies import dependencies
+from lookalike.media.metadata import sidecars
+from lookalike.media.metadata.record import Metadata
+from lookalike.search import pages
+from lookalike.search.hits import Hit
+from lookalike.store import apart, contents, files, folders, videos
+from lookalike.store.catalogue import Db
+from lookalike.store.conditions import JOINED
+from lookalike.store.files import Stamp
+
+
+@dataclass(frozen=True, eq=False)
+class FileRecord:
+    """One file, under the best of its names. What is read from the disk is read once."""
+
+    id: int
+    content: int
+    digest: bytes
+    stamp: Stamp
+    names: int
+    hit: Hit  # on its first item
+    embedded: Metadata  # without what sidecars say
+    duration: float
+    indexed_as_damaged: bool
+    apart_from: frozenset[int]  # the files that the user has said it is no duplicate of
+    file_set: frozenset[Path]  # itself, its companions and their sidecars
+
+    @property
+    def path(self) -> Path:
+        return self.hit.path
+
+    @property
+    def companions(self) -> set[Path]:
+        return {p for p in self.file_set if sidecars.are_companions(p.name, self.path.name)}
+
+    @cached_property
+    def digest_now(self) -> bytes | None:
+        return digest_now(self.path)
+
+    @property
+    def is_intact(self) -> bool:
+        """Whether the file has just been hashed, and holds what was indexed."""
+        return self.digest_now == self.digest
+
+    @property
+    def has_changed(self) -> bool:
+        """Whether the file is there, with other bytes than were indexed."""
+        return not self.hit.offline and self.digest_now not in (None, self.digest)
+
+    @cached_property
+    def damaged(self) -> bool:
+        """The file is asked too, as a library of format 1 has no record of cuts."""
+        with suppress(OSError), self.path.open("rb") as file:
+            return self.indexed_as_damaged or is_cut_off(file)
+        return self.indexed_as_damaged
+
+    @cached_property
+    def has_sound(self) -> bool:
+        """Whether it is a video in which something can be heard."""
+        if self.hit.kind == "video":
+            with suppress(OSError, UnreadableError, av.FFmpegError), self.path.open("rb") as file:
+                return playback.is_audible(playback.Source(self.path, file))
+        return False
+
+    @cached_property
+    def inventory(self) -> Inventory:
+        read = {"image": inventory.of_still, "video": inventory.of_video}.get(self.hit.kind)
+        return read(self.path) if read and not self.hit.offline else Inventory()
+
+    @cached_property
+    def _pixel_digest(self) -> bytes | None:
+        return inventory.pixel_digest(self.path) if self.hit.kind == "image" else None
+
+    def has_pixels_of(self, other: FileRecord) -> bool:
+        """Whether two stills decode to the very same pixels."""
+        if self.hit.size != other.hit.size or self._pixel_digest is None:
+            return False
+        return self._pixel_digest == other._pixel_digest
+
+
+def digest_now(path: Path) -> bytes | None:
+    """The digest of a file as it is now. None if it can't be read."""
+    try:
+        return content_digest(path) if path.is_file() else None
+    except OSError:
+        return None
+
+
+def repeated(subset: Subset) -> list[int]:
+    """Contents that more than one name holds."""
+    sql = "SELECT content FROM file WHERE content IS NOT NULL GROUP BY content HAVING count(*) > 1"
+    return [content for (content,) in subset.searcher.db.execute(sql)]
+
+
+def by_content(subset: Subset, wanted: Iterable[int]) -> dict[int, list[FileRecord]]:
+    """By content, the files that pass the filters."""
+    db, condition = subset.searcher.db, subset.condition.among("file.content", wanted).first_items()
+    firsts = db.execute(
+        f"SELECT DISTINCT content, item.id FROM {JOINED} WHERE {condition.sql}",
+        condition.parameters,
+    )
+    marks = defaultdict(set)
+    for first, second in apart.kept_apart(db):
+        marks[first].add(second)
+        marks[second].add(first)
+    sets_in, found = functools.cache(file_sets), defaultdict(list)
+    for content, item in firsts.fetchall():
+        rows = files.select(db, "content = ?", content)
+        by_id = {row.id: row for row in rows}
+        aliases = defaultdict(list)
+        for row in rows:
+            aliases[row.stamp.identity].append(row.id)
+        for hit in pages.resolve(db, {item: 1.0}, subset.condition):
+            stamp = by_id[hit.file].stamp
+            names = aliases[stamp.identity]
+            found[content].append(
+                FileRecord(
+                    id=min(names),
+                    content=content,
+                    digest=contents.digest_of(db, content),
+                    stamp=stamp,
+                    names=len(names),
+                    hit=hit,
+                    embedded=contents.metadata_of(db, content),
+                    duration=videos.duration_of(db, content),
+                    indexed_as_damaged=contents.is_damaged(db, content),
+                    apart_from=frozenset().union(*(marks[name] for name in names)),
+                    file_set=sets_in(hit.path.parent).get(hit.path, frozenset([hit.path])),
+                )
+            )
+    return found
+
+
+def model_parts(db: Db) -> set[Path]:
+    """The real paths of the textures, materials and buffers that the library's 3D models name."""
+    roots = {root.id: root for root in folders.roots(db)}
+    parts: set[Path] = set()
+    for file in files.select(db, "content IN (SELECT id FROM content WHERE kind = 'mesh')"):
+        with suppress(OSError):
+            named = dependencies(roots[file.root].join(file.path))
+            parts.update(Path(os.path.realpath(path)) for path in named)
+    return parts
+
+
+def file_sets(folder: Path) -> dict[Path, frozenset[Path]]:
+    """For each file in a folder that belongs with others, all that belong together."""
+    try:
+        with os.scandir(folder) as entries:
+            names = [entry.name for entry in entries if not entry.is_dir()]
+    except OSError:
+        return {}
+    related, numbers = UnionFind(), {name: number for number, name in enumerate(names)}
+    for first, second in sidecars.related_names(names):
+        related.join(numbers[first], numbers[second])
+    sets = (frozenset(folder / names[number] for number in group) for group in related.groups())
+    return {path: file_set for file_set in sets for path in file_set}

@@ -1,0 +1,218 @@
+"""Joining libraries that were built apart. The caller holds the indexer's lock."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from time import monotonic
+
+from lookalike.errors import LibraryError, UsageError, reason
+from lookalike.features import name_of
+from lookalike.ingest import disks, following
+from lookalike.ingest.maintenance import upkeep
+from lookalike.ingest.pipeline import TURN_SECONDS
+from lookalike.ingest.report import Merged
+from lookalike.progress import Progress, ProgressCallback
+from lookalike.store import contents, copying, files, folders, recipes
+from lookalike.store import other as others
+from lookalike.store.catalogue import Catalogue, Db, remember, scalar, setting
+from lookalike.store.copying import Copier, Row, rows
+from lookalike.store.files import SEARCHABLE, Stamp, State
+from lookalike.store.folders import Choices, Root, Scope
+from lookalike.store.segments import Segments
+
+
+def merge(
+    catalogue: Catalogue,
+    segments: Segments,
+    given: Sequence[Path],
+    tell: ProgressCallback,
+) -> Merged:
+    counts: Counter[str] = Counter()
+    with ExitStack() as stack:  # all are opened first, so that a wrong name changes nothing
+        opened = {folder: stack.enter_context(others.reading(folder)) for folder in given}
+        if any(folder.samefile(catalogue.folder) for folder in opened):
+            raise UsageError(f"The library {catalogue.folder} can't be merged into itself.")
+        for folder, other in opened.items():
+            _copy_vocabularies(folder, catalogue.folder)
+            with catalogue.writing() as db:
+                _join_settings(db, other)
+                _join_choices(db, other)
+                copier = Copier.begin(db, other)
+            _Merge(catalogue, copier, counts, tell, f"Merging {folder}").run()
+    with catalogue.writing() as db:
+        contents.delete_orphans(db)
+        incomplete = _incomplete(db)
+    upkeep.refresh_segments(catalogue, segments)
+    catalogue.sync()
+    return Merged(counts["added"], counts["changed"], counts["known"], counts["clash"], incomplete)
+
+
+@dataclass
+class _Merge:
+    catalogue: Catalogue
+    copier: Copier
+    counts: Counter[str]
+    tell: ProgressCallback
+    message: str
+    done: int = 0
+    total: int = 0
+
+    def run(self) -> None:
+        other = self.copier.other
+        self.total = scalar(other, "SELECT count(*) FROM file")
+        for root in folders.roots(other):  # outer ones first
+            mounted = disks.is_mounted(other, root)
+            with self.catalogue.writing() as db:
+                place = _place(db, root, mounted)
+            for table in ("pending", "obstacle"):
+                found = rows(other, f"SELECT * FROM {table} WHERE root = ?", root.id)
+                self._each(found, partial(_copy_unread, table, place))
+            found = rows(other, "SELECT * FROM file WHERE root = ? ORDER BY path", root.id)
+            self._each(found, partial(self._file, place, mounted))
+        self._each(rows(other, "SELECT * FROM mark ORDER BY id"), self._mark)
+        with self.catalogue.writing() as db:
+            self.counts["clash"] += self.copier.all_cards(db) + following.settle(db)
+
+    def _each(self, found: Iterator[Row], copy: Callable[[Db, Row], None]) -> None:
+        """In short transactions, each of whole rows."""
+        row = next(found, None)
+        while row:
+            with self.catalogue.writing() as db:
+                deadline = monotonic() + TURN_SECONDS
+                while row:
+                    copy(db, row)
+                    row = next(found, None)
+                    if monotonic() >= deadline:
+                        break
+            self.tell(Progress(self.message, self.done, self.total))
+
+    def _file(self, place: Scope, mounted: bool, db: Db, row: Row) -> None:
+        self.done += 1
+        path, theirs = place.prefix + row["path"], row["content"]
+        known = files.at(db, place.root, path)
+        stamp = Stamp(*(row[name] for name in Stamp._fields))
+        later = not known or _age(stamp, theirs) > _age(known.stamp, known.content)
+        digest = theirs and contents.digest_of(self.copier.other, theirs)
+        content = None
+        if digest and (later or contents.find(db, digest)):
+            content = self.copier.content(db, theirs)
+        if known and not later:
+            change = "known"
+        else:
+            change = "added" if not known else "known" if known.content == content else "changed"
+            state = row["state"] if mounted else max(row["state"], State.OFFLINE)
+            ours = {"root": place.root.id, "path": path, "content": content, "state": state}
+            self.copier.file(db, row | ours, known.id if known else None)
+        pending = "FROM pending WHERE root = ? AND path = ?"
+        if not scalar(self.copier.other, f"SELECT 1 {pending}", row["root"], row["path"]) and (
+            later or content
+        ):
+            db.execute(f"DELETE {pending}", (place.root.id, path))
+        self.counts[change] += bool(theirs)
+
+    def _mark(self, db: Db, row: Row) -> None:
+        self.counts["clash"] += self.copier.mark(db, row)
+
+
+def _age(stamp: Stamp, content: int | None) -> tuple[int, int, bool]:
+    """Greater for the later sight of a path. Only ctime moves on when an old file is put back."""
+    return stamp.ctime, stamp.mtime, content is not None
+
+
+def _copy_unread(table: str, place: Scope, db: Db, row: Row) -> None:
+    path = place.prefix + row["path"]
+    if not files.at(db, place.root, path):
+        copying.insert(db, table, row, root=place.root.id, path=path)
+
+
+def _place(db: Db, theirs: Root, mounted: bool) -> Scope:
+    """Where a root's files go: into one of ours around it, or a new one that takes in ours."""
+
+    def together(outer: Root, inner: Root, ours: Root) -> bool:
+        if not inner.path.is_relative_to(outer.path):
+            return False
+        if mounted and disks.is_mounted(db, ours):
+            return disks.reaches(outer.path, inner.path)
+        if outer.path == inner.path:
+            return outer.volume == inner.volume
+        return disks.disk_of(outer) == disks.disk_of(inner)
+
+    for ours in folders.roots(db):
+        if together(ours, theirs, ours):
+            if ours.path == theirs.path and theirs.listed:
+                folders.update_root(db, replace(ours, listed=True))
+            return Scope.of(ours, theirs.path)
+    inner = [ours for ours in folders.roots(db) if together(theirs, ours, ours)]
+    root = replace(folders.add_root(db, theirs.path, theirs.volume), listed=theirs.listed)
+    folders.update_root(db, root)
+    for ours in inner:
+        disks.rehome(db, Scope(ours), Scope.of(root, ours.path))
+    return Scope(root)
+
+
+def _join_settings(db: Db, other: Db) -> None:
+    if not contents.specs(db):  # a new library
+        for name in ("features", "vocabulary", "formats"):
+            remember(db, name, setting(other, name))
+        return
+    if setting(db, "features") or setting(other, "features"):
+        specs = {name_of(spec): spec for spec in recipes.chosen(db)}
+        for spec in recipes.chosen(other):
+            specs.setdefault(name_of(spec), spec)
+        remember(db, "features", [*specs.values()])
+    if setting(db, "formats") != setting(other, "formats"):
+        remember(db, "formats", None)  # so that skipped files get another chance
+
+
+def _join_choices(db: Db, other: Db) -> None:
+    """Where the two differ, a folder leaves out only what both left out."""
+    ours, theirs = folders.choices(db), folders.choices(other)
+
+    def has_files(library: Db, folder: Path) -> bool:
+        return any(folders.holds(library, s, "file") for s in folders.scopes_in(library, folder))
+
+    for folder in ours.keys() | theirs.keys():
+        sides = [(db, ours.get(folder)), (other, theirs.get(folder))]
+        # A library with files in a folder and no choice for it wants them all.
+        wishes = [wish or Choices() for side, wish in sides if wish or has_files(side, folder)]
+        details = [wish.detail for wish in wishes if wish.detail]
+        joined = Choices(
+            exclude=tuple(g for g in wishes[0].exclude if g in wishes[-1].exclude),
+            detail="high" if "high" in details else next(iter(details), None),
+            forgotten=all(wish.forgotten for wish in wishes),
+            asked=any(wish.asked for wish in wishes),
+        )
+        folders.choose(db, folder, joined)
+
+
+def _copy_vocabularies(source: Path, target: Path) -> None:
+    """Each is named for its digest."""
+    home = target / recipes.VOCABULARIES
+    for file in (source / recipes.VOCABULARIES).glob("*.npz"):
+        if (home / file.name).exists():
+            continue
+        try:
+            home.mkdir(mode=0o700, exist_ok=True)
+            with file.open("rb") as data, tempfile.NamedTemporaryFile(dir=home, delete=False) as to:
+                shutil.copyfileobj(data, to)
+                to.flush()
+                os.fsync(to.fileno())
+            os.replace(to.name, home / file.name)
+        except OSError as error:
+            raise LibraryError(f"The vocabulary {file} {reason(error)}.") from error
+
+
+def _incomplete(db: Db) -> int:
+    """Files that lack the latest recipe of a feature that the library indexes with."""
+    latest = {name_of(spec): recipe for recipe, spec in contents.specs(db).items()}
+    names = {name_of(spec) for spec in recipes.chosen(db)}
+    complete = " AND ".join(["1", *(contents.has(latest[n]) for n in names & latest.keys())])
+    return int(scalar(db, f"SELECT count(*) FROM file WHERE {SEARCHABLE} AND NOT ({complete})"))

@@ -1,0 +1,51 @@
+"""What a worker does with one span of a video."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Iterable, Iterator, Mapping
+
+from lookalike.features.base import Feature
+from lookalike.ingest.workers import watchdog
+from lookalike.ingest.workers.items import describe, resolution_for
+from lookalike.media.picture import THUMBNAIL, Resolution
+from lookalike.media.video.videos import Frame, Video
+from lookalike.segmentation.keyframes import key_frames
+from lookalike.segmentation.shots import passages
+from lookalike.segmentation.transitions import CONTEXT
+from lookalike.store.contents import Item
+from lookalike.store.videos import Part
+
+LARGEST = 1440  # pixels along a kept frame, of which a window holds one or two hundred
+
+
+def read_part(
+    video: Video, span: tuple[float, float], features: Mapping[int, Feature], quick: bool
+) -> Part:
+    start, end = span
+    wanted = resolution_for(features.values())
+    resolution = Resolution(min(wanted.long, LARGEST), wanted.short)
+    frames = video.frames(max(start - CONTEXT, 0), end + CONTEXT, intra_only=quick, lead=True)
+    items: list[Item] = []
+    cuts, last, any_frame = [], None, None
+    for passage in passages(_watched(frames), start, end, resolution):
+        cuts += [passage.start] * bool(passage.opening)
+        items += describe(list(key_frames(passage, resolution)), features)
+        last = passage.end
+        any_frame = any_frame or next((seen.frame for seen in passage.seen if seen.frame), None)
+    if any_frame and not items and start == 0:
+        # With no features, so that a black video is found by its name and words alone.
+        [item] = describe([any_frame.picture(THUMBNAIL)], {})
+        items.append(Item(0, item.size, item.thumbnail, {}, time=any_frame.time))
+    ended = last is not None and (last < end or end == math.inf)
+    return Part(span, items, cuts, last if ended else None, video.damaged)
+
+
+def _watched(frames: Iterable[Frame]) -> Iterator[Frame]:
+    beaten = -math.inf
+    for frame in frames:
+        if time.monotonic() - beaten > 1:
+            watchdog.beat()
+            beaten = time.monotonic()
+        yield frame

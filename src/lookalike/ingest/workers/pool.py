@@ -1,0 +1,137 @@
+"""Worker processes that can be lost one at a time."""
+
+from __future__ import annotations
+
+import faulthandler
+import os
+import re
+import signal
+import threading
+import time
+import warnings
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, CancelledError, Future, ThreadPoolExecutor
+from typing import Any, ParamSpec, TypeVar
+
+from lookalike.errors import LookalikeError
+from lookalike.ingest.workers import watchdog
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+NICENESS = 10
+WORKER_BYTES = 600 << 20
+ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
+)
+# Or glibc returns each picture's buffers to the system, and faulting them in costs a fifth of SIFT.
+KEEP_BUFFERS = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(192 << 20)}
+CRASH_SIGNALS = re.compile("SIGSEGV|SIGABRT|SIGILL|SIGFPE|SIGTRAP")
+
+
+class WorkerLostError(Exception):
+    """A job's worker was killed or stalled, which may be the system's doing."""
+
+
+class CrashError(WorkerLostError):
+    """A job crashed its worker, twice."""
+
+
+def default_jobs() -> int:
+    """Every core that we may use, as far as the memory goes."""
+    import loky
+    import psutil
+
+    return max(1, min(int(loky.cpu_count()), psutil.virtual_memory().total // 2 // WORKER_BYTES))
+
+
+class WorkerPool(ThreadPoolExecutor):
+    """Each thread tends one process, so a crash fails the job that caused it and no other.
+
+    Each process first calls `warm_up`. That gives any notes for the user.
+    """
+
+    def __init__(self, jobs: int, warm_up: Callable[[], list[str]] = list) -> None:
+        super().__init__(jobs)
+        self.notes: list[str] = []
+        self._warm_up = warm_up
+        self._workers: dict[int, Any] = {}
+        self._lock = threading.Lock()
+        self._stopping = False
+        # A worker grows by each library that it comes to load, which loky takes for a leak.
+        warnings.filterwarnings("ignore", "A worker was restarted", module="loky")
+
+    def submit(self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
+        return super().submit(self._run, fn, *args, **kwargs)
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        """Stop at once. Whoever wants a result has waited for it."""
+        super().shutdown(wait=False, cancel_futures=True)
+        with self._lock:
+            self._stopping = True
+        for worker in list(self._workers.values()):
+            worker.shutdown(kill_workers=True)
+        super().shutdown(wait)
+
+    def _run(self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        # A second try, as the first loss may be the system's doing and not the job's.
+        crashes = 0
+        for _ in range(2):
+            worker, began = self._worker(), time.monotonic()
+            try:
+                result: T = worker.submit(fn, *args, **kwargs).result()
+                return result
+            except BrokenExecutor as error:
+                self._workers.pop(threading.get_ident()).shutdown(kill_workers=True)
+                ending = str(error)  # only here does loky tell how the process ended
+            if (
+                f"EXIT({watchdog.EXIT_CODE})" in ending
+                and time.monotonic() - began >= watchdog.PATIENCE
+            ):
+                raise WorkerLostError("reading it stalled")
+            crashes += bool(CRASH_SIGNALS.search(ending))
+        if crashes == 2:
+            raise CrashError("the decoder crashed on it")
+        raise WorkerLostError("its worker was killed, as when memory is short")
+
+    def _worker(self) -> Any:
+        import loky
+
+        thread = threading.get_ident()
+        with self._lock:
+            if self._stopping:
+                raise CancelledError
+            if thread in self._workers:
+                return self._workers[thread]
+            worker = self._workers[thread] = loky.ProcessPoolExecutor(
+                1,
+                initializer=_start,
+                initargs=(os.getpid(), watchdog.PATIENCE),
+                env=ONE_THREAD | KEEP_BUFFERS,
+            )
+            # The child inherits the mask, so an early Ctrl-C can't interrupt its imports.
+            signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+            started = worker.submit(self._warm_up)
+        try:
+            self.notes += [note for note in started.result() if note not in self.notes]
+        except BrokenExecutor as error:
+            raise LookalikeError(
+                "A worker died while loading the models. If memory is short, use fewer jobs."
+            ) from error
+        return worker
+
+
+def _start(parent: int, patience: float) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.nice(NICENESS)
+    faulthandler.disable()
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # decoders print; errors come back as results
+    watchdog.arm(patience)
+    threading.Thread(target=_follow, args=(parent,), daemon=True).start()
+
+
+def _follow(parent: int) -> None:
+    """A killed indexer can't stop its workers, so they watch for it."""
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(1)

@@ -1,0 +1,133 @@
+"""Finding the video that a clip comes from, and where in it."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import groupby
+
+import numpy as np
+
+from lookalike.arrays import Array
+from lookalike.descriptors.fingerprint import RATE, SAMPLE
+from lookalike.features.fingerprint import Fingerprint
+from lookalike.indexes.sequences import Sequences
+from lookalike.matching.alignment import MARGIN, SHORTEST, Alignment, Clip, align, candidates
+from lookalike.search import pages
+from lookalike.search.examples import Example
+from lookalike.search.hits import Hit, Hits
+from lookalike.search.searcher import Searcher
+from lookalike.store import videos
+from lookalike.store.conditions import Condition
+from lookalike.store.coverage import coverage
+
+QUERY_RATE = 12  # frames a second
+PIECE_SECONDS = 40  # of a long query, which is searched a piece at a time
+OVERLAP = 2.0  # seconds that pieces share, so that the last is never too short
+SAME_OFFSET = 0.5  # seconds
+PATIENCE = 5  # candidates in a row that fail
+
+
+def locate_clip(
+    searcher: Searcher, example: Example, condition: Condition, limit: int
+) -> Hits | None:
+    """None if the clip has too few frames with anything in them to be aligned in time."""
+    db, feature = searcher.db, Fingerprint()
+    recipe = searcher.recipe(feature)
+    index = searcher.index(feature, [recipe], Sequences)
+    allowed = condition.also("time IS NOT NULL").items(db)
+    found: defaultdict[int, list[Alignment]] = defaultdict(list)
+    usable = False
+    for clip in _pieces(example):
+        if clip.informative < SHORTEST * RATE or np.ptp(clip.times) < SHORTEST:
+            continue
+        usable, failures = True, 0
+        near = index.nearest(clip.probes.hashes, allowed, count=min(max(24, 2 * limit), 100))
+        owners = videos.contents_of(db, near.items.tolist())
+        asked = clip.probes.times[near.queries]
+        for content, offset in candidates(
+            np.array(owners), near.times, asked, near.distances, limit + PATIENCE
+        ):
+            span = clip.times[0] + offset - MARGIN, clip.times[-1] + offset + MARGIN
+            stored = np.frombuffer(videos.values_during(db, content, recipe, *span), SAMPLE)
+            alignments = list(_aligned(clip, stored, offset))
+            for alignment in alignments:
+                _join(found[content], alignment)
+            failures = 0 if alignments else failures + 1
+            if failures == PATIENCE:
+                break
+    if not usable:
+        return None
+    hits = [
+        hit
+        for content, runs in found.items()
+        for run in runs
+        for hit in _hits(searcher, content, run, condition)
+    ]
+    hits.sort(key=lambda hit: -hit.score)
+    return Hits(pages.page(hits, limit), coverage(db, condition.folders, [recipe]))
+
+
+def _pieces(example: Example) -> Iterator[Clip]:
+    with example.video() as video:
+        ticks = groupby(
+            video.frames(threads=0), key=lambda frame: int(frame.time * QUERY_RATE + 0.01)
+        )
+        frames = (next(same) for _, same in ticks)
+        piece: list[tuple[float, Array]] = []
+        for frame in frames:
+            if piece and frame.time - piece[0][0] > PIECE_SECONDS:
+                yield _clip(piece)
+                piece = [seen for seen in piece if seen[0] > frame.time - OVERLAP]
+            piece.append((frame.time, frame.glimpse()[..., 0].copy()))
+        if piece:
+            yield _clip(piece)
+
+
+def _clip(frames: list[tuple[float, Array]]) -> Clip:
+    times, greys = zip(*frames, strict=True)
+    return Clip(np.array(times), np.stack(greys))
+
+
+def _aligned(clip: Clip, stored: Array, offset: float) -> Iterator[Alignment]:
+    """The best stretch, then any on either side of it, as around an insert."""
+    if found := align(clip, stored, offset):
+        yield found
+        for rest in (
+            stored[stored["time"] < found.start - OVERLAP],
+            stored[stored["time"] > found.end + OVERLAP],
+        ):
+            beside = (rest["time"] - found.offset > clip.times[0]) & (
+                rest["time"] - found.offset < clip.times[-1]
+            )
+            if beside.sum() > SHORTEST * RATE:
+                yield from _aligned(clip, rest[beside], found.offset)
+
+
+def _join(runs: list[Alignment], new: Alignment) -> None:
+    """Stretches that touch and agree on the offset are one match."""
+    for run in list(runs):
+        touch = new.start < run.end + OVERLAP and run.start < new.end + OVERLAP
+        if touch and abs(run.offset - new.offset) < SAME_OFFSET:
+            runs.remove(run)
+            span = min(run.start, new.start), max(run.end, new.end)
+            new = Alignment(run.offset, *span, max(run.score, new.score))
+    runs.append(new)
+
+
+def _hits(searcher: Searcher, content: int, run: Alignment, condition: Condition) -> Iterator[Hit]:
+    middle = (run.start + run.end) / 2
+    # Of two searcher, the one that has more of the clip comes first.
+    seconds = run.end - run.start
+    score = 0.5 + (run.score - 0.5) * seconds / (seconds + SHORTEST)
+    item = videos.item_near(searcher.db, content, middle)
+    for hit in pages.resolve(searcher.db, {item or 0: score}, condition):
+        yield replace(
+            hit,
+            start=max(run.start, 0),
+            end=run.end,
+            time=middle,
+            offset=run.offset,
+            explain={Fingerprint.name: score},
+        )

@@ -1,0 +1,132 @@
+"""Still pictures of every supported format, behind one interface and one kind of failure."""
+
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import PurePath
+from typing import BinaryIO, Protocol, Self
+
+from PIL import Image
+
+from lookalike.errors import OutOfMemoryError, UnreadableError
+from lookalike.media import endings, formats
+from lookalike.media.image import pixels, raster, tiff
+from lookalike.media.metadata.embedded import salvage
+from lookalike.media.metadata.record import Metadata
+from lookalike.media.picture import Picture, Resolution
+
+
+class _Reader(Protocol):
+    """One format's side of `Still`. It may raise anything."""
+
+    size: tuple[int, int]
+    lost_pages: bool  # in decoding so far
+
+    def memory(self, resolution: Resolution) -> int: ...
+    def pictures(self, resolution: Resolution) -> Iterator[Picture]: ...
+    def metadata(self) -> Metadata: ...
+
+
+class Still:
+    """An opened picture file. Its methods may be called in any order, and more than once."""
+
+    def __init__(self, file: BinaryIO, reader: _Reader, format_name: str) -> None:
+        self._file = file
+        self._reader = reader
+        self._format_name = format_name
+        self.size = reader.size  # of the first page, as displayed
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        del self._reader  # frees the codec's buffers; the file stays open, as it is the caller's
+
+    @property
+    def damaged(self) -> bool:
+        """Whether the file is cut off, or `pictures` had to leave out a page."""
+        with _decoding(self._format_name):
+            return self._reader.lost_pages or endings.is_cut_off(self._file)
+
+    def memory(self, resolution: Resolution) -> int:
+        """An estimate, from the headers, of the peak bytes that `pictures` needs."""
+        with _decoding(self._format_name):
+            return self._reader.memory(resolution)
+
+    def pictures(self, resolution: Resolution) -> Iterator[Picture]:
+        """Each page in turn, at the scale that `resolution` asks for or up to twice that."""
+        pages = self._reader.pictures(resolution)
+        while True:
+            # The guard must not span the yield, or it would silence the caller's warnings.
+            with _decoding(self._format_name):
+                picture = next(pages, None)
+            if picture is None:
+                return
+            yield picture
+
+    def metadata(self) -> Metadata:
+        """What the file says about itself, less whatever is broken."""
+        with _decoding(self._format_name):
+            return salvage(self._reader.metadata)
+
+
+def open_still(file: BinaryIO, name: str) -> Still:
+    """Read the headers of a seekable file, which must stay open while the `Still` is in use.
+
+    Content decides the format; `name` only helps with RAW files that lack a signature.
+    Here and in `Still`, every failure to decode is an `UnreadableError`.
+    """
+    file.seek(0)
+    head = file.read(formats.SIGNATURE_LENGTH)
+    if not head:
+        raise UnreadableError("empty file")
+    suffix = PurePath(name).suffix.lower()
+    named_raw = suffix in formats.RAW_SUFFIXES
+    format_name = formats.identify(head) or (
+        "RAW" if named_raw else formats.UNSUPPORTED.get(suffix)
+    )
+    if format_name is None:
+        raise UnreadableError("not a picture in a supported format")
+    if format_name not in _READERS:
+        raise UnreadableError(f"unsupported format: {format_name}")
+    with _decoding(format_name):
+        if format_name == "TIFF" and tiff.holds_sensor_data(file, named_raw=named_raw):
+            format_name = "RAW"
+    with _decoding(format_name):
+        return Still(file, _READERS[format_name](file), format_name)
+
+
+def _open_raw(file: BinaryIO) -> _Reader:
+    from lookalike.media.image.raw import RawReader  # loads LibRaw
+
+    return RawReader(file)
+
+
+_READERS: dict[str, Callable[[BinaryIO], _Reader]] = {
+    "AVIF": raster.AvifReader,
+    "BMP": raster.BmpReader,
+    "GIF": raster.GifReader,
+    "HEIC": raster.HeicReader,
+    "JPEG": raster.JpegReader,
+    "PNG": raster.PngReader,
+    "RAW": _open_raw,
+    "TIFF": tiff.TiffReader,
+    "WebP": raster.WebpReader,
+}
+
+
+@contextmanager
+def _decoding(format_name: str) -> Iterator[None]:
+    """Silence decoders' warnings, and turn whatever they raise into a reason."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except (UnreadableError, ImportError):  # a broken installation is not the file's fault
+        raise
+    except Image.DecompressionBombError as error:
+        raise UnreadableError(pixels.TOO_MANY_PIXELS) from error
+    except MemoryError as error:
+        raise OutOfMemoryError from error
+    except Exception as error:
+        reason = f"damaged {format_name} file, or an unsupported kind of {format_name}"
+        raise UnreadableError(reason) from error

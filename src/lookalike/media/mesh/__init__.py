@@ -1,0 +1,1 @@
+"""The parts of reading and drawing 3D models."""

@@ -1,0 +1,1 @@
+"""What files and their sidecars say about them."""

@@ -1,1 +1,0 @@
-"""Several scores as one ranking, and the items that are worth ranking."""

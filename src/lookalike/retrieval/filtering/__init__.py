@@ -1,1 +1,0 @@
-"""Which files may be hits: conditions on facts, columns, tags and concepts."""

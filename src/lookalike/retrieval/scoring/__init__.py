@@ -1,1 +1,0 @@
-"""One score for each item, by each kind of evidence."""

@@ -1,1 +1,0 @@
-"""A library without a query: timelines, maps, shots, originals and tables."""

@@ -1,0 +1,216 @@
+"""Concepts: classifiers that are trained on marks whenever they are needed, in milliseconds."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from lookalike.arrays import Array, Floats, Ids
+from lookalike.features.base import Feature, MetricFeature, TextFeature, VectorFeature
+from lookalike.indexes.vectors import Vectors, unit_rows
+from lookalike.matching import ridge
+from lookalike.media.digests import content_digest
+from lookalike.media.kinds import PICTURES
+from lookalike.media.picture import THUMBNAIL, Picture, thumbnail
+from lookalike.search.compatibility import FEATURE_OF
+from lookalike.search.early_fusion import Plain, joint
+from lookalike.search.examples import Example
+from lookalike.search.hits import Hit
+from lookalike.search.rankings import Ranking, chance
+from lookalike.search.searcher import Searcher
+from lookalike.store import contents, training_examples
+from lookalike.store.training_examples import Mark
+
+UNMARKED = 300  # items that stand for the rest of the library
+WINDOWS = 8  # at most, that stand for a recording or a take
+ODDS = 3  # log-odds at a margin of 1
+
+
+@dataclass(frozen=True)
+class Concept:
+    """Precision and recall are by leave-one-out, and None with under two liked examples.
+
+    Precision is that on the marks. With no unliked ones, as many unmarked files as there are liked
+    ones stand in for them, so it is only a rough guide.
+    """
+
+    name: str
+    liked: int
+    unliked: int
+    precision: float | None
+    recall: float | None
+    members: int  # items that belong
+    suggestions: list[Hit]  # the unmarked ones about which it is least sure
+
+
+@dataclass(frozen=True)
+class Trained:
+    items: Ids
+    margins: Floats
+    recipes: list[int]
+    precision: float | None
+    recall: float | None
+
+
+@dataclass(frozen=True)
+class _Space:
+    features: Sequence[Plain]
+    items: Ids
+    place: Callable[[Callable[[Plain], Sequence[Array]]], Floats]
+    take: Callable[[Ids], Floats]
+    dot: Callable[[Floats], Floats]
+
+
+def mark(searcher: Searcher, example: Example, wanted: bool) -> Mark:
+    db, item, kind = searcher.db, example.item(searcher.db), example.kind(searcher.db)
+    values = dict(_values(searcher, example))
+    if not values and kind not in PICTURES:
+        raise searcher.lacking(FEATURE_OF[kind])
+    timed = kind in ("audio", "mocap") and example.at is None
+    if item:
+        sql = """SELECT digest, position FROM item JOIN content ON content.id = item.content
+                 WHERE item.id = ?"""
+        digest, position = db.execute(sql, (item,)).fetchone()
+        position = training_examples.WHOLE if timed or len(example.items(db)) > 1 else position
+        return Mark(wanted, digest, position, contents.thumbnail(db, item) or b"", values)
+    small = thumbnail(example.part(THUMBNAIL)[0])
+    digest = content_digest(example.path)
+    # The position that its item will have, if it is ever indexed.
+    position = (example.page or 1) - 1 if example.at is None else round(1000 * example.at)
+    return Mark(
+        wanted,
+        digest,
+        training_examples.WHOLE if timed or example.is_clip else position,
+        small,
+        values,
+    )
+
+
+def _values(searcher: Searcher, example: Example) -> Iterator[tuple[int, bytes]]:
+    """By recipe: the mean of a picture's or clip's values, or a few windows' values in a row."""
+    db, kind, item = searcher.db, example.kind(searcher.db), example.item(searcher.db)
+    # The thumbnail can stand in for a picture's value that is not yet extracted.
+    needs_all = not item or kind not in PICTURES or len(example.items(db)) > 1
+    for feature in _usable(searcher):
+        recipe = searcher.recipe(feature)
+        if kind in feature.kinds and (needs_all or contents.value(db, item, recipe)):
+            each = np.array(example.values(db, feature, recipe), np.float32)
+            few = each[:: len(each) // WINDOWS + 1]
+            kept = each.mean(axis=0) if "image" in feature.kinds else few
+            yield recipe, kept.astype(feature.layout.dtype).tobytes()
+
+
+def ranking(searcher: Searcher, name: str) -> Ranking:
+    """What the user marked is as they said."""
+    learned = trained(searcher, name)
+    scores = chance(ODDS * learned.margins)
+    marked = training_examples.items(searcher.db, name)
+    for row in np.flatnonzero(np.isin(learned.items, list(marked))):
+        scores[row] = marked[int(learned.items[row])]
+    return Ranking(learned.items, scores, {name: scores}, learned.recipes)
+
+
+def trained(searcher: Searcher, name: str) -> Trained:
+    """Each item is judged by the best features that it has."""
+    taught = training_examples.of(searcher.db, name)
+    held = [searcher.vectors(f) for f in _usable(searcher)]
+    version = tuple((m.subject, m.wanted) for m in taught)
+    return searcher.derived(
+        (Trained, name), [version, *held], lambda: _train(searcher, name, taught)
+    )
+
+
+def _train(searcher: Searcher, name: str, taught: Sequence[Mark]) -> Trained:
+    items, margins, recipes = np.empty(0, np.int64), np.empty(0, np.float32), list[int]()
+    figures: list[tuple[float | None, float | None]] = []
+    marked = list(training_examples.items(searcher.db, name))
+
+    def has_news(held: Ids) -> bool:
+        return not np.isin(held, items).all()
+
+    for space in _spaces(searcher, has_news):
+        wanted, unwanted = (
+            [row for m in taught if m.wanted == sign for row in _placed(searcher, space, m)]
+            for sign in (True, False)
+        )
+        if not wanted:
+            continue
+        free = np.flatnonzero(~np.isin(space.items, marked))
+        unmarked = space.take(free[:: len(free) // UNMARKED + 1])
+        model = ridge.train(np.array(wanted), np.reshape(unwanted, (-1, len(wanted[0]))), unmarked)
+        figures.append(_figures(model.held_out > 0, len(wanted), len(unwanted)))
+        new = ~np.isin(space.items, items)
+        own = space.dot(model.direction.astype(np.float32)) + model.offset
+        items = np.concatenate([items, space.items[new]])
+        margins = np.concatenate([margins, own[new].astype(np.float32)])
+        recipes = recipes or list(map(searcher.recipe, space.features))
+    return Trained(items, margins, recipes, *(figures or [(None, None)])[0])
+
+
+def _usable(searcher: Searcher) -> list[Plain]:
+    features = [f for f in searcher.usual() if isinstance(f, MetricFeature | VectorFeature)]
+    if not features and not searcher.is_empty:
+        raise searcher.lacking("semantic")
+    return sorted(features, key=lambda feature: not isinstance(feature, TextFeature))
+
+
+def _spaces(searcher: Searcher, has_news: Callable[[Ids], bool]) -> Iterator[_Space]:
+    """Each embedding, then the descriptors of each kind of media fused."""
+    by_kinds: dict[tuple[str, ...], list[Plain]] = {}
+    for feature in _usable(searcher):
+        vectors = searcher.vectors(feature)
+        if not has_news(vectors.items):
+            continue
+        if isinstance(feature, VectorFeature):
+            yield _embedding(feature, vectors)
+        else:
+            by_kinds.setdefault(feature.kinds, []).append(feature)
+    for features in by_kinds.values():
+        if fused := joint(searcher, features, [getattr(f, "weight", 1) for f in features]):
+            yield _Space(features, fused.items, fused.place, fused.rows.__getitem__, fused.rows.dot)
+
+
+def _embedding(feature: VectorFeature, vectors: Vectors) -> _Space:
+    centred = feature.space(vectors)
+    return _Space(
+        [feature],
+        vectors.items,
+        lambda values: centred.directions(unit_rows(np.array(values(feature), np.float32)))[0],
+        lambda rows: centred.directions(vectors.take(rows)),
+        lambda direction: centred.cosines(direction[None])[0],
+    )
+
+
+def _placed(searcher: Searcher, space: _Space, taught: Mark) -> Iterator[Floats]:
+    """A feature that was added after the mark is taken from its thumbnail."""
+    kept = {f: taught.values.get(searcher.recipe(f)) for f in space.features}
+    specs = contents.specs(searcher.db)
+    had = [searcher.choose([specs[recipe]])[0] for recipe in taught.values]
+    pictured = all("image" in feature.kinds for feature in (*had, *space.features))
+
+    def rows(feature: Plain) -> list[Array]:
+        data = kept[feature] or _extracted(feature, taught.thumbnail)
+        width = searcher.vectors(feature).take(np.arange(1)).shape[1]
+        return list(np.frombuffer(data, feature.layout.dtype).reshape(-1, width))
+
+    if all(kept.values()) or pictured:
+        yield space.place(rows)
+
+
+def _extracted(feature: Feature, small: bytes) -> bytes:
+    from PIL import Image
+
+    image = Image.open(io.BytesIO(small)).convert("RGB")
+    return feature.extract([Picture(image, image.size)])[0].tobytes()
+
+
+def _figures(belongs: Array, liked: int, unliked: int) -> tuple[float | None, float | None]:
+    if liked < 2:
+        return None, None
+    right, others = belongs[:liked].sum(), belongs[liked:]
+    # As many unmarked as there are liked ones, on average, stand in for the unliked.
+    wrong = others[:unliked].sum() if unliked else liked * others.sum() / max(len(others), 1)
+    return float(right / (right + wrong)) if right else 0, float(right / liked)

@@ -1,0 +1,156 @@
+"""Comparisons on facts and imported columns, as SQL. The user's text is only ever bound."""
+
+from __future__ import annotations
+
+import operator
+import re
+from collections.abc import Callable
+from typing import Any
+
+from lookalike.errors import UsageError
+from lookalike.search.filters import dates, logic, numerals
+from lookalike.search.filters.logic import Sql
+from lookalike.store import columns
+from lookalike.store.catalogue import Db
+from lookalike.store.contents import STRETCHES
+from lookalike.tables.tables import folded
+
+FACT = "file."  # before a fact's name, where an imported column has taken the name itself
+# Of an item's own pixels. A film's sound has the film's, and what is only drawn for show has none.
+WIDTH, HEIGHT = (
+    f"""CASE WHEN item.position >= {STRETCHES} THEN (
+                 SELECT {side} FROM item AS frame
+                 WHERE frame.content = item.content AND frame.position < {STRETCHES})
+             WHEN item.content NOT IN (SELECT id FROM content WHERE kind = 'mesh') THEN item.{side}
+        END"""
+    for side in ("width", "height")
+)
+NUMBERS = {
+    "exposure": "file.exposure",
+    "aperture": "file.aperture",
+    "iso": "file.iso",
+    "focal_length": "file.focal_length",
+    "latitude": "file.latitude",
+    "longitude": "file.longitude",
+    "width": WIDTH,
+    "height": HEIGHT,
+    "duration": "(SELECT duration FROM content WHERE id = file.content)",
+    "bytes": "file.size",
+}
+FACTS = ("taken", "camera", "caption", "flash", *NUMBERS)
+ORDERS: dict[str, Callable[[Any, Any], bool]] = {
+    "=": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+SYNONYMS = {"==": "=", "<>": "!="}
+TRUTHS = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
+COMPARISON = re.compile(
+    r"""("(?:[^"]|"")+"|'[^']+'|[^"<>=!~]+?)\s*(<=|>=|!=|<>|==|[<>=~])\s*([^\s<>=!~].*)""",
+    re.DOTALL,
+)
+UNITS = re.compile(r"^f/?|\s*(s|sec|mm)$")
+SERIAL_DATE = re.compile(r"[1-9]\d{4}(\.\d+)?")
+TOLERANCE = 1e-4  # cameras write 1/60 as 0.016667 too
+
+
+def clause(db: Db, text: str) -> Sql:
+    """SQL over `item JOIN file USING (content)`."""
+    return logic.sql(logic.parse(text), lambda leaf: _comparison(db, leaf))
+
+
+def _comparison(db: Db, text: str) -> Sql:
+    if not (match := COMPARISON.fullmatch(text.encode(errors="replace").decode())):
+        raise UsageError(
+            f"{text!r} is not a comparison. Write a column, one of = != < <= > >= ~, and a value, "
+            "as in year >= 1950. Put text that has AND, OR, NOT or brackets in double quotes."
+        )
+    name, sign, value = _unquoted(match[1]), SYNONYMS.get(match[2], match[2]), _unquoted(match[3])
+    quoted, value = value != match[3], folded(value)
+    if not quoted and re.search("[<>=~]", value):
+        raise UsageError(f"Join the comparisons in {text!r} with AND or OR, or quote the value.")
+    if heading := columns.find(db, name):
+        cells = columns.texts(db, heading)
+        if not value and sign == "=":
+            filled, parameters = columns.among(heading, cells)
+            return f"NOT {filled}", parameters
+        return columns.among(heading, _passing(name, cells, sign, value, quoted))
+    fact = folded(name).removeprefix(FACT).replace(" ", "_")
+    if fact not in FACTS:
+        known = ", ".join(dict.fromkeys([*columns.names(db), *FACTS]))
+        raise UsageError(f"There is no column {name!r}. The columns are: {known}.")
+    return _fact(db, fact, sign, value)
+
+
+def _unquoted(text: str) -> str:
+    if len(text) > 1 and text[0] == text[-1] and text[0] in "\"'":
+        return text[1:-1].replace('""', '"')
+    return text
+
+
+def _passing(name: str, cells: list[str], sign: str, value: str, quoted: bool) -> list[str]:
+    if sign == "~":
+        return [cell for cell in cells if value in folded(cell)]
+    wanted = None if quoted else _number(value)
+    numbers = {} if wanted is None else numerals.numbers(cells, name)
+    days = dates.readings(cells) if dates.ISO.fullmatch(value) else {}
+    compare, ordering = ORDERS[sign], sign not in ("=", "!=")
+    if ordering and dates.readings([value]) and not dates.ISO.fullmatch(value):
+        raise UsageError(f"Write the date {value!r} as 2021-06-30.")
+
+    def passes(cell: str) -> bool:
+        if cell in numbers:
+            return compare(numbers[cell], wanted)
+        if cell in days:
+            verdicts = {compare(day[: len(value)], value.replace("t", " ")) for day in days[cell]}
+            if len(verdicts) > 1:
+                raise _unclear(name, cell, " or ".join(sorted(days[cell])))
+            return verdicts.pop()
+        if dates.ISO.fullmatch(value) and SERIAL_DATE.fullmatch(cell):
+            raise _unclear(name, cell, "a number or a spreadsheet's count of days")
+        if ordering and (wanted is not None or dates.ISO.fullmatch(value)):
+            return bool(dates.ISO.fullmatch(cell)) and compare(cell, value)
+        return compare(folded(cell), value)
+
+    return list(filter(passes, cells))
+
+
+def _unclear(name: str, cell: str, meanings: str) -> UsageError:
+    return UsageError(
+        f"In the column {name!r}, {cell!r} may be {meanings}. "
+        "Import it again with dates written as 2021-06-30."
+    )
+
+
+def _number(value: str) -> float | None:
+    if "," in value and numerals.number(value) is not None:
+        raise UsageError(f"Write {value} with no comma: 1200, or 1.2.")
+    point = "," if "," in value else "."
+    return numerals.number(value.removeprefix("f/"), point)
+
+
+def _fact(db: Db, fact: str, sign: str, value: str) -> Sql:
+    if fact in ("camera", "caption"):
+        db.create_function("folded", 1, folded, deterministic=True)
+        text = f"folded(file.{fact})"
+        return f"instr({text}, ?)" if sign == "~" else f"{text} {sign} ?", (value,)
+    column = NUMBERS.get(fact, f"file.{fact}")
+    if not value and sign in ("=", "!="):
+        return f"({column} IS NULL) {sign} 1", ()
+    if sign == "~":
+        raise UsageError(f"~ looks in text, which {fact} is not. Use one of = != < <= > >=.")
+    if fact == "flash":
+        if value not in TRUTHS:
+            raise UsageError(f"flash is yes or no, not {value!r}.")
+        return f"{column} {sign} ?", (TRUTHS[value],)
+    if fact == "taken":
+        if not dates.ISO.fullmatch(value):
+            raise UsageError(f"{value!r} is not a date. Write 2021, 2021-06 or 2021-06-30.")
+        return f"substr({column}, 1, ?) {sign} ?", (len(value), value.upper().replace(" ", "T"))
+    if (number := _number(UNITS.sub("", value))) is None:
+        raise UsageError(f"{fact} is a number, and {value!r} is not.")
+    slack = TOLERANCE * abs(number) * (fact in ("exposure", "aperture", "focal_length"))
+    return f"({column} > ?) - ({column} < ?) {sign} 0", (number + slack, number - slack)

@@ -1,0 +1,108 @@
+"""Searching by words: in a file's names and captions, or at a time in its subtitles or speech."""
+
+from __future__ import annotations
+
+import heapq
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from lookalike.arrays import Floats, Ids
+from lookalike.media.video.subtitles import Cue
+from lookalike.search import pages
+from lookalike.search.hits import GOOD, Hit
+from lookalike.store import text_index, transcripts, videos
+from lookalike.store.catalogue import Db, scalar
+from lookalike.store.conditions import JOINED, Condition
+
+WORDS_SHARE = 0.2  # of a score's distance from GOOD, when words go with text or examples
+SUBTITLE_LAG = 1.0  # seconds by which a subtitle may come after its speech
+
+Match = tuple[int, Cue, float]  # a file, some timed text of it, and a score
+
+
+class Wording:
+    """The matches of some words. Their weights are BM25 scores as shares of the best."""
+
+    def __init__(self, db: Db, query: str, condition: Condition) -> None:
+        self._db, self._condition = db, condition
+        files, cues = text_index.search(db, query), text_index.search_cues(db, query)
+        spoken = _unsubtitled(transcripts.search(db, query), cues)
+        top = max(files.values(), default=1)
+        self._files = {file: score / top for file, score in files.items()}
+        timed = [
+            (file, cue, score / matches[0][2])
+            for matches in (cues, spoken)
+            for file, cue, score in matches
+        ]
+        self._cues = sorted(timed, key=lambda match: -match[2])
+
+    def hits(self) -> Iterator[Hit]:
+        """Best first: whole files, and subtitles and speech with their own times."""
+        both = heapq.merge(self._whole_files(), self._timed(), key=lambda hit: -hit.score)
+        return (replace(hit, explain={"words": hit.score}) for hit in both)
+
+    def narrowed(self, condition: Condition) -> tuple[Condition, dict[int, float]]:
+        """What passes and has the words, in its file or during its shot; and each item's weight."""
+        weights = self._weights(condition.among("file.id", self._files))
+        spoken = set()
+        for file, cue, weight in reversed(self._cues):
+            for item in videos.items_during(self._db, self._content(file), cue.start, cue.end):
+                spoken.add(f"{file} {item}")
+                weights[item] = max(weight, weights.get(item, 0))
+        either = (
+            Condition().among("file.id", self._files).among("file.id || ' ' || item.id", spoken)
+        )
+        narrowed = condition.among("item.id", weights)
+        return narrowed.also(" OR ".join(either.clauses), *either.parameters), weights
+
+    def _weights(self, condition: Condition) -> dict[int, float]:
+        weights: dict[int, float] = {}
+        sql = f"SELECT item.id, file.id FROM {JOINED} WHERE {condition.sql} ORDER BY taken DESC"
+        for item, file in self._db.execute(sql, condition.parameters):
+            weights[item] = max(weights.get(item, 0), self._files[file])
+        return weights
+
+    def _whole_files(self) -> Iterator[Hit]:
+        condition = self._condition.among("file.id", self._files)
+        weights = self._weights(condition.first_items())
+        scores = _score(np.array(list(weights.values()), np.float32))
+        hits = pages.ranked(self._db, np.array(list(weights), np.int64), scores, condition)
+        return (pages.whole(self._db, hit) for hit in hits)
+
+    def _timed(self) -> Iterator[Hit]:
+        for file, cue, weight in self._cues:
+            if item := videos.item_near(self._db, self._content(file), cue.start):
+                here = self._condition.also("file.id = ?", file)
+                for hit in pages.resolve(self._db, {item: float(_score(weight))}, here):
+                    yield replace(hit, start=cue.start, end=cue.end, time=cue.start, text=cue.text)
+
+    def _content(self, file: int) -> int:
+        content: int = scalar(self._db, "SELECT content FROM file WHERE id = ?", file)
+        return content
+
+
+def _unsubtitled(spoken: list[Match], subtitles: list[Match]) -> list[Match]:
+    """What is both said and shown is one hit."""
+    shown: defaultdict[int, list[Cue]] = defaultdict(list)
+    for file, cue, _ in subtitles:
+        shown[file].append(cue)
+    return [
+        (file, said, score)
+        for file, said, score in spoken
+        if not any(cue.start - SUBTITLE_LAG <= said.start <= cue.end for cue in shown[file])
+    ]
+
+
+def weighted(scores: Floats, items: Ids, weights: dict[int, float]) -> tuple[Floats, Floats]:
+    """Scores lowered for poor word matches, though no good hit becomes weak; and the weights."""
+    column = np.array([weights.get(item, 0) for item in items.tolist()], np.float32)
+    floor = np.where(scores >= GOOD, GOOD, 0)
+    lowered = floor + (scores - floor) * (1 - WORDS_SHARE + WORDS_SHARE * column)
+    return lowered.astype(np.float32), _score(column)
+
+
+def _score(weights: Floats | float) -> Floats:
+    return np.asarray(GOOD + (1 - GOOD) * weights, np.float32)

@@ -1,0 +1,1 @@
+"""Finding one very object by its keypoints, with geometric verification."""

@@ -1,0 +1,181 @@
+"""Finding the very object: rank by visual words, verify, and look harder where that may pay."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections import Counter
+from collections.abc import Collection, Iterable
+
+import numpy as np
+
+from lookalike.arrays import Floats, Ids
+from lookalike.descriptors.sift import Points
+from lookalike.features.keypoints import Keypoints
+from lookalike.geometry import Box
+from lookalike.indexes import bags
+from lookalike.indexes.inverted import InvertedFile
+from lookalike.indexes.points import POINT, tile_of
+from lookalike.matching import outlines
+from lookalike.search import pages
+from lookalike.search.geometric.verification import Document, Evidence, verify
+from lookalike.search.geometric.views import Subject, View
+from lookalike.search.searcher import Searcher
+from lookalike.store import contents, videos
+
+QUERY_PATHS, QUERY_WORDS = 4, 5
+PATIENCE = 12  # failures in a row that end the first pass down a ranking
+LATER_PATIENCE = 3
+EXPANSIONS = 2
+
+LEAST_INLIERS = 10
+# Matches that fill less than this share of the overlap may be only a logo or a stamp that two
+# different things share, so they must be more, by up to this factor.
+FULL_SHARE, MOST_DOUBT = 0.35, 6.0
+SURE = 3.0  # strength from which another look at the same hit is not worth its time
+SURROUNDED = 0.6  # share of the query under which a hit is a thing in it, not a picture of it
+
+
+class Locator:
+    """One query's search of the items that pass the filters. `evidence` gathers the result."""
+
+    def __init__(self, searcher: Searcher, feature: Keypoints, allowed: Ids | None) -> None:
+        self._db, self._feature = searcher.db, feature
+        self.recipe = searcher.recipe(feature)
+        self._tiles = contents.recipe_id(self._db, feature.tiles.recipe)
+        recipes = [self.recipe, self._tiles] if self._tiles else [self.recipe]
+        self._index = searcher.index(feature, recipes, InvertedFile)
+        self._allowed = None if allowed is None else np.isin(self._index.items, allowed)
+        self.document = functools.lru_cache(64)(
+            functools.partial(_read, searcher, feature, recipes)
+        )
+        # The best of more candidates has more inliers by chance.
+        self._least = LEAST_INLIERS + math.log10(max(len(self._index.items), 1000) / 1000)
+        self._checked: set[tuple[int, int, View]] = set()
+        self._shot = functools.cache(functools.partial(videos.shot_of, self._db))
+        self.items = self._index.items  # of each document
+        self.evidence: dict[int, Evidence] = {}
+
+    @property
+    def found(self) -> dict[int, Evidence]:
+        return {item: e for item, e in self.evidence.items() if self.strength(e) >= 1}
+
+    def strength(self, evidence: Evidence | None) -> float:
+        """Inliers as a multiple of those needed to verify a hit."""
+        if evidence is None:
+            return 0
+        doubt = min(max(FULL_SHARE / max(evidence.share, 1e-3), 1), MOST_DOUBT)
+        return evidence.inliers / (self._least * doubt)
+
+    def search(self, subject: Subject, limit: int) -> None:
+        region, thorough = subject.region, self._feature.thorough
+        self.sweep(subject.plain, region, limit, PATIENCE)
+        if thorough:
+            self.sweep(subject.plain.mirrored(), region, limit)
+        if thorough and not self._fill(self.found, limit) and not self._is_scene(region):
+            for view in (subject.far(), *subject.tilted()):
+                self.sweep(view, region, limit)
+        if thorough and not self._fill(self.found, limit):
+            for view in subject.close():
+                self.sweep(view, region, limit)
+        self.expand(region, limit)
+
+    def sweep(self, view: View, region: Box, limit: int, patience: int = LATER_PATIENCE) -> Floats:
+        """Verify down the view's ranking until that stops paying, and return the ranking."""
+        scores, failures, passed = self.rank(view), 0, set()
+        for row in _descending(scores):
+            item, tile = int(self._index.items[row]), int(self._index.tiles[row])
+            self.check(view, region, item, tile)
+            if self.strength(self.evidence.get(item)) >= 1:
+                failures *= item in passed
+                passed.add(item)
+            else:
+                failures += 1
+            if failures >= patience or self._fill(passed, limit + patience):
+                break
+        return scores
+
+    def expand(self, region: Box, limit: int) -> None:
+        """Ask again with what verified hits show of the object (Chum et al., 2007)."""
+        used: set[int] = set()
+        for _ in range(EXPANSIONS * self._feature.expansion):
+            found = self.found
+            sure = [e for item, e in found.items() if item not in used and self.strength(e) >= 2]
+            if not sure or self._fill(found, limit):
+                return
+            # The weakest of the sure hits is the least like the query, so it adds the most.
+            chosen = min(sure, key=self.strength)
+            used.add(chosen.document.item)
+            if view := chosen.as_view():
+                self.sweep(view, region, limit)
+
+    def rank(self, view: View) -> Floats:
+        """A score for each document of the inverted file."""
+        tree, index, descriptors = self._feature.tree, self._index, view.points.descriptors
+        if self._feature.scoring == "signatures":
+            rows, words = tree.lookup(descriptors, QUERY_PATHS, QUERY_WORDS)
+            scores = index.score(words, tree.signatures(descriptors[rows], words))
+        else:
+            _, words = tree.lookup(descriptors, QUERY_PATHS)
+            if self._feature.scoring == "tfidf":
+                scores = bags.tfidf_cosine(index.counts, words, index.idf)
+            elif self._feature.scoring == "voting":
+                scores = bags.normalised_votes(index.counts, words)
+            else:
+                scores = bags.hierarchical_l1(index.counts, words, [tree.leaves, tree.ancestors(1)])
+        return scores if self._allowed is None else scores * self._allowed
+
+    def check(self, view: View, region: Box, item: int, tile: int = 0) -> None:
+        known = item == view.item or self.strength(self.evidence.get(item)) >= SURE
+        if known or (item, tile, view) in self._checked:
+            return
+        self._checked.add((item, tile, view))
+        geometric = self._feature.verification == "homography"
+        document = self.document(item, tile)
+        evidence = verify(view, region, document, geometric) if document else None
+        if evidence and self.strength(evidence) > self.strength(self.evidence.get(item)):
+            self.evidence[item] = evidence
+
+    def stored_view(self, item: int) -> tuple[View, Box] | None:
+        """An item as a query, with no decoding. None if it has yet to get its keypoints."""
+        if contents.value(self._db, item, self.recipe) is None:
+            return None
+        document = self.document(item, 0)
+        view = document.as_view() if document else View(Points.joined([]), np.eye(3))
+        return view, contents.crop_of(self._db, item)
+
+    def _fill(self, items: Collection[int], limit: int) -> bool:
+        """Whether these would fill a page, on which a shot is one hit and a video has its share."""
+        if len(items) < limit:
+            return False
+        shots = Counter(content for content, _ in set(map(self._shot, items)))
+        shown = sum(min(count, pages.share_of(limit)) for count in shots.values())
+        return shown >= limit or shots.total() >= pages.FAIR_SHARE * limit
+
+    def _is_scene(self, region: Box) -> bool:
+        """Whether the query shows a sure hit whole, among other things. Tilts then add little."""
+        for evidence in self.evidence.values():
+            if evidence.homography is not None and self.strength(evidence) >= 2:
+                frame = outlines.corners(evidence.document.box)
+                seen = outlines.project_into(np.linalg.inv(evidence.homography), frame, region)
+                whole = outlines.area(evidence.outline) > 0.95 * outlines.area(frame)
+                if whole and outlines.area(seen) < SURROUNDED * region.width * region.height:
+                    return True
+        return False
+
+
+def _read(
+    searcher: Searcher, feature: Keypoints, recipes: list[int], item: int, tile: int
+) -> Document | None:
+    data = contents.value(searcher.db, item, recipes[-1 if tile else 0])
+    value = np.frombuffer(data or b"", POINT)
+    value = value[tile_of(value["place"]) == tile]
+    box = contents.crop_of(searcher.db, item)
+    return Document.of(feature, item, box, value) if len(value) else None
+
+
+def _descending(scores: Floats) -> Iterable[int]:
+    """Rows with a positive score, best first. Most searches want only the first few."""
+    cut = np.partition(scores, -100)[-100] if len(scores) > 100 else 0
+    for rows in (np.flatnonzero(scores > cut), np.flatnonzero((scores > 0) & (scores <= cut))):
+        yield from rows[np.argsort(-scores[rows], kind="stable")].tolist()

@@ -1,0 +1,76 @@
+"""Searching a library by text, examples, words and filters."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from lookalike.errors import UsageError
+from lookalike.media.picture import Resolution
+from lookalike.search import compatibility, pages, range_search, shortlist
+from lookalike.search.filters import labels
+from lookalike.search.filters.declarations import Filters, condition_of
+from lookalike.search.full_text import WORDS_SHARE, Wording, weighted
+from lookalike.search.hits import Hit, Hits
+from lookalike.search.query import Query
+from lookalike.search.rankings import Ranking
+from lookalike.search.scorers import poses
+from lookalike.search.searcher import Searcher
+from lookalike.store import recipes
+from lookalike.store.catalogue import Db
+from lookalike.store.conditions import JOINED, Condition
+from lookalike.store.coverage import coverage
+
+
+def search(searcher: Searcher, query: Query, filters: Filters, limit: int) -> Hits:
+    db, concept = searcher.db, filters.get("concept")
+    if concept is not None and not query.by_content and query.words is None:
+        condition = condition_of(searcher, filters | {"concept": None})
+        return _page(
+            db, labels.ranking(searcher, concept).only(condition.items(db)), condition, limit
+        )
+    condition = condition_of(searcher, filters)
+    if not (query.by_content or query.words is not None or condition.clauses):
+        raise UsageError(
+            "There is nothing to search for. Give text, an example, a sketch, a colour or words."
+        )
+    features = query.choose(searcher)
+    wording = None if query.words is None else Wording(db, query.words, condition)
+    if searcher.is_empty or not query.by_content:
+        for example in filter(None, (*query.like, *query.unlike, query.sketch)):
+            example.part(Resolution(long=1))  # a bad example is an error all the same
+        listed = wording.hits() if wording else _newest_first(db, condition)
+        return Hits(pages.page(listed, limit), coverage(db, condition.folders, []))
+
+    features = compatibility.features_for(searcher, features, query, filters.get("kind"))
+    if not filters.get("kind") and (own := compatibility.own_kinds(searcher, query)):
+        condition = condition.of_kinds(own)
+    if wording:
+        condition, weights = wording.narrowed(condition)
+    if query.within is None:
+        ranking = shortlist.ranked(searcher, features, query, condition, limit)
+    else:
+        ranking = range_search.ranked(searcher, features, query, query.within)
+    if wording:
+        ranking.weights = {part: ranking.weight_of(part) for part in ranking.parts}
+        ranking.weights["words"] = WORDS_SHARE
+        ranking.scores, ranking.parts["words"] = weighted(ranking.scores, ranking.items, weights)
+    hits = _page(db, ranking, condition, limit)
+    hits.notice = poses.notice(searcher, features, query)
+    return hits
+
+
+def _page(db: Db, ranking: Ranking, condition: Condition, limit: int) -> Hits:
+    best = pages.best(db, ranking.items, ranking.scores, condition, limit)
+    covered = coverage(db, condition.folders, recipes.extractable(db, ranking.recipes))
+    return Hits(ranking.explained(best), covered)
+
+
+def _newest_first(db: Db, condition: Condition) -> Iterator[Hit]:
+    firsts = condition.first_items()
+    sql = f"""SELECT item.id FROM {JOINED} WHERE {firsts.sql}
+              GROUP BY item.id ORDER BY max(taken) DESC, max(mtime) DESC"""
+    items = np.array([item for (item,) in db.execute(sql, firsts.parameters)], np.int64)
+    hits = pages.ranked(db, items, np.ones(len(items), np.float32), condition)
+    return (pages.whole(db, hit) for hit in hits)

@@ -1,0 +1,76 @@
+"""Scored items."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import reduce
+
+import numpy as np
+
+from lookalike.arrays import Array, Floats, Ids
+from lookalike.search.hits import GOOD, Hit
+
+# A good match is at under half the usual distance, or stands out by this many deviations.
+GOOD_SHARE, GOOD_DEVIATIONS = 0.5, 2.5
+MANY = 10  # items, from which their deviation means something
+STEEPNESS = 4
+
+
+@dataclass
+class Ranking:
+    items: Ids
+    scores: Floats  # from 0 to 1
+    parts: dict[str, Floats] = field(default_factory=dict)  # what each feature gave
+    recipes: list[int] = field(default_factory=list)
+    annotators: list[Callable[[Hit], Hit]] = field(default_factory=list)  # each may box a hit
+    weights: dict[str, float] = field(default_factory=dict)  # of the parts; equal if not given
+
+    def weight_of(self, part: str) -> float:
+        return self.weights.get(part, 1 / len(self.parts))
+
+    def only(self, allowed: Ids | None) -> Ranking:
+        if allowed is None:
+            return self
+        kept = np.isin(self.items, allowed)
+        parts = {name: part[kept] for name, part in self.parts.items()}
+        return replace(self, items=self.items[kept], scores=self.scores[kept], parts=parts)
+
+    def rescored(self, hit: Hit) -> Hit:
+        score = float(self.scores[self.items == hit.item][0])
+        return replace(hit, score=score, good=score >= GOOD)
+
+    def explained(self, hits: Iterable[Hit]) -> Iterator[Hit]:
+        order = np.argsort(self.items, kind="stable")
+        for hit in hits:
+            row = order[np.searchsorted(self.items, hit.item, sorter=order)]
+            gave = {name: float(part[row]) for name, part in self.parts.items()}
+            weighted = {name: self.weight_of(name) * score for name, score in gave.items()}
+            total = sum(weighted.values()) or 1
+            hit = replace(hit, explain=gave, shares={n: w / total for n, w in weighted.items()})
+            yield reduce(lambda hit, annotate: annotate(hit), self.annotators, hit)
+
+
+def in_order(scores: Floats, merit: Floats) -> Floats:
+    """The same scores, dealt out again by merit: a better order makes no more hits good."""
+    dealt = np.empty_like(scores)
+    dealt[np.argsort(merit, kind="stable")] = np.sort(scores)
+    return dealt
+
+
+def chance(odds: Floats) -> Floats:
+    """Scores from log-odds."""
+    return np.asarray(np.exp(-np.logaddexp(0, -odds)), np.float32)
+
+
+def calibrated(distances: Floats, typical: Array | slice = slice(None)) -> Floats:
+    """1 at no distance, and GOOD at the edge of what stands out among the `typical` rows."""
+    if not len(distances):
+        return distances
+    known = distances[typical]
+    usual = min(known.mean(), np.median(known))  # blanks must not make photos seem near
+    standing_out = usual - GOOD_DEVIATIONS * known.std() if len(known) >= MANY else 0
+    good = max(GOOD_SHARE * usual, standing_out, 1e-3)
+    ratios = np.clip(distances / good, 0, 1e3)
+    # The linear term keeps near copies apart, which the power alone would round to 1.
+    return np.asarray(1 / (1 + 0.99 * ratios**STEEPNESS + 0.01 * ratios), np.float32)

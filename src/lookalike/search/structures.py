@@ -1,0 +1,85 @@
+"""Shortlists of the items nearest to an example, from a structure that is built in memory."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from lookalike.arrays import Floats, Ids
+from lookalike.features.base import VectorFeature
+from lookalike.indexes import spatial
+from lookalike.indexes.metric import points, roots, spread
+from lookalike.indexes.spatial import check
+from lookalike.indexes.vectors import Vectors
+from lookalike.search.early_fusion import Plain
+from lookalike.search.examples import Example
+from lookalike.search.searcher import Searcher
+
+__all__ = ["check", "nearest"]
+
+SAMPLE = 2000  # items that the statistics are fitted to
+BLOCK = 4096
+CLIP_FRAMES = 8
+LEAST_ITEMS = 20_000
+MOST_DIMENSIONS = 64  # beyond these, a second copy of the values takes too much memory unasked
+
+
+class _Placing(NamedTuple):
+    """A map from a feature's values to Euclidean points."""
+
+    place: Callable[[Floats], Floats]
+    dimensions: int
+    faithful: bool  # the metric's own, rather than a stand-in
+
+
+def nearest(
+    searcher: Searcher,
+    feature: Plain,
+    example: Example,
+    count: int,
+    allowed: Ids | None = None,
+    index: str | None = None,
+) -> Ids | None:
+    """Up to `count` items, the nearest first, for the feature's own distance to re-rank.
+
+    With no `index` named, it gives None where there is nothing to gain by building one.
+    """
+    if index is not None:
+        check(index)
+    elif isinstance(feature, VectorFeature) or len(searcher.vectors(feature)) < LEAST_ITEMS:
+        return None  # an embedding's segments store an index, and a few items need none
+    recipe = searcher.recipe(feature)
+    vectors = searcher.vectors(feature)
+    if not len(items := vectors.items):
+        return items
+    placing = searcher.derived((_Placing, feature), [vectors], lambda: _placing(feature, vectors))
+    if index is None and not (placing.faithful and placing.dimensions <= MOST_DIMENSIONS):
+        return None
+    name = index or spatial.automatic(len(items), placing.dimensions, count)
+
+    def build() -> spatial.Index:
+        blocks = np.array_split(np.arange(len(items)), len(items) // BLOCK + 1)
+        return spatial.build(name, np.vstack([placing.place(vectors.take(b)) for b in blocks]))
+
+    structure = searcher.derived((spatial.Index, feature), [vectors, name], build)
+    values = np.array(example.values(searcher.db, feature, recipe), np.float32)
+    if isinstance(feature, VectorFeature):
+        values = values.mean(axis=0, keepdims=True)
+    mask = None if allowed is None else np.isin(items, allowed)
+    queries = placing.place(values[:: len(values) // CLIP_FRAMES + 1])
+    # Each frame of a clip has its turn.
+    found = np.ravel([structure.nearest(query, count, mask) for query in queries], order="F")
+    return np.asarray(items[found[np.sort(np.unique(found, return_index=True)[1])[:count]]])
+
+
+def _placing(feature: Plain, vectors: Vectors) -> _Placing:
+    sample = vectors.sample(SAMPLE)
+    if isinstance(feature, VectorFeature):
+        return _Placing(feature.space(vectors).directions, sample.shape[1], faithful=True)
+    metric = feature.metric(sample)
+    if (own := points(metric, sample[:1])) is not None:
+        return _Placing(lambda v: np.asarray(points(metric, v)), own.shape[1], faithful=True)
+    scale = spread(roots(sample))
+    return _Placing(lambda values: roots(values) / scale, sample.shape[1], faithful=False)

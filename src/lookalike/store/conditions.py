@@ -1,0 +1,67 @@
+"""Conditions on items and their files, and the items that pass them."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from lookalike.arrays import Ids
+from lookalike.store import folders
+from lookalike.store.catalogue import Db, scalar
+from lookalike.store.files import SEARCHABLE
+from lookalike.store.folders import Scope
+
+JOINED = "item JOIN file USING (content)"
+
+
+@dataclass(frozen=True)
+class Condition:
+    """SQL over JOINED."""
+
+    clauses: tuple[str, ...] = ()
+    parameters: tuple[object, ...] = ()
+    folders: tuple[Path, ...] = ()  # that it is limited to
+
+    @property
+    def sql(self) -> str:
+        return " AND ".join((SEARCHABLE, *self.clauses))
+
+    def also(self, clause: str, *parameters: object) -> Condition:
+        return Condition((*self.clauses, f"({clause})"), self.parameters + parameters, self.folders)
+
+    def among(self, column: str, ids: Iterable[int | str]) -> Condition:
+        return self.also(f"{column} IN (SELECT value FROM json_each(?))", json.dumps(list(ids)))
+
+    def of_kinds(self, kinds: Sequence[str]) -> Condition:
+        return self.among("(SELECT kind FROM content WHERE id = file.content)", kinds)
+
+    def outside(self, scopes: Sequence[Scope]) -> Condition:
+        inside, bounds = folders.inside_any(scopes)
+        return self.also(f"NOT ({inside})", *bounds)
+
+    def first_items(self) -> Condition:
+        """Facts and names belong to a whole file, so its first item that passes stands for it."""
+        first = f"SELECT min(position) FROM item WHERE content = file.content AND {self.sql}"
+        return self.also(f"position = ({first})", *self.parameters)
+
+    def items(self, db: Db) -> Ids | None:
+        """The items that pass, ascending, or None for all."""
+        if not self.clauses:
+            return None
+        sql = f"SELECT json_group_array(item.id) FROM {JOINED} WHERE {self.sql}"
+        return _ids(db, sql, self.parameters)
+
+    def passing(self, db: Db, items: Ids) -> Ids:
+        """Of a few items, those that pass. CROSS JOIN makes SQLite start from them."""
+        sql = f"""SELECT json_group_array(item.id) FROM (SELECT value FROM json_each(?)) AS asked
+                  CROSS JOIN item ON item.id = asked.value
+                  CROSS JOIN file INDEXED BY file_content USING (content) WHERE {self.sql}"""
+        return _ids(db, sql, (json.dumps(items.tolist()), *self.parameters))
+
+
+def _ids(db: Db, sql: str, parameters: Sequence[object]) -> Ids:
+    return np.unique(np.array(json.loads(scalar(db, sql, *parameters)), np.int64))

@@ -1,0 +1,81 @@
+"""The examples that teach concepts. A concept is its marks: classifiers are made from them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from lookalike.store import files, user_annotations, videos
+from lookalike.store.catalogue import Db, scalar
+
+WHOLE = -1  # the position of a mark on all of a content
+
+
+@dataclass(frozen=True)
+class Mark:
+    wanted: bool
+    digest: bytes
+    position: int
+    thumbnail: bytes
+    values: Mapping[int, bytes]  # by recipe
+
+    @property
+    def subject(self) -> tuple[bytes, int]:
+        return self.digest, self.position
+
+
+def save(db: Db, concept: str, mark: Mark) -> None:
+    """A later mark on the same thing replaces the earlier."""
+    sql = f"DELETE FROM mark WHERE concept = ? AND digest = ? AND ? IN (position, {WHOLE})"
+    db.execute(sql, (concept, mark.digest, mark.position))
+    sql = """INSERT INTO mark (concept, wanted, digest, position, thumbnail)
+             VALUES (?, ?, ?, ?, ?) RETURNING id"""
+    id_ = scalar(db, sql, concept, mark.wanted, mark.digest, mark.position, mark.thumbnail)
+    db.executemany(
+        "INSERT INTO mark_value VALUES (?, ?, ?)", ((id_, *pair) for pair in mark.values.items())
+    )
+    for file in files.with_digest(db, mark.digest):
+        user_annotations.of(db, file)  # which follows it through edits
+
+
+def of(db: Db, concept: str) -> list[Mark]:
+    sql = """SELECT id, wanted, digest, position, thumbnail FROM mark
+             WHERE concept = ? ORDER BY digest, position"""
+    values = "SELECT recipe, data FROM mark_value WHERE mark = ?"
+    return [
+        Mark(bool(wanted), digest, position, thumbnail, dict(db.execute(values, (id_,))))
+        for id_, wanted, digest, position, thumbnail in db.execute(sql, (concept,)).fetchall()
+    ]
+
+
+def items(db: Db, concept: str) -> dict[int, bool]:
+    """The library's items that are marked, and whether each is wanted. A shot is marked whole."""
+    sql = f"""SELECT item.id, wanted, mark.position = {WHOLE} FROM mark JOIN content USING (digest)
+              JOIN item ON item.content = content.id AND mark.position IN (item.position, {WHOLE})
+              WHERE concept = ? ORDER BY mark.id"""
+    return {
+        each: bool(wanted)
+        for item, wanted, whole in db.execute(sql, (concept,)).fetchall()
+        for each in ([item] if whole else videos.items_in_shot(db, item))
+    }
+
+
+def move(db: Db, old: bytes, new: bytes) -> None:
+    """To another digest, except where that has a mark of its own."""
+    db.execute("UPDATE OR IGNORE mark SET digest = ? WHERE digest = ?", (new, old))
+
+
+def erase(db: Db, digests: Iterable[bytes]) -> None:
+    """Delete the marks on those of these digests that no content has."""
+    sql = "DELETE FROM mark WHERE digest = ? AND digest NOT IN (SELECT digest FROM content)"
+    db.executemany(sql, zip(digests))
+
+
+def counts(db: Db) -> dict[str, tuple[int, int]]:
+    """Each concept's wanted and unwanted examples."""
+    sql = "SELECT concept, sum(wanted), sum(NOT wanted) FROM mark GROUP BY concept"
+    return {concept: (wanted, unwanted) for concept, wanted, unwanted in db.execute(sql)}
+
+
+def delete(db: Db, concept: str) -> int:
+    return db.execute("DELETE FROM mark WHERE concept = ?", (concept,)).rowcount

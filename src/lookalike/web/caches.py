@@ -1,0 +1,89 @@
+"""Answers that are kept between requests, each within a bound."""
+
+from __future__ import annotations
+
+import secrets
+import threading
+import time
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+from lookalike.browse.maps import Map
+from lookalike.search.hits import Hit, Hits
+from lookalike.web.problems import RefusalError
+from lookalike.web.requests import DEEPEST
+
+T = TypeVar("T")
+
+KEPT_SEARCHES = 16
+KEPT_MAPS = 2  # a map of a million items takes 200 MB once it has been zoomed into
+QUICK_SECONDS, REST = 0.2, 10
+
+
+class Scrolls:
+    """The hits of the latest searches, so that pages neither repeat nor skip as a library grows."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._kept: dict[str, tuple[Hits, bool]] = {}  # each with whether it is all there are
+
+    def page(
+        self, query: str, offset: int, limit: int, search: Callable[[int], Hits]
+    ) -> tuple[Hits, bool]:
+        """Some hits, and whether there are more. The first page is always searched anew."""
+        end = min(offset + limit, DEEPEST)
+        hits, is_all = self._kept.get(query if offset else "") or (Hits(), False)
+        if len(hits) <= end and not is_all:
+            depth = min(max(end + 1, 3 * len(hits)), DEEPEST)
+            deeper, seen = search(depth), set(map(_identity, hits))
+            new = [hit for hit in deeper if _identity(hit) not in seen]
+            hits = Hits([*hits, *new][:DEEPEST], deeper.coverage, deeper.notice)
+            is_all = len(deeper) < depth or depth == DEEPEST
+        with self._lock:
+            self._kept.pop(query, None)
+            self._kept[query] = hits, is_all
+            if len(self._kept) > KEPT_SEARCHES:
+                del self._kept[next(iter(self._kept))]
+        return Hits(hits[offset:end], hits.coverage, hits.notice), len(hits) > end
+
+
+class Maps:
+    """The maps that were looked at last, so that none changes while it is explored."""
+
+    def __init__(self) -> None:
+        self._maps: dict[str, Map] = {}
+        self._lock = threading.Lock()
+
+    def add(self, made: Map) -> str:
+        name = secrets.token_hex(8)
+        with self._lock:
+            self._maps = dict([*self._maps.items(), (name, made)][-KEPT_MAPS:])
+        return name
+
+    def get(self, name: str) -> Map:
+        with self._lock:
+            if name not in self._maps:
+                raise RefusalError("missing", "That map is no longer kept. Make it again.")
+            found = self._maps[name] = self._maps.pop(name)
+        return found
+
+
+class Rationed(Generic[T]):
+    """What is polled. Where making it is slow, it gets a tenth of the time and no more."""
+
+    def __init__(self, make: Callable[[], T]) -> None:
+        self._make, self._lock, self._due = make, threading.Lock(), 0.0
+
+    def get(self) -> T:
+        with self._lock:
+            if (began := time.monotonic()) >= self._due:
+                cpu = time.thread_time()
+                self._value = self._make()
+                cost = time.thread_time() - cpu
+                self._due = began + REST * cost if cost > QUICK_SECONDS else 0
+            return self._value
+
+
+def _identity(hit: Hit) -> object:
+    """A deeper search may find a better frame of the same shot."""
+    return hit.file, hit.page, hit.start
