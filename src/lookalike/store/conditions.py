@@ -36,6 +36,15 @@ class Condition:
     def among(self, column: str, ids: Iterable[int | str]) -> Condition:
         return self.also(f"{column} IN (SELECT value FROM json_each(?))", json.dumps(list(ids)))
 
+    def of_contents(self, contents: Iterable[int]) -> Condition:
+        return self.among("file.content", contents)
+
+    def of_files(self, files: Iterable[int]) -> Condition:
+        return self.among("file.id", files)
+
+    def of_items(self, items: Iterable[int]) -> Condition:
+        return self.among("item.id", items)
+
     def of_kinds(self, kinds: Sequence[str]) -> Condition:
         return self.among("(SELECT kind FROM content WHERE id = file.content)", kinds)
 
