@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
+from lookalike import system
 from lookalike.errors import LookalikeError, UsageError
 
 MISTAKEN = (FileNotFoundError, NotADirectoryError, PermissionError)  # and not the disk's fault
@@ -27,8 +28,7 @@ def new_file(path: Path, encoding: str | None = None) -> Iterator[IO[Any]]:
             raise FileExistsError
         with open(draft, mode, encoding=encoding, newline=newline) as file:
             yield file
-            file.flush()
-            os.fsync(file.fileno())  # a network disk may only now say that it is full
+            system.sync(file)  # a network disk may only now say that it is full
         path.touch(exist_ok=False)  # claims the name, as a rename would replace any file
         draft.replace(path)
     except FileExistsError:

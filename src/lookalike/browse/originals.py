@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, Self
 
+from lookalike import system
 from lookalike.errors import UnreadableError, reason
 from lookalike.media import kinds
 from lookalike.media.picture import Resolution
@@ -41,7 +42,7 @@ class Original:
     def open(self) -> BinaryIO:
         """It is the open file that is checked, so the path can't be swapped in between."""
         try:
-            file = open(self.path, "rb", opener=_without_waiting)  # noqa: SIM115
+            file = open(self.path, "rb", opener=system.nonblocking_opener)  # noqa: SIM115
         except OSError as error:
             raise UnreadableError(f"{self.path} {reason(error)}.") from error
         if Stamp.of(os.fstat(file.fileno())).version != self.stamp.version:
@@ -81,8 +82,3 @@ def _decoded(
             if page in (None, picture.page or 1):
                 return picture.image
     raise UnreadableError(f"{name} has no page {page}.")
-
-
-def _without_waiting(path: str, flags: int) -> int:
-    """Opening a named pipe would wait for a writer."""
-    return os.open(path, flags | os.O_NONBLOCK)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import signal
 import socket
 import sys
 from contextlib import suppress
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from lookalike import system
 from lookalike.cli import options
 from lookalike.cli.terminal import say, show
 from lookalike.errors import UsageError
@@ -39,8 +39,7 @@ def serve(
     """Search in your browser, while the folders are indexed in the background."""
     from lookalike.web.server import Server
 
-    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as nohup leaves it
-        signal.signal(signal.SIGHUP, signal.default_int_handler)
+    system.interrupt_on_hangup()
     with Library(library) as opened:
         for folder in folders or ():
             if opened.folder_state(folder) == "missing":

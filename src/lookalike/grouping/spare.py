@@ -6,13 +6,13 @@ Each test gives an objection, in words that follow "It stays, as it ...", or Non
 from __future__ import annotations
 
 import functools
-import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from lookalike import system
 from lookalike.grouping import keeping
 from lookalike.grouping.file_records import FileRecord, digest_now
 from lookalike.grouping.links import Link
@@ -209,11 +209,8 @@ def _annotation_objection(file: FileRecord, keeper: FileRecord) -> str | None:
 
 def _attributes(path: Path) -> set[tuple[str, bytes]]:
     """The extended attributes, in which file managers keep tags, ratings and comments."""
-    try:
-        names = (name for name in os.listxattr(path) if name.startswith("user."))
-        return {(n, os.getxattr(path, n)) for n in names if not n.startswith(BOOKKEEPING)}
-    except (AttributeError, OSError):  # the system or the disk has none
-        return set()
+    found = system.user_attributes(path).items()
+    return {(name, value) for name, value in found if not name.startswith(BOOKKEEPING)}
 
 
 def _inventory_objection(file: FileRecord, keeper: FileRecord) -> str | None:

@@ -7,23 +7,13 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from lookalike import system
 from lookalike.media.digests import content_digest
 from lookalike.store import contents, files, folders, user_annotations
 from lookalike.store.catalogue import Db
 from lookalike.store.folders import Root, Scope
 
 SAMPLE = 40  # files looked for on a disk that doesn't seem to be the same
-
-
-def volume(folder: Path) -> str:
-    """A name for this folder on this disk that usually survives a remount."""
-    stat = folder.stat()
-    # FAT's own id is only its port, so prefer the UUID that Linux lists.
-    for link in Path("/dev/disk/by-uuid").glob("*"):
-        with suppress(OSError):
-            if link.stat().st_rdev == stat.st_dev:
-                return f"{link.name}:{stat.st_ino}"
-    return f"{os.statvfs(folder).f_fsid}:{stat.st_ino}"
 
 
 def disk_of(root: Root) -> str:
@@ -43,7 +33,7 @@ def is_mounted(db: Db, root: Root) -> bool:
     if not folders.holds(db, Scope(root), "file"):
         return os.path.isdir(root.path)
     return has_entries(root.path) and (
-        volume(root.path) == root.volume or holds_same_files(db, Scope(root), root.path)
+        system.volume_id(root.path) == root.volume or holds_same_files(db, Scope(root), root.path)
     )
 
 
@@ -79,10 +69,10 @@ def claim(db: Db, folder: Path) -> Scope | None:
     """The scope to scan for a folder, in a new root if need be; None if there is nothing there."""
     root = covering(db, folder)
     if root:
-        root = replace(root, volume=volume(root.path))
+        root = replace(root, volume=system.volume_id(root.path))
         folders.update_root(db, root)
     elif has_entries(folder) or (os.path.isdir(folder) and not folders.scopes_in(db, folder)):
-        root = folders.add_root(db, folder, volume(folder))
+        root = folders.add_root(db, folder, system.volume_id(folder))
     else:
         return None
     for inner in folders.roots(db):
@@ -102,7 +92,7 @@ def rehome(db: Db, source: Scope, target: Scope) -> None:
 def follow_rename(db: Db, folder: Path) -> Root | None:
     """The root that was this very folder, renamed or mounted elsewhere since. It moves here."""
     for root in folders.roots(db) if has_entries(folder) and not covering(db, folder) else ():
-        alike = root.volume == volume(folder) and not is_mounted(db, root)
+        alike = root.volume == system.volume_id(folder) and not is_mounted(db, root)
         if alike and holds_same_files(db, Scope(root), folder):
             folders.move_choices(db, root.path, folder)
             user_annotations.move_waiting(db, root.path, folder)

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from lookalike import system
 from lookalike.errors import ModelError
 
 Notify = Callable[[str], None]
@@ -73,7 +74,7 @@ class Entry:
             (staging / _MANIFEST).write_text(json.dumps({"facts": facts, "sizes": sizes}))
             for file in staging.iterdir():
                 with file.open("r+b") as stream:
-                    os.fsync(stream.fileno())
+                    system.sync(stream)
             for outdated in self.folder.parent.iterdir():
                 if outdated.is_dir() and outdated != staging:
                     shutil.rmtree(outdated, ignore_errors=True)

@@ -18,6 +18,7 @@ from pathlib import Path
 
 import numpy as np
 
+from lookalike import system
 from lookalike.arrays import Array, Ids
 from lookalike.errors import LibraryError
 from lookalike.indexes.layout import Arrays, Tested
@@ -86,16 +87,15 @@ def save(folder: Path, arrays: Arrays) -> str:
     """Write a new folder, and give its checksum."""
     checksum = _checksum(arrays)
     try:
-        folder.parent.mkdir(mode=0o700, exist_ok=True)
-        folder.mkdir(mode=0o700)
+        system.make_private_folder(folder.parent, exist_ok=True)
+        system.make_private_folder(folder)
         for name, array in arrays.items():
-            with open(folder / f"{name}.npy", "wb", opener=_private) as file:
+            with open(folder / f"{name}.npy", "wb", opener=system.private_opener) as file:
                 # NumPy's own writing can miss a full disk, and never says that it was the cause.
                 header = np.lib.format.header_data_from_array_1_0(np.asarray(array, order="C"))
                 np.lib.format.write_array_header_1_0(file, header)
                 file.write(_bytes(array))
-                file.flush()
-                os.fsync(file.fileno())
+                system.sync(file)
     except OSError as error:
         shutil.rmtree(folder, ignore_errors=True)
         raise LibraryError(
@@ -119,7 +119,7 @@ def load(folder: Path, names: Iterable[str], checksum: str) -> Mapped | None:
         return None
     sums = b"".join(file.sums.tobytes() for file in files.values())
     # If this file is lost or torn, that costs only another hashing.
-    with suppress(OSError), open(folder / SUMS, "wb", opener=_private) as out:
+    with suppress(OSError), open(folder / SUMS, "wb", opener=system.private_opener) as out:
         out.write(_seal(files, checksum, sums) + sums)
     return mapped
 
@@ -175,7 +175,3 @@ def _checksum(arrays: Arrays) -> str:
 
 def _bytes(array: Array) -> memoryview:
     return np.ravel(array).view(np.uint8).data
-
-
-def _private(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)

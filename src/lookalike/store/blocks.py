@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
+from lookalike import system
 from lookalike.arrays import Array, Ids
 
 BLOCK = 4096  # a page, so that a test reads no more from the disk than the search would
@@ -76,6 +77,6 @@ class BlockFile:
             yield lambda size, offset: self.data[offset : offset + size]
             return
         try:
-            yield partial(os.pread, descriptor)
+            yield partial(system.read_at, descriptor)
         finally:
             os.close(descriptor)

@@ -13,8 +13,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NoReturn
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
+from lookalike import system
 from lookalike.errors import BusyError, LibraryError
 from lookalike.store import readonly
 from lookalike.store.schema import MIGRATIONS
@@ -58,7 +59,7 @@ class Catalogue:
             )
         self.folder = folder
         self._lock = threading.RLock()
-        self._writer = FileLock(folder / "lookalike.writer.lock", mode=0o600)
+        self._writer = system.private_lock(folder / "lookalike.writer.lock")
         self._idle: list[Db] = []
         self._watcher: Db | None = None
         self._closed = False
@@ -91,12 +92,12 @@ class Catalogue:
         with self._explained(), self._sole_writer():
             if not self._checkpoint():
                 with open(self.folder / f"{DATABASE}-wal", "rb") as log:
-                    os.fsync(log.fileno())
+                    system.sync(log)
 
     def shrink(self) -> None:
         """Give freed space back to the disk, and leave no copy of deleted rows in any file."""
         with self._explained(), self._sole_writer(), self._borrowed() as db:
-            (self.folder / ERASING).touch(mode=0o600)
+            system.touch_private(self.folder / ERASING)
             db.executescript("PRAGMA incremental_vacuum")
         self.finish_erasing()
 
@@ -202,11 +203,11 @@ class Catalogue:
             raise LibraryError(f"The catalogue {file} is missing or empty. {RESTORE}")
         if file.exists():
             return
-        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        system.make_private_folder(self.folder, parents=True, exist_ok=True)
         # A folder that already holds other things keeps its mode. Our own files are private.
         if all(path.name.startswith(".") for path in self.folder.iterdir()):
-            self.folder.chmod(0o700)
-        file.touch(mode=0o600)
+            system.restrict_folder(self.folder)
+        system.touch_private(file)
 
     def _migrate(self) -> None:
         with self._borrowed() as db:

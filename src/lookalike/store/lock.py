@@ -8,15 +8,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
+from lookalike import system
 from lookalike.errors import BusyError
 from lookalike.store.catalogue import Catalogue, remember, setting
 
 
 @contextmanager
 def indexer_lock(catalogue: Catalogue) -> Iterator[None]:
-    lock = FileLock(catalogue.folder / "lookalike.indexer.lock", mode=0o600)
+    lock = system.private_lock(catalogue.folder / "lookalike.indexer.lock")
     try:
         # Taking the lock and naming the holder are one step, so the name is never stale.
         with catalogue.writing() as db:

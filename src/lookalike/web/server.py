@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 import errno
 import html
-import os
 import socket
 import threading
 import time
@@ -17,6 +16,7 @@ from typing import Self
 import uvicorn
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from lookalike import system
 from lookalike.errors import LookalikeError
 from lookalike.library import Library
 from lookalike.web.app import create_app
@@ -100,7 +100,7 @@ class Server:
         Every user sees a browser's command line, and could be first to follow even a one-time link.
         """
         handover, address = self.context.media_jobs.folder / "open.html", html.escape(self.address)
-        with open(os.open(handover, os.O_WRONLY | os.O_CREAT, 0o600), "w") as file:
+        with open(handover, "w", opener=system.private_opener) as file:
             file.write(
                 f'<!doctype html><meta http-equiv="refresh" content="0; url={address}">'
                 f'<title>Lookalike</title><a href="{address}">Open Lookalike</a>'

@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 from time import monotonic
 
+from lookalike import system
 from lookalike.errors import LibraryError, UsageError, reason
 from lookalike.features import name_of
 from lookalike.ingest import disks, following
@@ -200,11 +201,10 @@ def _copy_vocabularies(source: Path, target: Path) -> None:
         if (home / file.name).exists():
             continue
         try:
-            home.mkdir(mode=0o700, exist_ok=True)
+            system.make_private_folder(home, exist_ok=True)
             with file.open("rb") as data, tempfile.NamedTemporaryFile(dir=home, delete=False) as to:
                 shutil.copyfileobj(data, to)
-                to.flush()
-                os.fsync(to.fileno())
+                system.sync(to)
             os.replace(to.name, home / file.name)
         except OSError as error:
             raise LibraryError(f"The vocabulary {file} {reason(error)}.") from error

@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from lookalike import features
+from lookalike import features, system
 from lookalike.errors import UsageError
 from lookalike.ingest import disks, following
 from lookalike.ingest.maintenance import forgetting
@@ -134,7 +134,7 @@ def relink(db: Db, old: Path, new: Path) -> int:
 
 def _move(db: Db, scope: Scope, to: Path) -> int:
     # A root of its own first, which then merges with any that is around or inside the new place.
-    root = replace(folders.add_root(db, to, disks.volume(to)), listed=scope.root.listed)
+    root = replace(folders.add_root(db, to, system.volume_id(to)), listed=scope.root.listed)
     folders.update_root(db, root)
     disks.rehome(db, scope, Scope(root))
     found = 0

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
+from lookalike import system
 from lookalike.arrays import Array
 from lookalike.errors import LibraryError, UnreadableError, UsageError
 from lookalike.features.keypoints import INDEX_PATHS, Keypoints
@@ -80,11 +81,10 @@ def train(
     vocabulary = fit(descriptors, words, training.branching, by_size=training.split == "largest")
 
     home, name = catalogue.folder / recipes.VOCABULARIES, f"vocabulary-{vocabulary.digest}.npz"
-    home.mkdir(mode=0o700, exist_ok=True)
+    system.make_private_folder(home, exist_ok=True)
     with tempfile.NamedTemporaryFile(dir=home, delete=False) as file:
         vocabulary.save(file.file)
-        file.flush()
-        os.fsync(file.fileno())
+        system.sync(file)
     os.replace(file.name, home / name)
     adopt(catalogue, name)
     return len(vocabulary)

@@ -13,6 +13,7 @@ from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, CancelledError, Future, ThreadPoolExecutor
 from typing import Any, ParamSpec, TypeVar
 
+from lookalike import system
 from lookalike.errors import LookalikeError
 from lookalike.ingest.workers import watchdog
 
@@ -110,7 +111,7 @@ class WorkerPool(ThreadPoolExecutor):
                 env=ONE_THREAD | KEEP_BUFFERS,
             )
             # The child inherits the mask, so an early Ctrl-C can't interrupt its imports.
-            signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+            system.block_interrupts()
             started = worker.submit(self._warm_up)
         try:
             self.notes += [note for note in started.result() if note not in self.notes]
@@ -123,15 +124,14 @@ class WorkerPool(ThreadPoolExecutor):
 
 def _start(parent: int, patience: float) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    os.nice(NICENESS)
+    system.lower_priority(NICENESS)
     faulthandler.disable()
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # decoders print; errors come back as results
     watchdog.arm(patience)
-    threading.Thread(target=_follow, args=(parent,), daemon=True).start()
+    threading.Thread(target=_exit_with_parent, args=(parent,), daemon=True).start()
 
 
-def _follow(parent: int) -> None:
+def _exit_with_parent(parent: int) -> None:
     """A killed indexer can't stop its workers, so they watch for it."""
-    while os.getppid() == parent:
-        time.sleep(0.5)
+    system.wait_for_parent_exit(parent)
     os._exit(1)

@@ -11,6 +11,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.responses import FileResponse, JSONResponse
 from starlette.types import Receive, Scope, Send
 
+from lookalike import system
 from lookalike.browse.originals import DRAWN_SIDE, Original
 from lookalike.errors import UsageError
 from lookalike.media.kinds import PICTURES
@@ -154,7 +155,7 @@ class _Playable(FileResponse):
         self._file = source.open()
         guess = mimetypes.guess_type(f"file{source.path.suffix}")[0] or ""
         kind = guess if guess.startswith(("video/", "audio/")) else "application/octet-stream"
-        super().__init__(f"/dev/fd/{self._file.fileno()}", media_type=kind)
+        super().__init__(system.path_of(self._file), media_type=kind)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         with self._file:

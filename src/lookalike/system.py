@@ -1,0 +1,105 @@
+"""Every call that differs between operating systems. These are for Linux and macOS."""
+
+from __future__ import annotations
+
+import os
+import signal
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
+_PRIVATE_FILE, _PRIVATE_FOLDER = 0o600, 0o700
+
+
+def volume_id(folder: Path) -> str:
+    """A name for a folder on its disk, as "disk:inode", that usually survives a remount."""
+    stat = folder.stat()
+    # FAT's own id is only its port, so prefer the UUID that Linux lists.
+    for link in Path("/dev/disk/by-uuid").glob("*"):
+        with suppress(OSError):
+            if link.stat().st_rdev == stat.st_dev:
+                return f"{link.name}:{stat.st_ino}"
+    return f"{os.statvfs(folder).f_fsid}:{stat.st_ino}"
+
+
+def user_attributes(path: Path) -> dict[str, bytes]:
+    """A file's extended attributes in the user's namespace. Empty where the disk has none."""
+    try:
+        names = (name for name in os.listxattr(path) if name.startswith("user."))
+        return {name: os.getxattr(path, name) for name in names}
+    except (AttributeError, OSError):
+        return {}
+
+
+def sync(file: IO[Any]) -> None:
+    """Return once all that was written to an open file is on the disk."""
+    file.flush()
+    os.fsync(file.fileno())
+
+
+def read_at(descriptor: int, size: int, offset: int) -> bytes:
+    """Bytes from an offset in an open file, whose position does not move."""
+    return os.pread(descriptor, size, offset)
+
+
+def path_of(file: IO[Any]) -> str:
+    """A path that leads to this very open file, whatever comes to have its name."""
+    return f"/dev/fd/{file.fileno()}"
+
+
+def nonblocking_opener(path: str, flags: int) -> int:
+    """An opener for `open` that does not wait for a writer if the path is a named pipe."""
+    return os.open(path, flags | os.O_NONBLOCK)
+
+
+def private_opener(path: str, flags: int) -> int:
+    """An opener for `open` that creates a file which only this user can read."""
+    return os.open(path, flags, _PRIVATE_FILE)
+
+
+def touch_private(file: Path) -> None:
+    """Update a file's time, or create it empty so that only this user can read it."""
+    file.touch(mode=_PRIVATE_FILE)
+
+
+def make_private_folder(folder: Path, *, parents: bool = False, exist_ok: bool = False) -> None:
+    """Create a folder that only this user can enter."""
+    folder.mkdir(mode=_PRIVATE_FOLDER, parents=parents, exist_ok=exist_ok)
+
+
+def restrict_folder(folder: Path) -> None:
+    """Let only this user enter an existing folder."""
+    folder.chmod(_PRIVATE_FOLDER)
+
+
+def private_lock(file: Path) -> BaseFileLock:
+    """A lock between this user's processes, which the system frees when its holder dies."""
+    from filelock import FileLock
+
+    return FileLock(file, mode=_PRIVATE_FILE)
+
+
+def lower_priority(niceness: int) -> None:
+    """Make this process give way to others for the processor."""
+    os.nice(niceness)
+
+
+def wait_for_parent_exit(parent: int) -> None:
+    """Return once the process that started this one, and had this id, has ended."""
+    while os.getppid() == parent:
+        time.sleep(0.5)
+
+
+def block_interrupts() -> None:
+    """Keep Ctrl-C from this thread, and from the processes that it starts."""
+    signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+
+
+def interrupt_on_hangup() -> None:
+    """Treat the closing of the terminal as Ctrl-C, unless `nohup` has said to ignore it."""
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
