@@ -90,7 +90,7 @@ def grow(library, real, features, numbers, crowd=False):
 def find_candidates(folder):
     with lookalike.Library(folder) as library, library._searcher() as sources:
         began = time.perf_counter()
-        corpus = Corpus([Subset(sources, Condition())], comparing.SINGLE)
+        corpus = Corpus([Subset(sources, Condition())], pages=False)
         pairs = comparing.candidate_pairs(corpus)
         seconds = time.perf_counter() - began
     peak = next(

@@ -33,9 +33,7 @@ def judged(library, photos):
         with library._searcher() as sources:
             corpus = Corpus([Subset(sources, Condition())])
             assert len(comparing.candidate_pairs(corpus)) == 1
-            paths = [
-                files.select(sources.db, "content = ?", int(c))[0].path for c in corpus.contents
-            ]
+            paths = [files.of_content(sources.db, int(c))[0].path for c in corpus.contents]
             return stills.judge(corpus, *np.argsort(paths).tolist())
 
     return judged

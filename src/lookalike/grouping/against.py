@@ -28,7 +28,7 @@ def pairings(
 ) -> Iterator[Pairing]:
     """For each file on the card, in order of path, its relations with the closest first."""
     db = archive.searcher.db
-    digests = dict(card.searcher.db.execute("SELECT id, digest FROM content"))
+    digests = contents.digests(card.searcher.db)
     related = defaultdict(list)
     for ours, digest in digests.items():
         if equal := contents.find(db, digest):

@@ -19,10 +19,7 @@ from lookalike.progress import Progress, ProgressCallback
 from lookalike.store import videos
 from lookalike.store.verdicts import Verdicts
 
-__all__ = ["METHOD", "SINGLE", "Pair", "Relations", "candidate_pairs", "compare"]
-
 METHOD = "copies/2"
-SINGLE = "page IS NULL"  # files of several pages match only when they are identical
 LEAST_COSINE = 0.7
 NEIGHBOURS = 5
 MOST_FAILURES = 4  # of like key frames, after which two videos are left alone

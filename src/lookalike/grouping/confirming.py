@@ -14,6 +14,7 @@ from lookalike.grouping.films import Shared
 from lookalike.grouping.links import Link
 from lookalike.grouping.relations import Pair, Relations
 from lookalike.grouping.union_find import UnionFind
+from lookalike.media.kinds import Kind
 from lookalike.progress import Progress, ProgressCallback
 from lookalike.store import contents, files, videos
 from lookalike.store.catalogue import Db
@@ -87,7 +88,7 @@ def confirm(
 
 
 def _bytes(db: Db, content: int) -> int:
-    return max(file.stamp.size for file in files.select(db, "content = ?", content))
+    return max(file.stamp.size for file in files.of_content(db, content))
 
 
 def _joined_by_mute_copies(
@@ -103,7 +104,7 @@ def _joined_by_mute_copies(
 def _judge(dbs: tuple[Db, Db], pair: Pair, shared: list[Shared]) -> Verdict:
     lengths = videos.duration_of(dbs[0], pair[0]), videos.duration_of(dbs[1], pair[1])
     with playback.opened(dbs[0], pair[0]) as ours, playback.opened(dbs[1], pair[1]) as theirs:
-        if contents.kind_of(dbs[0], pair[0]) == "audio":
+        if contents.kind_of(dbs[0], pair[0]) == Kind.AUDIO:
             if np.ptp([span.offset for span in shared]) < SAME_OFFSET:
                 shared = [_overlap(shared[0].offset, lengths)]
             return Verdict(playback.same_sound(ours, theirs, shared, SLACK), (True, True))

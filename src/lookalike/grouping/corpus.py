@@ -18,15 +18,15 @@ from lookalike.arrays import Array, Ids
 from lookalike.errors import UnreadableError
 from lookalike.features.base import Feature
 from lookalike.features.keypoints import Keypoints
-from lookalike.media.kinds import PICTURES
 from lookalike.media.picture import Resolution
 from lookalike.search.examples import Example
 from lookalike.search.geometric.verification import Document
 from lookalike.search.searcher import Searcher
 from lookalike.store import contents, files, folders
 from lookalike.store.catalogue import Db
-from lookalike.store.conditions import JOINED, Condition
+from lookalike.store.conditions import Condition
 from lookalike.store.files import Stamp
+from lookalike.store.subsets import first_items, pictures
 
 Pixels = NDArray[np.uint8]
 
@@ -45,26 +45,20 @@ class Subset:
     condition: Condition
 
     def contents(self, kind: str) -> list[int]:
-        firsts = self.condition.of_kinds([kind]).first_items()
-        sql = f"SELECT DISTINCT content FROM {JOINED} WHERE {firsts.sql} ORDER BY content"
-        return [content for (content,) in self.searcher.db.execute(sql, firsts.parameters)]
+        firsts = first_items(self.searcher.db, self.condition.of_kinds([kind]))
+        return sorted({content for content, _ in firsts})
 
 
 class Corpus:
     """Row r is item `items[r]` of `contents[r]` on `subsets[sides[r]]`. Stills have no `times`."""
 
-    def __init__(self, subsets: Sequence[Subset], clause: str = "1") -> None:
+    def __init__(self, subsets: Sequence[Subset], *, pages: bool = True) -> None:
+        """Without `pages`, files of several pages are left out."""
         self.subsets = subsets
         rows = [
             (side, *row)
             for side, subset in enumerate(subsets)
-            for row in subset.searcher.db.execute(
-                f"""SELECT DISTINCT item.id, content, time FROM {JOINED}
-                    WHERE {subset.condition.sql} AND {clause} AND until IS NULL
-                    AND (SELECT kind FROM content WHERE id = file.content) IN {PICTURES}
-                    ORDER BY item.id""",
-                subset.condition.parameters,
-            )
+            for row in pictures(subset.searcher.db, subset.condition, pages=pages)
         ]
         table = np.array(rows, float).reshape(-1, 4).T
         self.sides, self.items, self.contents = table[:3].astype(np.int64)
@@ -150,7 +144,7 @@ class Corpus:
 def unchanged_paths(db: Db, content: int) -> Iterator[Path]:
     """The files of a content that are there, at the size and time that were indexed."""
     roots = {root.id: root for root in folders.roots(db)}
-    for file in files.select(db, "content = ?", content):
+    for file in files.of_content(db, content):
         path = roots[file.root].join(file.path)
         with suppress(OSError):
             if Stamp.of(path.stat())[:2] == file.stamp[:2]:

@@ -18,8 +18,10 @@ from lookalike.grouping.relations import Pair, Relations
 from lookalike.grouping.spare import Advice
 from lookalike.grouping.union_find import UnionFind
 from lookalike.matching import outlines
+from lookalike.media.kinds import Kind
 from lookalike.progress import Progress, ProgressCallback
 from lookalike.store import apart
+from lookalike.store.contents import repeated_contents
 
 ONE_PART = 0.3  # share of the smaller of two parts of a picture that must overlap the other
 
@@ -34,8 +36,9 @@ class Duplicates:
         self, subset: Subset, relations: Relations, judge: Judge, tell: ProgressCallback
     ) -> None:
         related = {content for pair in (*relations.links, *relations.stretches) for content in pair}
-        self._shelf, self._relations, self._judge, self._tell = subset, relations, judge, tell
-        self._files = file_records.by_content(subset, related.union(file_records.repeated(subset)))
+        self._subset, self._relations, self._judge, self._tell = subset, relations, judge, tell
+        related.update(repeated_contents(subset.searcher.db))
+        self._files = file_records.by_content(subset, related)
         self.changed = self._drop_changed()
         self._by_id = {file.id: file for files in self._files.values() for file in files}
         self._apart = apart.kept_apart(subset.searcher.db)
@@ -66,7 +69,7 @@ class Duplicates:
             [ranking.files for ranking in self._rankings],
             compare,
             protected,
-            file_records.model_parts(self._shelf.searcher.db) if places else set(),
+            file_records.model_parts(self._subset.searcher.db) if places else set(),
             lambda done: self._tell(Progress("Checking copies", done, len(self._rankings))),
         )
         groups = [
@@ -97,7 +100,7 @@ class Duplicates:
                 self._files[first], self._files[second], shared
             ):
                 starts, ends = (max(start, 0), max(start + offset, 0)), (end, end + offset)
-                medium = "sound" if "audio" in (a.hit.kind, b.hit.kind) else "footage"
+                medium = "sound" if Kind.AUDIO in (a.hit.kind, b.hit.kind) else "footage"
                 yield Stretch((a.path, b.path), starts, ends, medium=medium)
 
     def _drop_changed(self) -> list[FileRecord]:

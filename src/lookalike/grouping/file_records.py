@@ -21,14 +21,14 @@ from lookalike.media import inventory
 from lookalike.media.digests import content_digest
 from lookalike.media.endings import is_cut_off
 from lookalike.media.inventory import Inventory
+from lookalike.media.kinds import Kind
 from lookalike.media.mesh.dependencies import dependencies
 from lookalike.media.metadata import sidecars
 from lookalike.media.metadata.record import Metadata
 from lookalike.search import pages
 from lookalike.search.hits import Hit
-from lookalike.store import apart, contents, files, folders, videos
+from lookalike.store import apart, contents, files, folders, subsets, videos
 from lookalike.store.catalogue import Db
-from lookalike.store.conditions import JOINED
 from lookalike.store.files import Stamp
 
 
@@ -80,19 +80,19 @@ class FileRecord:
     @cached_property
     def has_sound(self) -> bool:
         """Whether it is a video in which something can be heard."""
-        if self.hit.kind == "video":
+        if self.hit.kind == Kind.VIDEO:
             with suppress(OSError, UnreadableError, av.FFmpegError), self.path.open("rb") as file:
                 return playback.is_audible(playback.Source(self.path, file))
         return False
 
     @cached_property
     def inventory(self) -> Inventory:
-        read = {"image": inventory.of_still, "video": inventory.of_video}.get(self.hit.kind)
+        read = {Kind.IMAGE: inventory.of_still, Kind.VIDEO: inventory.of_video}.get(self.hit.kind)
         return read(self.path) if read and not self.hit.offline else Inventory()
 
     @cached_property
     def _pixel_digest(self) -> bytes | None:
-        return inventory.pixel_digest(self.path) if self.hit.kind == "image" else None
+        return inventory.pixel_digest(self.path) if self.hit.kind == Kind.IMAGE else None
 
     def has_pixels_of(self, other: FileRecord) -> bool:
         """Whether two stills decode to the very same pixels."""
@@ -109,26 +109,16 @@ def digest_now(path: Path) -> bytes | None:
         return None
 
 
-def repeated(subset: Subset) -> list[int]:
-    """Contents that more than one name holds."""
-    sql = "SELECT content FROM file WHERE content IS NOT NULL GROUP BY content HAVING count(*) > 1"
-    return [content for (content,) in subset.searcher.db.execute(sql)]
-
-
 def by_content(subset: Subset, wanted: Iterable[int]) -> dict[int, list[FileRecord]]:
     """By content, the files that pass the filters."""
-    db, condition = subset.searcher.db, subset.condition.among("file.content", wanted).first_items()
-    firsts = db.execute(
-        f"SELECT DISTINCT content, item.id FROM {JOINED} WHERE {condition.sql}",
-        condition.parameters,
-    )
+    db = subset.searcher.db
     marks = defaultdict(set)
     for first, second in apart.kept_apart(db):
         marks[first].add(second)
         marks[second].add(first)
     sets_in, found = functools.cache(file_sets), defaultdict(list)
-    for content, item in firsts.fetchall():
-        rows = files.select(db, "content = ?", content)
+    for content, item in subsets.first_items(db, subset.condition.of_contents(wanted)):
+        rows = files.of_content(db, content)
         by_id = {row.id: row for row in rows}
         aliases = defaultdict(list)
         for row in rows:
@@ -158,7 +148,7 @@ def model_parts(db: Db) -> set[Path]:
     """The real paths of the textures, materials and buffers that the library's 3D models name."""
     roots = {root.id: root for root in folders.roots(db)}
     parts: set[Path] = set()
-    for file in files.select(db, "content IN (SELECT id FROM content WHERE kind = 'mesh')"):
+    for file in files.of_kind(db, Kind.MESH):
         with suppress(OSError):
             named = dependencies(roots[file.root].join(file.path))
             parts.update(Path(os.path.realpath(path)) for path in named)

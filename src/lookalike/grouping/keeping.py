@@ -13,7 +13,7 @@ import numpy as np
 from lookalike.grouping.file_records import FileRecord
 from lookalike.grouping.links import Link
 from lookalike.matching import outlines
-from lookalike.media.kinds import PICTURES
+from lookalike.media.kinds import PICTURES, Kind
 from lookalike.media.metadata import sidecars
 
 # Links from each content to those that it was verified against.
@@ -79,11 +79,11 @@ def differences(keeper: FileRecord, other: FileRecord, link: Link) -> tuple[str,
             found.append("smaller" if scale < 0 else "larger")
     if keeper.has_sound and not other.has_sound and not other.hit.offline:
         found.append("no sound")
-    if other.hit.kind == "audio" and abs(other.duration - keeper.duration) > SAME_LENGTH:
+    if other.hit.kind == Kind.AUDIO and abs(other.duration - keeper.duration) > SAME_LENGTH:
         found.append("shorter" if other.duration < keeper.duration else "longer")
     if _format(other.path) != _format(keeper.path):
         found.append(f"converted to {_format(other.path)}")
-    if other.hit.kind == "audio" and other.hit.metadata != keeper.hit.metadata:
+    if other.hit.kind == Kind.AUDIO and other.hit.metadata != keeper.hit.metadata:
         found.append("other tags")
     return tuple(found) or ("recompressed" if other.hit.kind in PICTURES else "saved again",)
 
@@ -96,7 +96,7 @@ def edits(keeper: FileRecord, other: FileRecord, link: Link) -> list[str]:
         found.append("mirrored")
     elif abs(math.atan2(linear[1, 0], linear[0, 0])) > math.radians(0.5):
         found.append("turned")
-    if keeper.hit.kind == "video":
+    if keeper.hit.kind == Kind.VIDEO:
         found += ["differs in parts"] * ("picture" in link.surrounds)
     else:
         found += ["cropped"] * (link.surrounds[0] != "none")
@@ -124,7 +124,7 @@ def taken_apart(first: FileRecord, second: FileRecord) -> bool:
     """Whether they were taken at different times, and so are no copies, however alike."""
     a, b = first.embedded, second.embedded
     # A video that is converted is often dated anew, and then names no camera.
-    one_source = a.camera == b.camera and bool(a.camera or first.hit.kind == "image")
+    one_source = a.camera == b.camera and bool(a.camera or first.hit.kind == Kind.IMAGE)
     return bool(one_source and a.taken and b.taken and a.taken != b.taken)
 
 
@@ -147,7 +147,7 @@ def _content_merits(files: Mapping[int, FileRecord], graph: Graph) -> dict[int, 
             links = graph.get(content, {}).items()
             linked = [(files[other], link) for other, link in links if other in files]
             merits[content] |= _picture_merits(file, linked)
-        elif file.hit.kind == "audio":
+        elif file.hit.kind == Kind.AUDIO:
             merits[content] |= {
                 "lossless": file.path.suffix.lower() in LOSSLESS_SUFFIXES,
                 "longer": longest if longest - file.duration <= SAME_LENGTH else file.duration,

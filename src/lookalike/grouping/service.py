@@ -25,6 +25,7 @@ from lookalike.grouping.judging import StillJudge
 from lookalike.grouping.links import Link
 from lookalike.grouping.relations import Relations
 from lookalike.ingest import names
+from lookalike.media.kinds import Kind
 from lookalike.progress import ProgressCallback
 from lookalike.search.geometric.locator import Locator
 from lookalike.store import contents, files
@@ -40,7 +41,7 @@ class Grouper:
     tell: ProgressCallback
 
     def duplicates(self, similar: bool) -> Groups:
-        corpus = Corpus([self.subset], comparing.SINGLE)
+        corpus = Corpus([self.subset], pages=False)
         with (
             self._verdicts(corpus) as verdicts,
             Verdicts(self.catalogue, confirming.METHOD) as confirmed,
@@ -58,8 +59,8 @@ class Grouper:
 
     def extras(self, copies: bool, keep: Sequence[Path]) -> list[Path]:
         if copies:
-            stills = replace(self.subset, condition=self.subset.condition.of_kinds(["image"]))
-            corpus = Corpus([stills], comparing.SINGLE)  # of other kinds, only identical files go
+            stills = replace(self.subset, condition=self.subset.condition.of_kinds([Kind.IMAGE]))
+            corpus = Corpus([stills], pages=False)  # of other kinds, only identical files go
             with self._verdicts(corpus) as verdicts:
                 relations = comparing.compare(corpus, verdicts, self.tell)
                 judge = StillJudge(corpus, verdicts)
@@ -74,12 +75,12 @@ class Grouper:
         sets_in = functools.cache(file_records.file_sets)
         paths = {p for path in group.paths for p in sets_in(path.parent).get(path, [path])}
         rows = filter(None, (names.file_at(db, path) for path in paths))
-        subset = replace(self.subset, condition=self.subset.condition.among("file.id", rows))
+        subset = replace(self.subset, condition=self.subset.condition.of_files(rows))
         still_spare = set(replace(self, subset=subset).extras(copies=True, keep=()))
         return [path for path in group.spare_paths if path in still_spare]
 
     def against(self, card: Subset, similar: bool) -> list[Pairing]:
-        corpus = Corpus([self.subset, card], comparing.SINGLE)
+        corpus = Corpus([self.subset, card], pages=False)
         with Verdicts(None, comparing.METHOD) as verdicts:
             relations = comparing.compare(corpus, verdicts, self.tell)
         self._add_other_kinds(corpus.subsets, relations)

@@ -20,6 +20,7 @@ from lookalike.grouping.relations import Relations
 from lookalike.indexes import hashing
 from lookalike.locate.audio import peaks_during
 from lookalike.matching.constellations import Constellation, Run, best_offsets, least_evidence
+from lookalike.media.kinds import Kind
 from lookalike.progress import Progress, ProgressCallback
 from lookalike.store import contents, videos
 from lookalike.store.catalogue import Db
@@ -80,10 +81,10 @@ def _spans(runs: Iterable[Run]) -> list[Shared]:
 def _recordings(side: int, subset: Subset) -> Iterator[Recording]:
     db = subset.searcher.db
     if recipe := contents.recipe_id(db, Peaks.recipe):
-        for kind in ("audio", "video"):
+        for kind in (Kind.AUDIO, Kind.VIDEO):
             for content in subset.contents(kind):
                 seconds = videos.duration_of(db, content)
-                yield Recording(side, db, recipe, content, kind == "video", seconds)
+                yield Recording(side, db, recipe, content, kind == Kind.VIDEO, seconds)
 
 
 def _votes(recordings: Sequence[Recording], across: bool) -> list[tuple[int, int, Ids, Ids]]:

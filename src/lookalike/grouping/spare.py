@@ -16,6 +16,7 @@ from lookalike import system
 from lookalike.grouping import keeping
 from lookalike.grouping.file_records import FileRecord, digest_now
 from lookalike.grouping.links import Link
+from lookalike.media.kinds import Kind
 from lookalike.media.metadata import sidecars
 
 # The link from a file to a lesser one, verified on those two. None if it can't stand in for that.
@@ -68,7 +69,7 @@ class Rule:
         return self._digest(kept) == self._digest(path) and not _is_same_file(kept, path)
 
     def _file_objection(self, file: FileRecord, keeper: FileRecord) -> str | None:
-        if file.digest != keeper.digest and file.hit.kind != "image":
+        if file.digest != keeper.digest and file.hit.kind != Kind.IMAGE:
             return "is not identical, and only stills are compared in full"
         if not keeper.is_intact:
             return "has a keeper that is offline or has changed"

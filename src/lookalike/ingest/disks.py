@@ -30,7 +30,7 @@ def has_entries(folder: Path) -> bool:
 
 def is_mounted(db: Db, root: Root) -> bool:
     """False for a missing or empty folder, and for another disk in its place."""
-    if not folders.holds(db, Scope(root), "file"):
+    if not folders.has_files(db, Scope(root)):
         return os.path.isdir(root.path)
     return has_entries(root.path) and (
         system.volume_id(root.path) == root.volume or holds_same_files(db, Scope(root), root.path)
@@ -39,9 +39,7 @@ def is_mounted(db: Db, root: Root) -> bool:
 
 def holds_same_files(db: Db, scope: Scope, folder: Path) -> bool:
     """Whether at least half of a sample of the scope's files are in this folder."""
-    # Scrambled ids spread the sample, and give the same verdict each time.
-    where = f"{folders.INSIDE} ORDER BY content IS NULL, id * 40503 % 65537 LIMIT {SAMPLE}"
-    sample = files.select(db, where, *scope.bounds)
+    sample = files.sample(db, scope, SAMPLE)
     paths = (folder / os.fsdecode(file.path[len(scope.prefix) :]) for file in sample)
     return 2 * sum(_is_at(db, *pair) for pair in zip(sample, paths, strict=True)) >= len(sample)
 

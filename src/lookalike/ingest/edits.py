@@ -8,6 +8,7 @@ import numpy as np
 
 from lookalike.arrays import Array
 from lookalike.features.peaks import Peaks
+from lookalike.media.kinds import Kind
 from lookalike.store import previews
 from lookalike.store.catalogue import Db
 from lookalike.store.previews import Preview
@@ -20,13 +21,13 @@ def is_edit(db: Db, old: bytes, new: bytes) -> bool:
     before, after = previews.of(db, old), previews.of(db, new)
     if not before or not after or before[0].kind != after[0].kind:
         return False
-    if before[0].kind == "audio":
+    if before[0].kind == Kind.AUDIO:
         peaks = _peaks(before), _peaks(after)
         if min(map(len, peaks)) >= editing.LEAST_PEAKS:
             return editing.same_peaks(*peaks)
         return editing.same_waveform(_pictures(before), _pictures(after))
     ours, theirs = _pictures(before), _pictures(after)
-    if before[0].kind == "image" and len({before[0].taken, after[0].taken} - {None}) > 1:
+    if before[0].kind == Kind.IMAGE and len({before[0].taken, after[0].taken} - {None}) > 1:
         return editing.are_equal(ours[0], theirs[0])  # a corrected date, or another exposure
     zoom = (theirs[0].shape[1] / after[0].width) / (ours[0].shape[1] / before[0].width)
     return editing.same_frames(ours, theirs, zoom)

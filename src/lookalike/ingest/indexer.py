@@ -223,7 +223,7 @@ def _check_folder(db: Db, folder: Path) -> None:
             raise UsageError(f"The folder {folder} can't be read: permission denied.")
     elif os.path.exists(folder):
         raise UsageError(f"{folder} is a file. Give the folder that it is in.")
-    elif not any(folders.holds(db, scope, "file") for scope in folders.scopes_in(db, folder)):
+    elif not any(folders.has_files(db, scope) for scope in folders.scopes_in(db, folder)):
         raise UsageError(f"There is no folder {folder}.")
 
 

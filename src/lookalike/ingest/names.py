@@ -15,7 +15,6 @@ from urllib.parse import unquote
 from lookalike.paths import printable
 from lookalike.store import files, folders
 from lookalike.store.catalogue import Db
-from lookalike.store.files import SEARCHABLE
 
 ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
 
@@ -52,10 +51,8 @@ class Names:
         self._folders = folders.spellings(folder) if folder else []
         self._by_name: defaultdict[str, list[Named]] = defaultdict(list)
         self._by_stem: defaultdict[str, list[Named]] = defaultdict(list)
-        sql = f"""SELECT id, path, device, inode, content FROM file
-                  WHERE {folders.INSIDE} AND {SEARCHABLE}"""
         for scope in folders.scopes(db, [folder] if folder else []):
-            for file, below, *identity in db.execute(sql, scope.bounds):
+            for file, below, *identity in files.identities(db, scope):
                 path = printable(scope.root.join(below))
                 named = Named(file, path, below.count(b"/") + 1, tuple(identity))
                 name = _parts(path)[-1].casefold()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sqlite3
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -34,12 +33,11 @@ from lookalike.ingest.workers.extract import (
     Read,
     Refused,
 )
-from lookalike.media.kinds import describes, kinds_by_suffix
+from lookalike.media.kinds import Kind, describes, kinds_by_suffix
 from lookalike.store import contents, files, videos
-from lookalike.store.catalogue import Catalogue, Db
+from lookalike.store.catalogue import Catalogue, Db, is_failure, savepoint
 from lookalike.store.files import Stamp, State
 from lookalike.store.recipes import Wanted
-from lookalike.store.savepoints import savepoint
 from lookalike.store.videos import Part
 
 USUAL_MEMORY = 256 << 20  # what any job may take to decode
@@ -153,7 +151,7 @@ class Pipeline:
 
         if task.digest in self._followers:
             self._followers[task.digest].append(task)
-        elif content and contents.kind_of(db, content) == "video":
+        elif content and contents.kind_of(db, content) == Kind.VIDEO:
             self._start_film(db, task, content)
         elif not (lacking := self._lacking(db, entry, content)) and content:
             self._record(db, entry, content)
@@ -206,7 +204,7 @@ class Pipeline:
             case Read(stamp, digest, content):
                 entry = replace(task.entry, stamp=stamp)
                 id_ = contents.save(db, digest, stamp.size, content) if content else 0
-                if content and content.kind != "video":
+                if content and content.kind != Kind.VIDEO:
                     contents.mark(db, id_, job.features)
                     self._record(db, entry, id_)
                     self._close(db, entry)
@@ -233,10 +231,10 @@ class Pipeline:
         again = self._reads_again(db, content)
         jobs: deque[PartJob] = deque()
         for span in (videos.SOUND_TRACK, *spans):  # the sound first, as it may take longest
-            kind = "audio" if span == videos.SOUND_TRACK else "video"
+            kind = Kind.AUDIO if span == videos.SOUND_TRACK else Kind.VIDEO
             have = set() if again else videos.recipes_of(db, content, span)
             if features := {r: f for r, f in lacking.items() if r not in have and kind in f.kinds}:
-                rough = quick and kind == "video"
+                rough = quick and kind == Kind.VIDEO
                 jobs.append(PartJob(entry.path, features, entry.stamp, span, rough))
         if jobs and (why := self._failures.given_up(entry.stamp)):
             self._put_off(db, entry, Failed(why))
@@ -312,8 +310,8 @@ class Pipeline:
 
 
 def _setback_of(error: Exception) -> Blocked | Failed:
-    """For an error in recording one file. Raises one that says that the catalogue can't be used."""
-    if type(error) in (sqlite3.DatabaseError, sqlite3.OperationalError):
+    """The outcome of an error in recording one file. An error of the whole catalogue is raised."""
+    if is_failure(error):
         raise error
     outcome = extract.outcome_of(error)
     return Failed(outcome.reason) if isinstance(outcome, Refused) else outcome

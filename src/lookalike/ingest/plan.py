@@ -8,10 +8,10 @@ from pathlib import Path
 
 from lookalike.ingest import disks
 from lookalike.ingest.scan import DANGLING, Listing
-from lookalike.store import files, folders
+from lookalike.store import backlog, files, folders
 from lookalike.store.catalogue import Db
 from lookalike.store.files import Stamp, State
-from lookalike.store.folders import INSIDE, Root, Scope
+from lookalike.store.folders import Root, Scope
 from lookalike.store.recipes import Wanted
 
 
@@ -54,18 +54,12 @@ def plan(db: Db, scope: Scope, listing: Listing, wanted: Wanted, retry: bool) ->
     ]
     _record_absences(db, scope, missing, _behind([*blocked, *listing.mounts]))
 
-    skipped = {f.path for f in files.select(db, f"content IS NULL AND +{INSIDE}", *scope.bounds)}
+    skipped = files.refused_paths(db, scope)
     if again := wanted.paths_lacking(db, scope) | (skipped if retry else set()):
         different |= {row for row in listing.rows if row[0] in again}
     entries = [Entry(root, row[0], Stamp(*row[1:6]), row[6]) for row in different]
 
-    for table in ("pending", "obstacle"):
-        db.execute(f"DELETE FROM {table} WHERE {INSIDE}", scope.bounds)
-    db.executemany("INSERT INTO pending VALUES (?, ?)", ((root.id, e.relative) for e in entries))
-    db.executemany(
-        "INSERT INTO obstacle VALUES (?, ?, ?)",
-        ((root.id, *obstacle) for obstacle in listing.obstacles.items()),
-    )
+    backlog.reset(db, scope, (entry.relative for entry in entries), listing.obstacles)
     if not scope.prefix:
         folders.update_root(db, replace(root, listed=True))
     aside = skipped | {entry.relative for entry in entries}
@@ -75,7 +69,7 @@ def plan(db: Db, scope: Scope, listing: Listing, wanted: Wanted, retry: bool) ->
 def _record_absences(
     db: Db, scope: Scope, missing: set[bytes], is_hidden: Callable[[bytes], bool]
 ) -> None:
-    absent = {file.path for file in files.select(db, f"state > 0 AND +{INSIDE}", *scope.bounds)}
+    absent = files.absent_paths(db, scope)
     hidden = set(filter(is_hidden, missing))
     files.set_state(db, scope.root, absent - missing, State.PRESENT)
     files.set_state(db, scope.root, hidden, State.OFFLINE)

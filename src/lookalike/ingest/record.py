@@ -1,4 +1,4 @@
-"""Writing down what a file turned out to be, and whether that is news."""
+"""Recording what was read of a file, and whether it is new, moved, changed or unchanged."""
 
 from __future__ import annotations
 
@@ -11,14 +11,15 @@ from enum import IntEnum
 from lookalike.errors import UnreadableError, reason
 from lookalike.ingest import scan
 from lookalike.ingest.plan import Entry
+from lookalike.media.kinds import Kind
 from lookalike.media.metadata.record import Metadata
 from lookalike.media.metadata.xmp import read_xmp
 from lookalike.media.video.subtitles import Cue, read_subtitles
-from lookalike.store import contents, files, folders, videos
+from lookalike.store import backlog, contents, files, folders, videos
 from lookalike.store.catalogue import Db
 from lookalike.store.files import File, Stamp, State
 
-MOST_TWINS = 16  # of the equal files that are gone, those that a new one is compared with
+MOST_GONE_COPIES = 16  # of the equal files that are gone, those that a new one is compared with
 SIDECAR_BYTES = 32 << 20
 
 IsFound = Callable[[Stamp], bool]  # whether this run has that very file, under any name
@@ -35,7 +36,7 @@ class Change(IntEnum):
 
 def record(db: Db, entry: Entry, content: int, is_found: IsFound) -> Change:
     file = files.at(db, entry.root, entry.relative)
-    if file and (origin := _usurper(db, entry, file, content)):
+    if file and (origin := _renamed_over(db, entry, file, content)):
         files.set_aside(db, file)
         file, change = origin, Change.MOVED
     elif file and file.content is not None:
@@ -71,7 +72,7 @@ def refuse(db: Db, entry: Entry, why: str) -> None:
 def block(db: Db, entry: Entry, why: str) -> None:
     """Keep what was known of the file, and leave it for the next run."""
     files.set_state(db, entry.root, [entry.relative], State.OFFLINE)
-    _note(db, entry, entry.relative, why)
+    backlog.add_obstacle(db, entry.root, entry.relative, why)
     # If the whole disk went away, the file is still to do.
     if os.path.lexists(entry.path.parent):
         finish(db, entry)
@@ -80,26 +81,26 @@ def block(db: Db, entry: Entry, why: str) -> None:
 def _origin(db: Db, entry: Entry, content: int, is_found: IsFound) -> File | None:
     """The file that this one used to be, if it was moved here."""
     stamp = entry.stamp
-    same = "content = ? AND inode = ? AND mtime = ?"
     roots = {root.id: root for root in folders.roots(db)}
-    for file in files.select(db, same, content, stamp.inode, stamp.mtime):
+    for file in files.with_inode_and_mtime(db, content, stamp):
         old = roots[file.root].join(file.path)
         # Two disks can agree on an inode by chance, but hardly on the ctime as well.
         same_disk = file.stamp.ctime == stamp.ctime or os.path.isdir(old.parent)
         if file.state == State.GONE or (same_disk and not os.path.lexists(old)):
             return file
     # A copy stands in only for a file that has not itself turned up.
-    gone = files.select(db, "content = ? AND state = ? LIMIT ?", content, State.GONE, MOST_TWINS)
+    gone = files.gone_copies(db, content, MOST_GONE_COPIES)
     return next((file for file in gone if not is_found(file.stamp)), None)
 
 
-def _usurper(db: Db, entry: Entry, known: File, content: int) -> File | None:
-    """Another file that was renamed to this one's name, as when two swap theirs."""
+def _renamed_over(db: Db, entry: Entry, known: File, content: int) -> File | None:
+    """The other file that was renamed to this one's name, as when two swap theirs."""
     stamp = entry.stamp
     if known.content == content or known.stamp.inode == stamp.inode:
         return None
-    same = "content = ? AND inode = ? AND device = ? AND mtime = ?"
-    for file in files.select(db, same, content, *stamp.identity, stamp.mtime):
+    for file in files.with_inode_and_mtime(db, content, stamp):
+        if file.stamp.device != stamp.device:
+            continue
         [root] = (root for root in folders.roots(db) if root.id == file.root)
         with suppress(OSError):
             if root.join(file.path).samefile(entry.path):
@@ -109,7 +110,7 @@ def _usurper(db: Db, entry: Entry, known: File, content: int) -> File | None:
 
 
 def _with_sidecars(db: Db, entry: Entry, content: int) -> tuple[Metadata, list[Cue], bytes]:
-    """Facts, subtitles, and the signature to keep: after a failure, one that no scan gives."""
+    """A file's metadata, subtitles and sidecar signature. After a failure, no scan matches that."""
     metadata, cues = contents.metadata_of(db, content), videos.embedded_cues(db, content)
     signature = entry.sidecars
     for name in reversed(scan.sidecar_names(entry.sidecars)):
@@ -119,18 +120,15 @@ def _with_sidecars(db: Db, entry: Entry, content: int) -> tuple[Metadata, list[C
             with path.open("rb") as file:
                 if path.suffix.lower() == ".xmp":
                     metadata = read_xmp(file.read(SIDECAR_BYTES)).over(metadata)
-                elif contents.kind_of(db, content) == "video":
+                elif contents.kind_of(db, content) == Kind.VIDEO:
                     cues += read_subtitles(file, path.name)
         except (OSError, UnreadableError) as error:
-            _note(db, entry, relative, reason(error) if isinstance(error, OSError) else str(error))
+            why = reason(error) if isinstance(error, OSError) else str(error)
+            backlog.add_obstacle(db, entry.root, relative, why)
             signature = b"?"
     length = (cues and videos.duration_of(db, content)) or math.inf
     return metadata, [cue for cue in cues if cue.start < length + 1], signature
 
 
-def _note(db: Db, entry: Entry, path: bytes, why: str) -> None:
-    db.execute("REPLACE INTO obstacle VALUES (?, ?, ?)", (entry.root.id, path, why))
-
-
 def finish(db: Db, entry: Entry) -> None:
-    db.execute("DELETE FROM pending WHERE root = ? AND path = ?", (entry.root.id, entry.relative))
+    backlog.remove_pending(db, entry.root, entry.relative)

@@ -175,4 +175,4 @@ def read(kind: str, file: BinaryIO, path: Path) -> Reading:
 
 def describes(kinds: Sequence[str], kind: str) -> bool:
     """Whether a feature of these kinds has anything to say of a file. A video may have sound."""
-    return kind in kinds or (kind == "video" and "audio" in kinds)
+    return kind in kinds or (kind == Kind.VIDEO and Kind.AUDIO in kinds)

@@ -119,6 +119,17 @@ class Catalogue:
                 )
             time.sleep(0.05)
 
+    def problems(self) -> list[str]:
+        """What SQLite's own checks find wrong with the catalogue."""
+        try:
+            with self.reading() as db:
+                found = [text for (text,) in db.execute("PRAGMA integrity_check") if text != "ok"]
+                for table, row, parent, _ in db.execute("PRAGMA foreign_key_check"):
+                    found.append(f"row {row} of {table} refers to a missing {parent}")
+                return found
+        except DamageError as error:
+            return [str(error.__cause__)]
+
     def revision(self) -> object:
         """What differs after any commit, by any process."""
         with self._explained(), self._lock:
@@ -343,6 +354,11 @@ def _upgrade(db: Db) -> None:
         )
 
 
+def is_failure(error: Exception) -> bool:
+    """Whether an error says that the catalogue can't be used, and not that one row is wrong."""
+    return type(error) in (sqlite3.DatabaseError, sqlite3.OperationalError)
+
+
 def explain(folder: Path, error: Exception) -> LibraryError:
     code = getattr(error, "sqlite_errorname", "")
     if code.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
@@ -357,6 +373,21 @@ def explain(folder: Path, error: Exception) -> LibraryError:
 
 def damaged(folder: Path, problem: str) -> DamageError:
     return DamageError(f"The catalogue {folder / DATABASE} is damaged: {problem}. {RESTORE}")
+
+
+@contextmanager
+def savepoint(db: Db) -> Iterator[None]:
+    """What is written inside is undone if an exception leaves it."""
+    db.execute("SAVEPOINT step")
+    try:
+        yield
+    except BaseException:
+        if db.in_transaction:  # a full disk, for one, has undone it all
+            db.execute("ROLLBACK TO step")
+        raise
+    finally:
+        if db.in_transaction:
+            db.execute("RELEASE step")
 
 
 def scalar(db: Db, sql: str, *parameters: object) -> Any:

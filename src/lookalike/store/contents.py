@@ -75,6 +75,16 @@ def digest_of(db: Db, content: int) -> bytes:
     return digest
 
 
+def digests(db: Db) -> dict[int, bytes]:
+    return dict(db.execute("SELECT id, digest FROM content"))
+
+
+def repeated_contents(db: Db) -> list[int]:
+    """The contents that more than one path holds."""
+    sql = "SELECT content FROM file WHERE content IS NOT NULL GROUP BY content HAVING count(*) > 1"
+    return [content for (content,) in db.execute(sql)]
+
+
 def has_size(db: Db, size: int) -> bool:
     return bool(scalar(db, "SELECT 1 FROM content WHERE size = ?", size))
 
@@ -131,9 +141,9 @@ def set_checked(db: Db, content: int, is_cut_off: bool) -> None:
 def self_contained_models(db: Db, scope: Scope) -> set[tuple[bytes, int, int, int]]:
     """The path, size, mtime and ctime of each glTF model that names no buffers."""
     sql = f"""SELECT path, size, mtime, ctime FROM file
-              WHERE content IN (SELECT id FROM content WHERE kind = 'mesh')
+              WHERE content IN (SELECT id FROM content WHERE kind = ?)
               AND substr(sidecars, 1, ?) = ? AND +{INSIDE}"""
-    return set(db.execute(sql, (len(NO_BUFFERS), NO_BUFFERS, *scope.bounds)))
+    return set(db.execute(sql, (Kind.MESH, len(NO_BUFFERS), NO_BUFFERS, *scope.bounds)))
 
 
 def kind_of(db: Db, content: int) -> Kind:

@@ -13,6 +13,7 @@ from typing import Any
 from lookalike.media.video.subtitles import Cue
 from lookalike.store import (
     apart,
+    backlog,
     columns,
     contents,
     files,
@@ -23,10 +24,11 @@ from lookalike.store import (
     videos,
 )
 from lookalike.store.catalogue import Db, scalar
+from lookalike.store.folders import Root, Scope
 
 Row = dict[str, Any]
 
-# Every table is in one of these. A new one must be copied here or in ingest/merge.py, or be left.
+# Every table is in one of these. A new one must be copied by a merge, or be derived.
 COPIED = {
     *("setting", "recipe", "root", "folder", "pending", "obstacle", "file", "cue", "apart"),
     *("content", "item", "thumbnail", "value", "extraction", "part", "cut", "unchecked"),
@@ -55,6 +57,30 @@ def update(db: Db, table: str, id_: int, row: Row, **changes: object) -> None:
     row = {name: value for name, value in (row | changes).items() if name != "id"}
     sql = f"UPDATE {table} SET {', '.join(f'{name} = ?' for name in row)} WHERE id = ?"
     db.execute(sql, [*row.values(), id_])
+
+
+def file_rows(other: Db, root: Root) -> Iterator[Row]:
+    return rows(other, "SELECT * FROM file WHERE root = ? ORDER BY path", root.id)
+
+
+def example_rows(other: Db) -> Iterator[Row]:
+    """The training examples of all concepts."""
+    return rows(other, "SELECT * FROM mark ORDER BY id")
+
+
+def backlog_rows(other: Db, root: Root) -> Iterator[tuple[str, Row]]:
+    """A root's pending files and obstacles, each with the name of its table."""
+    for table in backlog.TABLES:
+        for row in rows(other, f"SELECT * FROM {table} WHERE root = ?", root.id):
+            yield table, row
+
+
+def add_to_backlog(place: Scope, db: Db, entry: tuple[str, Row]) -> None:
+    """Copy one of `backlog_rows` into a scope, unless we have that file already."""
+    table, row = entry
+    path = place.prefix + row["path"]
+    if not files.at(db, place.root, path):
+        insert(db, table, row, root=place.root.id, path=path)
 
 
 @dataclass(frozen=True)
@@ -183,8 +209,8 @@ class Copier:
             conflicts += scalar(db, sql, ours, heading) != cell["text"]
         return conflicts
 
-    def mark(self, db: Db, row: Row) -> bool:
-        """Whether it disagrees with ours, which stands."""
+    def example(self, db: Db, row: Row) -> bool:
+        """Copy a training example, and say whether it disagrees with ours, which stands."""
         insert(db, "mark", row)
         sql = "SELECT id, wanted FROM mark WHERE concept = ? AND digest = ? AND position = ?"
         [(ours, wanted)] = db.execute(sql, (row["concept"], row["digest"], row["position"]))

@@ -9,6 +9,7 @@ from datetime import datetime
 from enum import IntEnum
 from typing import NamedTuple
 
+from lookalike.media.kinds import Kind
 from lookalike.media.metadata.record import SETTINGS, Metadata
 from lookalike.media.video.subtitles import Cue
 from lookalike.store import columns, tags, text_index, user_annotations
@@ -19,6 +20,7 @@ INT63 = 2**63 - 1  # some file systems report numbers that SQLite can't hold
 UNTRUSTED = -1  # a ctime that no scan gives
 NO_METADATA = Metadata()
 STAMP = "size, mtime, ctime, inode, device"
+_SCRAMBLED = "* 40503 % 65537"  # after an id, an order that spreads a sample
 
 
 class State(IntEnum):
@@ -85,6 +87,75 @@ def select(db: Db, where: str, *parameters: object) -> list[File]:
 
 def at(db: Db, root: Root, path: bytes) -> File | None:
     return next(iter(select(db, "root = ? AND path = ?", root.id, path)), None)
+
+
+def in_root(db: Db, root: Root) -> list[File]:
+    return select(db, "root = ?", root.id)
+
+
+def of_content(db: Db, content: int) -> list[File]:
+    return select(db, "content = ?", content)
+
+
+def of_kind(db: Db, kind: Kind) -> list[File]:
+    return select(db, "content IN (SELECT id FROM content WHERE kind = ?)", kind)
+
+
+def with_inode_and_mtime(db: Db, content: int, stamp: Stamp) -> list[File]:
+    """The files of a content that a rename could have given this stamp, on any device."""
+    return select(db, "content = ? AND inode = ? AND mtime = ?", content, stamp.inode, stamp.mtime)
+
+
+def gone_copies(db: Db, content: int, most: int) -> list[File]:
+    return select(db, "content = ? AND state = ? LIMIT ?", content, State.GONE, most)
+
+
+def refused_paths(db: Db, scope: Scope) -> set[bytes]:
+    """The paths of the files that have no content, as they could not be decoded."""
+    return {file.path for file in select(db, f"content IS NULL AND +{INSIDE}", *scope.bounds)}
+
+
+def absent_paths(db: Db, scope: Scope) -> set[bytes]:
+    """The paths of the files that are offline or gone."""
+    return {file.path for file in select(db, f"state > 0 AND +{INSIDE}", *scope.bounds)}
+
+
+def sample(db: Db, scope: Scope, most: int) -> list[File]:
+    """Files from all over a scope, readable ones first, and the same ones each time."""
+    order = f"content IS NULL, id {_SCRAMBLED}"
+    return select(db, f"{INSIDE} ORDER BY {order} LIMIT ?", *scope.bounds, most)
+
+
+def sample_of_stills(db: Db, most: int, *, located: bool) -> list[tuple[int, bytes, list[float]]]:
+    """The root, path and, if `located`, position of distinct stills: the same ones each time."""
+    sql = f"""SELECT root, path, latitude, longitude FROM file WHERE {SEARCHABLE}
+              AND (SELECT kind FROM content WHERE id = file.content) = ?
+              AND (latitude IS NOT NULL OR NOT ?)
+              GROUP BY content ORDER BY content {_SCRAMBLED} LIMIT ?"""
+    rows = db.execute(sql, (Kind.IMAGE, located, most))
+    return [(root, path, position if located else []) for root, path, *position in rows]
+
+
+def identities(db: Db, scope: Scope) -> Iterable[tuple[int, bytes, int, int, int]]:
+    """The id, path, device, inode and content of each searchable file in a scope."""
+    sql = f"SELECT id, path, device, inode, content FROM file WHERE {INSIDE} AND {SEARCHABLE}"
+    return db.execute(sql, scope.bounds)
+
+
+def has_identity(db: Db, identity: tuple[int, int]) -> bool:
+    """Whether the library has a name for the file with this inode and device."""
+    return bool(scalar(db, "SELECT 1 FROM file WHERE inode = ? AND device = ?", *identity))
+
+
+def any_readable(db: Db, root: Root) -> bool:
+    return bool(scalar(db, "SELECT 1 FROM file WHERE root = ? AND content", root.id))
+
+
+def delete_gone(db: Db, scope: Scope) -> list[File]:
+    """Delete a scope's files that are gone, and return them."""
+    gone = select(db, f"state > 0 AND state = ? AND +{INSIDE}", State.GONE, *scope.bounds)
+    db.executemany("DELETE FROM file WHERE id = ?", ((file.id,) for file in gone))
+    return gone
 
 
 def with_path(db: Db, path: bytes) -> list[int]:

@@ -109,8 +109,8 @@ def update_root(db: Db, root: Root) -> None:
     )
 
 
-def holds(db: Db, scope: Scope, table: str) -> bool:
-    return bool(scalar(db, f"SELECT 1 FROM {table} WHERE {INSIDE} LIMIT 1", *scope.bounds))
+def has_files(db: Db, scope: Scope) -> bool:
+    return bool(scalar(db, f"SELECT 1 FROM file WHERE {INSIDE} LIMIT 1", *scope.bounds))
 
 
 def transfer(db: Db, source: Scope, target: Scope) -> None:

@@ -6,6 +6,7 @@ import math
 from typing import NamedTuple
 
 from lookalike.features.peaks import Peaks
+from lookalike.media.kinds import Kind
 from lookalike.store import contents
 from lookalike.store.catalogue import Db
 
@@ -37,7 +38,7 @@ def of(db: Db, digest: bytes) -> list[Preview]:
 
 
 def keep(db: Db, digest: bytes, previews: list[Preview]) -> None:
-    if previews and previews[0].kind != "audio":
+    if previews and previews[0].kind != Kind.AUDIO:
         previews = previews[:: math.ceil(len(previews) / MOST_KEPT)]
     db.executemany(
         "INSERT OR IGNORE INTO preview VALUES (?, ?, ?, ?, ?, ?, ?)",

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from lookalike import features
+from lookalike.media.kinds import Kind
 from lookalike.media.video.subtitles import Cue
 from lookalike.store import contents
 from lookalike.store.catalogue import Db, scalar
@@ -68,7 +69,7 @@ def picture_features(db: Db, content: int) -> set[str]:
     """The names of those that were extracted from its pictures."""
     specs = contents.specs(db)
     marked = (features.parse(specs[recipe]) for recipe in contents.recipes_of(db, content))
-    return {feature.name for feature in marked if "video" in feature.kinds}
+    return {feature.name for feature in marked if Kind.VIDEO in feature.kinds}
 
 
 def save(db: Db, content: int, part: Part, recipes: Iterable[int], rough: bool) -> None:

@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from time import monotonic
+from typing import TypeVar
 
 from lookalike import system
 from lookalike.errors import LibraryError, UsageError, reason
@@ -21,13 +22,15 @@ from lookalike.ingest.maintenance import upkeep
 from lookalike.ingest.pipeline import TURN_SECONDS
 from lookalike.ingest.report import Merged
 from lookalike.progress import Progress, ProgressCallback
-from lookalike.store import contents, copying, files, folders, recipes
+from lookalike.store import backlog, contents, copying, counts, files, folders, recipes
 from lookalike.store import other as others
-from lookalike.store.catalogue import Catalogue, Db, remember, scalar, setting
-from lookalike.store.copying import Copier, Row, rows
-from lookalike.store.files import SEARCHABLE, Stamp, State
+from lookalike.store.catalogue import Catalogue, Db, remember, setting
+from lookalike.store.copying import Copier, Row
+from lookalike.store.files import Stamp, State
 from lookalike.store.folders import Choices, Root, Scope
 from lookalike.store.segments import Segments
+
+T = TypeVar("T")
 
 
 def merge(
@@ -36,7 +39,7 @@ def merge(
     given: Sequence[Path],
     tell: ProgressCallback,
 ) -> Merged:
-    counts: Counter[str] = Counter()
+    outcomes: Counter[str] = Counter()
     with ExitStack() as stack:  # all are opened first, so that a wrong name changes nothing
         opened = {folder: stack.enter_context(others.reading(folder)) for folder in given}
         if any(folder.samefile(catalogue.folder) for folder in opened):
@@ -47,20 +50,21 @@ def merge(
                 _join_settings(db, other)
                 _join_choices(db, other)
                 copier = Copier.begin(db, other)
-            _Merge(catalogue, copier, counts, tell, f"Merging {folder}").run()
+            _Merge(catalogue, copier, outcomes, tell, f"Merging {folder}").run()
     with catalogue.writing() as db:
         contents.delete_orphans(db)
         incomplete = _incomplete(db)
     upkeep.refresh_segments(catalogue, segments)
     catalogue.sync()
-    return Merged(counts["added"], counts["changed"], counts["known"], counts["clash"], incomplete)
+    added, changed, known, clashes = (outcomes[n] for n in ("added", "changed", "known", "clash"))
+    return Merged(added, changed, known, clashes, incomplete)
 
 
 @dataclass
 class _Merge:
     catalogue: Catalogue
     copier: Copier
-    counts: Counter[str]
+    outcomes: Counter[str]
     tell: ProgressCallback
     message: str
     done: int = 0
@@ -68,22 +72,19 @@ class _Merge:
 
     def run(self) -> None:
         other = self.copier.other
-        self.total = scalar(other, "SELECT count(*) FROM file")
+        self.total = counts.file_rows(other)
         for root in folders.roots(other):  # outer ones first
             mounted = disks.is_mounted(other, root)
             with self.catalogue.writing() as db:
                 place = _place(db, root, mounted)
-            for table in ("pending", "obstacle"):
-                found = rows(other, f"SELECT * FROM {table} WHERE root = ?", root.id)
-                self._each(found, partial(_copy_unread, table, place))
-            found = rows(other, "SELECT * FROM file WHERE root = ? ORDER BY path", root.id)
-            self._each(found, partial(self._file, place, mounted))
-        self._each(rows(other, "SELECT * FROM mark ORDER BY id"), self._mark)
+            self._each(copying.backlog_rows(other, root), partial(copying.add_to_backlog, place))
+            self._each(copying.file_rows(other, root), partial(self._file, place, mounted))
+        self._each(copying.example_rows(other), self._example)
         with self.catalogue.writing() as db:
-            self.counts["clash"] += self.copier.all_cards(db) + following.settle(db)
+            self.outcomes["clash"] += self.copier.all_cards(db) + following.settle(db)
 
-    def _each(self, found: Iterator[Row], copy: Callable[[Db, Row], None]) -> None:
-        """In short transactions, each of whole rows."""
+    def _each(self, found: Iterator[T], copy: Callable[[Db, T], None]) -> None:
+        """Copy rows in short transactions, so that other writers get their turn."""
         row = next(found, None)
         while row:
             with self.catalogue.writing() as db:
@@ -112,26 +113,19 @@ class _Merge:
             state = row["state"] if mounted else max(row["state"], State.OFFLINE)
             ours = {"root": place.root.id, "path": path, "content": content, "state": state}
             self.copier.file(db, row | ours, known.id if known else None)
-        pending = "FROM pending WHERE root = ? AND path = ?"
-        if not scalar(self.copier.other, f"SELECT 1 {pending}", row["root"], row["path"]) and (
-            later or content
-        ):
-            db.execute(f"DELETE {pending}", (place.root.id, path))
-        self.counts[change] += bool(theirs)
+        was_pending = backlog.is_pending(self.copier.other, row["root"], row["path"])
+        if not was_pending and (later or content):
+            backlog.remove_pending(db, place.root, path)
+        if theirs:
+            self.outcomes[change] += 1
 
-    def _mark(self, db: Db, row: Row) -> None:
-        self.counts["clash"] += self.copier.mark(db, row)
+    def _example(self, db: Db, row: Row) -> None:
+        self.outcomes["clash"] += self.copier.example(db, row)
 
 
 def _age(stamp: Stamp, content: int | None) -> tuple[int, int, bool]:
-    """Greater for the later sight of a path. Only ctime moves on when an old file is put back."""
+    """A key that orders the versions of a path. Only ctime grows if an old file is put back."""
     return stamp.ctime, stamp.mtime, content is not None
-
-
-def _copy_unread(table: str, place: Scope, db: Db, row: Row) -> None:
-    path = place.prefix + row["path"]
-    if not files.at(db, place.root, path):
-        copying.insert(db, table, row, root=place.root.id, path=path)
 
 
 def _place(db: Db, theirs: Root, mounted: bool) -> Scope:
@@ -178,7 +172,7 @@ def _join_choices(db: Db, other: Db) -> None:
     ours, theirs = folders.choices(db), folders.choices(other)
 
     def has_files(library: Db, folder: Path) -> bool:
-        return any(folders.holds(library, s, "file") for s in folders.scopes_in(library, folder))
+        return any(folders.has_files(library, s) for s in folders.scopes_in(library, folder))
 
     for folder in ours.keys() | theirs.keys():
         sides = [(db, ours.get(folder)), (other, theirs.get(folder))]
@@ -195,7 +189,7 @@ def _join_choices(db: Db, other: Db) -> None:
 
 
 def _copy_vocabularies(source: Path, target: Path) -> None:
-    """Each is named for its digest."""
+    """Copy the vocabularies that the target lacks. Each is named for its digest."""
     home = target / recipes.VOCABULARIES
     for file in (source / recipes.VOCABULARIES).glob("*.npz"):
         if (home / file.name).exists():
@@ -214,5 +208,4 @@ def _incomplete(db: Db) -> int:
     """Files that lack the latest recipe of a feature that the library indexes with."""
     latest = {name_of(spec): recipe for recipe, spec in contents.specs(db).items()}
     names = {name_of(spec) for spec in recipes.chosen(db)}
-    complete = " AND ".join(["1", *(contents.has(latest[n]) for n in names & latest.keys())])
-    return int(scalar(db, f"SELECT count(*) FROM file WHERE {SEARCHABLE} AND NOT ({complete})"))
+    return counts.files_lacking(db, [latest[name] for name in names & latest.keys()])

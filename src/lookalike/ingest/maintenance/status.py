@@ -11,10 +11,9 @@ from typing import Literal
 from lookalike.ingest import disks, exclusions
 from lookalike.ingest.report import Skipped
 from lookalike.models import gpu
-from lookalike.store import contents, folders
-from lookalike.store.catalogue import Catalogue, Db, scalar
-from lookalike.store.files import SEARCHABLE, State
-from lookalike.store.folders import INSIDE, Scope
+from lookalike.store import backlog, contents, counts, folders
+from lookalike.store.catalogue import Catalogue, Db
+from lookalike.store.folders import Scope
 
 FolderState = Literal["finished", "unfinished", "offline", "left out", "missing"]
 
@@ -45,28 +44,26 @@ class Status:
 def status(catalogue: Catalogue) -> Status:
     with catalogue.reading() as db:
         known = [folder for root in folders.roots(db) for folder in _folders(db, Scope(root))]
-        files = _searchable(db, "1", ())
-        having = {spec: _having(db, recipe, files) for recipe, spec in contents.specs(db).items()}
+        files = counts.searchable_files(db)
+        specs = contents.specs(db)
+        having = {specs[recipe]: counts.files_with_values(db, recipe, files) for recipe in specs}
         return Status(
             path=catalogue.folder,
             bytes=sum(map(_size, catalogue.folder.glob("lookalike.*"))),
             files=files,
-            items=scalar(db, "SELECT count(*) FROM item"),
-            pending=scalar(db, "SELECT count(*) FROM pending"),
+            items=counts.items(db),
+            pending=backlog.count_pending(db),
             features={spec: count for spec, count in having.items() if count},
             folders=known,
             skipped=skipped_in(db, folders.scopes(db, [])),
             damaged=damaged_in(db, folders.scopes(db, [])),
             device=gpu.device(),
-            rough=scalar(db, "SELECT count(*) FROM content WHERE rough"),
+            rough=counts.intra_only_videos(db),
         )
 
 
 def skipped_in(db: Db, scopes: Iterable[Scope]) -> list[Skipped]:
-    sql = f"""SELECT path, problem FROM file
-              WHERE content IS NULL AND state != {State.GONE:d} AND +{INSIDE}
-              UNION ALL SELECT path, reason FROM obstacle WHERE {INSIDE}"""
-    found = {s.root.join(path): why for s in scopes for path, why in db.execute(sql, s.bounds * 2)}
+    found = {s.root.join(path): why for s in scopes for path, why in backlog.skipped(db, s)}
     return [Skipped(*pair) for pair in sorted(found.items())]
 
 
@@ -79,14 +76,14 @@ def folder_state(db: Db, given: Path) -> FolderState:
     if any(exclusions.is_left_out(choices, path) for path in folders.spellings(given)):
         return "left out"
     if not disks.has_entries(folder):
-        known = any(folders.holds(db, scope, "file") for scope in folders.scopes(db, [given]))
+        known = any(folders.has_files(db, scope) for scope in folders.scopes(db, [given]))
         if known or not os.path.isdir(folder):
             return "offline" if known else "missing"
     root = disks.covering(db, folder)
-    if root is None or not root.listed or folders.holds(db, Scope.of(root, folder), "pending"):
+    if root is None or not root.listed or backlog.any_pending(db, Scope.of(root, folder)):
         return "unfinished"
     # A folder in a finished root may be newer than the scan.
-    seen = root.path == folder or folders.holds(db, Scope.of(root, folder), "file")
+    seen = root.path == folder or folders.has_files(db, Scope.of(root, folder))
     return "finished" if seen else "unfinished"
 
 
@@ -94,36 +91,13 @@ def _folders(db: Db, scope: Scope) -> list[Folder]:
     """A root, and any folders in it that are offline because they can't be read."""
 
     def describe(part: Scope, offline: bool) -> Folder:
-        waiting = scalar(db, f"SELECT count(*) FROM pending WHERE {INSIDE}", *part.bounds)
-        return Folder(part.path, _searchable(db, INSIDE, part.bounds), waiting, offline)
+        searchable = counts.searchable_files(db, part)
+        return Folder(part.path, searchable, backlog.count_pending(db, part), offline)
 
-    rows = db.execute("SELECT path FROM obstacle WHERE root = ?", (scope.root.id,)).fetchall()
-    inner = [describe(Scope(scope.root, p.rstrip(b"/") + b"/"), True) for (p,) in rows]
+    paths = backlog.obstacles(db, scope.root)
+    inner = [describe(Scope(scope.root, p.rstrip(b"/") + b"/"), True) for p in paths]
     whole = describe(scope, not disks.is_mounted(db, scope.root))
     return [whole, *(folder for folder in inner if folder.files)]
-
-
-def _searchable(db: Db, where: str, parameters: tuple[object, ...]) -> int:
-    """All, less the few that are not, so that only indexes are read."""
-    sql = f"""SELECT (SELECT count(*) FROM file WHERE {where}) - count(*) FROM (
-                  SELECT id FROM file WHERE content IS NULL AND +{where} UNION
-                  SELECT id FROM file WHERE state > 0 AND state = {State.GONE:d} AND +{where})"""
-    return int(scalar(db, sql, *parameters * 3))
-
-
-def _having(db: Db, recipe: int, files: int) -> int:
-    if not scalar(db, "SELECT 1 FROM value WHERE recipe = ?", recipe):
-        return 0
-    # Counting stills is what takes long, and they have a value from each of their features or none.
-    valued = "EXISTS (SELECT 1 FROM item JOIN value ON item = item.id AND recipe = ?1 WHERE {})"
-    having = valued.format("content = file.content")
-    if not contents.all_have(db, recipe):
-        return int(scalar(db, f"SELECT count(*) FROM file WHERE {SEARCHABLE} AND {having}", recipe))
-    sql = f"""SELECT count(*), count(*) FILTER (WHERE {having}) FROM file WHERE {SEARCHABLE} AND
-              content IN (SELECT id FROM content WHERE kind < 'image' OR kind > 'image')"""
-    others, counted = db.execute(sql, (recipe,)).fetchone()
-    still = valued.format("content = (SELECT min(id) FROM content WHERE kind = 'image')")
-    return int(counted + (files - others) * scalar(db, f"SELECT {still}", recipe))
 
 
 def _size(path: Path) -> int:

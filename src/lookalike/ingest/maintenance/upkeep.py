@@ -15,10 +15,10 @@ from lookalike import features, system
 from lookalike.errors import UsageError
 from lookalike.ingest import disks, following
 from lookalike.ingest.maintenance import forgetting
-from lookalike.store import contents, files, folders, text_index, user_annotations
-from lookalike.store.catalogue import Catalogue, DamageError, Db, scalar
-from lookalike.store.files import Stamp, State
-from lookalike.store.folders import INSIDE, Choices, Scope
+from lookalike.store import contents, counts, files, folders, text_index, user_annotations
+from lookalike.store.catalogue import Catalogue, Db
+from lookalike.store.files import Stamp
+from lookalike.store.folders import Choices, Scope
 from lookalike.store.segments import MOST_DEAD, Segments
 
 
@@ -32,17 +32,13 @@ def drop_gone(db: Db, scopes: Iterable[Scope], verdicts: following.EditVerdicts)
     """Delete the files that turned up nowhere else, and count them."""
     removed = set()
     for scope in scopes:
-        gone = files.select(db, f"state > 0 AND state = ? AND +{INSIDE}", State.GONE, *scope.bounds)
-        db.executemany("DELETE FROM file WHERE id = ?", ((file.id,) for file in gone))
-        removed |= {file.stamp.identity for file in gone if file.content}
+        removed |= {file.stamp.identity for file in files.delete_gone(db, scope) if file.content}
     following.settle(db, verdicts)
     contents.delete_orphans(db)
     for root in folders.roots(db):  # a folder that was moved leaves an empty root behind
-        in_use = scalar(db, "SELECT 1 FROM file WHERE root = ? AND content", root.id)
-        if not in_use and not os.path.isdir(root.path):
+        if not files.any_readable(db, root) and not os.path.isdir(root.path):
             folders.delete(db, Scope(root))
-    sql = "SELECT 1 FROM file WHERE inode = ? AND device = ?"
-    return sum(not scalar(db, sql, *identity) for identity in removed)
+    return sum(not files.has_identity(db, identity) for identity in removed)
 
 
 def refresh_segments(
@@ -60,22 +56,11 @@ def refresh_segments(
 
 
 def check(catalogue: Catalogue, segments: Segments) -> Checked:
-    if problems := _problems(catalogue):
+    if problems := catalogue.problems():
         return Checked(0, problems)
     with catalogue.writing() as db:
         text_index.tidy(db, "rebuild")
     return Checked(refresh_segments(catalogue, segments, most_dead=0, verify=True), [])
-
-
-def _problems(catalogue: Catalogue) -> list[str]:
-    try:
-        with catalogue.reading() as db:
-            return [text for (text,) in db.execute("PRAGMA integrity_check") if text != "ok"] + [
-                f"row {row} of {table} refers to a missing {parent}"
-                for table, row, parent, _ in db.execute("PRAGMA foreign_key_check")
-            ]
-    except DamageError as error:
-        return [str(error.__cause__)]
 
 
 def forget(catalogue: Catalogue, segments: Segments, folder: Path, only_offline: bool) -> int:
@@ -90,11 +75,11 @@ def forget(catalogue: Catalogue, segments: Segments, folder: Path, only_offline:
                 *(user_annotations.waiting_in(db, path) for path in folders.spellings(folder))
             )
         if not left and not any(
-            not s.prefix or os.path.isdir(folder) or folders.holds(db, s, "file") for s in scopes
+            not s.prefix or os.path.isdir(folder) or folders.has_files(db, s) for s in scopes
         ):
-            raise UsageError(f"The library has nothing {'offline ' * only_offline}in {folder}.")
-        sql = f"SELECT count(content) FROM file WHERE {INSIDE}"
-        count = sum(scalar(db, sql, *scope.bounds) for scope in scopes)
+            nothing = "nothing offline" if only_offline else "nothing"
+            raise UsageError(f"The library has {nothing} in {folder}.")
+        count = sum(counts.readable_files(db, scope) for scope in scopes)
         elsewhere = user_annotations.waiting(db) - left
         for scope in scopes:
             folders.delete(db, scope)
@@ -116,7 +101,7 @@ def forget(catalogue: Catalogue, segments: Segments, folder: Path, only_offline:
 
 def relink(db: Db, old: Path, new: Path) -> int:
     """Point what was in one folder to another, and count the files that are found there."""
-    scopes = [scope for scope in folders.scopes_in(db, old) if folders.holds(db, scope, "file")]
+    scopes = [scope for scope in folders.scopes_in(db, old) if folders.has_files(db, scope)]
     if not scopes:
         raise UsageError(f"The library has nothing in {old}. `lookalike status` lists its folders.")
     if not os.path.isdir(new):
@@ -138,7 +123,7 @@ def _move(db: Db, scope: Scope, to: Path) -> int:
     folders.update_root(db, root)
     disks.rehome(db, scope, Scope(root))
     found = 0
-    for file in files.select(db, "root = ?", root.id):
+    for file in files.in_root(db, root):
         with suppress(OSError):
             stamp = Stamp.of(root.join(file.path).stat())
             if stamp[:2] == file.stamp[:2] and file.stamp.ctime != files.UNTRUSTED:

@@ -20,9 +20,8 @@ from lookalike.indexes.points import MOST_WORDS
 from lookalike.ingest.workers import watchdog
 from lookalike.ingest.workers.pool import WorkerLostError
 from lookalike.progress import Progress, ProgressCallback
-from lookalike.store import folders, recipes
+from lookalike.store import files, folders, recipes
 from lookalike.store.catalogue import Catalogue, Db, remember
-from lookalike.store.files import SEARCHABLE
 
 MOST_PICTURES = 4000
 LEAST_WORDS, DESCRIPTORS_A_WORD = 256, 20
@@ -109,11 +108,8 @@ def _keypoints(db: Db, home: Path) -> Keypoints:
 
 def _sample(db: Db, places: str | None) -> Iterator[tuple[Path, Hashable]]:
     roots = {root.id: root for root in folders.roots(db)}
-    sql = f"""SELECT root, path, latitude, longitude FROM file WHERE {SEARCHABLE}
-              AND (SELECT kind FROM content WHERE id = file.content) = 'image'
-              {"AND latitude IS NOT NULL" * (places == "gps")}
-              GROUP BY content ORDER BY content * 40503 % 65537 LIMIT {MOST_PICTURES}"""
-    for root, relative, *position in db.execute(sql):
+    stills = files.sample_of_stills(db, MOST_PICTURES, located=places == "gps")
+    for root, relative, position in stills:
         path = roots[root].join(relative)
         yield path, tuple(x // PLACE_DEGREES for x in position) if places == "gps" else path.parent
 

@@ -23,6 +23,7 @@ from lookalike.ingest.workers.pool import CrashError, WorkerLostError
 from lookalike.media import kinds
 from lookalike.media.digests import digest_of_open
 from lookalike.media.formats import UNSUPPORTED
+from lookalike.media.kinds import Kind
 from lookalike.media.mesh.dependencies import may_have_buffers
 from lookalike.media.picture import Picture
 from lookalike.models import gpu
@@ -154,10 +155,10 @@ def _read(job: Job, file: io.BufferedReader, stamp: Stamp) -> Outcome:
     watchdog.beat(2 * stamp.size)
     if not job.features:
         return Read(stamp, digest_of_open(file, job.path), None)
-    if (kind := kinds.kind_of(file, job.path.name)) != "image":
+    if (kind := kinds.kind_of(file, job.path.name)) != Kind.IMAGE:
         # The stamp does not show whether a model's buffers change meanwhile.
         before = digest_of_open(file, job.path) if may_have_buffers(job.path.name) else None
-        content = _headers(file, job.path.name) if kind == "video" else _pieces(job, file, kind)
+        content = _headers(file, job.path.name) if kind == Kind.VIDEO else _pieces(job, file, kind)
         watchdog.beat(2 * stamp.size)
         digest = digest_of_open(file, job.path)
         return Read(stamp, digest, content) if before in (None, digest) else Blocked(CHANGED)
@@ -167,13 +168,15 @@ def _read(job: Job, file: io.BufferedReader, stamp: Stamp) -> Outcome:
     file.seek(0)
     source = io.BytesIO(file.read()) if stamp.size <= IN_MEMORY_BYTES else file
     digest = digest_of_open(source, job.path)
-    features = {recipe: f for recipe, f in job.features.items() if "image" in f.kinds}
+    features = {recipe: f for recipe, f in job.features.items() if Kind.IMAGE in f.kinds}
     resolution = resolution_for(features.values())
     with open_still(source, job.path.name) as still:
         if (memory := still.memory(resolution)) > job.memory:
             return NeedsMemory(memory)
         items = [item for page in still.pictures(resolution) for item in describe([page], features)]
-        return Read(stamp, digest, Content("image", still.metadata(), items, damaged=still.damaged))
+        return Read(
+            stamp, digest, Content(Kind.IMAGE, still.metadata(), items, damaged=still.damaged)
+        )
 
 
 def _pieces(job: Job, file: BinaryIO, kind: str) -> Content:
@@ -189,7 +192,12 @@ def _headers(file: BinaryIO, name: str) -> Content:
     with open_video(file, name) as video:
         seconds = video.seekable_seconds()
         return Content(
-            "video", video.metadata(), (), video.duration or seconds or None, seconds, video.cues()
+            Kind.VIDEO,
+            video.metadata(),
+            (),
+            video.duration or seconds or None,
+            seconds,
+            video.cues(),
         )
 
 
@@ -199,8 +207,8 @@ def _part(job: PartJob, file: BinaryIO) -> Part:
     from lookalike.media.video.videos import open_video
 
     if job.span == SOUND_TRACK:
-        reading = kinds.read("audio", file, job.path)
-        items = list(pieces.items_of(reading, "audio", job.features))
+        reading = kinds.read(Kind.AUDIO, file, job.path)
+        items = list(pieces.items_of(reading, Kind.AUDIO, job.features))
         return Part(job.span, items, damaged=reading.damaged)
     with open_video(file, job.path.name) as video:
         part = read_part(video, job.span, job.features, job.quick)
