@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from lookalike.media.kinds import PICTURES, Kind
+from lookalike.features.base import MetricFeature
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -27,7 +29,7 @@ BEST_DISTANCES = {"mean": "mahalanobis", "bow": "hellinger"}  # else the angle
 
 
 @dataclass(frozen=True)
-class Aggregate(Feature):
+class Aggregate(MetricFeature):
     method: str = "vlat"
     # The rest only affect searches.
     distance: str = ""  # else the one that suits the method
@@ -37,7 +39,7 @@ class Aggregate(Feature):
     diffusion: bool = False
 
     name: ClassVar[str] = "aggregate"
-    kinds: ClassVar[tuple[str, ...]] = ("image", "video")
+    kinds: ClassVar[tuple[str, ...]] = PICTURES
     resolution: ClassVar[Resolution] = POINTS.resolution
     layout: ClassVar[VectorLayout] = VectorLayout(in_place=False)
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from lookalike.media.kinds import PICTURES, Kind
+from lookalike.features.base import VectorFeature
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -24,11 +26,12 @@ PRIOR_SHARE = 0.25  # so that in a library of nothing but dogs, dogs are still a
 
 
 @dataclass(frozen=True)
-class Appearance(Feature):
+class Appearance(VectorFeature):
     model: str = ""  # a hub name or a folder; else the default
 
     name: ClassVar[str] = "appearance"
-    kinds: ClassVar[tuple[str, ...]] = ("image", "video")
+    sketch_weight: ClassVar[float] = 0.5  # it knows what is drawn, but not the lines
+    kinds: ClassVar[tuple[str, ...]] = PICTURES
     layout: ClassVar[VectorLayout] = VectorLayout()
 
     def prepare(self, notify: Callable[[str], None] | None) -> None:

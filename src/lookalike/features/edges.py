@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from lookalike.media.kinds import PICTURES, Kind
+from lookalike.features.base import MetricFeature
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,7 +25,7 @@ SHORTLIST = 300  # rows that are matched elastically with a drawing
 
 
 @dataclass(frozen=True)
-class Edges(Feature):
+class Edges(MetricFeature):
     method: str = "orientations"
     grid: str = "8x8"  # columns by rows of blocks, or of a thumbnail's pixels
     bins: int = 9  # of orientation
@@ -37,7 +39,7 @@ class Edges(Feature):
     diffusion: bool = False
 
     name: ClassVar[str] = "edges"
-    kinds: ClassVar[tuple[str, ...]] = ("image", "video")
+    kinds: ClassVar[tuple[str, ...]] = PICTURES
     resolution: ClassVar[Resolution] = Resolution(long=LONG_SIDE)
     layout: ClassVar[VectorLayout] = VectorLayout(in_place=False)
 

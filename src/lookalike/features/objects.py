@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from lookalike.media.kinds import PICTURES, Kind
 import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -33,7 +34,9 @@ class Objects(Feature):
     side: int = SIDE
 
     name: ClassVar[str] = "objects"
-    kinds: ClassVar[tuple[str, ...]] = ("image", "video")
+    scorer: ClassVar[str] = "scene.SceneScorer"
+    answers: ClassVar[tuple[str, ...]] = ("text", "like")
+    kinds: ClassVar[tuple[str, ...]] = PICTURES
     layout: ClassVar[SetLayout] = SetLayout(OBJECT)
 
     def __post_init__(self) -> None:

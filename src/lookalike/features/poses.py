@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from lookalike.media.kinds import PICTURES, Kind
+from lookalike.features.base import MetricFeature
 import zlib
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
@@ -41,11 +43,13 @@ BLOCK = 2048  # windows compared at once
 
 
 @dataclass(frozen=True)
-class Poses(Feature):
+class Poses(MetricFeature):
     weight: float = 1.0
 
     name: ClassVar[str] = "poses"
-    kinds: ClassVar[tuple[str, ...]] = ("mocap",)
+    scorer: ClassVar[str] = "poses.PosesScorer"
+    answers: ClassVar[tuple[str, ...]] = ("like",)
+    kinds: ClassVar[tuple[str, ...]] = (Kind.MOCAP,)
     layout: ClassVar[VectorLayout] = VectorLayout(in_place=False)
     resolution: ClassVar[Resolution] = Resolution()
     recipe: ClassVar[str] = "poses/1"

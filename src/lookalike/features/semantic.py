@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from lookalike.media.kinds import PICTURES, Kind
+from lookalike.features.base import TextFeature
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -34,11 +36,12 @@ PRIOR_SHARE = 0.25  # so that in a library of nothing but dogs, dogs are still a
 
 
 @dataclass(frozen=True)
-class Semantic(Feature):
+class Semantic(TextFeature):
     model: str = ""  # a hub name or a folder; else LOOKALIKE_MODEL, else the default
 
     name: ClassVar[str] = "semantic"
-    kinds: ClassVar[tuple[str, ...]] = ("image", "video", "mesh")
+    sketch_weight: ClassVar[float] = 0.5  # it knows what is drawn, but not the lines
+    kinds: ClassVar[tuple[str, ...]] = (Kind.IMAGE, Kind.VIDEO, Kind.MESH)
     layout: ClassVar[VectorLayout] = VectorLayout()
 
     def prepare(self, notify: Callable[[str], None] | None) -> None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from lookalike.media.kinds import PICTURES, Kind
+from lookalike.features.base import MetricFeature
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
@@ -22,7 +24,7 @@ METHODS = ("mfcc", "tonality", "modulation", "pulse", "dynamics")
 
 
 @dataclass(frozen=True)
-class Sound(Feature):
+class Sound(MetricFeature):
     method: str = "+".join(METHODS)
     # The rest only affect searches.
     distance: str = "angle"
@@ -31,7 +33,7 @@ class Sound(Feature):
     diffusion: bool = False
 
     name: ClassVar[str] = "sound"
-    kinds: ClassVar[tuple[str, ...]] = ("audio",)
+    kinds: ClassVar[tuple[str, ...]] = (Kind.AUDIO,)
     layout: ClassVar[VectorLayout] = VectorLayout(in_place=False)
     resolution: ClassVar[Resolution] = Resolution()
 

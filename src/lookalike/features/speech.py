@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from lookalike.media.kinds import PICTURES, Kind
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -29,7 +30,7 @@ class Speech(Feature):
     language: str = ""  # a code such as de; else it is detected
 
     name: ClassVar[str] = "speech"
-    kinds: ClassVar[tuple[str, ...]] = ("audio",)
+    kinds: ClassVar[tuple[str, ...]] = (Kind.AUDIO,)
     layout: ClassVar[TranscriptLayout] = TranscriptLayout()
     resolution: ClassVar[Resolution] = Resolution()
 
