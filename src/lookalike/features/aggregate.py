@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from lookalike.media.kinds import PICTURES, Kind
-from lookalike.features.base import MetricFeature
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -29,7 +27,7 @@ BEST_DISTANCES = {"mean": "mahalanobis", "bow": "hellinger"}  # else the angle
 
 
 @dataclass(frozen=True)
-class Aggregate(MetricFeature):
+class Aggregate(Feature):
     method: str = "vlat"
     # The rest only affect searches.
     distance: str = ""  # else the one that suits the method
@@ -39,7 +37,7 @@ class Aggregate(MetricFeature):
     diffusion: bool = False
 
     name: ClassVar[str] = "aggregate"
-    kinds: ClassVar[tuple[str, ...]] = PICTURES
+    kinds: ClassVar[tuple[str, ...]] = ("image", "video")
     resolution: ClassVar[Resolution] = POINTS.resolution
     layout: ClassVar[VectorLayout] = VectorLayout(in_place=False)
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from lookalike.media.kinds import PICTURES, Kind
-from lookalike.features.base import MetricFeature
 import math
 import re
 from collections.abc import Sequence
@@ -49,7 +47,7 @@ MOST_MATRIX_BINS = 512  # in one block, for the distances that factor a matrix o
 
 
 @dataclass(frozen=True)
-class Color(MetricFeature):
+class Color(Feature):
     """An empty setting means the usual one for the method, or for the space."""
 
     method: str = "histogram"
@@ -71,9 +69,7 @@ class Color(MetricFeature):
     diffusion: bool = True
 
     name: ClassVar[str] = "color"
-    scorer: ClassVar[str] = "descriptor.ColorScorer"
-    answers: ClassVar[tuple[str, ...]] = ("like", "sketch", "palette")
-    kinds: ClassVar[tuple[str, ...]] = PICTURES
+    kinds: ClassVar[tuple[str, ...]] = ("image", "video")
     resolution: ClassVar[Resolution] = Resolution(short=SIDE)
     layout: ClassVar[VectorLayout] = VectorLayout(in_place=False)
 

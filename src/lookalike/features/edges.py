@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from lookalike.media.kinds import PICTURES, Kind
-from lookalike.features.base import MetricFeature
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -25,7 +23,7 @@ SHORTLIST = 300  # rows that are matched elastically with a drawing
 
 
 @dataclass(frozen=True)
-class Edges(MetricFeature):
+class Edges(Feature):
     method: str = "orientations"
     grid: str = "8x8"  # columns by rows of blocks, or of a thumbnail's pixels
     bins: int = 9  # of orientation
@@ -39,7 +37,7 @@ class Edges(MetricFeature):
     diffusion: bool = False
 
     name: ClassVar[str] = "edges"
-    kinds: ClassVar[tuple[str, ...]] = PICTURES
+    kinds: ClassVar[tuple[str, ...]] = ("image", "video")
     resolution: ClassVar[Resolution] = Resolution(long=LONG_SIDE)
     layout: ClassVar[VectorLayout] = VectorLayout(in_place=False)
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from lookalike.media.kinds import PICTURES, Kind
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
@@ -24,7 +23,7 @@ class Fingerprint(Feature):
     """A key frame's value holds the samples of the stretch that it stands for."""
 
     name: ClassVar[str] = "fingerprint"
-    kinds: ClassVar[tuple[str, ...]] = PICTURES
+    kinds: ClassVar[tuple[str, ...]] = ("image", "video")
     recipe: ClassVar[str] = "fingerprint/1"
     resolution: ClassVar[Resolution] = Resolution(long=max(GLIMPSE))
     layout: ClassVar[SequenceLayout] = SequenceLayout()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from lookalike.media.kinds import PICTURES, Kind
 import functools
 import pkgutil
 from bisect import bisect
@@ -54,9 +53,7 @@ class Keypoints(Feature):
     thorough: bool = True  # mirror, tilt and rescale the query where that may pay
 
     name: ClassVar[str] = "keypoints"
-    scorer: ClassVar[str] = "keypoints.KeypointsScorer"
-    answers: ClassVar[tuple[str, ...]] = ("like",)
-    kinds: ClassVar[tuple[str, ...]] = PICTURES
+    kinds: ClassVar[tuple[str, ...]] = ("image", "video")
     layout: ClassVar[PointLayout] = PointLayout()
 
     def __post_init__(self) -> None:
@@ -155,8 +152,6 @@ class Tiles(Keypoints):
     """What `--detail high` adds: the points of overlapping tiles of a larger picture."""
 
     name: ClassVar[str] = "tiles"
-    scorer: ClassVar[str] = ""  # its points are searched along with those of keypoints
-    answers: ClassVar[tuple[str, ...]] = ()
 
     @property
     def resolution(self) -> Resolution:

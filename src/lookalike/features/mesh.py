@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from lookalike.media.kinds import PICTURES, Kind
-from lookalike.features.base import MetricFeature
 import math
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
@@ -32,14 +30,14 @@ SHORTLIST = 300  # models whose views are matched one by one
 
 
 @dataclass(frozen=True)
-class Mesh(MetricFeature):
+class Mesh(Feature):
     method: str = "spectrum+distributions+views"  # several are joined by "+"
     # The rest only affect searches.
     weight: float = 1.0
     diffusion: bool = True
 
     name: ClassVar[str] = "mesh"
-    kinds: ClassVar[tuple[str, ...]] = (Kind.MESH,)
+    kinds: ClassVar[tuple[str, ...]] = ("mesh",)
     resolution: ClassVar[Resolution] = Resolution()
     layout: ClassVar[VectorLayout] = VectorLayout(in_place=False)
 

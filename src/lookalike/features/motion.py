@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from lookalike.media.kinds import PICTURES, Kind
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
@@ -21,9 +20,7 @@ ALIKE = 1.5  # distance at which two motions are only just a good match
 @dataclass(frozen=True)
 class Motion(Feature):
     name: ClassVar[str] = "motion"
-    scorer: ClassVar[str] = "motion.MotionScorer"
-    answers: ClassVar[tuple[str, ...]] = ("like",)
-    kinds: ClassVar[tuple[str, ...]] = (Kind.VIDEO,)
+    kinds: ClassVar[tuple[str, ...]] = ("video",)
     recipe: ClassVar[str] = "motion/1"
     resolution: ClassVar[Resolution] = Resolution()
     layout: ClassVar[VectorLayout] = VectorLayout(in_place=False)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from lookalike.media.kinds import PICTURES, Kind
 import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -34,9 +33,7 @@ class Objects(Feature):
     side: int = SIDE
 
     name: ClassVar[str] = "objects"
-    scorer: ClassVar[str] = "scene.SceneScorer"
-    answers: ClassVar[tuple[str, ...]] = ("text", "like")
-    kinds: ClassVar[tuple[str, ...]] = PICTURES
+    kinds: ClassVar[tuple[str, ...]] = ("image", "video")
     layout: ClassVar[SetLayout] = SetLayout(OBJECT)
 
     def __post_init__(self) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from lookalike.media.kinds import PICTURES, Kind
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
@@ -25,7 +24,7 @@ class Peaks(Feature):
     """Each peak of a recording is in the value of just one window."""
 
     name: ClassVar[str] = "peaks"
-    kinds: ClassVar[tuple[str, ...]] = (Kind.AUDIO,)
+    kinds: ClassVar[tuple[str, ...]] = ("audio",)
     recipe: ClassVar[str] = "peaks/1"
     resolution: ClassVar[Resolution] = Resolution()
     layout: ClassVar[PeakLayout] = PeakLayout()

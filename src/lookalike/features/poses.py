@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from lookalike.media.kinds import PICTURES, Kind
-from lookalike.features.base import MetricFeature
 import zlib
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
@@ -43,13 +41,11 @@ BLOCK = 2048  # windows compared at once
 
 
 @dataclass(frozen=True)
-class Poses(MetricFeature):
+class Poses(Feature):
     weight: float = 1.0
 
     name: ClassVar[str] = "poses"
-    scorer: ClassVar[str] = "poses.PosesScorer"
-    answers: ClassVar[tuple[str, ...]] = ("like",)
-    kinds: ClassVar[tuple[str, ...]] = (Kind.MOCAP,)
+    kinds: ClassVar[tuple[str, ...]] = ("mocap",)
     layout: ClassVar[VectorLayout] = VectorLayout(in_place=False)
     resolution: ClassVar[Resolution] = Resolution()
     recipe: ClassVar[str] = "poses/1"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from lookalike.media.kinds import PICTURES, Kind
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
@@ -38,9 +37,7 @@ TEXTURE_EDGE, PLACE_EDGE, SHAPE_EDGE = 3.0, 0.5, 0.4
 @dataclass(frozen=True)
 class Regions(Feature):
     name: ClassVar[str] = "regions"
-    scorer: ClassVar[str] = "scene.SceneScorer"
-    answers: ClassVar[tuple[str, ...]] = ("text", "like")
-    kinds: ClassVar[tuple[str, ...]] = PICTURES
+    kinds: ClassVar[tuple[str, ...]] = ("image", "video")
     recipe: ClassVar[str] = "regions/1"
     resolution: ClassVar[Resolution] = Resolution(long=SIDE)
     layout: ClassVar[SetLayout] = SetLayout(REGION)

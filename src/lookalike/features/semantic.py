@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from lookalike.media.kinds import PICTURES, Kind
-from lookalike.features.base import TextFeature
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -36,12 +34,11 @@ PRIOR_SHARE = 0.25  # so that in a library of nothing but dogs, dogs are still a
 
 
 @dataclass(frozen=True)
-class Semantic(TextFeature):
+class Semantic(Feature):
     model: str = ""  # a hub name or a folder; else LOOKALIKE_MODEL, else the default
 
     name: ClassVar[str] = "semantic"
-    sketch_weight: ClassVar[float] = 0.5  # it knows what is drawn, but not the lines
-    kinds: ClassVar[tuple[str, ...]] = (Kind.IMAGE, Kind.VIDEO, Kind.MESH)
+    kinds: ClassVar[tuple[str, ...]] = ("image", "video", "mesh")
     layout: ClassVar[VectorLayout] = VectorLayout()
 
     def prepare(self, notify: Callable[[str], None] | None) -> None:

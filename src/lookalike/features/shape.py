@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from lookalike.media.kinds import PICTURES, Kind
-from lookalike.features.base import MetricFeature
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
@@ -31,7 +29,7 @@ METHODS: dict[str, tuple[str, Sequence[str]]] = {
 
 
 @dataclass(frozen=True)
-class Shape(MetricFeature):
+class Shape(Feature):
     method: str = "contour"
     compact: bool = False  # quantise art or css as MPEG-7 does
     connectivity: int = 8  # of chain
@@ -42,8 +40,7 @@ class Shape(MetricFeature):
     diffusion: bool = True
 
     name: ClassVar[str] = "shape"
-    sketch_weight: ClassVar[float] = 0.3  # it knows the outline, but not the lines inside
-    kinds: ClassVar[tuple[str, ...]] = PICTURES
+    kinds: ClassVar[tuple[str, ...]] = ("image", "video")
     resolution: ClassVar[Resolution] = Resolution(long=SIDE)
     layout: ClassVar[VectorLayout] = VectorLayout(in_place=False)
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from lookalike.media.kinds import PICTURES, Kind
-from lookalike.features.base import MetricFeature
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
@@ -24,7 +22,7 @@ METHODS = ("mfcc", "tonality", "modulation", "pulse", "dynamics")
 
 
 @dataclass(frozen=True)
-class Sound(MetricFeature):
+class Sound(Feature):
     method: str = "+".join(METHODS)
     # The rest only affect searches.
     distance: str = "angle"
@@ -33,7 +31,7 @@ class Sound(MetricFeature):
     diffusion: bool = False
 
     name: ClassVar[str] = "sound"
-    kinds: ClassVar[tuple[str, ...]] = (Kind.AUDIO,)
+    kinds: ClassVar[tuple[str, ...]] = ("audio",)
     layout: ClassVar[VectorLayout] = VectorLayout(in_place=False)
     resolution: ClassVar[Resolution] = Resolution()
 

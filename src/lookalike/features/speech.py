@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from lookalike.media.kinds import PICTURES, Kind
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -30,7 +29,7 @@ class Speech(Feature):
     language: str = ""  # a code such as de; else it is detected
 
     name: ClassVar[str] = "speech"
-    kinds: ClassVar[tuple[str, ...]] = (Kind.AUDIO,)
+    kinds: ClassVar[tuple[str, ...]] = ("audio",)
     layout: ClassVar[TranscriptLayout] = TranscriptLayout()
     resolution: ClassVar[Resolution] = Resolution()
 

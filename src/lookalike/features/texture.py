@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from lookalike.media.kinds import PICTURES, Kind
-from lookalike.features.base import MetricFeature
 import functools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -25,7 +23,7 @@ METHODS = (*PATTERNS, *SPECTRA, "cooccurrence")
 
 
 @dataclass(frozen=True)
-class Texture(MetricFeature):
+class Texture(Feature):
     method: str = "lbp+clbp+oriented+fourier"  # several are joined by "+"
     octaves: int = 3  # of detail, from the finest
     directions: int = 8  # of the spectral methods
@@ -38,7 +36,7 @@ class Texture(MetricFeature):
     diffusion: bool = True
 
     name: ClassVar[str] = "texture"
-    kinds: ClassVar[tuple[str, ...]] = PICTURES
+    kinds: ClassVar[tuple[str, ...]] = ("image", "video")
     layout: ClassVar[VectorLayout] = VectorLayout(in_place=False)
 
     def __post_init__(self) -> None:

@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-from lookalike.media.kinds import Kind
-from typing import cast
-from lookalike.features.base import Vectorial, with_vectors
 import io
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -18,7 +15,8 @@ from lookalike.matching import ridge
 from lookalike.media.digests import content_digest
 from lookalike.media.kinds import PICTURES
 from lookalike.media.picture import THUMBNAIL, Picture, thumbnail
-from lookalike.search.early_fusion import joint
+from lookalike.search.compatibility import FEATURE_OF
+from lookalike.search.early_fusion import Plain, joint
 from lookalike.search.examples import Example
 from lookalike.search.hits import Hit
 from lookalike.search.rankings import Ranking, chance
@@ -59,9 +57,9 @@ class Trained:
 
 @dataclass(frozen=True)
 class _Space:
-    features: Sequence[Vectorial]
+    features: Sequence[Plain]
     items: Ids
-    place: Callable[[Callable[[Vectorial], Sequence[Array]]], Floats]
+    place: Callable[[Callable[[Plain], Sequence[Array]]], Floats]
     take: Callable[[Ids], Floats]
     dot: Callable[[Floats], Floats]
 
@@ -70,8 +68,8 @@ def mark(searcher: Searcher, example: Example, wanted: bool) -> Mark:
     db, item, kind = searcher.db, example.item(searcher.db), example.kind(searcher.db)
     values = dict(_values(searcher, example))
     if not values and kind not in PICTURES:
-        raise searcher.lacking(Kind(kind).traits.feature)
-    timed = Kind(kind).traits.is_windowed and example.at is None
+        raise searcher.lacking(FEATURE_OF[kind])
+    timed = kind in ("audio", "mocap") and example.at is None
     if item:
         sql = """SELECT digest, position FROM item JOIN content ON content.id = item.content
                  WHERE item.id = ?"""
@@ -101,7 +99,7 @@ def _values(searcher: Searcher, example: Example) -> Iterator[tuple[int, bytes]]
         if kind in feature.kinds and (needs_all or contents.value(db, item, recipe)):
             each = np.array(example.values(db, feature, recipe), np.float32)
             few = each[:: len(each) // WINDOWS + 1]
-            kept = each.mean(axis=0) if Kind.IMAGE in feature.kinds else few
+            kept = each.mean(axis=0) if "image" in feature.kinds else few
             yield recipe, kept.astype(feature.layout.dtype).tobytes()
 
 
@@ -152,22 +150,22 @@ def _train(searcher: Searcher, name: str, taught: Sequence[Mark]) -> Trained:
     return Trained(items, margins, recipes, *(figures or [(None, None)])[0])
 
 
-def _usable(searcher: Searcher) -> list[Vectorial]:
-    features = with_vectors(searcher.usual())
+def _usable(searcher: Searcher) -> list[Plain]:
+    features = [f for f in searcher.usual() if isinstance(f, MetricFeature | VectorFeature)]
     if not features and not searcher.is_empty:
         raise searcher.lacking("semantic")
-    return sorted(features, key=lambda feature: "text" not in feature.answers)
+    return sorted(features, key=lambda feature: not isinstance(feature, TextFeature))
 
 
 def _spaces(searcher: Searcher, has_news: Callable[[Ids], bool]) -> Iterator[_Space]:
     """Each embedding, then the descriptors of each kind of media fused."""
-    by_kinds: dict[tuple[str, ...], list[Vectorial]] = {}
+    by_kinds: dict[tuple[str, ...], list[Plain]] = {}
     for feature in _usable(searcher):
         vectors = searcher.vectors(feature)
         if not has_news(vectors.items):
             continue
-        if feature.is_embedding:
-            yield _embedding(cast(VectorFeature, feature), vectors)
+        if isinstance(feature, VectorFeature):
+            yield _embedding(feature, vectors)
         else:
             by_kinds.setdefault(feature.kinds, []).append(feature)
     for features in by_kinds.values():
@@ -191,9 +189,9 @@ def _placed(searcher: Searcher, space: _Space, taught: Mark) -> Iterator[Floats]
     kept = {f: taught.values.get(searcher.recipe(f)) for f in space.features}
     specs = contents.specs(searcher.db)
     had = [searcher.choose([specs[recipe]])[0] for recipe in taught.values]
-    pictured = all(Kind.IMAGE in feature.kinds for feature in (*had, *space.features))
+    pictured = all("image" in feature.kinds for feature in (*had, *space.features))
 
-    def rows(feature: Vectorial) -> list[Array]:
+    def rows(feature: Plain) -> list[Array]:
         data = kept[feature] or _extracted(feature, taught.thumbnail)
         width = searcher.vectors(feature).take(np.arange(1)).shape[1]
         return list(np.frombuffer(data, feature.layout.dtype).reshape(-1, width))

@@ -1,13 +1,7 @@
-"""The examples in a query: files, parts of files, and vectors."""
+"""Files given as queries."""
 
 from __future__ import annotations
 
-from lookalike.media.kinds import Kind
-from dataclasses import field
-from typing import NoReturn, cast
-from lookalike.arrays import Ids
-from lookalike.features.imported import to_unit
-from lookalike.store import videos
 import io
 import os
 from collections.abc import Sequence
@@ -60,18 +54,17 @@ class Example(Selection):
 
         They come from the library if they can, so an indexed file needs no decoding, nor its disk.
         """
-        items, imported = self.items(db), feature.is_imported
+        items, imported = self.items(db), isinstance(feature, Imported)
         if imported and not items and self.box is None:
             items = imports.items_in(db, self.content(db), self.page, self.at)
-        if feature.kinds[0] == Kind.AUDIO and self.kind(db, heard=True) == Kind.VIDEO:
+        if feature.kinds[0] == "audio" and self.kind(db, heard=True) == "video":
             items = self._sound_track(db)
         stored = (contents.value(db, item, recipe) for item in items)
         if found := [np.frombuffer(data, feature.layout.dtype) for data in stored if data]:
             return found
         if imported:
-            subject = self.path if self.box is None else f"A box in {self.path}"
             raise UsageError(
-                f"{subject} has no {feature.name} vector. "
+                f"{'A box in ' * (self.box is not None)}{self.path} has no {feature.name} vector. "
                 "An example must be in the library, with a vector imported for it."
             )
         return self.extracted(feature)
@@ -87,7 +80,7 @@ class Example(Selection):
             return (
                 [] if kind in kinds.PICTURES else contents.stretches_of(db, content, self.at)[-1:]
             )
-        return contents.items_of(db, content)[: 1 if kind == Kind.IMAGE else None]
+        return contents.items_of(db, content)[: 1 if kind == "image" else None]
 
     def _sound_track(self, db: Db) -> list[int]:
         """A video's windows of sound: all, or the last to start by the time."""
@@ -102,9 +95,9 @@ class Example(Selection):
     def kind(self, db: Db, heard: bool = False) -> str:
         """A moment of a video is an image unless it is `heard`. A hit on its sound is audio."""
         kind = self.file_kind(db)
-        if kind == Kind.VIDEO and scalar(db, "SELECT until FROM item WHERE id = ?", self.found):
-            return Kind.AUDIO
-        return Kind.IMAGE if kind == Kind.VIDEO and self.at is not None and not heard else kind
+        if kind == "video" and scalar(db, "SELECT until FROM item WHERE id = ?", self.found):
+            return "audio"
+        return "image" if kind == "video" and self.at is not None and not heard else kind
 
     def file_kind(self, db: Db) -> str:
         content = self.content(db)
@@ -122,55 +115,6 @@ class Example(Selection):
             around = [root for root in folders.roots(db) if root.path in self.path.parents]
             rows = (files.at(db, r, os.fsencode(self.path.relative_to(r.path))) for r in around)
             return next((row.content for row in rows if row), None)
-
-
-@dataclass(frozen=True, eq=False)
-class VectorExample(Example):
-    """A vector as an example, such as the user's own model gives. It has no file or pixels."""
-
-    path: Path = Path("the vector")
-    vector: Array = field(kw_only=True)
-
-    def __post_init__(self) -> None:
-        vector = self.vector
-        if vector.ndim != 1 or vector.dtype.kind not in "biuf":
-            raise UsageError("A vector to search by is one row of real numbers.")
-        if not (vector.any() and np.isfinite(vector).all()):
-            raise UsageError("A vector to search by can't be all zeros, nor hold NaN or infinity.")
-        if (self.box, self.page, self.at) != (None, None, None):
-            raise UsageError("A vector has no boxes, pages or times.")
-
-    def values(self, db: Db, feature: Feature, recipe: int) -> list[Array]:
-        if not feature.is_imported:
-            self._open()
-        dimensions = cast(Imported, feature).imported
-        if len(self.vector) != dimensions:
-            raise UsageError(
-                f"The vectors of {feature.name} have {dimensions} numbers, "
-                f"and this has {len(self.vector)}."
-            )
-        return [to_unit(self.vector.astype(np.float64)).astype(np.float32)]
-
-    def content(self, db: Db) -> None:
-        return None
-
-    def file_kind(self, db: Db) -> str:
-        return Kind.IMAGE
-
-    def is_blank(self, db: Db) -> bool:
-        return False
-
-    def _open(self) -> NoReturn:
-        raise UsageError("A vector can only search an imported feature: name that one alone.")
-
-
-def items_of(db: Db, examples: Sequence[Example]) -> Ids:
-    """The items that some examples are. A hit on a key frame stands for all of its shot."""
-    found: list[int] = []
-    for example in examples:
-        own = example.items(db)
-        found += videos.items_in_shot(db, own[0]) if len(own) == 1 else own
-    return np.array(found, np.int64)
 
 
 def file_id(db: Db, path: Path) -> int:

@@ -8,14 +8,14 @@ import numpy as np
 
 from lookalike.errors import UsageError
 from lookalike.media.picture import Resolution
-from lookalike.search import compatibility, pages, query_parts, range_search, shortlist
+from lookalike.search import compatibility, pages, range_search, shortlist
 from lookalike.search.filters import labels
 from lookalike.search.filters.declarations import Filters, condition_of
 from lookalike.search.full_text import WORDS_SHARE, Wording, weighted
 from lookalike.search.hits import Hit, Hits
 from lookalike.search.query import Query
 from lookalike.search.rankings import Ranking
-from lookalike.search.scorers.base import Request
+from lookalike.search.scorers import poses
 from lookalike.search.searcher import Searcher
 from lookalike.store import recipes
 from lookalike.store.catalogue import Db
@@ -57,7 +57,7 @@ def search(searcher: Searcher, query: Query, filters: Filters, limit: int) -> Hi
         ranking.weights["words"] = WORDS_SHARE
         ranking.scores, ranking.parts["words"] = weighted(ranking.scores, ranking.items, weights)
     hits = _page(db, ranking, condition, limit)
-    hits.notice = query_parts.notice(Request(searcher, query, features))
+    hits.notice = poses.notice(searcher, features, query)
     return hits
 
 

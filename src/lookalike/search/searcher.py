@@ -55,7 +55,7 @@ class Searcher:
         if specs:
             held = [s for s in registry.with_companions(specs) if s in specs or s in stored]
             return [registry.parse(spec, stored) for spec in held]
-        return [feature for feature in stored.values() if not feature.is_absent]
+        return [feature for feature in stored.values() if not isinstance(feature, Absent)]
 
     def usual(self, also: Collection[str] = ()) -> list[Feature]:
         """What counts unasked, and those `also` named: our own features, or else plug-ins."""

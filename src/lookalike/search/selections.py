@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from lookalike.media.kinds import Kind
 import math
 import stat
 from collections import deque
@@ -51,7 +50,7 @@ class Selection:
         return {}
 
     def _extract(self, feature: Feature) -> list[Array]:
-        kind = Kind.AUDIO if feature.kinds[0] == Kind.AUDIO else self._file_kind
+        kind = "audio" if feature.kinds[0] == "audio" else self._file_kind
         if kind in kinds.PICTURES:
             return feature.extract(
                 self._clip if self.is_clip else [self.part(feature.resolution)[0]]
@@ -59,7 +58,7 @@ class Selection:
         pieces = self.pieces(kind)
         if pieces and (values := list(filter(len, values_of(feature, pieces)))):
             return values
-        lack = "is silent" if kind == Kind.AUDIO else f"has nothing that {feature.name} can describe"
+        lack = "is silent" if kind == "audio" else f"has nothing that {feature.name} can describe"
         when = "" if self.at is None else f" at {timecode.write(self.at)}"
         raise UsageError(f"{self.path} {lack}{when}.")
 
@@ -82,7 +81,7 @@ class Selection:
 
     @property
     def is_clip(self) -> bool:
-        return self.at is None and self._file_kind == Kind.VIDEO
+        return self.at is None and self._file_kind == "video"
 
     @cached_property
     def _file_kind(self) -> str:

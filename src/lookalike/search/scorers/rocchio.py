@@ -1,4 +1,4 @@
-"""Rocchio's relevance feedback and query expansion, in an embedding."""
+"""How like some examples each vector is, and how unlike others."""
 
 from __future__ import annotations
 
@@ -17,9 +17,7 @@ NEIGHBOURS = 8
 SURE_COSINE = 0.6  # from here up, neighbours have no say
 
 
-class Rocchio:
-    """`cosines` are those of each item with the liked examples, less the unliked ones."""
-
+class Likeness:
     def __init__(
         self,
         space: Centred,
