@@ -17,6 +17,11 @@ def as_paths(given: PathLike | Iterable[PathLike] | None, *, resolve: bool = Tru
     return [Path(absolute(os.path.expanduser(path))) for path in listed]
 
 
+def as_path(given: PathLike) -> Path:
+    """One path made absolute, with its links left as they are."""
+    return as_paths([given], resolve=False)[0]
+
+
 def printable(path: str | Path) -> str:
     """A path as valid Unicode, whatever its bytes are."""
     return str(path).encode(errors="backslashreplace").decode()

@@ -6,11 +6,12 @@ def hits(library):
 
 
 def passing(library, make):
-    """The stems of the files for which the SQL from `make(db)` holds."""
+    """The stems of the files that pass the condition `make(db)`."""
     with library._catalogue.reading() as db:
-        sql, parameters = make(db)
+        condition = make(db)
         rows = db.execute(
-            f"SELECT path FROM item JOIN file USING (content) WHERE {sql}", parameters
+            f"SELECT path FROM item JOIN file USING (content) WHERE {condition.sql}",
+            condition.parameters,
         )
         return {Path(path.decode()).stem for (path,) in rows}
 

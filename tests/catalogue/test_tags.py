@@ -9,7 +9,7 @@ import pytest
 from PIL import Image, ImageOps
 
 from lookalike import UsageError
-from lookalike.store import apart, tags
+from lookalike.store import apart, predicates, tags
 from tests.catalogue.looking import hits, passing, said, worded
 from tests.pictures import picture, write
 
@@ -33,7 +33,7 @@ def test_nesting_capitals_and_removal(library, photos):
     assert library.tag([a, b], "animal/dog") == 1
     library.tag([hit for hit in hits(library) if hit.path == c], ["animals", "animal-x"])
     assert library.tags() == {"Animal/Dog": 2, "animal-x": 1, "animals": 1, "café": 1}
-    assert passing(library, lambda _: tags.has("ANIMAL")) == {"a", "b"}
+    assert passing(library, lambda _: predicates.tagged("ANIMAL")) == {"a", "b"}
     assert worded(library, "dogs") == {"a.png", "b.png"}
     assert library.tag([a, c], "animal/dog", remove=True) == 1
     assert worded(library, "dogs") == {"b.png"}

@@ -4,7 +4,7 @@ from PIL.ExifTags import Base
 from lookalike import UsageError
 from lookalike.search.filters.dates import readings
 from lookalike.search.filters.numerals import numbers
-from lookalike.search.filters.where import clause
+from lookalike.search.filters.where import condition
 from tests.catalogue.looking import passing, worded
 from tests.conftest import InProcess
 from tests.media.samples import exif_block
@@ -68,7 +68,7 @@ def gallery(tmp_path_factory):
     ],
 )
 def test_conditions(gallery, where, expected):
-    assert passing(gallery, lambda db: clause(db, where)) == set(expected)
+    assert passing(gallery, lambda db: condition(db, where)) == set(expected)
 
 
 @pytest.mark.parametrize(
@@ -87,7 +87,7 @@ def test_conditions(gallery, where, expected):
 )
 def test_mistakes(gallery, where, message):
     with pytest.raises(UsageError, match=message):
-        passing(gallery, lambda db: clause(db, where))
+        passing(gallery, lambda db: condition(db, where))
 
 
 def test_settings_are_words(gallery):

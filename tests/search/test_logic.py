@@ -5,6 +5,7 @@ import pytest
 
 from lookalike import UsageError
 from lookalike.search.filters import logic
+from lookalike.store.conditions import Condition
 
 
 @pytest.mark.parametrize(
@@ -20,8 +21,10 @@ from lookalike.search.filters import logic
 def test_precedence_is_pythons(text):
     for values in product([0, 1], repeat=3):
         named = dict(zip("ABC", values, strict=True))
-        clause, parameters = logic.sql(logic.parse(text.upper()), lambda n, v=named: ("?", (v[n],)))
-        [[ours]] = sqlite3.connect(":memory:").execute(f"SELECT {clause}", parameters)
+        leaves = {name: Condition().also("?", value) for name, value in named.items()}
+        condition = logic.condition(logic.parse(text.upper()), leaves.get)
+        sql = f"SELECT {' AND '.join(condition.clauses)}"
+        [[ours]] = sqlite3.connect(":memory:").execute(sql, condition.parameters)
         assert bool(ours) == bool(eval(text, dict(zip("abc", values, strict=True))))
 
 

@@ -1,63 +1,72 @@
-"""Files or hits as rows of text: path, tags, imported columns, and the file's own facts."""
+"""Files or hits as rows of text: path, tags, imported columns, and the file's own metadata."""
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
+from typing import TextIO
 
 from lookalike.media.metadata.record import Metadata
-from lookalike.paths import printable
-from lookalike.search.filters.where import HEIGHT, WIDTH
+from lookalike.paths import PathLike, printable
 from lookalike.search.hits import Hit
-from lookalike.store import columns, files, folders, tags, user_annotations
-from lookalike.store.catalogue import Db
+from lookalike.store import columns, files, folders, listings, tags, user_annotations
+from lookalike.store.catalogue import Catalogue, Db
 from lookalike.store.columns import FACT_HEADINGS, HIT_HEADINGS, PATH, TAGS
+from lookalike.tables import tables
 
 GONE = " (gone)"  # after the path of a deleted file whose name another has taken
 
 
-def of_library(db: Db) -> Iterator[list[str]]:
-    """The header, then each file that can be searched or that the user has said something of."""
+def write(catalogue: Catalogue, to: PathLike | TextIO, hits: Sequence[Hit] | None) -> int:
+    """Write a table of the library's files, or of these hits, and count its rows."""
+    with catalogue.reading() as db:
+        rows = list(_of_library(db) if hits is None else _of_hits(db, hits))
+    if isinstance(to, str | os.PathLike):
+        tables.write_table(Path(to).expanduser(), rows)
+    else:
+        tables.write_csv(to, rows)
+    return len(rows) - 1
+
+
+def _of_library(db: Db) -> Iterator[list[str]]:
+    """The header, then each file that can be searched or that the user has annotated."""
     imported = list(columns.names(db))
     yield [PATH, TAGS, *imported, *FACT_HEADINGS]
-    first = "FROM item WHERE content = file.content ORDER BY position"
-    sql = f"""SELECT id, path, size, (SELECT {WIDTH} {first}), (SELECT {HEIGHT} {first}) FROM file
-              WHERE root = ? AND ({files.SEARCHABLE} OR id IN (SELECT file FROM card))
-              ORDER BY path"""
     paths = set()
     for root in folders.roots(db):
-        for file, path, size, *sides in db.execute(sql, (root.id,)):
-            said = _said(db, file, root.join(path), imported)
-            paths.add(said[0])
-            yield said + _facts(files.facts(db, file), sides, size)
-    for card, last in user_annotations.unclaimed(db):
-        name, cells = printable(last), columns.on(db, card)
+        for file, path, size, *sides in listings.files_by_path(db, root.id):
+            own = _annotations(db, file, root.join(path), imported)
+            paths.add(own[0])
+            yield own + _metadata(files.facts(db, file), sides, size)
+    for unclaimed, last in user_annotations.unclaimed(db):
+        name, cells = printable(last), columns.on(db, unclaimed)
         while name in paths:
             name += GONE
         paths.add(name)
-        said = [name, tags.joined(tags.on(db, card)), *(cells.get(c, "") for c in imported)]
-        yield said + [""] * len(FACT_HEADINGS)
+        own = [name, tags.joined(tags.on(db, unclaimed)), *(cells.get(c, "") for c in imported)]
+        yield own + [""] * len(FACT_HEADINGS)
 
 
-def of_hits(db: Db, hits: Sequence[Hit]) -> Iterator[list[str]]:
+def _of_hits(db: Db, hits: Sequence[Hit]) -> Iterator[list[str]]:
     imported = list(columns.names(db))
     yield [PATH, TAGS, *imported, *HIT_HEADINGS, *FACT_HEADINGS]
     for hit in hits:
         found = [_text(getattr(hit, name.partition(".")[2])) for name in HIT_HEADINGS]
-        said = _said(db, hit.file, hit.path, imported)
-        yield said + found + _facts(hit.metadata, hit.pixels or (None, None), hit.bytes)
+        own = _annotations(db, hit.file, hit.path, imported)
+        yield own + found + _metadata(hit.metadata, hit.pixels or (None, None), hit.bytes)
 
 
-def _said(db: Db, file: int, path: Path, imported: list[str]) -> list[str]:
+def _annotations(db: Db, file: int, path: Path, imported: list[str]) -> list[str]:
     cells = columns.of(db, file)
     return [printable(path), tags.joined(tags.of(db, file)), *(cells.get(c, "") for c in imported)]
 
 
-def _facts(metadata: Metadata, sides: Sequence[int | None], size: int) -> list[str]:
+def _metadata(metadata: Metadata, sides: Sequence[int | None], size: int) -> list[str]:
     latitude, longitude = metadata.place or (None, None)
-    facts = asdict(metadata) | {
+    fields = asdict(metadata) | {
         "latitude": latitude,
         "longitude": longitude,
         "keywords": "; ".join(metadata.keywords),
@@ -65,7 +74,7 @@ def _facts(metadata: Metadata, sides: Sequence[int | None], size: int) -> list[s
         "height": sides[1],
         "bytes": size,
     }
-    return [_text(facts[name.partition(".")[2]]) for name in FACT_HEADINGS]
+    return [_text(fields[name.partition(".")[2]]) for name in FACT_HEADINGS]
 
 
 def _text(value: object) -> str:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, product
 from typing import TypeGuard
@@ -14,15 +15,21 @@ from lookalike.arrays import Floats, Ids
 from lookalike.errors import LibraryError, UsageError
 from lookalike.features.base import Feature, MetricFeature, VectorFeature
 from lookalike.indexes import projection
+from lookalike.indexes.arranging import in_line
 from lookalike.indexes.atlas import Atlas, Place
 from lookalike.indexes.metric import points
 from lookalike.indexes.vectors import Vectors
+from lookalike.search import pages
 from lookalike.search.early_fusion import Plain
+from lookalike.search.filters.declarations import Filters, condition_of, repeatable
 from lookalike.search.hits import Hit
 from lookalike.search.searcher import Searcher
+from lookalike.search.snapshots import Snapshots
+from lookalike.store.arrays import RotError
 
 SAMPLE = 512  # items that a projection is fitted to
 LANDMARKS, BLOCK = 64, 128
+MOST_SORTED = 2000  # the time grows as the cube
 
 Resolve = Callable[[list[int]], list[Hit | None]]
 
@@ -66,6 +73,82 @@ class Map:
         filled = [(*place, *cell) for place, cell in cells.items() if cell]
         hits = self._resolve([typical for _, _, typical, _ in filled])
         return [Cell(x, y, hit, n) for (x, y, _, n), hit in zip(filled, hits, strict=True) if hit]
+
+
+def lay_out(
+    snapshots: Snapshots,
+    hits: Iterable[Hit] | None,
+    feature: str | None,
+    shape: tuple[int, int],
+    filters: Filters,
+) -> Map:
+    """A map of those items of the library, or of these hits, that pass the filters."""
+    if len(shape) != 2 or min(shape) < 1:
+        raise UsageError("A map's shape is its columns and rows, each 1 or more.")
+    given, filters = None if hits is None else list(hits), repeatable(filters)
+    return snapshots.ask(lambda searcher: _map(snapshots, searcher, given, feature, shape, filters))
+
+
+def _map(
+    snapshots: Snapshots,
+    searcher: Searcher,
+    given: list[Hit] | None,
+    feature: str | None,
+    shape: tuple[int, int],
+    filters: Filters,
+) -> Map:
+    passing = condition_of(searcher, filters).items(searcher.db)
+    among = passing if given is None else _items(given)
+    if not (by := chosen(searcher, feature, among)):
+        return Map(None, 0, Atlas(0, None, shape), lambda _: [])
+    vectors = searcher.vectors(by)
+    if given is not None:
+        if passing is not None:
+            given = [given[n] for n in np.flatnonzero(np.isin(_items(given), passing))]
+        known, rows = held(vectors, _items(given))
+    elif passing is not None:
+        rows = np.flatnonzero(np.isin(vectors.items, passing))
+    else:
+        rows = np.arange(len(vectors))
+
+    def resolve(positions: list[int]) -> list[Hit | None]:
+        if given is not None:
+            return [given[n] for n in known[positions]]
+        items = vectors.items[rows[positions]].tolist()
+        with snapshots.searcher() as now:
+            found = pages.resolve(now.db, dict.fromkeys(items, 1.0), condition_of(now, filters))
+            firsts = {hit.item: hit for hit in reversed(list(found))}
+        return [firsts.get(item) for item in items]
+
+    def take(some: Ids) -> Floats:
+        """The vectors in some rows. A map reads them late, and may only then meet damage."""
+        with suppress(RotError):
+            return vectors.take(some)
+        return snapshots.ask(lambda now: values(now.vectors(by), vectors.items[some]))
+
+    place = placing(by, take, rows) if len(rows) else None
+    return Map(by.name, len(rows), Atlas(len(rows), place, shape), resolve)
+
+
+def sort_by_similarity(snapshots: Snapshots, given: list[Hit], feature: str | None) -> list[Hit]:
+    """The same hits, each beside its like. Those that lack the feature come last."""
+    if len(given) > MOST_SORTED:
+        raise UsageError(f"At most {MOST_SORTED:,} hits can be sorted. A map takes any number.")
+
+    def order(searcher: Searcher) -> Ids:
+        if not (by := chosen(searcher, feature, _items(given))):
+            return np.arange(len(given))
+        known, rows = held(vectors := searcher.vectors(by), _items(given))
+        if len(rows):
+            known = known[in_line(placing(by, vectors.take, rows)(np.arange(len(rows))))]
+        return known
+
+    known = snapshots.ask(order)
+    return [given[n] for n in (*known, *np.delete(np.arange(len(given)), known))]
+
+
+def _items(hits: list[Hit]) -> Ids:
+    return np.array([hit.item for hit in hits], np.int64)
 
 
 def can_map(feature: Feature) -> TypeGuard[Plain]:

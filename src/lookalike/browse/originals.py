@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 from contextlib import closing
 from dataclasses import dataclass
@@ -13,8 +14,8 @@ from lookalike.errors import UnreadableError, reason
 from lookalike.media import kinds
 from lookalike.media.picture import Resolution
 from lookalike.search.hits import Hit
-from lookalike.store import files
-from lookalike.store.catalogue import Db
+from lookalike.store import contents, listings
+from lookalike.store.catalogue import Catalogue, Db
 from lookalike.store.files import Stamp
 
 if TYPE_CHECKING:
@@ -34,13 +35,17 @@ class Original:
 
     @classmethod
     def of(cls, db: Db, hit: Hit) -> Self:
-        holds = "id = ? AND content = (SELECT content FROM item WHERE id = ?)"
-        if not (rows := files.select(db, holds, hit.file, hit.item)):
+        if (stamp := listings.stamp_of(db, hit.file, hit.item)) is None:
             raise ChangedError(f"{hit.path} has changed or left the library. Search again.")
-        return cls(hit.path, rows[0].stamp)
+        return cls(hit.path, stamp)
+
+    @classmethod
+    def at(cls, path: Path) -> Self:
+        """The file that is at a path now."""
+        return cls(path, Stamp.of(path.stat()))
 
     def open(self) -> BinaryIO:
-        """It is the open file that is checked, so the path can't be swapped in between."""
+        """The open file. It is checked once open, so the path can't be swapped in between."""
         try:
             file = open(self.path, "rb", opener=system.nonblocking_opener)  # noqa: SIM115
         except OSError as error:
@@ -58,11 +63,29 @@ class Original:
         return image
 
 
+def picture(catalogue: Catalogue, hit: Hit, side: int) -> Image:
+    """A hit as displayed, at most `side` pixels long; its thumbnail if the file is away."""
+    from PIL import Image
+
+    try:
+        with catalogue.reading() as db:
+            original = Original.of(db, hit)
+        return original.picture(side, hit.page, hit.time)
+    except UnreadableError:
+        with catalogue.reading() as db:
+            stored = contents.thumbnail(db, hit.item)
+    if stored is None:
+        raise UnreadableError(f"{hit.path} is gone, from the disk and from the library.")
+    image = Image.open(io.BytesIO(stored)).convert("RGB")
+    image.thumbnail((side, side))
+    return image
+
+
 def _decoded(
     file: BinaryIO, path: Path, resolution: Resolution, page: int | None, at: float | None
 ) -> Image:
     name = path.name
-    if (kind := kinds.kind_of(file, name)) not in kinds.PICTURES:
+    if not (kind := kinds.kind_of(file, name)).traits.has_pixels:
         with closing(kinds.read(kind, file, path).pieces) as pieces:
             for piece in pieces:
                 if not piece.span or piece.span[0] >= (at or 0) - 0.001:

@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
+from lookalike.errors import UsageError
+from lookalike.media.kinds import Kind
 from lookalike.search import pages
+from lookalike.search.filters.declarations import Filters, condition_of
 from lookalike.search.hits import Hit
-from lookalike.search.searcher import Searcher
-from lookalike.store import contents
-from lookalike.store.catalogue import Db, scalar
+from lookalike.search.snapshots import Snapshots
+from lookalike.store import contents, listings
+from lookalike.store.catalogue import Db
 from lookalike.store.conditions import Condition
-from lookalike.store.files import SEARCHABLE
-
-MONTH = "substr(taken, 1, 7)"
 
 
 @dataclass(frozen=True)
@@ -28,70 +26,41 @@ class Timeline:
     months: dict[str | None, int]
 
 
-class Medium(NamedTuple):
-    duration: float | None  # of the file
-    is_sound: bool  # the item is a stretch of a sound file, or of a video's sound
-
-
 def hit(db: Db, file: int, item: int) -> Hit | None:
-    return next(pages.resolve(db, {item: 1.0}, Condition().also("file.id = ?", file)), None)
-
-
-def media(db: Db, items: Iterable[int]) -> dict[int, Medium]:
-    sql = """SELECT item.id, duration, kind != 'mocap' AND until IS NOT NULL
-             FROM item JOIN content ON content.id = item.content
-             WHERE item.id IN (SELECT value FROM json_each(?))"""
-    rows = db.execute(sql, (json.dumps(list(items)),))
-    return {item: Medium(duration, bool(is_sound)) for item, duration, is_sound in rows}
+    return next(pages.resolve(db, {item: 1.0}, Condition().of_files([file])), None)
 
 
 def shots(db: Db, file: int) -> list[Hit]:
-    content = scalar(db, "SELECT content FROM file WHERE id = ?", file)
-    items = np.array(contents.items_of(db, content), np.int64)
+    items = np.array(contents.items_of(db, listings.content_of(db, file)), np.int64)
     scores = np.ones(len(items), np.float32)
-    return list(pages.ranked(db, items, scores, Condition().also("file.id = ?", file)))
+    return list(pages.ranked(db, items, scores, Condition().of_files([file])))
 
 
-def has_values(db: Db, recipe: str) -> bool:
-    return bool(scalar(db, "SELECT 1 FROM value WHERE recipe = ?", contents.recipe_id(db, recipe)))
+def page(snapshots: Snapshots, filters: Filters, offset: int, limit: int) -> Timeline:
+    """A page of the timeline. The months' counts are cached, and lead straight to any page."""
+    if offset < 0 or limit < 1:
+        raise UsageError("The offset must be 0 or more, and the limit 1 or more.")
+    revision = snapshots.catalogue.revision()  # first, so that the snapshot is no older
+    with snapshots.searcher() as searcher:
+        db, condition = searcher.db, condition_of(searcher, filters)
+        months = searcher.derived(
+            ("months",),
+            [condition.clauses, condition.parameters, revision],
+            lambda: listings.months(db, condition),
+        )
+        files: list[int] = []
+        for month, count in months.items():
+            if offset < count and len(files) < limit:
+                files += listings.files_in_month(db, condition, month, offset, limit - len(files))
+            offset = max(offset - count, 0)
+        return Timeline(list(_whole_files(db, files)), dict(months))
 
 
-def extent(db: Db) -> tuple[int, ...]:
-    """Numbers that change when a file is added, read again or removed."""
-    sql = "SELECT (SELECT count(*) FROM file), (SELECT max(id) FROM file), max(id) FROM value"
-    return tuple(number or 0 for number in db.execute(sql).fetchone())
-
-
-def timeline(
-    searcher: Searcher, condition: Condition, offset: int, limit: int, revision: object
-) -> Timeline:
-    """The months' counts are kept for a `revision`, and lead straight to a page, however deep."""
-    db, parameters = searcher.db, condition.parameters
-    passing = " AND ".join(("item.content = file.content", *condition.clauses))
-    listed = f"FROM file INDEXED BY file_month WHERE {SEARCHABLE}"
-    if condition.clauses or scalar(db, "SELECT 1 FROM pending"):
-        # A video that is being read may have no item yet.
-        listed += f" AND EXISTS (SELECT 1 FROM item WHERE {passing})"
-    counts = f"SELECT {MONTH}, count(*) {listed} GROUP BY 1 ORDER BY 1 DESC"
-    months: dict[str | None, int] = searcher.derived(
-        ("months",), [counts, parameters, revision], lambda: dict(db.execute(counts, parameters))
-    )
-    in_month = f"""SELECT id {listed} AND {MONTH} IS ?
-                   ORDER BY taken DESC, mtime DESC, content DESC, id DESC LIMIT ? OFFSET ?"""
-    files: list[int] = []
-    for month, count in months.items():
-        if offset < count and len(files) < limit:
-            rows = db.execute(in_month, (*parameters, month, limit - len(files), offset))
-            files += [file for (file,) in rows]
-        offset = max(offset - count, 0)
-    return Timeline(list(_wholes(db, files)), dict(months))
-
-
-def _wholes(db: Db, files: Iterable[int]) -> Iterator[Hit]:
-    """A still by its first page, and all else by its middle, as a film may open with a fade."""
+def _whole_files(db: Db, files: Iterable[int]) -> Iterator[Hit]:
+    """A hit for each file: a still's first page, or else the middle, as a video may fade in."""
     for file in files:
-        content = scalar(db, "SELECT content FROM file WHERE id = ?", file)
-        if items := contents.items_of(db, content):
-            middle = 0 if contents.kind_of(db, content) == "image" else len(items) // 2
+        content = listings.content_of(db, file)
+        if content and (items := contents.items_of(db, content)):
+            middle = 0 if contents.kind_of(db, content) == Kind.IMAGE else len(items) // 2
             if shown := hit(db, file, items[middle]):
                 yield pages.whole(db, shown)

@@ -15,10 +15,10 @@ from lookalike.cli.answers import answer, show_hits
 from lookalike.cli.filtering import filtered
 from lookalike.cli.terminal import count, say
 from lookalike.library import Library
-from lookalike.library.searching import LIMIT
 from lookalike.locate import places
 from lookalike.media.formats import AUDIO_SUFFIXES, VIDEO_SUFFIXES
 from lookalike.media.kinds import SUFFIXES
+from lookalike.search.arguments import LIMIT
 from lookalike.search.filters.declarations import Filters
 from lookalike.search.query import PARTS
 

@@ -15,12 +15,12 @@ import numpy as np
 
 from lookalike.arrays import Floats, Ids
 from lookalike.media.kinds import Kind
-from lookalike.search.filters.where import HEIGHT, WIDTH
 from lookalike.search.hits import GOOD, Hit
 from lookalike.store import columns, files, folders, tags
 from lookalike.store.catalogue import Db, scalar
 from lookalike.store.conditions import Condition
 from lookalike.store.files import Stamp, State
+from lookalike.store.predicates import HEIGHT, WIDTH
 from lookalike.store.videos import SHOT_END, SHOT_START
 
 FIRST_BATCH, BATCH = 24, 100  # items looked up at once; most pages need only the first few

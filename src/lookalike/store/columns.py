@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import json
-from collections.abc import Iterable
-
 from lookalike.media.metadata.record import SETTINGS
 from lookalike.store.catalogue import Db, scalar
 from lookalike.tables.tables import folded
@@ -68,26 +65,19 @@ def of(db: Db, file: int) -> dict[str, str]:
     return dict(db.execute(sql, (file,)))
 
 
-def on(db: Db, card: int) -> dict[str, str]:
+def on(db: Db, annotation: int) -> dict[str, str]:
     sql = "SELECT name, text FROM cell JOIN heading ON heading.id = cell.heading WHERE card = ?"
-    return dict(db.execute(sql, (card,)))
+    return dict(db.execute(sql, (annotation,)))
 
 
-def write(db: Db, card: int, heading: int, text: str) -> None:
+def write(db: Db, annotation: int, heading: int, text: str) -> None:
     if text:
-        db.execute("REPLACE INTO cell VALUES (?, ?, ?)", (card, heading, text))
+        db.execute("REPLACE INTO cell VALUES (?, ?, ?)", (annotation, heading, text))
     else:
-        db.execute("DELETE FROM cell WHERE card = ? AND heading = ?", (card, heading))
+        db.execute("DELETE FROM cell WHERE card = ? AND heading = ?", (annotation, heading))
 
 
 def texts(db: Db, heading: int) -> list[str]:
     sql = """SELECT DISTINCT text FROM cell JOIN card ON card.id = cell.card
              WHERE heading = ? AND file ORDER BY text"""
     return [text for (text,) in db.execute(sql, (heading,))]
-
-
-def among(heading: int, wanted: Iterable[str]) -> tuple[str, tuple[object, ...]]:
-    """SQL that holds for a file whose cell is one of these."""
-    sql = """file.id IN (SELECT card.file FROM cell JOIN card ON card.id = cell.card
-             WHERE card.file AND heading = ? AND text IN (SELECT value FROM json_each(?)))"""
-    return sql, (heading, json.dumps(list(wanted)))

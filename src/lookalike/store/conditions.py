@@ -20,7 +20,7 @@ JOINED = "item JOIN file USING (content)"
 
 @dataclass(frozen=True)
 class Condition:
-    """SQL over JOINED."""
+    """A test of an item and its file, as SQL over JOINED. With no clauses, all pass."""
 
     clauses: tuple[str, ...] = ()
     parameters: tuple[object, ...] = ()
@@ -53,14 +53,16 @@ class Condition:
         return self.also(f"NOT ({inside})", *bounds)
 
     def first_items(self) -> Condition:
-        """Facts and names belong to a whole file, so its first item that passes stands for it."""
+        """The condition for only the first passing item of each file, which stands for it."""
         first = f"SELECT min(position) FROM item WHERE content = file.content AND {self.sql}"
         return self.also(f"position = ({first})", *self.parameters)
 
     def items(self, db: Db) -> Ids | None:
         """The items that pass, ascending, or None for all."""
-        if not self.clauses:
-            return None
+        return self.all_items(db) if self.clauses else None
+
+    def all_items(self, db: Db) -> Ids:
+        """The items that pass, ascending."""
         sql = f"SELECT json_group_array(item.id) FROM {JOINED} WHERE {self.sql}"
         return _ids(db, sql, self.parameters)
 

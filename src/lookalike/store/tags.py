@@ -11,8 +11,6 @@ from lookalike.store.catalogue import Db, scalar
 
 LONGEST = 200
 LISTED = re.compile(r' *"([^"]*)"|([^,;\n]+)')
-# "0" is the character after "/".
-AT_OR_BELOW = "(tag.key = ? OR (tag.key > ? AND tag.key < ?))"
 
 
 def spelling(name: str) -> str:
@@ -40,33 +38,30 @@ def names(db: Db) -> dict[str, int]:
     return dict(db.execute(sql))
 
 
-def has(name: str) -> tuple[str, tuple[object, ...]]:
-    """SQL that holds for a file with this tag or any below it."""
-    sql = f"SELECT card.file FROM tag JOIN card ON card.id = tag.card WHERE {AT_OR_BELOW}"
-    return f"file.id IN ({sql} AND card.file IS NOT NULL)", _bounds(name)
-
-
 def of(db: Db, file: int) -> tuple[str, ...]:
     sql = "SELECT name FROM tag JOIN card ON card.id = tag.card WHERE file = ? ORDER BY key"
     return tuple(name for (name,) in db.execute(sql, (file,)))
 
 
-def on(db: Db, card: int) -> list[str]:
+def on(db: Db, annotation: int) -> list[str]:
     sql = "SELECT name FROM tag WHERE card = ? ORDER BY key"
-    return [name for (name,) in db.execute(sql, (card,))]
+    return [name for (name,) in db.execute(sql, (annotation,))]
 
 
-def add(db: Db, card: int, name: str) -> bool:
-    """Whether it is new to the card. A tag keeps the capitals that it was first given."""
+def add(db: Db, annotation: int, name: str) -> bool:
+    """Add a tag, and return whether it is new there. A tag keeps its first capitals."""
     key = normal(name)
     shown = scalar(db, "SELECT name FROM tag WHERE key = ?", key) or spelling(name)
-    return db.execute("INSERT OR IGNORE INTO tag VALUES (?, ?, ?)", (card, key, shown)).rowcount > 0
+    return (
+        db.execute("INSERT OR IGNORE INTO tag VALUES (?, ?, ?)", (annotation, key, shown)).rowcount
+        > 0
+    )
 
 
-def remove(db: Db, card: int, name: str) -> bool:
-    """Whether the card had that very tag. Those below it stay."""
+def remove(db: Db, annotation: int, name: str) -> bool:
+    """Remove a tag, and return whether it was there. Those below it stay."""
     sql = "DELETE FROM tag WHERE card = ? AND key = ?"
-    return db.execute(sql, (card, normal(name))).rowcount > 0
+    return db.execute(sql, (annotation, normal(name))).rowcount > 0
 
 
 def joined(tags: Iterable[str]) -> str:
@@ -78,8 +73,3 @@ def split(cell: str) -> list[str]:
     """The tags between commas, semicolons or line ends. Double quotes keep one whole."""
     parts = (quoted or bare for quoted, bare in LISTED.findall(cell))
     return [spelling(part.strip()) for part in parts if part.strip()]
-
-
-def _bounds(name: str) -> tuple[str, str, str]:
-    key = normal(name)
-    return key, f"{key}/", f"{key}0"

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from lookalike.browse.timeline import Medium
 from lookalike.progress import Progress
 from lookalike.search.hits import Hit
 from lookalike.store.coverage import Coverage
+from lookalike.store.listings import Medium
 from lookalike.web import responses
 from lookalike.web.context import Context
 from lookalike.web.guard import MEDIA, Keys

@@ -1,102 +1,56 @@
-"""Conditions on a file's facts. They apply before ranking is cut, so a rare one fills the page."""
+"""The filters. Each is declared here once, and every interface derives its own from that.
+
+They apply before the ranking is cut, so a rare one still fills the page.
+"""
 
 from __future__ import annotations
 
-import json
 import re
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from datetime import date, datetime, time
-from typing import TypedDict
+from typing import Annotated, Any, TypedDict, cast
 
-from lookalike.earth import boxes_around, kilometres
 from lookalike.errors import UsageError
-from lookalike.media.kinds import KINDS
+from lookalike.media.kinds import Kind
+from lookalike.options import Option, declared, parse_numbers, parse_size
 from lookalike.paths import PathLike, as_paths
 from lookalike.search.filters import labels, where
 from lookalike.search.searcher import Searcher
-from lookalike.store import folders
-from lookalike.store.catalogue import Db
+from lookalike.store import predicates
 from lookalike.store.conditions import Condition
 
-# From each to the next by the index, where DISTINCT would read every row.
-CAMERAS = """WITH RECURSIVE seen (name) AS (
-                 SELECT '' UNION ALL
-                 SELECT (SELECT min(camera) FROM file WHERE camera > name) FROM seen
-                 WHERE name NOT NULL
-             ) SELECT name FROM seen"""
+
+@dataclass(frozen=True, kw_only=True)
+class Filter(Option):
+    condition: Callable[[Searcher, Any], Condition]  # for a value that is not None
 
 
-class Filters(TypedDict, total=False):
-    folder: PathLike | Sequence[PathLike] | None
-    kind: str | None
-    after: str | date | None  # taken at or after the start of this year, month, day or moment
-    before: str | date | None  # taken before its start
-    near: tuple[float, float, float] | None  # latitude, longitude, kilometres
-    camera: str | None  # words of the make and model
-    min_size: int | tuple[int, int] | None  # pixels of the long side, or of both in either order
-    tag: str | None  # names of tags and concepts, with AND, OR, NOT and brackets
-    concept: str | None  # the same; a search with nothing else to rank by ranks by this
-    where: str | None  # comparisons on facts and imported columns
+def _in_folders(searcher: Searcher, folders: PathLike | Sequence[PathLike]) -> Condition:
+    return predicates.in_folders(searcher.db, as_paths(folders, resolve=False))
 
 
-def condition_of(searcher: Searcher, filters: Filters) -> Condition:
-    db = searcher.db
-    if unknown := filters.keys() - Filters.__annotations__:
-        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    result = Condition()
-    if given := as_paths(filters.get("folder"), resolve=False):
-        inside, bounds = folders.inside_any(folders.scopes(db, given))
-        result = replace(result.also(inside, *bounds), folders=tuple(given))
-    if (kind := filters.get("kind")) is not None:
-        if kind not in KINDS:
-            raise UsageError(f"There is no kind {kind!r}. The kinds are: {', '.join(KINDS)}.")
-        result = result.of_kinds([kind])
-    if (after := filters.get("after")) is not None:
-        result = result.also("taken >= ?", _moment(after))
-    if (before := filters.get("before")) is not None:
-        result = result.also("taken < ?", _moment(before))
-    if (near := filters.get("near")) is not None:
-        result = _near(db, result, near)
-    if (camera := filters.get("camera")) is not None:
-        words = camera.casefold().split()
-        cameras = [name for (name,) in db.execute(CAMERAS) if name]
-        named = [name for name in cameras if all(word in name.casefold() for word in words)]
-        result = result.also("camera IN (SELECT value FROM json_each(?))", json.dumps(named))
-    if (size := filters.get("min_size")) is not None:
-        long, short = (max(size), min(size)) if isinstance(size, Sequence) else (size, 0)
-        sides = f"{where.WIDTH}, {where.HEIGHT}"
-        clause = f"max({sides}) >= ? AND min({sides}) >= ?"
-        result = result.also(clause, float(long), float(short))
-    for labelled in (filters.get("tag"), filters.get("concept")):
-        if labelled is not None:
-            clause, parameters = labels.clause(searcher, labelled)
-            result = result.also(clause, *parameters)
-    if (compared := filters.get("where")) is not None:
-        clause, parameters = where.clause(db, compared)
-        result = result.also(clause, *parameters)
-    return result
+def _of_kind(_: Searcher, kind: str) -> Condition:
+    if kind not in tuple(Kind):
+        raise UsageError(f"There is no kind {kind!r}. The kinds are: {', '.join(Kind)}.")
+    return Condition().of_kinds([kind])
 
 
-def _near(db: Db, result: Condition, near: Sequence[float]) -> Condition:
+def _near(searcher: Searcher, near: Sequence[float]) -> Condition:
     if len(near) != 3 or not (abs(near[0]) <= 90 and abs(near[1]) <= 180 and near[2] >= 0):
         raise UsageError(
             "A place is a latitude (-90 to 90), a longitude (-180 to 180) and a radius in km."
         )
-    latitude, longitude, radius = map(float, near)
-    db.create_function("kilometres", 4, kilometres, deterministic=True)
-    boxes = " UNION ALL ".join(
-        f"SELECT id FROM place WHERE north >= {south} AND south <= {north} "
-        f"AND east >= {west} AND west <= {east}"
-        for south, north, west, east in boxes_around(latitude, longitude, radius)
-    )
-    inside = "CASE WHEN latitude NOT NULL THEN kilometres(latitude, longitude, ?, ?) <= ? END"
-    clause = f"file.id IN ({boxes}) AND {inside}"
-    return result.also(clause, latitude, longitude, radius)
+    return predicates.taken_near(searcher.db, *map(float, near))
+
+
+def _min_size(_: Searcher, size: int | Sequence[int]) -> Condition:
+    long, short = (max(size), min(size)) if isinstance(size, Sequence) else (size, 0)
+    return predicates.sides_at_least(long, short)
 
 
 def _moment(given: str | date) -> str:
-    """As the catalogue writes it: local clock time, which is all that a camera records."""
+    """The start of a date in ISO form, by the local clock, which is all that a camera records."""
     if isinstance(given, date):
         moment = given if isinstance(given, datetime) else datetime.combine(given, time())
     else:
@@ -110,3 +64,139 @@ def _moment(given: str | date) -> str:
                 f"{given!r} is not a date. Write 2021, 2021-06, 2021-06-30 or 2021-06-30T14:00."
             ) from None
     return moment.replace(tzinfo=None).isoformat()
+
+
+class Filters(TypedDict, total=False):
+    folder: Annotated[
+        PathLike | Sequence[PathLike] | None,
+        Filter(
+            label="Folder",
+            help="Only this folder. The command line indexes it first if it is new.",
+            metavar="FOLDER",
+            example="/photos/2021",
+            flag="--in",
+            repeatable=True,
+            suggests="folders",
+            condition=_in_folders,
+        ),
+    ]
+    kind: Annotated[
+        str | None,
+        Filter(
+            label="Kind",
+            help=f"One of {', '.join(Kind)}.",
+            metavar="KIND",
+            example=Kind.VIDEO,
+            choices=tuple(Kind),
+            condition=_of_kind,
+        ),
+    ]
+    after: Annotated[
+        str | date | None,
+        Filter(
+            label="From",
+            help="Taken from the start of 2021, 2021-06 or 2021-06-30.",
+            metavar="DATE",
+            example="2021-06",
+            condition=lambda _, given: predicates.taken_from(_moment(given)),
+        ),
+    ]
+    before: Annotated[
+        str | date | None,
+        Filter(
+            label="Before",
+            help="Taken before the start of this date.",
+            metavar="DATE",
+            example="2022",
+            condition=lambda _, given: predicates.taken_before(_moment(given)),
+        ),
+    ]
+    near: Annotated[
+        tuple[float, float, float] | None,
+        Filter(
+            label="Near",
+            help="Taken within KM of this place.",
+            metavar="LAT,LON,KM",
+            example="48.86,2.35,5",
+            json_type=tuple[float, float, float],
+            parse=lambda text: parse_numbers(text, 3),
+            wants="numbers as LAT,LON,KM",
+            condition=_near,
+        ),
+    ]
+    camera: Annotated[
+        str | None,
+        Filter(
+            label="Camera",
+            help="Taken with this make or model.",
+            metavar="WORDS",
+            example="canon r5",
+            condition=lambda searcher, words: predicates.taken_with(searcher.db, words),
+        ),
+    ]
+    min_size: Annotated[
+        int | tuple[int, int] | None,
+        Filter(
+            label="Least size",
+            help="At least 2000 on the long side, or 1920x1080.",
+            metavar="PIXELS",
+            example="1920x1080",
+            json_type=float | tuple[float, float],
+            parse=parse_size,
+            wants="pixels, as 2000 or 1920x1080",
+            condition=_min_size,
+        ),
+    ]
+    tag: Annotated[
+        str | None,
+        Filter(
+            label="Tag",
+            help="With these tags or concepts: 'animal AND NOT animal/cat'.",
+            metavar="NAMES",
+            example="trip AND NOT work",
+            suggests="tags",
+            condition=labels.condition,
+        ),
+    ]
+    concept: Annotated[
+        str | None,
+        Filter(
+            label="Concept",
+            help="As for tags. Alone, it ranks by how well each fits.",
+            metavar="NAMES",
+            example="dog OR cat",
+            suggests="concepts",
+            condition=labels.condition,
+        ),
+    ]
+    where: Annotated[
+        str | None,
+        Filter(
+            label="Condition",
+            help="By facts and columns: 'year < 1950 and flash = no'.",
+            metavar="TEST",
+            example="iso > 800",
+            condition=lambda searcher, text: where.condition(searcher.db, text),
+        ),
+    ]
+
+
+FILTERS: dict[str, Filter] = declared(Filters)
+
+
+def condition_of(searcher: Searcher, filters: Filters) -> Condition:
+    """The condition that an item passes all of these filters."""
+    if unknown := filters.keys() - FILTERS.keys():
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    return predicates.all_of(
+        [
+            declaration.condition(searcher, value)
+            for name, declaration in FILTERS.items()
+            if (value := filters.get(name)) is not None
+        ]
+    )
+
+
+def repeatable(filters: Filters) -> Filters:
+    """The filters with lists in place of iterators, so that they can be applied twice."""
+    return cast(Filters, {k: list(v) if isinstance(v, Iterator) else v for k, v in filters.items()})

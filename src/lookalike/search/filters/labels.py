@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from difflib import get_close_matches
 from functools import reduce
 
@@ -15,31 +14,30 @@ from lookalike.search.filters import logic
 from lookalike.search.hits import GOOD
 from lookalike.search.rankings import Ranking
 from lookalike.search.searcher import Searcher
-from lookalike.store import tags, training_examples
-from lookalike.store.files import SEARCHABLE
+from lookalike.store import predicates, tags, training_examples
+from lookalike.store.conditions import Condition
 
 
-def clause(searcher: Searcher, text: str) -> logic.Sql:
-    """SQL for the items that it holds for. A name stands for its tag, its concept and all below."""
+def condition(searcher: Searcher, text: str) -> Condition:
+    """The condition of an expression. A name stands for its tag, its concept and all below."""
 
-    def leaf(written: str) -> logic.Sql:
+    def leaf(written: str) -> Condition:
         name, rankings = _meaning(searcher, written)
         members = [item for r in rankings for item in r.items[r.scores >= GOOD].tolist()]
-        tagged, parameters = tags.has(name)
-        sql = f"{tagged} OR item.id IN (SELECT value FROM json_each(?))"
-        return sql, (*parameters, json.dumps(members))
+        return predicates.any_of([predicates.tagged(name), Condition().of_items(members)])
 
-    return logic.sql(_parsed(searcher, text), leaf)
+    return logic.condition(_parsed(searcher, text), leaf)
 
 
 def ranking(searcher: Searcher, text: str) -> Ranking:
-    """By degree: AND is the least, OR the most and NOT the rest. What it holds for is good."""
-    whole = Ranking(_items(searcher, "1", ()), np.empty(0, np.float32))
+    """Items ranked by fuzzy logic: AND is the least, OR the most, and NOT the complement."""
+    whole = Ranking(Condition().all_items(searcher.db), np.empty(0, np.float32))
     judged = np.full(len(whole.items), False)
 
     def leaf(written: str) -> Floats:
         name, rankings = _meaning(searcher, written)
-        scores = np.isin(whole.items, _items(searcher, *tags.has(name))).astype(np.float32)
+        tagged = predicates.tagged(name).all_items(searcher.db)
+        scores = np.isin(whole.items, tagged).astype(np.float32)
         for each in rankings:
             _, ours, theirs = np.intersect1d(whole.items, each.items, return_indices=True)
             scores[ours] = np.maximum(scores[ours], each.scores[theirs])
@@ -54,23 +52,20 @@ def ranking(searcher: Searcher, text: str) -> Ranking:
         return reduce(np.minimum if operator == "and" else np.maximum, operands)
 
     whole.scores = logic.fold(_parsed(searcher, text), leaf, join)
-    return whole.only(whole.items[~_idle(searcher, whole.items, judged)])
+    return whole.only(whole.items[~_unjudged_tracks(searcher, whole.items, judged)])
 
 
-def _idle(searcher: Searcher, items: Ids, judged: Array) -> Array:
-    """Videos' sound or their pictures, whichever no concept is about, or NOT would hold for it."""
-    video = "file.content IN (SELECT id FROM content WHERE kind = 'video')"
-    seen, heard = (
-        np.isin(items, _items(searcher, f"{video} AND item.until {test}", ()))
-        for test in ("IS NULL", "NOT NULL")
-    )
+def _unjudged_tracks(searcher: Searcher, items: Ids, judged: Array) -> Array:
+    """A mask of videos' sound or frames, whichever no concept judged: NOT would hold for those."""
+    seen = np.isin(items, predicates.video_items(sound=False).all_items(searcher.db))
+    heard = np.isin(items, predicates.video_items(sound=True).all_items(searcher.db))
     if not judged[heard].any():
         return heard
     return np.asarray(seen & ~judged[seen].any())
 
 
 def _parsed(searcher: Searcher, text: str) -> logic.Node:
-    """A tag such as `black and white` needs no quotes when it is all there is."""
+    """The expression's tree. A tag such as `black and white` needs no quotes when alone."""
     return text if text.strip().casefold() in _known(searcher) else logic.parse(text)
 
 
@@ -89,11 +84,3 @@ def _meaning(searcher: Searcher, written: str) -> tuple[str, list[Ranking]]:
     return name, [
         concepts.ranking(searcher, c) for c in training_examples.counts(searcher.db) if c in below
     ]
-
-
-def _items(searcher: Searcher, where: str, parameters: tuple[object, ...]) -> Ids:
-    sql = f"""SELECT json_group_array(item.id) FROM item JOIN file USING (content)
-              WHERE {SEARCHABLE} AND {where}"""
-    return np.unique(
-        np.array(json.loads(searcher.db.execute(sql, parameters).fetchone()[0]), np.int64)
-    )

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from typing import Literal, TypeVar
 
 from lookalike.errors import UsageError
+from lookalike.store import predicates
+from lookalike.store.conditions import Condition
 
 T = TypeVar("T")
-Sql = tuple[str, tuple[object, ...]]
 
 # An apostrophe opens a quotation only at the start of a word.
 TOKEN = re.compile(r"""[()]|(?:"[^"]*"|(?<!\w)'[^']*'|[^\s()"])+|\"""")
@@ -28,7 +29,7 @@ Node = Joined | str
 
 
 def parse(text: str) -> Node:
-    """NOT binds tightest, then AND. The leaves are the text between operators, with its quotes."""
+    """The tree of an expression, whose leaves keep their quotes. NOT binds tightest, then AND."""
     return _Parser(text).whole()
 
 
@@ -42,13 +43,13 @@ def fold(
     return join(node.operator, [fold(operand, leaf, join) for operand in node.operands])
 
 
-def sql(node: Node, leaf: Callable[[str], Sql]) -> Sql:
-    """A condition that can't be decided, as on a missing fact, is false, so that its NOT holds."""
+def condition(node: Node, leaf: Callable[[str], Condition]) -> Condition:
+    """The condition that an expression stands for, given that of each leaf."""
 
-    def join(operator: str, operands: list[Sql]) -> Sql:
-        clause = f" {operator.upper()} ".join(f"({clause})" for clause, _ in operands)
-        parameters = tuple(value for _, values in operands for value in values)
-        return f"{clause} IS NOT TRUE" if operator == "not" else clause, parameters
+    def join(operator: str, operands: list[Condition]) -> Condition:
+        if operator == "not":
+            return predicates.negated(operands[0])
+        return predicates.all_of(operands) if operator == "and" else predicates.any_of(operands)
 
     return fold(node, leaf, join)
 
@@ -71,13 +72,13 @@ class _Parser:
         operands = [self._all()]
         while self._take("or"):
             operands.append(self._all())
-        return Joined("or", operands) if operands[1:] else operands[0]
+        return Joined("or", operands) if len(operands) > 1 else operands[0]
 
     def _all(self) -> Node:
         operands = [self._one()]
         while self._take("and") or self._next == "not":
             operands.append(self._one())
-        return Joined("and", operands) if operands[1:] else operands[0]
+        return Joined("and", operands) if len(operands) > 1 else operands[0]
 
     def _one(self) -> Node:
         if self._take("not"):
@@ -100,7 +101,10 @@ class _Parser:
         return self._tokens[-1][0].lower() if self._tokens else ""
 
     def _take(self, word: str) -> bool:
-        return self._next == word and bool(self._tokens.pop())
+        if self._next != word:
+            return False
+        self._tokens.pop()
+        return True
 
     def _error(self, why: str) -> UsageError:
         return UsageError(

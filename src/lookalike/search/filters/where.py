@@ -1,4 +1,4 @@
-"""Comparisons on facts and imported columns, as SQL. The user's text is only ever bound."""
+"""Comparisons on metadata and imported columns, such as `iso > 800 AND flash = no`."""
 
 from __future__ import annotations
 
@@ -9,35 +9,12 @@ from typing import Any
 
 from lookalike.errors import UsageError
 from lookalike.search.filters import dates, logic, numerals
-from lookalike.search.filters.logic import Sql
-from lookalike.store import columns
+from lookalike.store import columns, predicates
 from lookalike.store.catalogue import Db
-from lookalike.store.contents import STRETCHES
+from lookalike.store.conditions import Condition
 from lookalike.tables.tables import folded
 
-FACT = "file."  # before a fact's name, where an imported column has taken the name itself
-# Of an item's own pixels. A film's sound has the film's, and what is only drawn for show has none.
-WIDTH, HEIGHT = (
-    f"""CASE WHEN item.position >= {STRETCHES} THEN (
-                 SELECT {side} FROM item AS frame
-                 WHERE frame.content = item.content AND frame.position < {STRETCHES})
-             WHEN item.content NOT IN (SELECT id FROM content WHERE kind = 'mesh') THEN item.{side}
-        END"""
-    for side in ("width", "height")
-)
-NUMBERS = {
-    "exposure": "file.exposure",
-    "aperture": "file.aperture",
-    "iso": "file.iso",
-    "focal_length": "file.focal_length",
-    "latitude": "file.latitude",
-    "longitude": "file.longitude",
-    "width": WIDTH,
-    "height": HEIGHT,
-    "duration": "(SELECT duration FROM content WHERE id = file.content)",
-    "bytes": "file.size",
-}
-FACTS = ("taken", "camera", "caption", "flash", *NUMBERS)
+PREFIX = "file."  # before a field's name, where an imported column has taken the name itself
 ORDERS: dict[str, Callable[[Any, Any], bool]] = {
     "=": operator.eq,
     "!=": operator.ne,
@@ -57,12 +34,12 @@ SERIAL_DATE = re.compile(r"[1-9]\d{4}(\.\d+)?")
 TOLERANCE = 1e-4  # cameras write 1/60 as 0.016667 too
 
 
-def clause(db: Db, text: str) -> Sql:
-    """SQL over `item JOIN file USING (content)`."""
-    return logic.sql(logic.parse(text), lambda leaf: _comparison(db, leaf))
+def condition(db: Db, text: str) -> Condition:
+    """The condition of comparisons that are joined by AND, OR and NOT."""
+    return logic.condition(logic.parse(text), lambda leaf: _comparison(db, leaf))
 
 
-def _comparison(db: Db, text: str) -> Sql:
+def _comparison(db: Db, text: str) -> Condition:
     if not (match := COMPARISON.fullmatch(text.encode(errors="replace").decode())):
         raise UsageError(
             f"{text!r} is not a comparison. Write a column, one of = != < <= > >= ~, and a value, "
@@ -75,14 +52,13 @@ def _comparison(db: Db, text: str) -> Sql:
     if heading := columns.find(db, name):
         cells = columns.texts(db, heading)
         if not value and sign == "=":
-            filled, parameters = columns.among(heading, cells)
-            return f"NOT {filled}", parameters
-        return columns.among(heading, _passing(name, cells, sign, value, quoted))
-    fact = folded(name).removeprefix(FACT).replace(" ", "_")
-    if fact not in FACTS:
-        known = ", ".join(dict.fromkeys([*columns.names(db), *FACTS]))
+            return predicates.negated(predicates.cell_among(heading, cells))
+        return predicates.cell_among(heading, _passing(name, cells, sign, value, quoted))
+    field = folded(name).removeprefix(PREFIX).replace(" ", "_")
+    if field not in predicates.FIELDS:
+        known = ", ".join(dict.fromkeys([*columns.names(db), *predicates.FIELDS]))
         raise UsageError(f"There is no column {name!r}. The columns are: {known}.")
-    return _fact(db, fact, sign, value)
+    return _on_metadata(db, field, sign, value)
 
 
 def _unquoted(text: str) -> str:
@@ -132,25 +108,23 @@ def _number(value: str) -> float | None:
     return numerals.number(value.removeprefix("f/"), point)
 
 
-def _fact(db: Db, fact: str, sign: str, value: str) -> Sql:
-    if fact in ("camera", "caption"):
-        db.create_function("folded", 1, folded, deterministic=True)
-        text = f"folded(file.{fact})"
-        return f"instr({text}, ?)" if sign == "~" else f"{text} {sign} ?", (value,)
-    column = NUMBERS.get(fact, f"file.{fact}")
+def _on_metadata(db: Db, field: str, sign: str, value: str) -> Condition:
+    if field in ("camera", "caption"):
+        return predicates.compare_text(db, field, sign, value)
     if not value and sign in ("=", "!="):
-        return f"({column} IS NULL) {sign} 1", ()
+        missing = predicates.is_missing(field)
+        return missing if sign == "=" else predicates.negated(missing)
     if sign == "~":
-        raise UsageError(f"~ looks in text, which {fact} is not. Use one of = != < <= > >=.")
-    if fact == "flash":
+        raise UsageError(f"~ looks in text, which {field} is not. Use one of = != < <= > >=.")
+    if field == "flash":
         if value not in TRUTHS:
             raise UsageError(f"flash is yes or no, not {value!r}.")
-        return f"{column} {sign} ?", (TRUTHS[value],)
-    if fact == "taken":
+        return predicates.compare_number(field, sign, TRUTHS[value])
+    if field == "taken":
         if not dates.ISO.fullmatch(value):
             raise UsageError(f"{value!r} is not a date. Write 2021, 2021-06 or 2021-06-30.")
-        return f"substr({column}, 1, ?) {sign} ?", (len(value), value.upper().replace(" ", "T"))
+        return predicates.compare_start(field, sign, value.upper().replace(" ", "T"))
     if (number := _number(UNITS.sub("", value))) is None:
-        raise UsageError(f"{fact} is a number, and {value!r} is not.")
-    slack = TOLERANCE * abs(number) * (fact in ("exposure", "aperture", "focal_length"))
-    return f"({column} > ?) - ({column} < ?) {sign} 0", (number + slack, number - slack)
+        raise UsageError(f"{field} is a number, and {value!r} is not.")
+    slack = TOLERANCE * abs(number) if field in ("exposure", "aperture", "focal_length") else 0
+    return predicates.compare_number(field, sign, number, slack)

@@ -27,7 +27,7 @@ def options(context: Shared) -> responses.Options:
     return responses.Options(
         features=[_feature(f) for f in library.features(with_values=True) if _ranks(f)],
         fusions=list(RULES),
-        kinds=library.kinds(),
+        kinds=list(library.kinds()),
         folders=list(map(text, library.folders())),
         tags=library.tags(),
         concepts=[

@@ -1,0 +1,102 @@
+"""Running the grouper on a library, among the files that pass some filters."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from lookalike.errors import UsageError
+from lookalike.features import describe
+from lookalike.grouping.groups import COMPARED, Pairing
+from lookalike.ingest import disks
+from lookalike.ingest.operations import Operations
+from lookalike.progress import ProgressCallback
+from lookalike.search.examples import file_id
+from lookalike.search.filters.declarations import Filters, condition_of, repeatable
+from lookalike.search.snapshots import Snapshots
+from lookalike.store import apart, folders
+from lookalike.store.catalogue import Catalogue
+from lookalike.store.conditions import Condition
+
+if TYPE_CHECKING:
+    from lookalike.grouping.service import Grouper
+
+T = TypeVar("T")
+
+
+def run(
+    snapshots: Snapshots,
+    ask: Callable[[Grouper], T],
+    progress: ProgressCallback | None,
+    filters: Filters,
+    outside: Path | None = None,
+) -> T:
+    """What `ask` gives for the files that pass the filters and are `outside` a folder."""
+    from lookalike.grouping.corpus import Subset  # loads OpenCV and Numba
+    from lookalike.grouping.service import Grouper
+
+    def job(report: ProgressCallback) -> T:
+        with snapshots.searcher() as searcher:
+            passing = condition_of(searcher, filters)
+            if outside:
+                # Another disk that was once in that place still counts.
+                scopes = folders.scopes(searcher.db, [outside])
+                mounted = [s for s in scopes if disks.is_mounted(searcher.db, s.root)]
+                passing = passing.outside(mounted)
+            return ask(Grouper(snapshots.catalogue, Subset(searcher, passing), report))
+
+    filters = repeatable(filters)
+    return snapshots.run_long(job, progress)
+
+
+def extras(
+    snapshots: Snapshots,
+    copies: bool,
+    keep: list[Path],
+    progress: ProgressCallback | None,
+    filters: Filters,
+) -> list[Path]:
+    """The files that could go, none of which is under the folders to `keep`."""
+    for folder in keep:
+        if not folder.is_dir():  # a slip here would protect nothing
+            raise UsageError(f"There is no folder {folder} to keep.")
+    return run(snapshots, lambda grouper: grouper.extras(copies, keep), progress, filters)
+
+
+def against(
+    snapshots: Snapshots,
+    folder: Path,
+    similar: bool,
+    progress: ProgressCallback | None,
+    filters: Filters,
+) -> list[Pairing]:
+    """How each file of a folder relates to the library, by way of a temporary library of it."""
+    from lookalike.grouping.against import unexamined
+    from lookalike.grouping.corpus import Subset
+
+    with snapshots.searcher() as searcher:
+        specs = [describe(f) for f in searcher.choose(None) if f.name in COMPARED]
+    with tempfile.TemporaryDirectory() as home, closing(Snapshots(Path(home).resolve())) as theirs:
+        operations = Operations(theirs.catalogue, theirs.segments)
+        skipped = operations.index([folder], specs or ["fingerprint"], progress=progress).skipped
+        with theirs.searcher() as searcher:
+            subset = Subset(searcher, Condition())
+            pairings = run(
+                snapshots,
+                lambda grouper: grouper.against(subset, similar),
+                progress,
+                filters,
+                folder,
+            )
+    pairings += [Pairing(each.path, "skipped", None, (each.reason,)) for each in skipped]
+    return [*pairings, *unexamined(folder, {pairing.path for pairing in pairings})]
+
+
+def not_duplicates(catalogue: Catalogue, paths: list[Path], undo: bool) -> None:
+    if len(set(paths)) < 2:
+        raise UsageError("Name two files or more that are not duplicates of each other.")
+    with catalogue.writing() as db:
+        apart.keep_apart(db, [file_id(db, path) for path in paths], not undo)

@@ -1,0 +1,471 @@
+"""The one object behind every interface. Its methods only delegate."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import Executor
+from pathlib import Path
+from typing import TYPE_CHECKING, Self, TextIO, Unpack
+
+import platformdirs
+
+from lookalike.browse import annotating, exports, maps, originals, timeline
+from lookalike.browse import features as held_features
+from lookalike.browse import vectors as exchange
+from lookalike.features.base import Feature
+from lookalike.grouping import runs
+from lookalike.grouping.groups import Group, Groups, Member, Pairing
+from lookalike.ingest.maintenance.status import FolderState, Status, folder_state, status
+from lookalike.ingest.maintenance.upkeep import Checked
+from lookalike.ingest.maintenance.vocabulary import Training
+from lookalike.ingest.operations import Operations
+from lookalike.ingest.report import Merged, Report
+from lookalike.ingest.table_import import Imported
+from lookalike.ingest.vector_import import ImportedVectors
+from lookalike.locate import places
+from lookalike.options import listed_features
+from lookalike.paths import PathLike, as_path, as_paths
+from lookalike.progress import ProgressCallback
+from lookalike.search import arguments, planner, teaching
+from lookalike.search.arguments import Examples, LocateArguments, SearchArguments
+from lookalike.search.concepts import Concept
+from lookalike.search.filters.declarations import Filters, condition_of
+from lookalike.search.hits import Hit, Hits
+from lookalike.search.snapshots import Snapshots
+from lookalike.store import columns, contents, folders, listings, tags, training_examples
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+    from PIL.Image import Image
+
+    from lookalike.locate.matches import Point
+    from lookalike.media.kinds import Kind
+
+Paths = PathLike | Iterable[PathLike]
+
+
+class Library:
+    """A folder that holds what is known of your files. It is created if absent.
+
+    With no path it is `LOOKALIKE_LIBRARY`, else the platform's data folder. One object may serve
+    several threads, and any number of processes may search while one indexes.
+    """
+
+    def __init__(self, path: PathLike | None = None) -> None:
+        if path is None:
+            default = platformdirs.user_data_path("lookalike") / "library"
+            path = os.environ.get("LOOKALIKE_LIBRARY") or default
+        [self.path] = as_paths(path)
+        self._snapshots = Snapshots(self.path)
+        self._catalogue, self._segments = self._snapshots.catalogue, self._snapshots.segments
+        self._searcher = self._snapshots.searcher
+        self._operations = Operations(self._catalogue, self._segments)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def read_only(self) -> bool:
+        """Whether its disk or its permissions let it be searched, but not changed."""
+        return self._catalogue.read_only
+
+    def close(self) -> None:
+        self._snapshots.close()
+
+    # Finding
+
+    def search(
+        self,
+        text: str | Mapping[str, float] | None = None,
+        *,
+        like: Examples | None = None,
+        unlike: Examples | None = None,
+        sketch: PathLike | None = None,
+        limit: int | None = None,
+        **options: Unpack[SearchArguments],
+    ) -> Hits:
+        """Rank by text, examples, a sketch and a `color`, among the files that have the `words`.
+
+        An example is a file or a hit. `box`, `at` and `page` choose a part of the first. `text` and
+        `like` may map several to their weights; `weights` is for features and whole parts. A part
+        with a weight below 0 is avoided. Weak hits fill the `limit` too, and `good` tells them
+        apart. The limit is 20, or with `within` all inside that distance. Filters alone list their
+        files, newest first.
+        """
+        query = arguments.query_of(text, like, unlike, sketch, options)
+        filters = arguments.filters_of(options, arguments.SEARCH_OPTIONS)
+        most = arguments.limit_of(limit, query.within)
+        return self._snapshots.ask(lambda searcher: planner.search(searcher, query, filters, most))
+
+    def locate(
+        self,
+        file: PathLike | Hit,
+        box: Sequence[float] | None = None,
+        limit: int | None = arguments.LIMIT,
+        **options: Unpack[LocateArguments],
+    ) -> Hits:
+        """Find the very object in `file`, or in its `box`. Every hit is verified and outlined.
+
+        Of a video, `at` names the frame. Without it, the hits are where the whole clip comes from.
+        """
+        from lookalike.locate.objects import locate  # loads OpenCV and Numba
+
+        example = arguments.part_of(
+            arguments.as_example(file), box, options.get("at"), options.get("page")
+        )
+        names, most = listed_features(options.get("features")), arguments.limit_of(limit)
+        filters = arguments.filters_of(options, arguments.LOCATE_OPTIONS)
+        return self._snapshots.ask(
+            lambda searcher: locate(searcher, example, names, condition_of(searcher, filters), most)
+        )
+
+    def place(
+        self, file: PathLike, box: Sequence[float] | None = None, **options: Unpack[LocateArguments]
+    ) -> places.Place | None:
+        """Where `file` was taken, going by its geotagged matches; None if it has none."""
+        return self.place_with_matches(file, box, **options)[0]
+
+    def place_with_matches(
+        self, file: PathLike, box: Sequence[float] | None = None, **options: Unpack[LocateArguments]
+    ) -> tuple[places.Place | None, Hits]:
+        """The `place` of a file, and all the geotagged matches that voted on it."""
+        options["near"] = places.geotagged(options)["near"]
+        voters = self.locate(file, box, places.VOTERS, **options)
+        return places.vote(voters), voters
+
+    def browse(
+        self, offset: int = 0, limit: int = 200, **filters: Unpack[Filters]
+    ) -> timeline.Timeline:
+        """A page of files, newest first, and how many were taken in each month."""
+        return timeline.page(self._snapshots, filters, offset, limit)
+
+    def map(
+        self,
+        hits: Iterable[Hit] | None = None,
+        feature: str | None = None,
+        *,
+        shape: tuple[int, int] = (16, 9),
+        **filters: Unpack[Filters],
+    ) -> maps.Map:
+        """The library, or some hits, in a full grid where neighbours are alike.
+
+        The first view has at most `shape` columns and rows. Items that lack the feature are left
+        out.
+        """
+        return maps.lay_out(self._snapshots, hits, feature, shape, filters)
+
+    def sort_by_similarity(self, hits: Iterable[Hit], feature: str | None = None) -> list[Hit]:
+        """The same hits, each beside its like. Those that lack the feature come last."""
+        return maps.sort_by_similarity(self._snapshots, list(hits), feature)
+
+    # Grouping
+
+    def duplicates(
+        self,
+        *,
+        similar: bool = False,
+        progress: ProgressCallback | None = None,
+        **filters: Unpack[Filters],
+    ) -> Groups:
+        """Identical files and edited copies, each group with the one to keep first.
+
+        `similar` adds groups of bursts and retakes.
+        """
+        return runs.run(self._snapshots, lambda g: g.duplicates(similar), progress, filters)
+
+    def extras(
+        self,
+        *,
+        copies: bool = False,
+        keep: Paths | None = None,
+        progress: ProgressCallback | None = None,
+        **filters: Unpack[Filters],
+    ) -> list[Path]:
+        """Files that could go with nothing lost: identical ones and, with `copies`, lesser copies.
+
+        Their sidecars are listed too, and none is under the folders to `keep`.
+        Lookalike itself never deletes or moves a file.
+        """
+        return runs.extras(self._snapshots, copies, as_paths(keep), progress, filters)
+
+    def spare_now(self, group: Group) -> list[Path]:
+        """Those of a group's `spare_paths` that could still go. The files are hashed again."""
+        return runs.run(self._snapshots, lambda grouper: grouper.spare_now(group), None, {})
+
+    def against(
+        self,
+        folder: PathLike,
+        /,
+        *,
+        similar: bool = False,
+        progress: ProgressCallback | None = None,
+        **filters: Unpack[Filters],
+    ) -> list[Pairing]:
+        """How each file in a folder relates to the library. The folder is not added to it."""
+        return runs.against(self._snapshots, as_paths([folder])[0], similar, progress, filters)
+
+    def not_duplicates(self, files: Paths, *, undo: bool = False) -> None:
+        """Remember that no two of these files are duplicates, or with `undo` forget that."""
+        runs.not_duplicates(self._catalogue, as_paths(files, resolve=False), undo)
+
+    def clusters(
+        self, *, progress: ProgressCallback | None = None, **filters: Unpack[Filters]
+    ) -> Groups:
+        """Groups of pictures of one object or place, each with its most typical first."""
+        return runs.run(self._snapshots, lambda grouper: grouper.clusters(), progress, filters)
+
+    # Indexing and upkeep
+
+    def index(
+        self,
+        folders: Paths | None = None,
+        features: Sequence[str] | None = None,
+        *,
+        exclude: Sequence[str] | None = None,
+        detail: str | None = None,
+        quick: bool = False,
+        retry: bool = False,
+        jobs: int | None = None,
+        progress: ProgressCallback | None = None,
+        scheduler: str | None = None,
+        executor: Executor | None = None,
+    ) -> Report:
+        """Bring the library up to date with these folders or, given none, with all that it knows.
+
+        `features` is remembered for the library, and `exclude` and `detail` for the folders.
+        `quick` reads only the intra frames of new videos, which a later full run refines.
+        `retry` reads skipped and damaged files again. The workers of a Dask `scheduler`, or an
+        `executor`, take the place of the worker processes.
+        If this is interrupted, what was done is kept, and the next call does the rest.
+        """
+        return self._operations.index(
+            as_paths(folders),
+            features,
+            exclude=exclude,
+            detail=detail,
+            quick=quick,
+            retry=retry,
+            jobs=jobs,
+            progress=progress,
+            scheduler=scheduler,
+            executor=executor,
+        )
+
+    def prepare(self, progress: ProgressCallback) -> None:
+        """Download and build now the models that `index` or `search` would stop for."""
+        held_features.prepare(self._snapshots, progress)
+
+    def merge(self, others: Paths, *, progress: ProgressCallback | None = None) -> Merged:
+        """Add all that other libraries hold to this one, changing none and decoding nothing.
+
+        If this is interrupted, what was done is kept, and the same call does the rest.
+        """
+        return self._operations.merge(as_paths(others), progress)
+
+    def status(self) -> Status:
+        return status(self._catalogue)
+
+    def folders(self) -> list[Path]:
+        """The indexed folders. Unlike `status`, this counts nothing and looks at no disk."""
+        with self._catalogue.reading() as db:
+            return list(dict.fromkeys(root.path for root in folders.roots(db)))
+
+    def folder_state(self, folder: PathLike) -> FolderState:
+        """Whether indexing a folder has run to its end. Files may have changed since."""
+        with self._catalogue.reading() as db:
+            return folder_state(db, as_path(folder))
+
+    def kinds(self) -> list[Kind]:
+        """The kinds of media that the library holds."""
+        with self._catalogue.reading() as db:
+            return contents.kinds(db)
+
+    def features(self, *, with_values: bool = False) -> list[Feature]:
+        """The library's features, with its own settings; or only those that describe a file."""
+        with self._searcher() as searcher:
+            return held_features.held(searcher, with_values)
+
+    def check(self) -> Checked:
+        """Verify the catalogue and the segments, and rebuild the caches. No media is read."""
+        return self._operations.check()
+
+    def relink(self, old: PathLike, new: PathLike) -> int:
+        """Note that a folder is now elsewhere, and count its files found there. None is decoded."""
+        return self._operations.relink(*as_paths([old, new]))
+
+    def forget(self, folder: PathLike, *, only_offline: bool = False) -> int:
+        """Erase what the library knows of a folder, and count its files. They are not touched.
+
+        If a long job is reading the library, this raises `BusyError`. No new search then finds the
+        folder, but its bytes stay in the library's files until that job ends.
+        """
+        return self._operations.forget(as_path(folder), only_offline)
+
+    def train_vocabulary(
+        self,
+        training: Training | None = None,
+        *,
+        jobs: int | None = None,
+        progress: ProgressCallback | None = None,
+    ) -> int:
+        """Fit visual words to this library, and count them.
+
+        The next `index` reads every file again, and until then `locate` covers none of them.
+        """
+        return self._operations.train_vocabulary(training, jobs, progress)
+
+    def reset_vocabulary(self) -> None:
+        """Go back to the generic visual words. The next `index` reads the files that lack them."""
+        self._operations.reset_vocabulary()
+
+    # What the user adds
+
+    def learn(
+        self, name: str, like: Examples | None = None, unlike: Examples | None = None
+    ) -> Concept:
+        """Add examples to a concept, and say how well it is known. With none, only say that."""
+        return teaching.learn(self._snapshots, name, like, unlike)
+
+    def unlearn(self, name: str) -> None:
+        """Forget a concept and its examples. Those below it stay."""
+        with self._catalogue.writing() as db:
+            teaching.unlearn(db, name)
+
+    def concepts(self) -> dict[str, tuple[int, int]]:
+        """Each concept, with its numbers of liked and unliked examples."""
+        with self._catalogue.reading() as db:
+            return training_examples.counts(db)
+
+    def tag(
+        self, files: annotating.Files, names: str | Sequence[str], *, remove: bool = False
+    ) -> int:
+        """Add tags to files or remove them, and count the files that changed. All or nothing."""
+        return annotating.tag(self._catalogue, files, names, remove)
+
+    def tags(self) -> dict[str, int]:
+        """How many files have each tag."""
+        with self._catalogue.reading() as db:
+            return tags.names(db)
+
+    def import_metadata(
+        self,
+        file: PathLike,
+        key: str,
+        *,
+        folder: PathLike | None = None,
+        sheet: str | None = None,
+        encoding: str = "utf-8",
+    ) -> Imported:
+        """Join a CSV or XLSX table to files, whose paths, names or stems are in the column `key`.
+
+        Given a `folder`, only its files are matched, and relative paths start there. Cells replace
+        those imported before, and a column named tags adds tags.
+        """
+        inside = None if folder is None else as_path(folder)
+        return annotating.import_table(self._catalogue, as_path(file), key, inside, sheet, encoding)
+
+    def columns(self) -> dict[str, int]:
+        """The imported columns, and how many files have a value in each."""
+        with self._catalogue.reading() as db:
+            return columns.names(db)
+
+    def remove_columns(self, names: str | Sequence[str]) -> None:
+        with self._catalogue.writing() as db:
+            annotating.remove_columns(db, names)
+
+    def export_metadata(self, to: PathLike | TextIO, hits: Sequence[Hit] | None = None) -> int:
+        """Write a row for each file, or for each of these hits, and count them.
+
+        `to` is a text stream, which gets CSV, or the name of a new .csv or .xlsx file.
+        """
+        return exports.write(self._catalogue, to, hits)
+
+    def import_vectors(
+        self,
+        name: str,
+        vectors: PathLike | ArrayLike,
+        paths: Iterable[PathLike] | None = None,
+        *,
+        folder: PathLike | None = None,
+        replace: bool = False,
+    ) -> ImportedVectors:
+        """Make a feature of a file as `export_vectors` writes it, or of an array and its `paths`.
+
+        Given a `folder`, only its files are matched, and relative paths start there. Files that
+        are not named keep the vectors that they have under this name, unless you `replace` all.
+        If no row fits a file, nothing changes.
+        """
+        inside = None if folder is None else as_path(folder)
+        return exchange.add(self._snapshots, name, vectors, paths, inside, replace)
+
+    def export_vectors(self, to: PathLike, feature: str, **filters: Unpack[Filters]) -> int:
+        """Write a row for each still, page and key frame, and count them.
+
+        `to` is a new .csv, or a new .npy, whose paths go in a new .csv beside it.
+        """
+        with self._searcher() as searcher:
+            return exchange.export(searcher, as_path(to), feature, filters)
+
+    def remove_vectors(self, name: str) -> None:
+        """Erase an imported feature."""
+        exchange.remove(self._snapshots, name)
+
+    # Showing hits
+
+    def hits(self, ids: Iterable[tuple[int, int]]) -> list[Hit | None]:
+        """The hits with these values of `file` and `item`; None for each that has gone."""
+        with self._catalogue.reading() as db:
+            return [timeline.hit(db, file, item) for file, item in ids]
+
+    def shots(self, file: int) -> list[Hit]:
+        """A hit for each shot or page of the file with this id, in order."""
+        with self._catalogue.reading() as db:
+            return timeline.shots(db, file)
+
+    def media(self, hits: Iterable[Hit]) -> dict[int, listings.Medium]:
+        """The duration of each hit's file, and whether the hit is on its sound, by `item`."""
+        with self._catalogue.reading() as db:
+            return listings.media(db, (hit.item for hit in hits))
+
+    def original(self, hit: Hit) -> originals.Original:
+        """A hit's file, which opens only while it is the one that was indexed."""
+        with self._catalogue.reading() as db:
+            return originals.Original.of(db, hit)
+
+    def picture(self, hit: Hit, side: int) -> Image:
+        """A hit as displayed, at most `side` pixels long; its thumbnail if the file is away."""
+        return originals.picture(self._catalogue, hit, side)
+
+    def thumbnail(self, hit: Hit | Member) -> bytes | None:
+        """A small WebP picture of a hit, also when its file is offline; None if it has gone."""
+        with self._catalogue.reading() as db:
+            return contents.thumbnail(db, hit.item)
+
+    def matches(
+        self,
+        file: PathLike | Hit,
+        hit: Hit,
+        box: Sequence[float] | None = None,
+        *,
+        at: float | str | None = None,
+        page: int | None = None,
+    ) -> list[tuple[Point, Point]]:
+        """For a hit of `locate(file, box)`, points in the file, each with its place in the hit."""
+        from lookalike.locate.matches import matches  # loads OpenCV and Numba
+
+        example = arguments.part_of(arguments.as_example(file), box, at, page)
+        with self._searcher() as searcher:
+            return matches(searcher, example, hit.item)
+
+    def feature_summaries(self) -> list[held_features.Summary]:
+        """What to tell a user of each feature that describes some file."""
+        return [held_features.summary(feature) for feature in self.features(with_values=True)]
+
+    def extent(self) -> tuple[int, ...]:
+        """Numbers that change whenever indexing adds, reads or removes a file."""
+        with self._catalogue.reading() as db:
+            return listings.extent(db)
