@@ -13,8 +13,8 @@ from lookalike.errors import (
 )
 from lookalike.geometry import Box
 from lookalike.grouping.groups import Group, Groups, Member, Pairing, Stretch
+from lookalike.ingest.maintenance.cleanup import Checked
 from lookalike.ingest.maintenance.status import Status
-from lookalike.ingest.maintenance.upkeep import Checked
 from lookalike.ingest.maintenance.vocabulary import Training
 from lookalike.ingest.report import Merged, Report, Skipped
 from lookalike.ingest.table_import import Imported, Unjoined

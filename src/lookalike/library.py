@@ -16,8 +16,8 @@ from lookalike.browse import vectors as exchange
 from lookalike.features.base import Feature
 from lookalike.grouping import runs
 from lookalike.grouping.groups import Group, Groups, Member, Pairing
+from lookalike.ingest.maintenance.cleanup import Checked
 from lookalike.ingest.maintenance.status import FolderState, Status, folder_state, status
-from lookalike.ingest.maintenance.upkeep import Checked
 from lookalike.ingest.maintenance.vocabulary import Training
 from lookalike.ingest.operations import Operations
 from lookalike.ingest.report import Merged, Report

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from lookalike import LookalikeError
-from lookalike.ingest.workers import pieces
+from lookalike.ingest.workers import items
 from lookalike.models import whisper
 from lookalike.models.sources import HubError
 from tests.conftest import InProcess
@@ -73,7 +73,7 @@ def test_a_phrase_is_found_within_a_second(library, photos, say):
 
 
 def test_a_phrase_across_two_batches_is_found(library, photos, say, monkeypatch):
-    monkeypatch.setattr(pieces, "BATCH", 2)
+    monkeypatch.setattr(items, "BATCH", 2)
     phrase = "I would like to tell you that we are going to visit my mother"
     write_sound(photos / "talk.wav", np.concatenate([silence(3.9), say(phrase), silence(2)]))
     library.index([photos], [f"speech(model={MODEL}, language=en)"])

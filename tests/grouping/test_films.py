@@ -5,7 +5,7 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont
 from scipy.signal import resample_poly
 
-from lookalike.grouping import comparing, confirming
+from lookalike.grouping import comparing, confirm_recordings
 from lookalike.matching.alignment.orientations import ORIENTATIONS, nearest
 from lookalike.store.verdicts import Verdicts
 from tests.films import RATE as FPS
@@ -39,7 +39,7 @@ def test_videos_are_copies_only_with_the_same_sound(library, photos):
 @pytest.fixture
 def found(monkeypatch):
     """The relations of each run, with the verdicts on files kept from one to the next."""
-    runs, compare, confirmed = [], comparing.compare, Verdicts(None, confirming.METHOD)
+    runs, compare, confirmed = [], comparing.compare, Verdicts(None, confirm_recordings.METHOD)
 
     def noted(corpus, verdicts, tell, *_, **__):
         runs.append(compare(corpus, verdicts, tell, confirmed))

@@ -12,7 +12,7 @@ import pillow_heif
 import pytest
 from PIL import Image, ImageCms, ImageDraw, ImageFilter, ImageFont, ImageOps, PngImagePlugin
 
-from lookalike.grouping import spare, stills
+from lookalike.grouping import safe_to_delete, stills
 from lookalike.web.server import Server
 from tests import solids
 from tests.cli.test_commands import run
@@ -266,13 +266,13 @@ def test_links_into_the_card_are_no_copies_of_it(library, photos, tmp_path):
 
 
 def test_a_sidecar_may_vanish_once_it_is_hashed(library, photos, phone, monkeypatch):
-    def objection(rule, file, keeper, real=spare.Rule.objection):
+    def objection(rule, file, keeper, real=safe_to_delete.Rule.objection):
         found = real(rule, file, keeper)
         file.path.with_name("IMG.jpg(1).json").unlink()
         return found
 
     library.index([photos], ["fingerprint"])
-    monkeypatch.setattr(spare.Rule, "objection", objection)
+    monkeypatch.setattr(safe_to_delete.Rule, "objection", objection)
     assert len(library.extras(keep=phone[0])) == 3
 
 

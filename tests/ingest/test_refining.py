@@ -2,7 +2,7 @@
 
 import pytest
 
-from lookalike.ingest.workers import pieces
+from lookalike.ingest.workers import extract
 from tests.films import shot
 from tests.ingest.test_merge import held
 from tests.sounds import melody, write_film
@@ -25,7 +25,7 @@ def test_the_sound_of_a_quick_run_stays(tmp_path, photos, monkeypatch, merged, l
         whole.index([photos], BOTH), quick.index([photos], BOTH, quick=True)
         if merged:
             full.index([photos], later)
-        monkeypatch.setattr(pieces, "items_of", lambda *_: pytest.fail("it was read again"))
+        monkeypatch.setattr(extract, "items_of", lambda *_: pytest.fail("it was read again"))
         ours, theirs = (full, quick) if merged == "quick into full" else (quick, full)
         if merged:
             ours.merge(theirs.path)

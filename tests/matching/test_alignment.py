@@ -43,19 +43,19 @@ def joined(first, second, at):
     return lambda time: first(time) if time < at else second(time)
 
 
-def glimpses(frames):
+def previews(frames):
     return np.array([cv2.resize(f, (128, 72), interpolation=cv2.INTER_AREA) for f in frames])
 
 
 def store(video, seconds=16):
     times = np.arange(0, seconds, 1 / RATE)
-    greys = glimpses(map(video, times))
+    greys = previews(map(video, times))
     return samples(times, greys, content_box(greys))
 
 
 def cut(video, start, seconds=4.0, edit=lambda frame: frame, rate=12):
     times = np.arange(0, seconds, 1 / rate)
-    greys = glimpses(edit(video(start + time)) for time in times)
+    greys = previews(edit(video(start + time)) for time in times)
     noise = np.random.default_rng(0).normal(0, 2, greys.shape)
     return Clip(times, (greys + noise).clip(0, 255).astype(np.uint8))
 

@@ -37,7 +37,7 @@ def numbered(count, size=(128, 96)):
 
 
 def number(frame):
-    return int(np.packbits(frame.glimpse()[36, 8::16, 0] > 128)[0])
+    return int(np.packbits(frame.preview()[36, 8::16, 0] > 128)[0])
 
 
 def quarters(size=(96, 64)):
@@ -164,8 +164,8 @@ def test_frames_are_upright(tmp_path, angle, mirrored):
         frame = video.frame_at(0)
         assert video.size == shown.size
     assert corners(frame.picture(FULL).image) == pytest.approx(corners(shown), abs=5)
-    assert frame.glimpse().shape == (72, 128, 3)
-    assert corners(frame.glimpse()) == pytest.approx(corners(shown.convert("YCbCr")), abs=4)
+    assert frame.preview().shape == (72, 128, 3)
+    assert corners(frame.preview()) == pytest.approx(corners(shown.convert("YCbCr")), abs=4)
 
 
 def test_anamorphic_frames_get_square_pixels(tmp_path):
@@ -203,7 +203,7 @@ def test_levels_are_full_range_whatever_the_source(tmp_path, codec, options):
     with opened(write_video(tmp_path / "a.mkv", frames, codec=codec, **options)) as video:
         for level, whole in zip(levels, video.frames(), strict=True):
             for frame in (whole, whole.reduced(Resolution(32))):
-                assert frame.glimpse()[9, 9] == pytest.approx([level, 128, 128], abs=2)
+                assert frame.preview()[9, 9] == pytest.approx([level, 128, 128], abs=2)
                 assert frame.picture(FULL).image.getpixel((9, 9)) == pytest.approx(
                     [level] * 3, abs=2
                 )

@@ -8,7 +8,7 @@ import pytest
 from lookalike import LookalikeError, features
 from lookalike.features.speech import Speech
 from lookalike.indexes.transcripts import decode, joined
-from lookalike.ingest.workers import pieces, watchdog
+from lookalike.ingest.workers import items, watchdog
 from lookalike.media.audio.windows import RATE
 from lookalike.media.video.subtitles import Cue
 from lookalike.models import whisper
@@ -162,7 +162,7 @@ def test_a_large_model_is_given_time(talk, scripted, monkeypatch):
     monkeypatch.setattr(Reciter, "transcribe", lambda *_: during.append(timers[-1]) or [])
     reading, windows = read_sound(talk)
     reading.pieces = (window for window in windows)
-    list(pieces.items_of(reading, "audio", {1: features.parse("speech(model=old)")}))
+    list(items.items_of(reading, "audio", {1: features.parse("speech(model=old)")}))
     assert during[0] > 3600 and timers[-1] == watchdog.PATIENCE
 
 

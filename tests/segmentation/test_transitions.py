@@ -183,11 +183,11 @@ def test_sparse_frames_give_only_cuts():
 def test_windows_agree_with_the_whole(core):
     frames = dissolve(join(shot(1, 60), shot(2, 4), shot(3, 90)), shot(4, 110, -0.3), 40)
     frames = fade(fade(frames, shot(5, 80), 20, 20), shot(6, 70), 12, 70)
-    times, glimpses = np.arange(len(frames)) / RATE, record(frames)
-    whole, pieced = find_transitions(times, glimpses), []
+    times, previews = np.arange(len(frames)) / RATE, record(frames)
+    whole, pieced = find_transitions(times, previews), []
     for start in np.arange(0, times[-1], core):
         window = (times >= start - CONTEXT) & (times < start + core + CONTEXT)
-        found = find_transitions(times[window], glimpses[window])
+        found = find_transitions(times[window], previews[window])
         pieced += [each for each in found if start <= each.middle < start + core]
     assert [each.kind for each in whole] == ["cut", "cut", "dissolve", "fade", "fade", "fade"]
     assert all(one.end < other.start for one, other in pairwise(whole))

@@ -40,7 +40,7 @@ def _of_library(db: Db) -> Iterator[list[str]]:
         for file, path, size, *sides in listings.files_by_path(db, root.id):
             own = _annotations(db, file, root.join(path), imported)
             paths.add(own[0])
-            yield own + _metadata(files.facts(db, file), sides, size)
+            yield own + _metadata(files.metadata_of(db, file), sides, size)
     for unclaimed, last in user_annotations.unclaimed(db):
         name, cells = printable(last), columns.on(db, unclaimed)
         while name in paths:

@@ -63,14 +63,14 @@ def restore_css(levels: NDArray[np.int64]) -> Doubles:
 
 
 def _summits(concave: NDArray[np.bool_]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """The level and the middle of each concave stretch that the next level lacks, highest first."""
+    """The level and the middle of each concave arc that the next level lacks, highest first."""
     above = np.vstack([concave[1:], np.zeros(POINTS, bool)])
     above |= np.roll(above, 1, axis=1) | np.roll(above, -1, axis=1)
     levels, starts = np.nonzero(concave & ~np.roll(concave, 1, axis=1))
     onward = levels[:, None], (starts[:, None] + np.arange(POINTS)) % POINTS
-    stretches = np.logical_and.accumulate(concave[onward], axis=1)
-    last = ~(stretches & above[onward]).any(axis=1)
-    return levels[last][::-1], (starts + stretches.sum(axis=1) // 2)[last][::-1]
+    arcs = np.logical_and.accumulate(concave[onward], axis=1)
+    last = ~(arcs & above[onward]).any(axis=1)
+    return levels[last][::-1], (starts + arcs.sum(axis=1) // 2)[last][::-1]
 
 
 def _measures(curve: Curve) -> Doubles:

@@ -43,7 +43,7 @@ def _of_still(picture: Picture) -> Array:
 
 def _of_video(picture: Picture) -> Array:
     assert picture.moment
-    stretch, shot = picture.moment.stretch, picture.moment.shot
+    stretch, shot = picture.moment.span, picture.moment.shot
     # The first frame in each tick of the shot's clock, wherever its stretches begin.
     due = shot.times[np.unique(np.floor(shot.times * RATE), return_index=True)[1]]
     rows = np.isin(stretch.times, due)

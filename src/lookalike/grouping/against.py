@@ -9,13 +9,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from lookalike import timecode
-from lookalike.grouping import file_records, keeping, spare
+from lookalike.grouping import best_copy, file_records, safe_to_delete
 from lookalike.grouping.corpus import Subset
 from lookalike.grouping.file_records import FileRecord
-from lookalike.grouping.films import Shared
 from lookalike.grouping.groups import Pairing
-from lookalike.grouping.links import Link
-from lookalike.grouping.relations import Relations
+from lookalike.grouping.links import Link, Relations, Shared
 from lookalike.ingest import names
 from lookalike.store import apart, columns, contents, tags
 from lookalike.store.catalogue import Db
@@ -38,9 +36,9 @@ def pairings(
     known = file_records.by_content(
         archive, {theirs for some in related.values() for theirs in some}
     )
-    marks = apart.kept_apart(db)
+    kept_apart = apart.kept_apart(db)
     files = [
-        _as_annotated(db, file, marks)
+        _as_annotated(db, file, kept_apart)
         for some in file_records.by_content(card, digests).values()
         for file in some
     ]
@@ -51,21 +49,25 @@ def pairings(
         if keeper.digest == file.digest:
             return Link(True)
         link = relations.links.get((keeper.content, file.content))
-        is_copy = link and link.is_copy and not keeping.taken_apart(file, keeper)
+        is_copy = link and link.is_copy and not best_copy.taken_apart(file, keeper)
         return link if is_copy else None
 
     def compare(keeper: FileRecord, file: FileRecord) -> Link | None:
         link = link_of(keeper, file)
-        is_lesser = link and (keeper.digest == file.digest or keeping.is_better(keeper, file, link))
+        is_lesser = link and (
+            keeper.digest == file.digest or best_copy.is_better(keeper, file, link)
+        )
         return link if is_lesser else None
 
     archived = [file for some in known.values() for file in some]
     by_path = {file.path: file for file in (*archived, *files)}
-    rule = spare.Rule(by_path, compare)
+    rule = safe_to_delete.Rule(by_path, compare)
     model_parts = file_records.model_parts(db) | file_records.model_parts(card.searcher.db)
 
     def objection(file: FileRecord, keeper: FileRecord) -> str | None:
-        return spare.set_tie(file, by_path, (), model_parts) or rule.objection(file, keeper)
+        return safe_to_delete.set_tie(file, by_path, (), model_parts) or rule.objection(
+            file, keeper
+        )
 
     # A link that leads into the card is no copy: what it shows would go with the card.
     on_card = {os.path.realpath(file.path) for file in files}
@@ -84,18 +86,18 @@ def pairings(
             yield Pairing(file.path, "new")
         yield from (pairing for pairing, _ in matches)
         if matches and matches[0][0].spare:
-            for sidecar in sorted({*spare.sidecars_in(file.file_set)} - reported):
+            for sidecar in sorted({*safe_to_delete.sidecars_in(file.file_set)} - reported):
                 reported.add(sidecar)
                 equal_sidecar = rule.stand_in(sidecar, matches[0][1])
                 yield Pairing(sidecar, "identical", equal_sidecar, spare=True)
 
 
-def _as_annotated(db: Db, file: FileRecord, marks: Sequence[tuple[int, int]]) -> FileRecord:
+def _as_annotated(db: Db, file: FileRecord, kept_apart: Sequence[tuple[int, int]]) -> FileRecord:
     """A file on the card with what the user has said of it, if it is in the library too."""
     if (row := names.file_at(db, file.path)) is None:
         return file
     hit = replace(file.hit, tags=tags.of(db, row), columns=columns.of(db, row))
-    others = {other for pair in marks if row in pair for other in pair} - {row}
+    others = {other for pair in kept_apart if row in pair for other in pair} - {row}
     return replace(file, hit=hit, apart_from=frozenset(others))
 
 
@@ -117,7 +119,7 @@ def _pairing(
     withheld = objection(file, other)
     if file.digest == other.digest:
         return Pairing(file.path, "identical", other.path, (), not withheld, withheld)
-    relation, notes = "version" if withheld else "copy", keeping.differences(other, file, link)
+    relation, notes = "version" if withheld else "copy", best_copy.differences(other, file, link)
     return Pairing(file.path, relation, other.path, notes, not withheld, withheld)
 
 

@@ -35,10 +35,10 @@ class Clusters:
         self._sets = UnionFind()
         self._weights: defaultdict[int, float] = defaultdict(float)
 
-    def find(self, tell: ProgressCallback) -> list[Group]:
+    def find(self, progress: ProgressCallback) -> list[Group]:
         """The largest first."""
         corpus, embeddings = self._corpus, self._embeddings
-        tell(Progress("Looking for seeds"))
+        progress(Progress("Looking for seeds"))
         near = embeddings.neighbours(LEAST_COSINE)
         near = candidates.best_of(near, embeddings.cosines(near), NEIGHBOURS)
         seeds = candidates.in_order([near, candidates.by_min_hash(corpus, NEIGHBOURS)], embeddings)
@@ -46,7 +46,7 @@ class Clusters:
         pairs = [*known[(known >= 0).all(axis=1)].tolist(), *seeds.tolist()]
         for done, (first, second) in enumerate(pairs, 1):
             self._consider(first, second)
-            tell(Progress("Verifying", done, len(pairs)))
+            progress(Progress("Verifying", done, len(pairs)))
 
         queue = [row for rows in self._sets.groups() for row in rows]
         queued = set(queue)
@@ -55,7 +55,7 @@ class Clusters:
                 if self._consider(row, other) and other not in queued:
                     queued.add(other)
                     queue.append(other)
-            tell(Progress("Growing", done, len(queue)))
+            progress(Progress("Growing", done, len(queue)))
         groups = map(self._group, self._sets.groups())
         return sorted(groups, key=lambda group: (-len(group.paths), group.paths))
 

@@ -7,12 +7,11 @@ from dataclasses import asdict
 
 import numpy as np
 
-from lookalike.grouping import candidates, confirming, films, stills
-from lookalike.grouping.confirming import Likely
+from lookalike.grouping import candidates, confirm_recordings, films, stills
+from lookalike.grouping.confirm_recordings import Likely
 from lookalike.grouping.corpus import Corpus, UnreachableError
 from lookalike.grouping.films import Footage
-from lookalike.grouping.links import Link
-from lookalike.grouping.relations import Pair, Relations
+from lookalike.grouping.links import Link, Pair, Relations
 from lookalike.grouping.union_find import UnionFind
 from lookalike.indexes.hashing import Pairs
 from lookalike.progress import Progress, ProgressCallback
@@ -28,28 +27,28 @@ MOST_FAILURES = 4  # of like key frames, after which two videos are left alone
 def candidate_pairs(corpus: Corpus) -> Pairs:
     embeddings = candidates.Embeddings(corpus)
     near = _comparable(corpus, embeddings.neighbours(LEAST_COSINE))
-    searcher = (
+    sources = (
         candidates.best_of(near, embeddings.cosines(near), NEIGHBOURS),
         candidates.by_fingerprint(corpus),
         candidates.by_landmarks(corpus, 2 * NEIGHBOURS),
     )
-    return _comparable(corpus, candidates.in_order(searcher, embeddings))
+    return _comparable(corpus, candidates.in_order(sources, embeddings))
 
 
 def compare(
     corpus: Corpus,
     verdicts: Verdicts,
-    tell: ProgressCallback,
+    progress: ProgressCallback,
     confirmed: Verdicts | None = None,
 ) -> Relations:
-    """`confirmed` holds the verdicts of `confirming.METHOD`, which are on whole videos."""
-    tell(Progress("Looking for candidates"))
-    pairs, judged = candidate_pairs(corpus), _Judged(corpus, verdicts)
+    """`confirmed` holds the verdicts of `confirm_recordings.METHOD`, which are on whole videos."""
+    progress(Progress("Looking for candidates"))
+    pairs, comparison = candidate_pairs(corpus), _Comparison(corpus, verdicts)
     for done, (first, second) in enumerate(pairs.tolist(), 1):
-        judged.consider(first, second)
-        tell(Progress("Comparing", done, len(pairs)))
-    found, likely = judged.relations()
-    confirming.confirm(corpus.subsets, likely, found, confirmed, tell)
+        comparison.consider(first, second)
+        progress(Progress("Comparing", done, len(pairs)))
+    found, likely = comparison.relations()
+    confirm_recordings.confirm(corpus.subsets, likely, found, confirmed, progress)
     return found
 
 
@@ -62,7 +61,7 @@ def _comparable(corpus: Corpus, pairs: Pairs) -> Pairs:
     return np.asarray(pairs[(still[0] == still[1]) & apart])
 
 
-class _Judged:
+class _Comparison:
     def __init__(self, corpus: Corpus, verdicts: Verdicts) -> None:
         self._corpus, self._verdicts = corpus, verdicts
         self._found = Relations()
@@ -137,3 +136,29 @@ class _Judged:
     @staticmethod
     def _ids(column: np.ndarray, first: int, second: int) -> Pair:
         return int(column[first]), int(column[second])
+
+
+class StillJudge:
+    """Gives the link between two stills of a corpus, by content id, and saves the verdict."""
+
+    def __init__(self, corpus: Corpus, verdicts: Verdicts) -> None:
+        self._corpus, self._verdicts = corpus, verdicts
+        rows = np.flatnonzero(np.isnan(corpus.times))
+        self._rows = dict(zip(corpus.contents[rows].tolist(), rows.tolist(), strict=True))
+
+    def __call__(self, first: int, second: int) -> Link | None:
+        if first not in self._rows or second not in self._rows:
+            return None
+        if first > second:
+            link = self(second, first)
+            return link and link.reversed()
+        rows = self._rows[first], self._rows[second]
+        items = int(self._corpus.items[rows[0]]), int(self._corpus.items[rows[1]])
+        if items not in self._verdicts.known:
+            try:
+                link = stills.judge(self._corpus, *rows)
+            except UnreachableError:
+                return None
+            self._verdicts.add(*items, link and asdict(link))
+        value = self._verdicts.known[items]
+        return Link.load(value) if value else None

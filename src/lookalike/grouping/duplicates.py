@@ -8,14 +8,13 @@ from itertools import combinations, product
 from pathlib import Path
 
 from lookalike.geometry import Box
-from lookalike.grouping import file_records, keeping, spare
+from lookalike.grouping import best_copy, file_records, safe_to_delete
+from lookalike.grouping.best_copy import Ranking
 from lookalike.grouping.corpus import Subset
 from lookalike.grouping.file_records import FileRecord
 from lookalike.grouping.groups import Group, Member, Stretch
-from lookalike.grouping.keeping import Ranking
-from lookalike.grouping.links import Link
-from lookalike.grouping.relations import Pair, Relations
-from lookalike.grouping.spare import Advice
+from lookalike.grouping.links import Link, Pair, Relations
+from lookalike.grouping.safe_to_delete import Advice
 from lookalike.grouping.union_find import UnionFind
 from lookalike.matching import outlines
 from lookalike.media.kinds import Kind
@@ -33,10 +32,15 @@ class Duplicates:
     """The groups of copies in a subset. Files are hashed now, and changed ones are left out."""
 
     def __init__(
-        self, subset: Subset, relations: Relations, judge: Judge, tell: ProgressCallback
+        self, subset: Subset, relations: Relations, judge: Judge, progress: ProgressCallback
     ) -> None:
         related = {content for pair in (*relations.links, *relations.stretches) for content in pair}
-        self._subset, self._relations, self._judge, self._tell = subset, relations, judge, tell
+        self._subset, self._relations, self._judge, self._progress = (
+            subset,
+            relations,
+            judge,
+            progress,
+        )
         related.update(repeated_contents(subset.searcher.db))
         self._files = file_records.by_content(subset, related)
         self.changed = self._drop_changed()
@@ -65,12 +69,12 @@ class Duplicates:
             link = self._judge(keeper.content, file.content) if is_lesser else None
             return link if link and link.is_copy else None
 
-        advice = spare.advise(
+        advice = safe_to_delete.advise(
             [ranking.files for ranking in self._rankings],
             compare,
             protected,
             file_records.model_parts(self._subset.searcher.db) if places else set(),
-            lambda done: self._tell(Progress("Checking copies", done, len(self._rankings))),
+            lambda done: self._progress(Progress("Checking copies", done, len(self._rankings))),
         )
         groups = [
             self._described(ranking, advice)
@@ -111,7 +115,7 @@ class Duplicates:
             if file.has_changed:
                 self._files[file.content].remove(file)
                 changed.append(file)
-            self._tell(Progress("Hashing", done, len(repeated)))
+            self._progress(Progress("Hashing", done, len(repeated)))
         return changed
 
     def _group(self) -> list[Ranking]:
@@ -147,7 +151,7 @@ class Duplicates:
         linked, refuted = {}, set()
         for done, ranking in enumerate(self._rankings, 1):
             keeper = ranking.files[0].content
-            routes = keeping.routes(keeper, self._graph)
+            routes = best_copy.routes(keeper, self._graph)
             others = {file.content for file in ranking.files} - {keeper, *self._graph[keeper]}
             for other in sorted(others):
                 link = routes[other].is_whole and self._judge(keeper, other)
@@ -155,7 +159,7 @@ class Duplicates:
                     linked[keeper, other] = link
                 elif link and not link.same and not self._share_a_source(keeper, other):
                     refuted.add((keeper, other))
-            self._tell(Progress("Comparing with keepers", done, len(self._rankings)))
+            self._progress(Progress("Comparing with keepers", done, len(self._rankings)))
         self._links |= linked
         if not linked:  # else the new links may yet show that another is the keeper
             self._distinct |= refuted
@@ -180,7 +184,7 @@ class Duplicates:
             dated = [f for content in contents for f in self._files[content] if f.embedded.taken]
             if len({file.embedded.taken for file in dated}) > 1:
                 pairs = combinations(dated, 2)
-                yield from ((a.id, b.id) for a, b in pairs if keeping.taken_apart(a, b))
+                yield from ((a.id, b.id) for a, b in pairs if best_copy.taken_apart(a, b))
 
     def _join(self, pair: Pair, sets: UnionFind) -> None:
         ours, theirs = ({sets.leader(f.id) for f in self._files[content]} for content in pair)
@@ -189,9 +193,9 @@ class Duplicates:
 
     def _described(self, ranking: Ranking, advice: dict[FileRecord, Advice]) -> Group:
         keeper = next((f for f in ranking.files if not advice[f].spare), ranking.files[0])
-        routes = keeping.routes(keeper.content, self._graph)
+        routes = best_copy.routes(keeper.content, self._graph)
         members = [_member(keeper, (), Advice())] + [
-            _member(file, keeping.differences(keeper, file, routes[file.content]), advice[file])
+            _member(file, best_copy.differences(keeper, file, routes[file.content]), advice[file])
             for file in ranking.files
             if file is not keeper
         ]

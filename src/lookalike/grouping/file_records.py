@@ -1,4 +1,4 @@
-"""The files behind contents, as the catalogue has them and as they are on disk now."""
+"""What grouping knows of each file: its row in the catalogue, and its state on the disk now."""
 
 from __future__ import annotations
 
@@ -112,10 +112,10 @@ def digest_now(path: Path) -> bytes | None:
 def by_content(subset: Subset, wanted: Iterable[int]) -> dict[int, list[FileRecord]]:
     """By content, the files that pass the filters."""
     db = subset.searcher.db
-    marks = defaultdict(set)
+    kept_apart = defaultdict(set)
     for first, second in apart.kept_apart(db):
-        marks[first].add(second)
-        marks[second].add(first)
+        kept_apart[first].add(second)
+        kept_apart[second].add(first)
     sets_in, found = functools.cache(file_sets), defaultdict(list)
     for content, item in subsets.first_items(db, subset.condition.of_contents(wanted)):
         rows = files.of_content(db, content)
@@ -137,7 +137,7 @@ def by_content(subset: Subset, wanted: Iterable[int]) -> dict[int, list[FileReco
                     embedded=contents.metadata_of(db, content),
                     duration=videos.duration_of(db, content),
                     indexed_as_damaged=contents.is_damaged(db, content),
-                    apart_from=frozenset().union(*(marks[name] for name in names)),
+                    apart_from=frozenset().union(*(kept_apart[name] for name in names)),
                     file_set=sets_in(hit.path.parent).get(hit.path, frozenset([hit.path])),
                 )
             )

@@ -12,32 +12,17 @@ from lookalike.arrays import Array
 from lookalike.descriptors.fingerprint import RATE, SAMPLE, detail, thumbnails
 from lookalike.grouping import stills
 from lookalike.grouping.corpus import Corpus
-from lookalike.grouping.links import UNIT_SQUARE, Link
+from lookalike.grouping.links import GAP, UNIT_SQUARE, Link, Shared
 from lookalike.indexes.vectors import unit_rows
 from lookalike.matching.alignment import MARGIN, Clip, align
 from lookalike.matching.alignment.orientations import ORIENTATIONS, Orientation, nearest
 from lookalike.store import videos
 
-PIECE = 20.0  # seconds that are aligned at a time
-GAP = 1.5  # seconds by which a match may fall short of a piece's edge and still be followed on
+WINDOW = 20.0  # seconds that are aligned at a time
 SHORTEST = 2.0  # seconds of a stretch
 MOST = 0.8  # of both lengths, from which two videos are copies
 ALL = 0.97
 LOOKS_ALIKE = 0.8
-
-
-class Shared(NamedTuple):
-    """From `start` to `end` of the first video is `offset` seconds later in the second."""
-
-    start: float
-    end: float
-    offset: float
-
-    def covers(self, first: float, second: float) -> bool:
-        """Whether it accounts for a likeness of the frames at these two times."""
-        return self.start - GAP <= first <= self.end + GAP and (
-            self.start - GAP <= second - self.offset <= self.end + GAP
-        )
 
 
 class Footage(NamedTuple):
@@ -80,23 +65,23 @@ def link(footage: Sequence[Footage], durations: tuple[float, float]) -> Link | N
 
 
 def _follow(corpus: Corpus, first: int, second: int, orientation: Orientation) -> Shared | None:
-    """Align the piece around the key frames, then further pieces for as long as they agree."""
+    """Align the window around the key frames, then further windows for as long as they agree."""
 
     def aligned(start: float, offset: float) -> Shared | None:
-        ours = _samples(corpus, first, start, start + PIECE)
+        ours = _samples(corpus, first, start, start + WINDOW)
         if len(ours) < RATE:
             return None
-        theirs = _samples(corpus, second, start + offset - MARGIN, start + offset + PIECE + MARGIN)
+        theirs = _samples(corpus, second, start + offset - MARGIN, start + offset + WINDOW + MARGIN)
         found = align(Clip(ours["time"], orientation.apply(ours["thumbnail"])), theirs, offset)
         return found and Shared(found.start - found.offset, found.end - found.offset, found.offset)
 
     time = float(corpus.times[first])
-    shared = aligned(time - PIECE / 2, float(corpus.times[second]) - time)
+    shared = aligned(time - WINDOW / 2, float(corpus.times[second]) - time)
     if not shared:
         return None
-    for step in (PIECE, -PIECE):
-        start = time - PIECE / 2
-        while (shared.end > start + PIECE - GAP) if step > 0 else (shared.start < start + GAP):
+    for step in (WINDOW, -WINDOW):
+        start = time - WINDOW / 2
+        while (shared.end > start + WINDOW - GAP) if step > 0 else (shared.start < start + GAP):
             start += step
             more = aligned(start, shared.offset)
             if not more or abs(more.offset - shared.offset) > 0.5:

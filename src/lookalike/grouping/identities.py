@@ -12,7 +12,7 @@ import numpy as np
 from lookalike.arrays import Array
 from lookalike.features.base import Feature
 from lookalike.grouping.corpus import Subset
-from lookalike.grouping.relations import Pair
+from lookalike.grouping.links import Pair
 from lookalike.store import contents
 
 REACH = 4  # others that each is linked to, as the user may have set some apart

@@ -1,10 +1,10 @@
-"""How two contents are related, once that has been verified."""
+"""How contents are related, once that is verified: as copies, or by the spans that they share."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from lookalike.matching.outlines import Matrix, Polygon
 UNIT_SQUARE = Box(0, 0, 1, 1)
 SURROUNDS = ("none", "plain", "picture")
 LEAST_PART = 0.3  # of a picture: less than this is a detail of it, or a tile in a collage
+GAP = 1.5  # seconds by which a match may fall short of an edge and still reach it
+
+Pair = tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -71,3 +74,27 @@ class Link:
         sides = zip((self.reversed(), self), self.surrounds, strict=True)
         parts = (outlines.area(link.footprint()) for link, rest in sides if rest == "picture")
         return self.same and all(part >= LEAST_PART for part in parts)
+
+
+class Shared(NamedTuple):
+    """From `start` to `end` of the first video is `offset` seconds later in the second."""
+
+    start: float
+    end: float
+    offset: float
+
+    def covers(self, first: float, second: float) -> bool:
+        """Whether it accounts for a likeness of the frames at these two times."""
+        return self.start - GAP <= first <= self.end + GAP and (
+            self.start - GAP <= second - self.offset <= self.end + GAP
+        )
+
+
+@dataclass
+class Relations:
+    """By pairs of content ids. With two subsets, the first is of the first subset."""
+
+    links: dict[Pair, Link] = field(default_factory=dict)
+    stretches: dict[Pair, list[Shared]] = field(default_factory=dict)  # of what are not copies
+    unverified: int = 0  # likely copies whose files can't be read now
+    distinct: set[Pair] = field(default_factory=set)  # never in one group, whatever links them

@@ -15,7 +15,7 @@ import numpy as np
 from lookalike.arrays import Array
 from lookalike.errors import UnreadableError
 from lookalike.grouping.corpus import UnreachableError, unchanged_paths
-from lookalike.grouping.films import Shared
+from lookalike.grouping.links import Shared
 from lookalike.matching import envelopes, mixes
 from lookalike.matching.envelopes import Envelope
 from lookalike.media.audio import sounds

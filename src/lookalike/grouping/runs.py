@@ -22,7 +22,7 @@ from lookalike.store.catalogue import Catalogue
 from lookalike.store.conditions import Condition
 
 if TYPE_CHECKING:
-    from lookalike.grouping.service import Grouper
+    from lookalike.grouping.grouper import Grouper
 
 T = TypeVar("T")
 
@@ -36,7 +36,7 @@ def run(
 ) -> T:
     """What `ask` gives for the files that pass the filters and are `outside` a folder."""
     from lookalike.grouping.corpus import Subset  # loads OpenCV and Numba
-    from lookalike.grouping.service import Grouper
+    from lookalike.grouping.grouper import Grouper
 
     def job(report: ProgressCallback) -> T:
         with snapshots.searcher() as searcher:

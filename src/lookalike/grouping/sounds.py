@@ -11,12 +11,11 @@ import numpy as np
 from lookalike.arrays import Array, Ids
 from lookalike.descriptors.constellation import FAN, PARTNER_BITS, TICKS
 from lookalike.features.peaks import Peaks
-from lookalike.grouping import confirming
-from lookalike.grouping.confirming import Likely
+from lookalike.grouping import confirm_recordings
+from lookalike.grouping.confirm_recordings import Likely
 from lookalike.grouping.corpus import Subset
-from lookalike.grouping.films import MOST, SHORTEST, Shared
-from lookalike.grouping.links import Link
-from lookalike.grouping.relations import Relations
+from lookalike.grouping.films import MOST, SHORTEST
+from lookalike.grouping.links import Link, Relations, Shared
 from lookalike.indexes import hashing
 from lookalike.locate.audio import peaks_during
 from lookalike.matching.constellations import Constellation, Run, best_offsets, least_evidence
@@ -48,17 +47,17 @@ class Recording(NamedTuple):
 def compare(
     subsets: Sequence[Subset],
     found: Relations,
-    tell: ProgressCallback,
+    progress: ProgressCallback,
     confirmed: Verdicts | None = None,
 ) -> None:
     """Add to what was found. Two films are never compared, as one sound may be under both.
 
-    `confirmed` holds the verdicts of `confirming.METHOD`.
+    `confirmed` holds the verdicts of `confirm_recordings.METHOD`.
     """
     recordings = [each for side, subset in enumerate(subsets) for each in _recordings(side, subset)]
     if all(recording.is_film for recording in recordings):
         return
-    tell(Progress("Looking for shared sound"))
+    progress(Progress("Looking for shared sound"))
     votes = _votes(recordings, across=len(subsets) > 1)
     least = least_evidence(TICKS * sum(each.seconds for each in recordings) * len(recordings))
     likely = {}
@@ -70,8 +69,8 @@ def compare(
             likely[pair] = Likely(Link(True), _spans(runs))
         elif shared := _spans(run for run in runs if run.end - run.start >= SHORTEST * TICKS):
             found.stretches[pair] = shared
-        tell(Progress("Comparing sound", done, len(votes)))
-    confirming.confirm(subsets, likely, found, confirmed, tell)
+        progress(Progress("Comparing sound", done, len(votes)))
+    confirm_recordings.confirm(subsets, likely, found, confirmed, progress)
 
 
 def _spans(runs: Iterable[Run]) -> list[Shared]:

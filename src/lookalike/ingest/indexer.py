@@ -16,9 +16,9 @@ from typing import Any
 
 from lookalike.errors import UsageError
 from lookalike.features.base import Feature
-from lookalike.ingest import disks, edits, exclusions, following
+from lookalike.ingest import disks, edits, exclusions, reattaching
 from lookalike.ingest.failures import Failures
-from lookalike.ingest.maintenance import upkeep
+from lookalike.ingest.maintenance import cleanup
 from lookalike.ingest.maintenance.status import damaged_in, skipped_in
 from lookalike.ingest.pipeline import Pipeline
 from lookalike.ingest.plan import Plan, plan
@@ -69,7 +69,7 @@ class Indexer:
         if choices.get("detail") == "high" and "keypoints" not in {f.name for f in features}:
             raise UsageError("High detail needs the keypoints feature.")
         for feature in features:
-            feature.prepare(self._tell if self.progress else None)
+            feature.prepare(self._show_progress if self.progress else None)
         with self.catalogue.writing() as db:
             if specs:
                 remember(db, "features", list(map(recipes.describe, features)))
@@ -89,14 +89,14 @@ class Indexer:
 
         with self.catalogue.writing() as db:
             failures.save(db, (entry.stamp for entry in entries), whole_library=not given)
-            removed = upkeep.drop_gone(db, scanned, verdicts)
+            removed = cleanup.drop_gone(db, scanned, verdicts)
             if not given or setting(db, "formats") is None:
                 remember(db, "formats", formats)
             scopes = folders.scopes(db, given)
             skipped, damaged = skipped_in(db, scopes), damaged_in(db, scopes)
             mounted = {scope.root.id for scope in scanned}
             offline = [scope.path for scope in scopes if scope.root.id not in mounted]
-        upkeep.refresh_segments(self.catalogue, self.segments)
+        cleanup.refresh_segments(self.catalogue, self.segments)
         self.catalogue.sync()
         counts = _count(plans, renamed, pipeline.changes)
         return Report(
@@ -112,13 +112,13 @@ class Indexer:
             refused_workers=self.executor.refused if isinstance(self.executor, Cluster) else {},
         )
 
-    def _tell(self, message: str, done: float = 0, total: int = 0) -> None:
+    def _show_progress(self, message: str, done: float = 0, total: int = 0) -> None:
         if self.progress:
             self.progress(Progress(message, done, total))
 
     def _survey(self, given: Sequence[Path], wanted: Wanted, retry: bool) -> dict[Scope, Plan]:
         """Scan each mounted part of the folders once, and mark the rest offline."""
-        self._tell("Looking for files")
+        self._show_progress("Looking for files")
         scanned: dict[Scope, Plan] = {}
         with self.catalogue.reading() as db:
             choices = folders.choices(db)
@@ -149,7 +149,7 @@ class Indexer:
         synced = time.monotonic()
         with closing(self._turns(pipeline, features)) as turns:
             for _ in turns:
-                self._tell("Indexing", pipeline.done, total)
+                self._show_progress("Indexing", pipeline.done, total)
                 if time.monotonic() - synced > SYNC_SECONDS:
                     for recipe, feature in features.items():
                         self.segments.seal(recipe, feature.layout, SEAL_BYTES)
@@ -165,7 +165,7 @@ class Indexer:
         from lookalike.media.endings import is_cut_off  # loads Pillow
 
         for start in range(0, len(due), ENDINGS_AT_ONCE):
-            self._tell("Looking for cut-off files", start, len(due))
+            self._show_progress("Looking for cut-off files", start, len(due))
             found = {}
             for content, path, size in due[start : start + ENDINGS_AT_ONCE]:
                 with suppress(Exception), open(path, "rb") as file:  # the next run tries again
@@ -175,12 +175,12 @@ class Indexer:
                 for content, cut_off in found.items():
                     contents.set_checked(db, content, cut_off)
 
-    def _judge_edits(self) -> following.EditVerdicts:
+    def _judge_edits(self) -> reattaching.EditVerdicts:
         verdicts: dict[tuple[bytes, bytes], bool] = {}
         with self.catalogue.reading() as db:
-            pairs = following.possible_edits(db)
+            pairs = reattaching.possible_edits(db)
             for pair in pairs:
-                self._tell("Comparing edited files", len(verdicts), len(pairs))
+                self._show_progress("Comparing edited files", len(verdicts), len(pairs))
                 verdicts[pair] = edits.is_edit(db, *pair)
         return verdicts
 
@@ -199,7 +199,7 @@ class Indexer:
             with WorkerPool(jobs, partial(extract.warm_up, needed)) as pool:
                 for _ in pipeline.run(pool, lambda: 3 * jobs):
                     for note in pool.notes[told:]:
-                        self._tell(note)
+                        self._show_progress(note)
                         told += 1
                     yield
 

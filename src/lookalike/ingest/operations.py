@@ -11,7 +11,7 @@ from pathlib import Path
 from lookalike.errors import UsageError
 from lookalike.features import parse
 from lookalike.ingest.indexer import Indexer
-from lookalike.ingest.maintenance import merge, upkeep, vocabulary
+from lookalike.ingest.maintenance import cleanup, forgetting, merge, relinking, vocabulary
 from lookalike.ingest.report import Merged, Report
 from lookalike.ingest.workers.cluster import Cluster
 from lookalike.ingest.workers.pool import WorkerPool, default_jobs
@@ -83,9 +83,9 @@ class Operations:
         with indexer_lock(self.catalogue):
             vocabulary.adopt(self.catalogue, None)
 
-    def check(self) -> upkeep.Checked:
+    def check(self) -> cleanup.Checked:
         with indexer_lock(self.catalogue):
-            checked = upkeep.check(self.catalogue, self.segments)
+            checked = cleanup.check(self.catalogue, self.segments)
             return checked if checked.problems else replace(checked, problems=self._altered())
 
     def _altered(self) -> list[str]:
@@ -100,12 +100,12 @@ class Operations:
 
     def relink(self, old: Path, new: Path) -> int:
         with indexer_lock(self.catalogue), self.catalogue.writing() as db:
-            return upkeep.relink(db, old, new)
+            return relinking.relink(db, old, new)
 
     def forget(self, folder: Path, only_offline: bool) -> int:
         with indexer_lock(self.catalogue):
             try:
-                return upkeep.forget(self.catalogue, self.segments, folder, only_offline)
+                return forgetting.forget(self.catalogue, self.segments, folder, only_offline)
             except UsageError:  # "nothing there" must not be said while its bytes are
                 self.catalogue.finish_erasing()
                 raise

@@ -177,7 +177,7 @@ class Pipeline:
         if content:
             kind = contents.kind_of(db, content)
             fitting = {r: f for r, f in wanted.items() if describes(f.kinds, kind)}
-            contents.mark(db, content, wanted.keys() - fitting)
+            contents.set_extracted(db, content, wanted.keys() - fitting)
             if self._reads_again(db, content):
                 return fitting
         have = contents.recipes_of(db, content)
@@ -205,7 +205,7 @@ class Pipeline:
                 entry = replace(task.entry, stamp=stamp)
                 id_ = contents.save(db, digest, stamp.size, content) if content else 0
                 if content and content.kind != Kind.VIDEO:
-                    contents.mark(db, id_, job.features)
+                    contents.set_extracted(db, id_, job.features)
                     self._record(db, entry, id_)
                     self._close(db, entry)
                     self._decoded.add(id_)
@@ -225,7 +225,9 @@ class Pipeline:
         self._record(db, entry, content)  # now, so that each part can be found as it is done
         # Refining replaces the key frames, so it waits for a run that has all of their features.
         names = {feature.name for feature in self._wanted.of(entry.path).values()}
-        waits = videos.is_rough(db, content) and not videos.picture_features(db, content) <= names
+        waits = (
+            videos.is_intra_only(db, content) and not videos.picture_features(db, content) <= names
+        )
         quick = videos.begin(db, content, self._wanted.quick or waits)
         lacking, spans = self._lacking(db, entry, content), videos.spans(db, content)
         again = self._reads_again(db, content)
@@ -234,8 +236,8 @@ class Pipeline:
             kind = Kind.AUDIO if span == videos.SOUND_TRACK else Kind.VIDEO
             have = set() if again else videos.recipes_of(db, content, span)
             if features := {r: f for r, f in lacking.items() if r not in have and kind in f.kinds}:
-                rough = quick and kind == Kind.VIDEO
-                jobs.append(PartJob(entry.path, features, entry.stamp, span, rough))
+                intra_only = quick and kind == Kind.VIDEO
+                jobs.append(PartJob(entry.path, features, entry.stamp, span, intra_only))
         if jobs and (why := self._failures.given_up(entry.stamp)):
             self._put_off(db, entry, Failed(why))
         elif jobs and task.digest:

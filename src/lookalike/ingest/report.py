@@ -35,5 +35,5 @@ class Merged:
     added: int
     changed: int  # the other library saw a later version at the same path
     known: int
-    conflicts: int  # imported cells and concepts' marks that disagree, where ours were kept
+    conflicts: int  # imported cells and training examples that disagree, where ours were kept
     incomplete: int  # files of the whole that lack a feature, which `index` will add

@@ -81,9 +81,9 @@ def _write(db: Db, kept: dict[int, str], rows: dict[int, Row]) -> None:
         except UsageError as error:
             raise UsageError(f"The tags in line {line} can't be used. {error}") from None
         for file in user_annotations.all_names(db, first):
-            card = user_annotations.of(db, file)
+            annotation = user_annotations.of(db, file)
             for place, heading in headings.items():
-                columns.write(db, card, heading, cells[place])
+                columns.write(db, annotation, heading, cells[place])
             for tag in given:
-                tags.add(db, card, tag)
+                tags.add(db, annotation, tag)
             files.write_words(db, [file])

@@ -161,7 +161,7 @@ def _hits(db: Db, content: int, run: Run, least: float, condition: Condition) ->
     end = min((run.end + run.offset) / TICKS, videos.duration_of(db, content) or math.inf)
     score = run.evidence / (run.evidence + least)
     # The window that is most nearly centred on it.
-    item = videos.item_near(db, content, max((start + end - WINDOW / RATE) / 2, 0), stretch=True)
+    item = videos.item_near(db, content, max((start + end - WINDOW / RATE) / 2, 0), window=True)
     for hit in pages.resolve(db, {item or 0: score}, condition):
         yield replace(
             hit,

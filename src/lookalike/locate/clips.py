@@ -80,7 +80,7 @@ def _pieces(example: Example) -> Iterator[Clip]:
             if piece and frame.time - piece[0][0] > PIECE_SECONDS:
                 yield _clip(piece)
                 piece = [seen for seen in piece if seen[0] > frame.time - OVERLAP]
-            piece.append((frame.time, frame.glimpse()[..., 0].copy()))
+            piece.append((frame.time, frame.preview()[..., 0].copy()))
         if piece:
             yield _clip(piece)
 

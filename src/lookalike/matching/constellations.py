@@ -68,7 +68,7 @@ class Constellation:
         self._by_bin = np.sort((peaks["bin"].astype(np.int64) << 32) + self.ticks)
 
     def runs(self, stored: Array, offset: int, least: float) -> list[Run]:
-        """The stretches, in order, in which a recording's peaks meet these far beyond chance."""
+        """The spans, in order, in which a recording's peaks meet these far beyond chance."""
         ticks = stored["tick"].astype(np.int64) - offset
         during = (ticks >= self.ticks[0] - 1) & (ticks <= self.ticks[-1] + 1)
         ticks, bins = ticks[during], stored["bin"][during].astype(np.int64)

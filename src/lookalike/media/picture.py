@@ -68,7 +68,7 @@ class Moment:
     time: float
     frame_size: tuple[int, int]
     crop: Box
-    stretch: Footage  # that the key frame stands for
+    span: Footage  # that the key frame stands for
     shot: Footage
     neighbours: Sequence[Callable[[], Picture]]  # the nearest other frames that were kept
 

@@ -77,14 +77,12 @@ class Example(Selection):
             return []
         kind = contents.kind_of(db, content)
         if self.at is not None:
-            return (
-                [] if kind in kinds.PICTURES else contents.stretches_of(db, content, self.at)[-1:]
-            )
+            return [] if kind in kinds.PICTURES else contents.windows_of(db, content, self.at)[-1:]
         return contents.items_of(db, content)[: 1 if kind == "image" else None]
 
     def _sound_track(self, db: Db) -> list[int]:
         """A video's windows of sound: all, or the last to start by the time."""
-        windows = contents.stretches_of(db, self.content(db), self.at) if self.box is None else []
+        windows = contents.windows_of(db, self.content(db), self.at) if self.box is None else []
         return windows if self.at is None else windows[-1:]
 
     def item(self, db: Db) -> int | None:

@@ -118,7 +118,7 @@ def _hit(db: Db, row: sqlite3.Row, path: Path, score: float) -> Hit:
         page=row["page"],
         size=(row["width"], row["height"]),
         bytes=row["size"],
-        metadata=files.facts(db, row["id"]),
+        metadata=files.metadata_of(db, row["id"]),
         tags=tags.of(db, row["id"]),
         columns=columns.of(db, row["id"]),
         offline=_is_offline(path, (row["size"], row["mtime"]), State(row["state"])),

@@ -125,12 +125,12 @@ def _spans(
 ) -> Iterator[tuple[Indices, Indices]]:
     """Batches of first and last frames, each (spans, 1), with at least two frames between."""
     times, count = footage.times, len(footage.times)
-    stretch = np.cumsum(np.r_[False, blocked])
+    chunk = np.cumsum(np.r_[False, blocked])
     for start in range(0, count, BATCH):
         firsts = np.arange(start, min(start + BATCH, count))[:, None]
         lasts = np.searchsorted(times, times[firsts] + LENGTHS).clip(max=count - 1)
         fresh = np.diff(lasts, prepend=-1) > 0
-        keep = fresh & (lasts - firsts > 2) & (stretch[firsts] == stretch[lasts])
+        keep = fresh & (lasts - firsts > 2) & (chunk[firsts] == chunk[lasts])
         keep &= times[lasts] > times[firsts]
         if keep.any():
             yield firsts[keep.nonzero()[0]], lasts[keep][:, None]

@@ -26,7 +26,7 @@ def key_frames(passage: Passage, resolution: Resolution) -> Iterator[Picture]:
     """One picture for each view: from its middle, inside any bars, not black or mid-transition."""
     if not (seen := passage.seen):
         return
-    times, greys = np.array([s.time for s in seen]), np.stack([s.glimpse[..., 0] for s in seen])
+    times, greys = np.array([s.time for s in seen]), np.stack([s.preview[..., 0] for s in seen])
     cells = greys.reshape(len(seen), 18, 4, 32, 4).mean(axis=(2, 4), dtype=np.float32)
     frames = {row: s.frame for row, s in enumerate(seen) if s.frame}
     usable = np.array([row for row in frames if cells[row].max() > BLACK], np.int64)
@@ -44,7 +44,7 @@ def key_frames(passage: Passage, resolution: Resolution) -> Iterator[Picture]:
 
     shot = Footage(times, greys, content_box(greys[usable]))
     views = _views(times - passage.end, cells, usable, shot.box)
-    # Between them, the views' stretches cover the whole passage.
+    # Between them, the views' spans cover the whole passage.
     edges = [0, *(view[0] for view in views[1:]), len(seen)]
     for view, (first, last) in zip(views, pairwise(edges), strict=True):
         row = view[len(view) // 2]
@@ -54,7 +54,7 @@ def key_frames(passage: Passage, resolution: Resolution) -> Iterator[Picture]:
             time=float(times[row]),
             frame_size=picture.size,
             crop=crop,
-            stretch=Footage(times[first:last], greys[first:last], shot.box),
+            span=Footage(times[first:last], greys[first:last], shot.box),
             shot=shot,
             neighbours=[partial(_cropped, frames[other], shot.box, resolution) for other in beside],
         )

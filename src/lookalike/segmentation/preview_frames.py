@@ -1,6 +1,6 @@
-"""What the shot-boundary tests measure on glimpses.
+"""What the shot-boundary tests measure on preview frames.
 
-A glimpse is a frame reduced to a (72, 128, 3) array of full-range Y, U and V.
+A preview frame is a frame reduced to a (72, 128, 3) array of full-range Y, U and V.
 """
 
 from __future__ import annotations
@@ -31,21 +31,21 @@ class MeasuredFootage:
     """Frames in order, with the cheap measurements made on the centre of each, in grey levels."""
 
     times: Times  # (n,), seconds
-    glimpses: Pixels  # (n, 72, 128, 3)
+    previews: Pixels  # (n, 72, 128, 3)
     lumas: Pixels  # (n, 24, 48)
     colors: Floats  # (n, 864): Y, U and V at 24x12, less mid-grey
     detail: Floats  # (n, 8): root mean square of the luma's mixed derivative, in 4x2 regions
     contrast: Floats  # (n,): standard deviation of the luma, or more if a small part stands out
 
     @classmethod
-    def measure(cls, times: Times, glimpses: Pixels) -> MeasuredFootage:
+    def measure(cls, times: Times, previews: Pixels) -> MeasuredFootage:
         count = len(times)
         lumas = np.empty((count, 24, 48), np.uint8)
         colors = np.empty((count, 12, 24, 3), np.float32)
         energy = np.empty((count, 2, 4), np.float32)
         deviation = np.empty(count, np.float32)
-        for i, glimpse in enumerate(glimpses):
-            half = _halve(glimpse[CENTRE])
+        for i, preview in enumerate(previews):
+            half = _halve(preview[CENTRE])
             lumas[i], colors[i] = half[..., 0], _halve(half)
             # Unlike a gradient, the mixed derivative is blind to the straight edges of bars.
             edges = np.square(cv2.Sobel(lumas[i], cv2.CV_32F, 1, 1))
@@ -55,20 +55,20 @@ class MeasuredFootage:
         # A line of text on black hardly moves the deviation, but is not a blank frame.
         contrast = np.maximum(deviation, np.ptp(lumas, axis=(1, 2)) / np.float32(10))
         detail = np.sqrt(energy).reshape(count, -1)
-        return cls(times, glimpses, lumas, colors.reshape(count, -1), detail, contrast)
+        return cls(times, previews, lumas, colors.reshape(count, -1), detail, contrast)
 
     def unlikeness(self, first: int, second: int) -> float:
-        return unlikeness(self.glimpses[first], self.glimpses[second])
+        return unlikeness(self.previews[first], self.previews[second])
 
 
 def unlikeness(first: Pixels, second: Pixels) -> float:
-    """The share of two glimpses' structure that neither motion nor lighting explains.
+    """The share of two preview frames' structure that neither motion nor lighting explains.
 
     Block matching (Shahraray, 1995), but by normalised correlation of whitened luma, with bars
     left out and each block weighed by its detail. Gives 0 for one view, about 0.8 for unrelated
     views, since every block finds some match by chance, and nearly 1 for a view and a blank.
     """
-    one, other = (_halve(glimpse)[..., 0] for glimpse in (first, second))
+    one, other = (_halve(preview)[..., 0] for preview in (first, second))
     x, y, width, height = cv2.boundingRect((np.maximum(one, other) > BAR).astype(np.uint8))
     if min(width, height) >= BLOCK + 2:
         inside = np.s_[y + 1 : y + height - 1, x + 1 : x + width - 1]

@@ -23,7 +23,7 @@ JUMP = 20  # mean change of grey from which a frame is kept too: it may be all o
 
 class Seen(NamedTuple):
     time: float
-    glimpse: NDArray[np.uint8]
+    preview: NDArray[np.uint8]
     frame: Frame | None
 
 
@@ -52,13 +52,13 @@ def passages(
         last_end = frame.time + frame.duration
         if buffer and frame.time - buffer[-1].time < 1 / FASTEST:
             continue
-        glimpse, copy = frame.glimpse(), None
+        preview, copy = frame.preview(), None
         # In a fast pan every frame jumps, and only the first of them counts.
-        jumped, jumps = jumps, bool(keep and buffer) and _jumps(buffer[-1].glimpse, glimpse)
+        jumped, jumps = jumps, bool(keep and buffer) and _jumps(buffer[-1].preview, preview)
         due = frame.time - kept >= KEEP_EVERY or (jumps and not jumped)
         if keep and due and start <= frame.time < end:
             copy, kept = frame.reduced(keep), frame.time
-        buffer.append(Seen(frame.time, glimpse, copy))
+        buffer.append(Seen(frame.time, preview, copy))
         while frame.time >= start + WINDOW + CONTEXT and start + WINDOW < end:
             yield from _split(buffer, start, start + WINDOW)
             start += WINDOW
@@ -74,7 +74,7 @@ def _jumps(before: NDArray[np.uint8], after: NDArray[np.uint8]) -> bool:
 
 def _split(buffer: list[Seen], start: float, end: float) -> Iterator[Passage]:
     times = np.array([seen.time for seen in buffer])
-    near = find_transitions(times, np.stack([seen.glimpse for seen in buffer]))
+    near = find_transitions(times, np.stack([seen.preview for seen in buffer]))
     openings: dict[float, str | None] = {start: None}
     openings |= {found.middle: found.kind for found in near if start <= found.middle < end}
     for first, last in pairwise([*sorted(openings), end]):

@@ -27,10 +27,10 @@ class Transition:
         return (self.start + self.end) / 2
 
 
-def find_transitions(times: Times, glimpses: Pixels) -> list[Transition]:
+def find_transitions(times: Times, previews: Pixels) -> list[Transition]:
     """The cuts, fades and dissolves among some frames, in order and not overlapping.
 
-    `times` is (n,), ascending seconds at any spacing, and `glimpses` (n, 72, 128, 3), the frames'
+    `times` is (n,), ascending seconds at any spacing, and `previews` (n, 72, 128, 3), the frames'
     full-range Y, U and V. No threshold depends on the footage as a whole, so a long video can be
     given in windows with `CONTEXT` to spare at each side. A fade out and in is one transition,
     unless the blank between is long enough to be a shot. Frames a second or more apart give only
@@ -38,7 +38,7 @@ def find_transitions(times: Times, glimpses: Pixels) -> list[Transition]:
     """
     if len(times) < 2:
         return []
-    footage = MeasuredFootage.measure(times, glimpses)
+    footage = MeasuredFootage.measure(times, previews)
     fades, blanks = find_fades(footage)
     faded = fades + blanks
     cuts = [cut for cut in find_cuts(footage) if not any(a <= cut[0] < b for a, b in faded)]

@@ -1,4 +1,4 @@
-"""Pairs of files that the user has said are not duplicates. A pair joins two cards."""
+"""Pairs of files that the user has said are not duplicates. A pair joins two annotations."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from itertools import combinations
 from lookalike.store import user_annotations
 from lookalike.store.catalogue import Db
 
-# While a card waits, its heir's file stands in for its own.
+# While an annotation waits, its heir's file stands in for its own.
 PAIRS = """WITH holder AS NOT MATERIALIZED (
                SELECT card.id, coalesce(card.file, heir.file) AS file
                FROM card LEFT JOIN card AS heir ON heir.id = card.heir
@@ -33,13 +33,13 @@ def kept_apart(db: Db) -> list[tuple[int, int]]:
     return db.execute(f"SELECT DISTINCT low, high FROM ({PAIRS})").fetchall()
 
 
-def add(db: Db, card: int, other: int) -> None:
-    if card != other:
-        db.execute("INSERT OR IGNORE INTO apart VALUES (?, ?)", sorted((card, other)))
+def add(db: Db, annotation: int, other: int) -> None:
+    if annotation != other:
+        db.execute("INSERT OR IGNORE INTO apart VALUES (?, ?)", sorted((annotation, other)))
 
 
-def copy(db: Db, card: int, onto: int) -> None:
-    """Set one card apart from all that another is apart from."""
+def copy(db: Db, annotation: int, onto: int) -> None:
+    """Set one annotation apart from all that another is apart from."""
     sql = "SELECT first + second - ?1 FROM apart WHERE first = ?1 OR second = ?1"
-    for (other,) in db.execute(sql, (card,)).fetchall():
+    for (other,) in db.execute(sql, (annotation,)).fetchall():
         add(db, onto, other)

@@ -17,13 +17,14 @@ from lookalike.store.catalogue import Db, scalar
 from lookalike.store.folders import INSIDE, Scope
 
 PART_SECONDS = 40  # of video: the unit of work, and so the most that an interruption loses
-STRETCHES = 1 << 40  # the positions of stretches start here, after any key frames
+# The positions of windows start here, after any key frames. Format 1 calls this STRETCHES.
+FIRST_WINDOW = 1 << 40
 NO_BUFFERS = b"/\0"  # begins the `sidecars` of a glTF model that holds all its own data
 
 
 @dataclass(frozen=True)
 class Item:
-    """One thing that can be a hit: a still, page, key frame, model, or stretch of time."""
+    """One thing that can be a hit: a still, page, key frame, model, or window of time."""
 
     position: int
     size: tuple[int, int]
@@ -111,7 +112,7 @@ def paths_lacking(db: Db, scope: Scope, recipe: int) -> set[bytes]:
     return {path for (path,) in db.execute(sql, scope.bounds)}
 
 
-def rough_paths(db: Db, scope: Scope) -> set[bytes]:
+def intra_only_paths(db: Db, scope: Scope) -> set[bytes]:
     sql = (
         f"SELECT path FROM file WHERE content IN (SELECT id FROM content WHERE rough) AND +{INSIDE}"
     )
@@ -177,7 +178,7 @@ def save(db: Db, digest: bytes, size: int, content: Content) -> int:
     return id_
 
 
-def add_items(db: Db, content: int, items: Iterable[Item], rough: bool = False) -> None:
+def add_items(db: Db, content: int, items: Iterable[Item], intra_only: bool = False) -> None:
     for item in items:
         sql = "SELECT id FROM item WHERE content = ? AND position = ?"
         if (id_ := scalar(db, sql, content, item.position)) is None:
@@ -185,7 +186,7 @@ def add_items(db: Db, content: int, items: Iterable[Item], rough: bool = False) 
                          (content, position, width, height, page, time, until, crop, rough)
                      VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id"""
             where = item.page, item.time, item.until, item.crop and json.dumps(item.crop)
-            id_ = scalar(db, sql, content, item.position, *item.size, *where, rough)
+            id_ = scalar(db, sql, content, item.position, *item.size, *where, intra_only)
             db.execute("INSERT INTO thumbnail VALUES (?, ?)", (id_, item.thumbnail))
         db.executemany(
             "INSERT OR IGNORE INTO value (item, recipe, data) VALUES (?, ?, ?)",
@@ -193,7 +194,7 @@ def add_items(db: Db, content: int, items: Iterable[Item], rough: bool = False) 
         )
 
 
-def mark(db: Db, content: int, recipes: Iterable[int]) -> None:
+def set_extracted(db: Db, content: int, recipes: Iterable[int]) -> None:
     """Note that a content has all that these recipes give."""
     db.executemany(
         "INSERT OR IGNORE INTO extraction VALUES (?, ?)", ((r, content) for r in recipes)
@@ -201,7 +202,7 @@ def mark(db: Db, content: int, recipes: Iterable[int]) -> None:
     transcripts.write_missing(db, content)
 
 
-def mark_kinds(db: Db, kinds: Iterable[str], recipe: int) -> None:
+def set_kinds_extracted(db: Db, kinds: Iterable[str], recipe: int) -> None:
     """Note that a recipe has nothing to give the contents of these kinds."""
     if not all_have(db, recipe):
         sql = "INSERT OR IGNORE INTO extraction SELECT ?, id FROM content WHERE kind = ?"
@@ -211,20 +212,20 @@ def mark_kinds(db: Db, kinds: Iterable[str], recipe: int) -> None:
 def items_of(db: Db, content: int | None) -> list[int]:
     """Of a video, only the key frames."""
     sql = "SELECT id FROM item WHERE content = ? AND position < ? ORDER BY position"
-    return [item for (item,) in db.execute(sql, (content, STRETCHES))] or stretches_of(db, content)
+    return [item for (item,) in db.execute(sql, (content, FIRST_WINDOW))] or windows_of(db, content)
 
 
 def has_pictures(db: Db, content: int) -> bool:
     """A video has none while only its sound has been read."""
     sql = "SELECT 1 FROM item WHERE content = ? AND position < ?"
-    return bool(scalar(db, sql, content, STRETCHES))
+    return bool(scalar(db, sql, content, FIRST_WINDOW))
 
 
-def stretches_of(db: Db, content: int | None, at: float | None = None) -> list[int]:
+def windows_of(db: Db, content: int | None, at: float | None = None) -> list[int]:
     """In order: all, or those that span a time."""
     sql = """SELECT id FROM item WHERE content = ?1 AND position >= ?2
              AND (?3 IS NULL OR (time <= ?3 AND ?3 < until)) ORDER BY position"""
-    return [item for (item,) in db.execute(sql, (content, STRETCHES, at))]
+    return [item for (item,) in db.execute(sql, (content, FIRST_WINDOW, at))]
 
 
 def kinds(db: Db) -> list[Kind]:

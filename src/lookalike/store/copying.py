@@ -113,7 +113,7 @@ class Copier:
                 insert(db, "unchecked", unchecked, content=ours)
         elif seen and not contents.has_pictures(db, ours):
             whole = True
-        elif seen and videos.is_rough(db, ours) != row["rough"]:
+        elif seen and videos.is_intra_only(db, ours) != row["rough"]:
             # Quick and full readings have different key frames. A finished full one wins.
             of_sound = [part for part in parts if part["start"] == videos.SOUND_TRACK[0]]
             heard = {self.recipes[part["recipe"]] for part in of_sound}
@@ -181,8 +181,8 @@ class Copier:
         )
         text_index.write_cues(db, ours, (Cue(*cue) for cue in cues))
 
-    def all_cards(self, db: Db) -> int:
-        """Add their cards as ones that wait. Counts the cells that disagree with ours."""
+    def all_annotations(self, db: Db) -> int:
+        """Add their annotations as ones that wait. Counts the cells that disagree with ours."""
         ours: dict[int, int] = {}  # by theirs
         conflicts = 0
         for row in rows(self.other, "SELECT * FROM card ORDER BY heir IS NOT NULL, id"):
@@ -191,21 +191,21 @@ class Copier:
                      AND (heir IS NULL OR ?)"""
             known = scalar(db, sql, row["digest"], row["path"], row["heir"] is not None)
             new = {"file": None, "heir": ours.get(row["heir"]), "sought": False}
-            card = ours[row["id"]] = known or insert(db, "card", row | new)
-            conflicts += self._card(db, row["id"], card)
+            annotation = ours[row["id"]] = known or insert(db, "card", row | new)
+            conflicts += self._annotation(db, row["id"], annotation)
             if (digest := row["digest"]) and not contents.find(db, digest):
                 previews.keep(db, digest, previews.of(self.other, digest))
         for first, second in self.other.execute("SELECT first, second FROM apart"):
             apart.add(db, ours[first], ours[second])
         return conflicts
 
-    def _card(self, db: Db, theirs: int, ours: int) -> int:
+    def _annotation(self, db: Db, theirs: int, ours: int) -> int:
         for name in tags.on(self.other, theirs):
             tags.add(db, ours, name)
         conflicts, sql = 0, "SELECT text FROM cell WHERE card = ? AND heading = ?"
         for cell in rows(self.other, "SELECT * FROM cell WHERE card = ?", theirs):
             heading = self.headings[cell["heading"]]
-            insert(db, "cell", cell, card=ours, heading=heading)
+            insert(db, "cell", cell, annotation=ours, heading=heading)
             conflicts += scalar(db, sql, ours, heading) != cell["text"]
         return conflicts
 

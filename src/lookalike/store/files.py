@@ -171,9 +171,9 @@ def with_inode(db: Db, inode: int | None) -> list[int]:
     return _not_gone(db, "inode = ?", inode)
 
 
-def cards_of_gone(db: Db) -> list[int]:
+def annotations_of_gone(db: Db) -> list[int]:
     sql = "SELECT card.id FROM file JOIN card ON card.file = file.id WHERE state > 0 AND state = ?"
-    return [card for (card,) in db.execute(sql, (State.GONE,))]
+    return [annotation for (annotation,) in db.execute(sql, (State.GONE,))]
 
 
 def with_digest(db: Db, digest: bytes | None) -> list[int]:
@@ -253,12 +253,14 @@ def save(
         "keywords": json.dumps(metadata.keywords),
     }
     row |= {name: getattr(metadata, name) for name in SETTINGS}
-    names, marks = ", ".join(row), ", ".join("?" * len(row))
+    names, placeholders = ", ".join(row), ", ".join("?" * len(row))
     if file is None:
-        sql = f"INSERT INTO file ({names}) VALUES ({marks}) RETURNING id"
+        sql = f"INSERT INTO file ({names}) VALUES ({placeholders}) RETURNING id"
         file = scalar(db, sql, *row.values())
     else:
-        db.execute(f"UPDATE file SET ({names}) = ({marks}) WHERE id = ?", (*row.values(), file))
+        db.execute(
+            f"UPDATE file SET ({names}) = ({placeholders}) WHERE id = ?", (*row.values(), file)
+        )
     user_annotations.update(db, file)
     write_words(db, [file])
     text_index.write_cues(db, file, cues)
@@ -270,7 +272,7 @@ def set_aside(db: Db, file: File) -> None:
     db.execute(sql, (file.path + b".replaced-%d" % file.id, State.GONE, file.id))
 
 
-def facts(db: Db, file: int) -> Metadata:
+def metadata_of(db: Db, file: int) -> Metadata:
     """The content's metadata, overridden by the sidecars'."""
     sql = f"""SELECT taken, latitude, longitude, camera, caption, keywords, {", ".join(SETTINGS)}
               FROM file WHERE id = ?"""
@@ -290,12 +292,14 @@ def facts(db: Db, file: int) -> Metadata:
 
 
 def write_words(db: Db, files: Iterable[int]) -> None:
-    """Bring the full-text index up to date with these files' rows and cards."""
+    """Bring the full-text index up to date with these files' rows and annotations."""
     sql = "SELECT root.path, file.path FROM file JOIN root ON root.id = root WHERE file.id = ?"
     for file in files:
         root, path = db.execute(sql, (file,)).fetchone()
         shown = os.fsdecode(os.path.basename(root) + b"/" + path)
-        text_index.write(db, file, shown, facts(db, file), tags.of(db, file), columns.of(db, file))
+        text_index.write(
+            db, file, shown, metadata_of(db, file), tags.of(db, file), columns.of(db, file)
+        )
 
 
 def rewrite_words(db: Db, scope: Scope) -> None:

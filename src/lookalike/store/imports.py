@@ -48,7 +48,7 @@ def items_in(db: Db, content: int | None, page: int | None, time: float | None) 
     """A page, or the key frame nearest to a time. With neither, all of them."""
     sql = """SELECT item.id, page, time, duration FROM item JOIN content ON content.id = content
              WHERE content = ? ORDER BY position"""
-    own = set(contents.items_of(db, content))  # of a video, not the stretches of its sound
+    own = set(contents.items_of(db, content))  # of a video, not the windows of its sound
     rows = [r for r in db.execute(sql, (content,)) if r[0] in own and page in (None, r[1] or 1)]
     if time is None:
         return [item for item, *_ in rows]

@@ -12,15 +12,15 @@ from lookalike.media.kinds import Kind
 from lookalike.store import folders, tags
 from lookalike.store.catalogue import Db
 from lookalike.store.conditions import Condition
-from lookalike.store.contents import STRETCHES
+from lookalike.store.contents import FIRST_WINDOW
 from lookalike.tables.tables import folded
 
 _DRAWN = ", ".join(f"'{kind}'" for kind in Kind if not kind.traits.has_pixels)
 # Of an item's own pixels. A video's sound has the video's, and what is drawn for show has none.
 WIDTH, HEIGHT = (
-    f"""CASE WHEN item.position >= {STRETCHES} THEN (
+    f"""CASE WHEN item.position >= {FIRST_WINDOW} THEN (
                  SELECT {side} FROM item AS frame
-                 WHERE frame.content = item.content AND frame.position < {STRETCHES})
+                 WHERE frame.content = item.content AND frame.position < {FIRST_WINDOW})
              WHEN item.content NOT IN (SELECT id FROM content WHERE kind IN ({_DRAWN}))
              THEN item.{side}
         END"""

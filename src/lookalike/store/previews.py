@@ -1,4 +1,4 @@
-"""What shows that one content is an edit of another. It outlives a content that a card names."""
+"""What shows that one content is an edit of another. An annotation keeps it from deletion."""
 
 from __future__ import annotations
 

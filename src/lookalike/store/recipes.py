@@ -47,7 +47,7 @@ class Wanted:
             lacking |= {path for path in paths if recipe in self.of(scope.root.join(path))}
         if self.damaged:
             lacking |= contents.damaged_paths(db, scope)
-        return lacking if self.quick else lacking | contents.rough_paths(db, scope)
+        return lacking if self.quick else lacking | contents.intra_only_paths(db, scope)
 
 
 def register(db: Db, features: Sequence[Feature]) -> Wanted:
@@ -64,7 +64,9 @@ def register(db: Db, features: Sequence[Feature]) -> Wanted:
         if isinstance(f, Keypoints) and "high" in details.values()
     }
     for recipe, feature in (everywhere | in_detail).items():
-        contents.mark_kinds(db, [k for k in KINDS if not describes(feature.kinds, k)], recipe)
+        contents.set_kinds_extracted(
+            db, [k for k in KINDS if not describes(feature.kinds, k)], recipe
+        )
     return Wanted(everywhere, in_detail, details)
 
 

@@ -1,7 +1,7 @@
-"""A card holds what the user said of a file, and remembers that file's bytes and place.
+"""An annotation holds what the user said of a file, and remembers that file's bytes and place.
 
 It is on a file row only while that holds the same bytes, or none that can be read. Otherwise it
-waits, and `ingest.following` finds where it belongs.
+waits, and `ingest.reattaching` finds where it belongs.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ OTHER_NAMES = """SELECT other.id FROM file JOIN file AS other INDEXED BY file_in
 SEEN = "digest, path, last_size, last_inode, last_mtime"
 
 
-class Sighting(NamedTuple):
+class Snapshot(NamedTuple):
     """A file as it was last seen."""
 
     digest: bytes | None  # None if it can't be read
@@ -28,39 +28,39 @@ class Sighting(NamedTuple):
     mtime: int | None
 
 
-class Card(NamedTuple):
+class Annotation(NamedTuple):
     id: int
     file: int | None
-    heir: int | None  # the card that it was passed on to
+    heir: int | None  # the annotation that it was passed on to
     sought: bool  # whether all files were searched for it, so that only new ones need be
-    seen: Sighting
+    seen: Snapshot
 
 
 def of(db: Db, file: int) -> int:
-    """A file's card, which is made if need be."""
-    if (card := held_by(db, file)) is None:
+    """A file's annotation, which is made if need be."""
+    if (annotation := held_by(db, file)) is None:
         sql = f"INSERT INTO card (file, {SEEN}) VALUES (?, ?, ?, ?, ?, ?) RETURNING id"
-        card = scalar(db, sql, file, *sighting(db, file))
-    return card
+        annotation = scalar(db, sql, file, *snapshot(db, file))
+    return annotation
 
 
 def held_by(db: Db, file: int) -> int | None:
-    card: int | None = scalar(db, "SELECT id FROM card WHERE file = ?", file)
-    return card
+    annotation: int | None = scalar(db, "SELECT id FROM card WHERE file = ?", file)
+    return annotation
 
 
-def get(db: Db, card: int) -> Card:
+def get(db: Db, annotation: int) -> Annotation:
     sql = f"SELECT file, heir, sought, {SEEN} FROM card WHERE id = ?"
-    file, heir, sought, *seen = db.execute(sql, (card,)).fetchone()
-    return Card(card, file, heir, bool(sought), Sighting(*seen))
+    file, heir, sought, *seen = db.execute(sql, (annotation,)).fetchone()
+    return Annotation(annotation, file, heir, bool(sought), Snapshot(*seen))
 
 
-def sighting(db: Db, file: int) -> Sighting:
+def snapshot(db: Db, file: int) -> Snapshot:
     sql = """SELECT digest, root.path, file.path, file.size, inode, mtime
              FROM file JOIN root ON root.id = file.root
              LEFT JOIN content ON content.id = file.content WHERE file.id = ?"""
     digest, root, path, *stamp = db.execute(sql, (file,)).fetchone()
-    return Sighting(digest, os.path.join(root, path), *stamp)
+    return Snapshot(digest, os.path.join(root, path), *stamp)
 
 
 def all_names(db: Db, file: int) -> list[int]:
@@ -69,29 +69,29 @@ def all_names(db: Db, file: int) -> list[int]:
 
 
 def update(db: Db, file: int) -> None:
-    """After a file's row was written. Other bytes take its card off it."""
-    if (card := held_by(db, file)) is None:
+    """After a file's row was written. Other bytes take its annotation off it."""
+    if (annotation := held_by(db, file)) is None:
         return
-    was, now = get(db, card).seen, sighting(db, file)
+    was, now = get(db, annotation).seen, snapshot(db, file)
     if was.digest and now.digest and was.digest != now.digest:
-        put_on(db, card, None)
+        put_on(db, annotation, None)
     elif was.path == now.path and was.digest in (None, now.digest):
         sql = f"UPDATE card SET ({SEEN}) = (?, ?, ?, ?, ?) WHERE id = ?"
-        db.execute(sql, (*now, card))
+        db.execute(sql, (*now, annotation))
 
 
 def relocate(db: Db, file: int) -> None:
     """After a file's whole folder was given another path."""
-    if card := held_by(db, file):
-        set_path(db, card, sighting(db, file).path)
+    if annotation := held_by(db, file):
+        set_path(db, annotation, snapshot(db, file).path)
 
 
-def set_path(db: Db, card: int, path: bytes) -> None:
-    db.execute("UPDATE card SET path = ? WHERE id = ?", (path, card))
+def set_path(db: Db, annotation: int, path: bytes) -> None:
+    db.execute("UPDATE card SET path = ? WHERE id = ?", (path, annotation))
 
 
-def put_on(db: Db, card: int, file: int | None) -> None:
-    db.execute("UPDATE card SET file = ?, sought = 0 WHERE id = ?", (file, card))
+def put_on(db: Db, annotation: int, file: int | None) -> None:
+    db.execute("UPDATE card SET file = ?, sought = 0 WHERE id = ?", (file, annotation))
 
 
 def arrivals(db: Db) -> set[int]:
@@ -106,12 +106,12 @@ def is_new(db: Db, digest: bytes) -> bool:
 
 
 def of_arrivals(db: Db) -> list[tuple[int, int]]:
-    """Each arrival that has a card, and that card."""
+    """Each arrival that has an annotation, and that annotation."""
     return db.execute("SELECT file, card.id FROM arrival JOIN card USING (file)").fetchall()
 
 
 def new_links(db: Db) -> list[tuple[int, int]]:
-    """Each arrival with no card that is a link to a file with one, and that card."""
+    """Each arrival with no annotation that is a link to a file with one, and that annotation."""
     sql = """SELECT file.id, min(card.id) FROM arrival CROSS JOIN file ON file.id = arrival.file
              JOIN file AS other INDEXED BY file_inode USING (inode, device, content)
              JOIN card ON card.file = other.id
@@ -120,11 +120,11 @@ def new_links(db: Db) -> list[tuple[int, int]]:
 
 
 def unsettled(db: Db) -> list[int]:
-    """The cards that may have a place now, on no readable file. Those with heirs come last."""
+    """The annotations on no readable file that may have a place now, those with heirs last."""
     sql = """SELECT card.id FROM card LEFT JOIN file ON file.id = card.file
              WHERE content IS NULL AND (NOT sought OR EXISTS (SELECT 1 FROM arrival))
              ORDER BY heir IS NOT NULL, card.id"""
-    return [card for (card,) in db.execute(sql)]
+    return [annotation for (annotation,) in db.execute(sql)]
 
 
 def mark_sought(db: Db) -> None:
@@ -133,9 +133,9 @@ def mark_sought(db: Db) -> None:
     remember(db, "settled", scalar(db, "SELECT coalesce(max(id), 0) FROM content"))
 
 
-def copy(db: Db, card: int, onto: int) -> int:
-    """Add one card's tags and cells to another's, which win. Counts the cells that disagree."""
-    both = onto, card
+def copy(db: Db, annotation: int, onto: int) -> int:
+    """Add one annotation's tags and cells to another's, which win. Counts the conflicts."""
+    both = onto, annotation
     db.execute("INSERT OR IGNORE INTO tag SELECT ?, key, name FROM tag WHERE card = ?", both)
     db.execute("INSERT OR IGNORE INTO cell SELECT ?, heading, text FROM cell WHERE card = ?", both)
     sql = """SELECT count(*) FROM cell AS ours JOIN cell AS theirs USING (heading)
@@ -143,39 +143,43 @@ def copy(db: Db, card: int, onto: int) -> int:
     return int(scalar(db, sql, *both))
 
 
-def set_heir(db: Db, card: int, heir: int | None) -> None:
-    """Of this card and of those that it was heir to, so that no heir has an heir."""
-    db.execute("UPDATE card SET heir = ?1 WHERE id = ?2 OR heir = ?2", (heir, card))
+def set_heir(db: Db, annotation: int, heir: int | None) -> None:
+    """Of this annotation and of those that it was heir to, so that no heir has an heir."""
+    db.execute("UPDATE card SET heir = ?1 WHERE id = ?2 OR heir = ?2", (heir, annotation))
 
 
-def delete(db: Db, card: int) -> None:
-    db.execute("DELETE FROM card WHERE id = ?", (card,))
+def delete(db: Db, annotation: int) -> None:
+    db.execute("DELETE FROM card WHERE id = ?", (annotation,))
 
 
 def waiting(db: Db) -> set[int]:
-    return {card for (card,) in db.execute("SELECT id FROM card WHERE file IS NULL")}
+    return {annotation for (annotation,) in db.execute("SELECT id FROM card WHERE file IS NULL")}
 
 
-def passed_to(db: Db, heirs: Iterable[int]) -> list[Card]:
+def passed_to(db: Db, heirs: Iterable[int]) -> list[Annotation]:
     sql = "SELECT id FROM card WHERE heir = ?"
-    return [get(db, card) for heir in heirs for (card,) in db.execute(sql, (heir,)).fetchall()]
+    return [
+        get(db, annotation)
+        for heir in heirs
+        for (annotation,) in db.execute(sql, (heir,)).fetchall()
+    ]
 
 
 def unclaimed(db: Db) -> list[tuple[int, Path]]:
-    """The cards that wait, have something on them, and that no file has a copy of; and where."""
+    """The id and path of each waiting annotation that has tags or cells and no heir."""
     sql = """SELECT id, path FROM card WHERE file IS NULL AND heir IS NULL
              AND id IN (SELECT card FROM tag UNION SELECT card FROM cell) ORDER BY path, id"""
-    return [(card, Path(os.fsdecode(path))) for card, path in db.execute(sql)]
+    return [(annotation, Path(os.fsdecode(path))) for annotation, path in db.execute(sql)]
 
 
 def waiting_in(db: Db, folder: Path) -> dict[int, bytes]:
-    """The cards of files that left a folder, and their paths below it."""
+    """The annotations of files that left a folder, and their paths below it."""
     prefix = os.path.join(os.fsencode(folder), b"")
     sql = "SELECT id, path FROM card WHERE file IS NULL AND path > ? AND path < ?"
     rows = db.execute(sql, (prefix, prefix[:-1] + b"0"))
-    return {card: path.removeprefix(prefix) for card, path in rows}
+    return {annotation: path.removeprefix(prefix) for annotation, path in rows}
 
 
 def move_waiting(db: Db, old: Path, new: Path) -> None:
-    for card, path in waiting_in(db, old).items():
-        set_path(db, card, os.path.join(os.fsencode(new), path))
+    for annotation, path in waiting_in(db, old).items():
+        set_path(db, annotation, os.path.join(os.fsencode(new), path))

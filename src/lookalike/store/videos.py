@@ -13,9 +13,9 @@ from lookalike.media.kinds import Kind
 from lookalike.media.video.subtitles import Cue
 from lookalike.store import contents
 from lookalike.store.catalogue import Db, scalar
-from lookalike.store.contents import PART_SECONDS, STRETCHES, Item
+from lookalike.store.contents import FIRST_WINDOW, PART_SECONDS, Item
 
-# The span of the stretch that `item` is, or of the shot that it is in. For a still, both are NULL.
+# The span of the window that `item` is, or of the shot that it is in. For a still, both are NULL.
 CUTS = "FROM cut WHERE cut.content = item.content"
 SHOT_START = f"""iif(item.until NOT NULL, item.time,
     coalesce((SELECT max(time) {CUTS} AND cut.time <= item.time), 0 * item.time))"""
@@ -41,13 +41,13 @@ def spans(db: Db, content: int) -> list[tuple[float, float]]:
     return list(pairwise([*(n * float(PART_SECONDS) for n in range(count)), math.inf]))
 
 
-def is_rough(db: Db, content: int) -> bool:
+def is_intra_only(db: Db, content: int) -> bool:
     return bool(scalar(db, "SELECT rough FROM content WHERE id = ?", content))
 
 
 def begin(db: Db, content: int, quick: bool) -> bool:
     """Prepare to extract, and say whether to do it quickly: what began in full stays so."""
-    if is_rough(db, content):
+    if is_intra_only(db, content):
         if not quick:
             db.execute("UPDATE content SET rough = 0 WHERE id = ?", (content,))
             db.execute("DELETE FROM part WHERE content = ? AND start >= 0", (content,))
@@ -68,22 +68,22 @@ def recipes_of(db: Db, content: int, span: tuple[float, float]) -> set[int]:
 def picture_features(db: Db, content: int) -> set[str]:
     """The names of those that were extracted from its pictures."""
     specs = contents.specs(db)
-    marked = (features.parse(specs[recipe]) for recipe in contents.recipes_of(db, content))
-    return {feature.name for feature in marked if Kind.VIDEO in feature.kinds}
+    extracted = (features.parse(specs[recipe]) for recipe in contents.recipes_of(db, content))
+    return {feature.name for feature in extracted if Kind.VIDEO in feature.kinds}
 
 
-def save(db: Db, content: int, part: Part, recipes: Iterable[int], rough: bool) -> None:
+def save(db: Db, content: int, part: Part, recipes: Iterable[int], intra_only: bool) -> None:
     where = (content, *part.span)
     during = "content = ? AND time >= ? AND time < ?"
-    if not rough and (part.items or not part.damaged):
+    if not intra_only and (part.items or not part.damaged):
         db.execute(f"DELETE FROM item WHERE rough AND {during}", where)
     db.execute(f"DELETE FROM cut WHERE {during}", where)
     db.executemany("INSERT INTO cut VALUES (?, ?)", ((content, time) for time in part.cuts))
-    contents.add_items(db, content, part.items, rough)
+    contents.add_items(db, content, part.items, intra_only)
     db.executemany(
         "INSERT OR IGNORE INTO part VALUES (?, ?, ?)", ((content, part.span[0], r) for r in recipes)
     )
-    if part.end is not None and not rough:
+    if part.end is not None and not intra_only:
         db.execute("UPDATE content SET duration = ? WHERE id = ?", (part.end, content))
     if part.damaged:
         contents.set_damaged(db, content, True)
@@ -91,7 +91,7 @@ def save(db: Db, content: int, part: Part, recipes: Iterable[int], rough: bool) 
 
 def finish(db: Db, content: int, recipes: Iterable[int]) -> None:
     recipes = list(recipes)
-    contents.mark(db, content, recipes)
+    contents.set_extracted(db, content, recipes)
     sql = "DELETE FROM part WHERE content = ? AND recipe = ? AND start >= 0"
     db.executemany(sql, ((content, recipe) for recipe in recipes))
 
@@ -107,16 +107,16 @@ def embedded_cues(db: Db, content: int) -> list[Cue]:
     ]
 
 
-def item_near(db: Db, content: int, time: float, *, stretch: bool = False) -> int | None:
-    """The key frame nearest to a time, in the same shot if that has one; or the nearest stretch."""
-    first, last = (STRETCHES, math.inf) if stretch else (0, STRETCHES - 1)
+def item_near(db: Db, content: int, time: float, *, window: bool = False) -> int | None:
+    """The key frame nearest to a time, in the same shot if that has one; or the nearest window."""
+    first, last = (FIRST_WINDOW, math.inf) if window else (0, FIRST_WINDOW - 1)
     own = "SELECT id FROM item WHERE content = ?1 AND position BETWEEN"
     sql = f"""SELECT id FROM item
               WHERE id IN (({own} ?3 AND ?3 + ?2 * 1000 ORDER BY position DESC),
                            ({own} ?3 + ?2 * 1000 AND ?4 ORDER BY position))
               ORDER BY (?2 >= {SHOT_START} AND ?2 < {SHOT_END}) DESC, abs(time - ?2)"""
     item: int | None = scalar(db, sql, content, time, first, last)
-    return item if item or stretch else item_near(db, content, time, stretch=True)
+    return item if item or window else item_near(db, content, time, window=True)
 
 
 def items_during(db: Db, content: int, start: float, end: float) -> list[int]:

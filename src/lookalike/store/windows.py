@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from lookalike.store.catalogue import Db
-from lookalike.store.contents import STRETCHES
+from lookalike.store.contents import FIRST_WINDOW
 
 
 def values(
@@ -14,7 +14,7 @@ def values(
     """In order, of the stretches that begin between these seconds."""
     sql = """SELECT data FROM item JOIN value ON value.item = item.id AND recipe = ?
              WHERE content = ? AND position BETWEEN ? AND ? ORDER BY position"""
-    positions = (STRETCHES + 1000 * max(time, 0) for time in (start, end))
+    positions = (FIRST_WINDOW + 1000 * max(time, 0) for time in (start, end))
     return [data for (data,) in db.execute(sql, (recipe, content, *positions))]
 
 

@@ -1,4 +1,4 @@
-"""Erasing what the user said of a forgotten folder's files, except those that live elsewhere."""
+"""Removing a folder from the library, with the annotations of files that are nowhere else."""
 
 from __future__ import annotations
 
@@ -7,61 +7,107 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from lookalike.ingest import disks, exclusions, following
+from lookalike.errors import UsageError
+from lookalike.ingest import disks, exclusions, reattaching
+from lookalike.ingest.maintenance import cleanup
 from lookalike.ingest.scan import scan
 from lookalike.media.digests import content_digest
 from lookalike.store import (
     apart,
     columns,
     contents,
+    counts,
     files,
     folders,
+    text_index,
     training_examples,
     user_annotations,
 )
-from lookalike.store.catalogue import Db
-from lookalike.store.folders import Scope
+from lookalike.store.catalogue import Catalogue, Db
+from lookalike.store.folders import Choices, Scope
+from lookalike.store.segments import Segments
 
 
-def erase(db: Db, forgotten: set[int], library: Path) -> None:
-    """Delete these cards, once copies have had their tags, and the contents that no file has."""
+def forget(catalogue: Catalogue, segments: Segments, folder: Path, only_offline: bool) -> int:
+    """Remove a folder from the library, and count its files. Needs the indexer's lock."""
+    with catalogue.writing() as db:
+        reattaching.reattach(db)  # in case a run was interrupted
+        scopes = folders.scopes(db, [folder])
+        left: set[int] = set()  # the annotations of files that were once in the folder
+        if only_offline:
+            scopes = [scope for scope in scopes if not disks.is_mounted(db, scope.root)]
+        else:
+            left.update(
+                *(user_annotations.waiting_in(db, path) for path in folders.spellings(folder))
+            )
+        if not left and not any(
+            not s.prefix or os.path.isdir(folder) or folders.has_files(db, s) for s in scopes
+        ):
+            nothing = "nothing offline" if only_offline else "nothing"
+            raise UsageError(f"The library has {nothing} in {folder}.")
+        count = sum(counts.readable_files(db, scope) for scope in scopes)
+        elsewhere = user_annotations.waiting(db) - left
+        for scope in scopes:
+            folders.delete(db, scope)
+        if not only_offline:
+            for spelling in folders.spellings(folder):
+                for path in folders.choices(db):
+                    if path.is_relative_to(spelling):
+                        folders.choose(db, path, Choices())
+                # Or the next refresh of a folder around it would bring it back.
+                folders.choose(
+                    db, spelling, Choices(forgotten=bool(folders.scopes_in(db, spelling)))
+                )
+        _erase(db, user_annotations.waiting(db) - elsewhere, catalogue.folder)
+        text_index.tidy(db, "optimize")
+    cleanup.refresh_segments(catalogue, segments, most_dead=0)
+    catalogue.shrink()
+    return count
+
+
+def _erase(db: Db, forgotten: set[int], library: Path) -> None:
+    """Delete these annotations, once copies have their tags, and contents that no file has."""
     digests = contents.delete_orphans(db)
-    following.settle(db)
+    reattaching.reattach(db)
     forgotten = forgotten & user_annotations.waiting(db)
     spared = _send_to_unread_files(db, forgotten, library)
     choices = folders.choices(db)
-    for card in user_annotations.passed_to(db, forgotten - spared.keys()):
+    for annotation in user_annotations.passed_to(db, forgotten - spared.keys()):
         # These are of files that were moved here, unless their own folder is only out of sight.
-        path = Path(os.fsdecode(card.seen.path))
+        path = Path(os.fsdecode(annotation.seen.path))
         if os.path.isdir(path.parent) and not exclusions.is_left_out(choices, path):
-            forgotten.add(card.id)
+            forgotten.add(annotation.id)
     for id_ in forgotten - spared.keys():
-        card = user_annotations.get(db, id_)
-        if card.heir:
-            apart.copy(db, card.id, card.heir)
-        if card.seen.digest:
-            digests.add(card.seen.digest)
-        user_annotations.delete(db, card.id)
+        annotation = user_annotations.get(db, id_)
+        if annotation.heir:
+            apart.copy(db, annotation.id, annotation.heir)
+        if annotation.seen.digest:
+            digests.add(annotation.seen.digest)
+        user_annotations.delete(db, annotation.id)
     training_examples.erase(db, digests - set(spared.values()))
     columns.remove_empty(db)
 
 
 def _send_to_unread_files(db: Db, forgotten: set[int], library: Path) -> dict[int, bytes]:
-    """Make cards wait for files that the next scan will find. Gives their digests, by card."""
+    """Make annotations wait for files that the next scan will find. Returns each one's digest."""
     every = (user_annotations.get(db, id_) for id_ in forgotten)
-    homeless = [card for card in every if not files.with_digest(db, card.seen.digest)]
-    sizes = {card.seen.size for card in homeless}
+    homeless = [
+        annotation for annotation in every if not files.with_digest(db, annotation.seen.digest)
+    ]
+    sizes = {annotation.seen.size for annotation in homeless}
     found: dict[bytes | None, list[bytes]] = {}
     for path, size in _unread(db, library) if homeless else ():
         if size in sizes:
             with suppress(OSError):
                 found.setdefault(content_digest(path), []).append(os.fsencode(path))
     sent = {}
-    for card in homeless:
-        if (digest := card.seen.digest) and digest in found:
-            _, place = max((following.shared_ending(p, card.seen.path), p) for p in found[digest])
-            user_annotations.set_path(db, card.id, place)
-            sent[card.id] = digest
+    for annotation in homeless:
+        if (digest := annotation.seen.digest) and digest in found:
+            _, place = max(
+                (reattaching.shared_ending(p, annotation.seen.path), p) for p in found[digest]
+            )
+            user_annotations.set_path(db, annotation.id, place)
+            sent[annotation.id] = digest
     return sent
 
 

@@ -17,13 +17,21 @@ from typing import TypeVar
 from lookalike import system
 from lookalike.errors import LibraryError, UsageError, reason
 from lookalike.features import name_of
-from lookalike.ingest import disks, following
-from lookalike.ingest.maintenance import upkeep
+from lookalike.ingest import disks, reattaching
+from lookalike.ingest.maintenance import cleanup
 from lookalike.ingest.pipeline import TURN_SECONDS
 from lookalike.ingest.report import Merged
 from lookalike.progress import Progress, ProgressCallback
-from lookalike.store import backlog, contents, copying, counts, files, folders, recipes
-from lookalike.store import other as others
+from lookalike.store import (
+    backlog,
+    contents,
+    copying,
+    counts,
+    files,
+    folders,
+    other_library,
+    recipes,
+)
 from lookalike.store.catalogue import Catalogue, Db, remember, setting
 from lookalike.store.copying import Copier, Row
 from lookalike.store.files import Stamp, State
@@ -37,11 +45,11 @@ def merge(
     catalogue: Catalogue,
     segments: Segments,
     given: Sequence[Path],
-    tell: ProgressCallback,
+    progress: ProgressCallback,
 ) -> Merged:
     outcomes: Counter[str] = Counter()
     with ExitStack() as stack:  # all are opened first, so that a wrong name changes nothing
-        opened = {folder: stack.enter_context(others.reading(folder)) for folder in given}
+        opened = {folder: stack.enter_context(other_library.reading(folder)) for folder in given}
         if any(folder.samefile(catalogue.folder) for folder in opened):
             raise UsageError(f"The library {catalogue.folder} can't be merged into itself.")
         for folder, other in opened.items():
@@ -50,11 +58,11 @@ def merge(
                 _join_settings(db, other)
                 _join_choices(db, other)
                 copier = Copier.begin(db, other)
-            _Merge(catalogue, copier, outcomes, tell, f"Merging {folder}").run()
+            _Merge(catalogue, copier, outcomes, progress, f"Merging {folder}").run()
     with catalogue.writing() as db:
         contents.delete_orphans(db)
         incomplete = _incomplete(db)
-    upkeep.refresh_segments(catalogue, segments)
+    cleanup.refresh_segments(catalogue, segments)
     catalogue.sync()
     added, changed, known, clashes = (outcomes[n] for n in ("added", "changed", "known", "clash"))
     return Merged(added, changed, known, clashes, incomplete)
@@ -65,7 +73,7 @@ class _Merge:
     catalogue: Catalogue
     copier: Copier
     outcomes: Counter[str]
-    tell: ProgressCallback
+    progress: ProgressCallback
     message: str
     done: int = 0
     total: int = 0
@@ -81,7 +89,7 @@ class _Merge:
             self._each(copying.file_rows(other, root), partial(self._file, place, mounted))
         self._each(copying.example_rows(other), self._example)
         with self.catalogue.writing() as db:
-            self.outcomes["clash"] += self.copier.all_cards(db) + following.settle(db)
+            self.outcomes["clash"] += self.copier.all_annotations(db) + reattaching.reattach(db)
 
     def _each(self, found: Iterator[T], copy: Callable[[Db, T], None]) -> None:
         """Copy rows in short transactions, so that other writers get their turn."""
@@ -94,7 +102,7 @@ class _Merge:
                     row = next(found, None)
                     if monotonic() >= deadline:
                         break
-            self.tell(Progress(self.message, self.done, self.total))
+            self.progress(Progress(self.message, self.done, self.total))
 
     def _file(self, place: Scope, mounted: bool, db: Db, row: Row) -> None:
         self.done += 1

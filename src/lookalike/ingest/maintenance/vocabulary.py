@@ -49,7 +49,7 @@ class Training:
 
 
 def train(
-    catalogue: Catalogue, training: Training, executor: Executor, tell: ProgressCallback
+    catalogue: Catalogue, training: Training, executor: Executor, progress: ProgressCallback
 ) -> int:
     """Make a new vocabulary the library's own, and count its words."""
     from lookalike.indexes.training import train as fit
@@ -66,7 +66,7 @@ def train(
     for done, (future, place) in enumerate(zip(futures, sample.values(), strict=True), 1):
         with suppress(OSError, UnreadableError, WorkerLostError):
             labelled.append((future.result(), place))
-        tell(Progress("Sampling", done, len(futures)))
+        progress(Progress("Sampling", done, len(futures)))
     descriptors = np.concatenate([np.empty((0, 128), np.uint8), *(rows for rows, _ in labelled)])
     if training.places and len(descriptors):
         descriptors = descriptors[_informative(descriptors, labelled, training.keep)]
@@ -76,7 +76,7 @@ def train(
             f"The library's pictures give only {len(descriptors):,} points, too few to train on. "
             "The generic vocabulary will serve better."
         )
-    tell(Progress(f"Training {words:,} words on {len(descriptors):,} points"))
+    progress(Progress(f"Training {words:,} words on {len(descriptors):,} points"))
     vocabulary = fit(descriptors, words, training.branching, by_size=training.split == "largest")
 
     home, name = catalogue.folder / recipes.VOCABULARIES, f"vocabulary-{vocabulary.digest}.npz"

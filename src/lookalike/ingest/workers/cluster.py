@@ -50,8 +50,8 @@ class _Worker:
 class Cluster(Executor):
     """Call `begin` once, and then `tend` often, and after submitting."""
 
-    def __init__(self, address: str, tell: Callable[[str], None]) -> None:
-        self._address, self._tell = address, tell
+    def __init__(self, address: str, progress: Callable[[str], None]) -> None:
+        self._address, self._progress = address, progress
         self._workers: dict[str, _Worker] = {}
         self._waiting: deque[_Ticket] = deque()
         self._chores: deque[Callable[[], None]] = deque()  # from other threads, for `tend`
@@ -240,7 +240,7 @@ class Cluster(Executor):
     def _say(self, message: str) -> None:
         if message not in self._told:
             self._told.add(message)
-            self._tell(message)
+            self._progress(message)
 
 
 def _connect(address: str) -> Any:

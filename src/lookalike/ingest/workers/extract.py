@@ -17,8 +17,8 @@ from lookalike.errors import (
     reason,
 )
 from lookalike.features.base import Feature
-from lookalike.ingest.workers import pieces, watchdog
-from lookalike.ingest.workers.items import describe, resolution_for
+from lookalike.ingest.workers import watchdog
+from lookalike.ingest.workers.items import describe, items_of, resolution_for
 from lookalike.ingest.workers.pool import CrashError, WorkerLostError
 from lookalike.media import kinds
 from lookalike.media.digests import digest_of_open
@@ -181,7 +181,7 @@ def _read(job: Job, file: io.BufferedReader, stamp: Stamp) -> Outcome:
 
 def _pieces(job: Job, file: BinaryIO, kind: str) -> Content:
     reading = kinds.read(kind, file, job.path)
-    if not (items := list(pieces.items_of(reading, kind, job.features))):
+    if not (items := list(items_of(reading, kind, job.features))):
         raise UnreadableError("there is nothing in it")
     return Content(kind, reading.metadata, items, reading.duration, damaged=reading.damaged)
 
@@ -202,13 +202,13 @@ def _headers(file: BinaryIO, name: str) -> Content:
 
 
 def _part(job: PartJob, file: BinaryIO) -> Part:
-    from lookalike.ingest.workers.film import read_part
+    from lookalike.ingest.workers.video_parts import read_part
     from lookalike.media.endings import is_cut_off
     from lookalike.media.video.videos import open_video
 
     if job.span == SOUND_TRACK:
         reading = kinds.read(Kind.AUDIO, file, job.path)
-        items = list(pieces.items_of(reading, Kind.AUDIO, job.features))
+        items = list(items_of(reading, Kind.AUDIO, job.features))
         return Part(job.span, items, damaged=reading.damaged)
     with open_video(file, job.path.name) as video:
         part = read_part(video, job.span, job.features, job.quick)

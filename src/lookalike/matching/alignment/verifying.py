@@ -1,4 +1,4 @@
-"""Whether a fitted clip is the same footage as its source, and over what stretch."""
+"""Whether a fitted clip is the same footage as its source, and over what span."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ from lookalike.matching.alignment.looks import (
 SHORTEST = 1.0  # seconds of frames that must be evidence,
 SHORTEST_PART = 1.5  # or this many, if much of the clip is from elsewhere
 ALIKE = 0.6  # correlation of a frame once the crop is fitted
-MOVES_ALIKE = 0.6  # correlation of what changes, over the whole stretch
+MOVES_ALIKE = 0.6  # correlation of what changes, over the whole span
 DISAGREE = 0.25  # the most that one frame counts against a run
 INSERT = 6  # samples in a row that plainly disagree
 STILL = 0.5  # root mean square of compressed change that coding noise can explain
@@ -32,13 +32,13 @@ STILL = 0.5  # root mean square of compressed change that coding noise can expla
 
 class Alignment(NamedTuple):
     offset: float
-    start: float  # the stretch of the source that the clip matches
+    start: float  # the span of the source that the clip matches
     end: float
     score: float  # 0.5 to 1
 
 
 def verify(clip: Clip, source: Source, crop: Box, offset: float) -> tuple[float, Alignment] | None:
-    """The weight of evidence, and the stretch that agrees best, if that is the same footage."""
+    """The weight of evidence, and the span that agrees best, if that is the same footage."""
     times, theirs = overlap(clip, source, offset)
     theirs = theirs[cells_in(crop)]
     ours, looks = _counterparts(clip, crop, times - offset, theirs)

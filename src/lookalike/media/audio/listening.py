@@ -1,4 +1,4 @@
-"""A stretch of sound, reached by seeking, to be played or drawn."""
+"""A span of sound, reached by seeking, to be played or drawn."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ def stereo(file: BinaryIO, start: float, end: float) -> NDArray[np.int16]:
 
 
 def levels(file: BinaryIO, start: float, end: float, count: int) -> NDArray[np.float64]:
-    """The loudest sample, from 0 to 1, in each of `count` equal parts of a stretch."""
+    """The loudest sample, from 0 to 1, in each of `count` equal parts of a span."""
     samples = stereo(file, start, end)
     edges = np.rint(np.linspace(0, (end - start) * RATE, count + 1)[1:-1]).astype(int)
     parts = np.split(samples, edges)

@@ -43,9 +43,9 @@ def blocks(
     placed = _placed(frames, origin, in_step=bool(moving_streams(container)))
     for onset, run in groupby(placed, lambda each: each.onset):
         given = 0
-        for time, stretch in groupby(run, lambda each: each.time):
+        for time, chunk in groupby(run, lambda each: each.time):
             silence = np.zeros(max(round((time - onset) * RATE) - given, 0), np.float32)
-            sound = _converted((each.frame for each in stretch), on_damage)
+            sound = _converted((each.frame for each in chunk), on_damage)
             for samples in chain([silence], sound):
                 given += len(samples)
                 yield Block(onset, samples)

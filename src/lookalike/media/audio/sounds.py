@@ -51,7 +51,7 @@ def read(file: BinaryIO, path: Path) -> Reading:
         # Ogg keeps its tags with the stream.
         tags = {**(stream.metadata if stream and not is_video else {}), **container.metadata}
 
-    def pieces() -> Generator[Window, None, None]:
+    def read_windows() -> Generator[Window, None, None]:
         try:
             if stream is not None:
                 yield from _windows(file, origin, reading)
@@ -64,7 +64,7 @@ def read(file: BinaryIO, path: Path) -> Reading:
         if stated and stated - (reading.duration or 0) > _MISSING_END:
             reading.damaged = True
 
-    reading = Reading(pieces(), read_sound_tags(tags), damaged=is_cut_off(file))
+    reading = Reading(read_windows(), read_sound_tags(tags), damaged=is_cut_off(file))
     return reading
 
 

@@ -16,7 +16,7 @@ _TITLE, _KEYWORDS, _DATE, _TIME, _HEADLINE, _CAPTION = 5, 25, 55, 60, 105, 120
 
 
 def read_embedded(image: ImageFile) -> Metadata:
-    """The facts in an opened file's headers. Decodes no pixels."""
+    """The metadata in an opened file's headers. Decodes no pixels."""
     return combine(
         exif=salvage(lambda: read_exif(header_exif(image))),
         xmp=salvage(lambda: read_packet(image.info.get("xmp"))),
@@ -44,7 +44,7 @@ def header_exif(image: Image.Image) -> Image.Exif:
 
 
 def read_packet(packet: object) -> Metadata:
-    """The facts in an embedded XMP packet, which writers often pad with NULs."""
+    """The metadata in an embedded XMP packet, which writers often pad with NULs."""
     if isinstance(packet, str):  # a TIFF tag typed as ASCII, which Pillow decodes as Latin-1
         packet = packet.encode("latin-1")
     return read_xmp(packet.rstrip(b"\0")) if isinstance(packet, bytes) else Metadata()

@@ -1,4 +1,4 @@
-"""Facts from EXIF directories."""
+"""Metadata from EXIF directories."""
 
 import math
 from collections.abc import Mapping
@@ -14,13 +14,13 @@ Tags = Mapping[int, object]
 
 
 def read_exif(exif: Image.Exif) -> Metadata:
-    """The facts in an EXIF block or a TIFF's first directory."""
+    """The metadata in an EXIF block or a TIFF's first directory."""
     tags = {**_directory(exif, IFD.Exif), **exif}
     return read_tags(tags, _directory(exif, IFD.GPSInfo), big_endian=exif.endian == ">")
 
 
 def read_tags(tags: Tags, gps: Tags, *, big_endian: bool = False) -> Metadata:
-    """The facts in the main and Exif directories, merged as `tags`, and in the GPS directory."""
+    """The metadata in the main and Exif directories, merged as `tags`, and in the GPS directory."""
 
     def number(tag: Base) -> float:
         value = tags.get(tag)

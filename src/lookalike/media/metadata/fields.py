@@ -1,4 +1,4 @@
-"""Raw values of metadata fields to facts. Nonsense is no fact."""
+"""Raw values of metadata fields, parsed. Nonsense gives None."""
 
 import math
 import re

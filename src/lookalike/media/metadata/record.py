@@ -29,7 +29,7 @@ class Metadata:
         return f"1/{1 / self.exposure:.0f}" if self.exposure < 0.3 else f"{self.exposure:g}"
 
     def over(self, other: Metadata) -> Metadata:
-        """These facts, with `other` filling the gaps. Keywords are pooled."""
+        """This metadata, with `other` filling the gaps. Keywords are pooled."""
         return Metadata(
             self.taken or other.taken,
             self.place or other.place,

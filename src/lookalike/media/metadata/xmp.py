@@ -1,4 +1,4 @@
-"""Facts from an XMP packet, embedded in a picture or kept beside it."""
+"""Metadata from an XMP packet, embedded in a picture or kept beside it."""
 
 import math
 import re
@@ -27,7 +27,7 @@ _COORDINATE = re.compile(rf"([-+]?{_NUMBER}(?:,{_NUMBER})*) ?([NSEW]?)", re.IGNO
 
 
 def read_xmp(packet: bytes) -> Metadata:
-    """The facts in an XMP document. Raises `UnreadableError` if it is not well-formed XML."""
+    """The metadata in an XMP document. Raises `UnreadableError` if it is not well-formed XML."""
     limits.check_sidecar(packet)
     try:
         properties = _properties(fromstring(packet))

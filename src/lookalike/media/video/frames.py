@@ -1,4 +1,4 @@
-"""A decoded video frame, and the three forms it is wanted in: glimpse, small copy and picture."""
+"""A decoded video frame, and its three forms: preview frame, small copy and picture."""
 
 import math
 import threading
@@ -15,7 +15,7 @@ from PIL import Image
 from lookalike.media import color
 from lookalike.media.picture import Picture, Resolution
 
-GLIMPSE_SIZE = (128, 72)
+PREVIEW_SIZE = (128, 72)
 
 _HDR = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
 _UNSPECIFIED_MATRIX = 2  # ITU-T H.273
@@ -70,9 +70,9 @@ class Frame:
             pixels.colorspace = Colorspace.ITU709  # as players assume; FFmpeg would take BT.601
         return cls(time, duration, pixels, display)
 
-    def glimpse(self) -> NDArray[np.uint8]:
+    def preview(self) -> NDArray[np.uint8]:
         """Full-range Y, U and V of the upright frame, squeezed to shape (72, 128, 3)."""
-        size = self._display.stored(GLIMPSE_SIZE)
+        size = self._display.stored(PREVIEW_SIZE)
         small = _convert(self._pixels, size, "yuv444p", Interpolation.AREA, ColorRange.JPEG)
         return self._display.upright(np.asarray(small.to_ndarray(channel_last=True), np.uint8))
 

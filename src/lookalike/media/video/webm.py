@@ -1,4 +1,4 @@
-"""A stretch of video or sound as VP8 and Opus in WebM, which browsers play with no licence."""
+"""A span of video or sound as VP8 and Opus in WebM, which browsers play with no licence."""
 
 from __future__ import annotations
 

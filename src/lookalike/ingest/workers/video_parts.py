@@ -1,4 +1,4 @@
-"""What a worker does with one span of a video."""
+"""Finding the cuts and key frames in one part of a video, and describing them."""
 
 from __future__ import annotations
 
@@ -30,7 +30,8 @@ def read_part(
     items: list[Item] = []
     cuts, last, any_frame = [], None, None
     for passage in passages(_watched(frames), start, end, resolution):
-        cuts += [passage.start] * bool(passage.opening)
+        if passage.opening:
+            cuts.append(passage.start)
         items += describe(list(key_frames(passage, resolution)), features)
         last = passage.end
         any_frame = any_frame or next((seen.frame for seen in passage.seen if seen.frame), None)

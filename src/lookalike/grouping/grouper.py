@@ -1,4 +1,4 @@
-"""The steps of each grouping job, in order."""
+"""The entry to grouping: duplicates, spare files, comparison with a folder, and clusters."""
 
 from __future__ import annotations
 
@@ -13,17 +13,16 @@ from lookalike.grouping import (
     against,
     clusters,
     comparing,
-    confirming,
+    confirm_recordings,
     file_records,
     identities,
     sounds,
 )
+from lookalike.grouping.comparing import StillJudge
 from lookalike.grouping.corpus import Corpus, Subset
 from lookalike.grouping.duplicates import Duplicates, Judge
 from lookalike.grouping.groups import COMPARED, SEEN, Group, Groups, Pairing
-from lookalike.grouping.judging import StillJudge
-from lookalike.grouping.links import Link
-from lookalike.grouping.relations import Relations
+from lookalike.grouping.links import Link, Relations
 from lookalike.ingest import names
 from lookalike.media.kinds import Kind
 from lookalike.progress import ProgressCallback
@@ -38,15 +37,15 @@ from lookalike.store.verdicts import Verdicts
 class Grouper:
     catalogue: Catalogue
     subset: Subset
-    tell: ProgressCallback
+    progress: ProgressCallback
 
     def duplicates(self, similar: bool) -> Groups:
         corpus = Corpus([self.subset], pages=False)
         with (
             self._verdicts(corpus) as verdicts,
-            Verdicts(self.catalogue, confirming.METHOD) as confirmed,
+            Verdicts(self.catalogue, confirm_recordings.METHOD) as confirmed,
         ):
-            relations = comparing.compare(corpus, verdicts, self.tell, confirmed)
+            relations = comparing.compare(corpus, verdicts, self.progress, confirmed)
             self._add_other_kinds(corpus.subsets, relations, confirmed)
             found = self._duplicates(relations, StillJudge(corpus, verdicts))
             groups = found.groups() + (found.similar() if similar else [])
@@ -62,7 +61,7 @@ class Grouper:
             stills = replace(self.subset, condition=self.subset.condition.of_kinds([Kind.IMAGE]))
             corpus = Corpus([stills], pages=False)  # of other kinds, only identical files go
             with self._verdicts(corpus) as verdicts:
-                relations = comparing.compare(corpus, verdicts, self.tell)
+                relations = comparing.compare(corpus, verdicts, self.progress)
                 judge = StillJudge(corpus, verdicts)
                 groups = self._duplicates(relations, judge).groups(keep)
         else:
@@ -82,7 +81,7 @@ class Grouper:
     def against(self, card: Subset, similar: bool) -> list[Pairing]:
         corpus = Corpus([self.subset, card], pages=False)
         with Verdicts(None, comparing.METHOD) as verdicts:
-            relations = comparing.compare(corpus, verdicts, self.tell)
+            relations = comparing.compare(corpus, verdicts, self.progress)
         self._add_other_kinds(corpus.subsets, relations)
         return list(against.pairings(self.subset, card, relations, similar))
 
@@ -94,7 +93,7 @@ class Grouper:
             raise searcher.lacking("keypoints")
         locator = Locator(searcher, feature, self.subset.condition.items(searcher.db))
         with Verdicts(self.catalogue, f"{clusters.METHOD} {feature.recipe}") as verdicts:
-            groups = clusters.Clusters(corpus, locator, verdicts).find(self.tell)
+            groups = clusters.Clusters(corpus, locator, verdicts).find(self.progress)
         return Groups(groups, self._coverage(corpus))
 
     def _verdicts(self, corpus: Corpus) -> Verdicts:
@@ -103,7 +102,7 @@ class Grouper:
         return Verdicts(self.catalogue, method)
 
     def _duplicates(self, relations: Relations, judge: Judge) -> Duplicates:
-        found = Duplicates(self.subset, relations, judge, self.tell)
+        found = Duplicates(self.subset, relations, judge, self.progress)
         if found.changed:  # perhaps at the same size and time, which no scan would notice
             with suppress(LibraryError), self.catalogue.writing() as db:  # it may be read-only
                 files.mark_changed(db, [file.hit.file for file in found.changed])
@@ -112,7 +111,7 @@ class Grouper:
     def _add_other_kinds(
         self, subsets: Sequence[Subset], relations: Relations, confirmed: Verdicts | None = None
     ) -> None:
-        sounds.compare(subsets, relations, self.tell, confirmed)
+        sounds.compare(subsets, relations, self.progress, confirmed)
         relations.links.update(dict.fromkeys(identities.equal(subsets), Link(True)))
 
     def _coverage(self, corpus: Corpus, others: bool = False) -> Coverage | None:

@@ -1,4 +1,4 @@
-"""Which likely copies among sounds and videos are borne out by their files."""
+"""Confirming that two sounds or videos are copies, by decoding both files where they align."""
 
 from __future__ import annotations
 
@@ -10,9 +10,7 @@ import numpy as np
 
 from lookalike.grouping import playback
 from lookalike.grouping.corpus import Subset, UnreachableError
-from lookalike.grouping.films import Shared
-from lookalike.grouping.links import Link
-from lookalike.grouping.relations import Pair, Relations
+from lookalike.grouping.links import Link, Pair, Relations, Shared
 from lookalike.grouping.union_find import UnionFind
 from lookalike.media.kinds import Kind
 from lookalike.progress import Progress, ProgressCallback
@@ -42,7 +40,7 @@ def confirm(
     likely: Mapping[Pair, Likely],
     found: Relations,
     verdicts: Verdicts | None,
-    tell: ProgressCallback,
+    progress: ProgressCallback,
 ) -> None:
     """Add each pair to what was found: as copies, or else as sharing its stretches.
 
@@ -72,7 +70,7 @@ def confirm(
             found.stretches[pair] = shared
             continue
         finally:
-            tell(Progress("Confirming copies", done, len(likely)))
+            progress(Progress("Confirming copies", done, len(likely)))
         verdict = Verdict(*verdicts.known[keys[pair]])
         if not verdict.same:
             found.stretches[pair] = shared

@@ -1,4 +1,4 @@
-"""Which of some copies to keep, and how the others differ from it."""
+"""Ranking copies to find the one to keep, and saying how the others differ from it."""
 
 from __future__ import annotations
 
@@ -97,10 +97,13 @@ def edits(keeper: FileRecord, other: FileRecord, link: Link) -> list[str]:
     elif abs(math.atan2(linear[1, 0], linear[0, 0])) > math.radians(0.5):
         found.append("turned")
     if keeper.hit.kind == Kind.VIDEO:
-        found += ["differs in parts"] * ("picture" in link.surrounds)
+        if "picture" in link.surrounds:
+            found.append("differs in parts")
     else:
-        found += ["cropped"] * (link.surrounds[0] != "none")
-        found += {"plain": ["bordered"], "picture": ["shows more"]}.get(link.surrounds[1], [])
+        if link.surrounds[0] != "none":
+            found.append("cropped")
+        if link.surrounds[1] != "none":
+            found.append("bordered" if link.surrounds[1] == "plain" else "shows more")
     if link.grey[0] != link.grey[1]:
         found.append("grey" if link.grey[1] else "in colour")
     elif link.toned:

@@ -1,4 +1,4 @@
-"""The one rule for what could go: a file that is shown to hold nothing that another one lacks.
+"""Which files are spare: those that are shown to hold nothing that another file lacks.
 
 Each test gives an objection, in words that follow "It stays, as it ...", or None.
 """
@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from lookalike import system
-from lookalike.grouping import keeping
+from lookalike.grouping import best_copy
 from lookalike.grouping.file_records import FileRecord, digest_now
 from lookalike.grouping.links import Link
 from lookalike.media.kinds import Kind
@@ -91,7 +91,7 @@ def advise(
     compare: Compare,
     protected: Sequence[Path],
     model_parts: Collection[Path],
-    tell: Callable[[int], None],
+    progress: Callable[[int], None],
 ) -> dict[FileRecord, Advice]:
     """What could go of groups of copies, each with its best first.
 
@@ -129,7 +129,7 @@ def advise(
                 advice[file] = Advice(withheld=withheld)
                 staying.add(file.file_set)
                 kept.append(file)
-        tell(done)
+        progress(done)
     return advice
 
 
@@ -246,17 +246,17 @@ def _is_same_opacity(ours: bytes, theirs: bytes | None) -> bool:
 
 def _picture_objection(file: FileRecord, keeper: FileRecord, link: Link) -> str | None:
     """An edit is somebody's work, and which of two is the edit can't always be told."""
-    if edits := keeping.edits(keeper, file, link):
+    if edits := best_copy.edits(keeper, file, link):
         return f"is another version: {', '.join(edits)}"
     if link.finer[1]:
         return "has detail that the keeper lacks"
     if link.finer[0] or link.enlarged[1] or file.has_pixels_of(keeper):
         return None
-    if keeping.is_larger(keeper, file, link):
+    if best_copy.is_larger(keeper, file, link):
         return "has more pixels than the keeper"
     # A slight enlargement, or one of a soft picture, looks just like a soft original.
     is_stripped = keeper.embedded.camera and not file.embedded.camera
-    if keeping.is_larger(file, keeper, link.reversed()) and not is_stripped:
+    if best_copy.is_larger(file, keeper, link.reversed()) and not is_stripped:
         return "may be the original, since the keeper is larger but shows no more detail"
     if not keeper.inventory.lossless and file.stamp.size > keeper.stamp.size:
         return "is less compressed than the keeper"

@@ -1,0 +1,50 @@
+"""Pointing the library at a folder's new place. The caller holds the indexer's lock."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from lookalike import system
+from lookalike.errors import UsageError
+from lookalike.ingest import disks, reattaching
+from lookalike.store import files, folders, user_annotations
+from lookalike.store.catalogue import Db
+from lookalike.store.files import Stamp
+from lookalike.store.folders import Scope
+
+
+def relink(db: Db, old: Path, new: Path) -> int:
+    """Point what was in one folder to another, and count the files that are found there."""
+    scopes = [scope for scope in folders.scopes_in(db, old) if folders.has_files(db, scope)]
+    if not scopes:
+        raise UsageError(f"The library has nothing in {old}. `lookalike status` lists its folders.")
+    if not os.path.isdir(new):
+        raise UsageError(f"There is no folder {new}.")
+    moves = [(scope, new / scope.path.relative_to(old)) for scope in scopes]
+    moves = [(scope, to) for scope, to in moves if disks.holds_same_files(db, scope, to)]
+    if not moves:
+        raise UsageError(f"Most of the files that were in {old} are not in {new}.")
+    folders.move_choices(db, old, new)
+    user_annotations.move_waiting(db, old, new)
+    found = sum(_move(db, scope, to) for scope, to in moves)
+    reattaching.reattach(db)  # the new place may have been indexed and tagged already
+    return found
+
+
+def _move(db: Db, scope: Scope, to: Path) -> int:
+    # A root of its own first, which then merges with any that is around or inside the new place.
+    root = replace(folders.add_root(db, to, system.volume_id(to)), listed=scope.root.listed)
+    folders.update_root(db, root)
+    disks.rehome(db, scope, Scope(root))
+    found = 0
+    for file in files.in_root(db, root):
+        with suppress(OSError):
+            stamp = Stamp.of(root.join(file.path).stat())
+            if stamp[:2] == file.stamp[:2] and file.stamp.ctime != files.UNTRUSTED:
+                files.restamp(db, file.id, stamp)
+            found += file.content is not None
+    disks.claim(db, to)
+    return found
