@@ -10,24 +10,19 @@ from collections.abc import Callable
 from functools import partial
 from typing import BinaryIO, Literal
 
+from lookalike.media.chunks import iso_boxes, png_chunks, read_at
 from lookalike.media.image import jpeg
 
 _UNKNOWN_LENGTH = 0x7FFF0000  # or more: what a writer that can't seek back leaves in a header
-_MOST_PARTS = 1_000_000  # chunks or boxes to step over
 _LONGEST_OGG_PAGE = 65_307
 
 
 def is_cut_off(file: BinaryIO) -> bool:
     """False also for a format that states no length. Extra data after the end does no harm."""
     size = file.seek(0, io.SEEK_END)
-    head = _read_at(file, 0, 400)
+    head = read_at(file, 0, 400)
     check = next((_CHECKS[start] for start in _CHECKS if re.match(start, head, re.DOTALL)), None)
     return check is not None and check(file, size)
-
-
-def _read_at(file: BinaryIO, offset: int, count: int) -> bytes:
-    file.seek(offset)
-    return file.read(count)
 
 
 def _gif(file: BinaryIO, size: int) -> bool:
@@ -35,7 +30,7 @@ def _gif(file: BinaryIO, size: int) -> bool:
         if flags and flags[0] & 0x80:
             file.seek(6 << (flags[0] & 7), io.SEEK_CUR)
 
-    skip_palette(_read_at(file, 10, 3))
+    skip_palette(read_at(file, 10, 3))
     while (block := file.read(1)) in (b"!", b","):  # an extension or a frame
         if block == b",":
             skip_palette(file.read(9)[8:])
@@ -48,21 +43,18 @@ def _gif(file: BinaryIO, size: int) -> bool:
 
 
 def _png(file: BinaryIO, size: int) -> bool:
-    offset = 8
-    for _ in range(_MOST_PARTS):
-        if offset + 8 > size:
+    for chunk in png_chunks(file):
+        if chunk.kind == b"IEND" or not chunk.kind.isalpha():
             break
-        length, kind = struct.unpack(">I4s", _read_at(file, offset, 8))
-        if kind == b"IEND" or not kind.isalpha():
-            break
-        offset += 12 + length
-    return offset > size
+        if chunk.end > size:
+            return True
+    return False
 
 
-def _chunks(file: BinaryIO, size: int, order: Literal["little", "big"]) -> bool:
+def _riff(file: BinaryIO, size: int, order: Literal["little", "big"]) -> bool:
     """WAV, AVI and AIFF. A long AVI is several such chunks."""
     offset = 0
-    while (head := _read_at(file, offset, 8))[:4] in (b"RIFF", b"FORM"):
+    while (head := read_at(file, offset, 8))[:4] in (b"RIFF", b"FORM"):
         length = int.from_bytes(head[4:], order)
         if offset + length > size:  # some writers count the header too
             return length < _UNKNOWN_LENGTH
@@ -71,22 +63,13 @@ def _chunks(file: BinaryIO, size: int, order: Literal["little", "big"]) -> bool:
 
 
 def _boxes(file: BinaryIO, size: int) -> bool:
-    """MP4, QuickTime, HEIC, AVIF and CR3."""
-    offset = 0
-    for _ in range(_MOST_PARTS):
-        head = _read_at(file, offset, 16)
-        length, kind = int.from_bytes(head[:4]), head[4:8]
-        if length == 1:
-            length = int.from_bytes(head[8:])
-        if length < 8:
-            break
-        if (offset := offset + length) > size:
-            return kind in (b"mdat", b"meta", b"moof", b"moov")  # else it is a maker's trailer
-    return False
+    """MP4, QuickTime, HEIC, AVIF and CR3. A last box of another kind is a maker's trailer."""
+    needed = b"mdat", b"meta", b"moof", b"moov"
+    return any(box.end > size and box.kind in needed for box in iso_boxes(file))
 
 
 def _matroska(file: BinaryIO, size: int) -> bool:
-    head = _read_at(file, 0, 256)
+    head = read_at(file, 0, 256)
     before, _, rest = head.partition(b"\x18\x53\x80\x67")  # the segment, which holds all else
     if not rest or not rest[0]:
         return False
@@ -97,7 +80,7 @@ def _matroska(file: BinaryIO, size: int) -> bool:
 
 
 def _ogg(file: BinaryIO, size: int) -> bool:
-    tail = _read_at(file, max(size - _LONGEST_OGG_PAGE, 0), _LONGEST_OGG_PAGE)
+    tail = read_at(file, max(size - _LONGEST_OGG_PAGE, 0), _LONGEST_OGG_PAGE)
     page = tail[max(tail.rfind(b"OggS\0"), 0) :]
     if not page.startswith(b"OggS"):
         return False
@@ -106,17 +89,17 @@ def _ogg(file: BinaryIO, size: int) -> bool:
 
 def _mp3(file: BinaryIO, size: int) -> bool:
     """Most encoders put the stream's length in its first frame, after any ID3 tag."""
-    head, start = _read_at(file, 0, 10), 0
+    head, start = read_at(file, 0, 10), 0
     if head.startswith(b"ID3"):
         start = 10 + sum(byte << 7 * place for place, byte in enumerate(reversed(head[6:])))
     counts = rb"\xff.{12,37}(?:Xing|Info)\0\0\0[\x03\x07\x0b\x0f].{4}(.{4})"
-    stated = re.match(counts, _read_at(file, start, 64), re.DOTALL)
+    stated = re.match(counts, read_at(file, start, 64), re.DOTALL)
     return stated is not None and int.from_bytes(stated[1]) > size
 
 
 def _stated_at(file: BinaryIO, size: int, offset: int, layout: str) -> bool:
     """The numbers at `offset` add up to the file's length."""
-    data = _read_at(file, offset, struct.calcsize(layout))
+    data = read_at(file, offset, struct.calcsize(layout))
     return len(data) < struct.calcsize(layout) or sum(struct.unpack(layout, data)) > size
 
 
@@ -136,8 +119,8 @@ _CHECKS: dict[bytes, Callable[[BinaryIO, int], bool]] = {
     rb"\x89PNG": _png,
     rb"II[*+]\0|MM\0[*+]|IIR[OS]|MMOR": _tiff,
     rb"FUJIFILM": partial(_stated_at, offset=100, layout=">II"),  # the sensor data's start, length
-    rb"RIFF": partial(_chunks, order="little"),
-    rb"FORM": partial(_chunks, order="big"),
+    rb"RIFF": partial(_riff, order="little"),
+    rb"FORM": partial(_riff, order="big"),
     rb"....(ftyp|moov|mdat|wide)": _boxes,
     rb"\x1a\x45\xdf\xa3": _matroska,
     rb"OggS": _ogg,

@@ -21,6 +21,7 @@ from PIL import Image
 from PIL.ExifTags import GPSTAGS, IFD, TAGS, Base
 
 from lookalike.media import color, formats
+from lookalike.media.chunks import iso_boxes, png_chunks
 from lookalike.media.containers import open_container
 from lookalike.media.image import raster, tiff
 from lookalike.media.video.decoding import video_stream
@@ -194,17 +195,17 @@ def _jpeg(image: Image.Image, data: bytes) -> Inventory:
 
 def _png(image: Image.Image, data: bytes) -> Inventory:
     entries: list[Entry] = []
-    position, kind, hdr = 8, b"", False
-    while kind != b"IEND":
-        length, kind = struct.unpack_from(">I4s", data, position)
-        body = data[position + 8 : position + 8 + length]
-        position += length + 12
+    chunks, hdr = list(png_chunks(io.BytesIO(data))), False
+    if chunks[-1].kind != b"IEND":
+        raise ValueError("the last chunk is missing")
+    for kind, start, end in chunks:
+        body = data[start + 8 : end - 4]
         hdr |= kind == b"cICP" and body[1] in _HDR_TRANSFERS
         if kind not in _STORAGE_CHUNKS and not body.startswith(b"XML:com.adobe.xmp\0"):
             is_text = kind in (b"tEXt", b"iTXt", b"zTXt")
             entries.append(_block("a note" if is_text else f"a {kind.decode()} chunk", body))
     image.load()  # Pillow finds the chunks behind the pixels only then
-    entries += _trailer(data[position:])
+    entries += _trailer(data[chunks[-1].end :])
     return Inventory(metadata=frozenset(entries), bits=max(data[24], 8), hdr=hdr, lossless=True)
 
 
@@ -241,20 +242,17 @@ def _bmp(image: Image.Image, data: bytes) -> Inventory:
 
 def _heif(image: Image.Image, data: bytes) -> Inventory:
     """HEIC and AVIF, which share a container."""
-    boxes, position = {}, 0
-    while position < len(data):
-        length, kind = struct.unpack_from(">I4s", data, position)
-        if length == 1:
-            [length] = struct.unpack_from(">Q", data, position + 8)
-        boxes[kind] = data[position : position + length] if length else data[position:]
-        position += len(boxes[kind])
+    found = list(iso_boxes(io.BytesIO(data)))
+    if found[-1].end < len(data):
+        raise ValueError("some bytes are in no box")
+    boxes = {kind: data[start:end] for kind, start, end in found}
     meta = boxes[b"meta"]
     items = re.findall(rb"infe\x02.{7}(....)|infe\x03.{9}(....)", meta, re.DOTALL)
     others = [kind for short, long in items if (kind := short or long) not in _STORAGE_ITEMS]
     layers = re.findall(rb"auxC.{4}([^\0]*)", meta, re.DOTALL)
     has_more = (
         boxes.keys() - _STORAGE_BOXES
-        or others != [b"mime"] * bool(image.info.get("xmp"))
+        or others != ([b"mime"] if image.info.get("xmp") else [])
         or not all(urn.endswith((b":alpha", b":auxid:1")) for urn in layers)
     )
     entries = [_block("further layers or data", data)] if has_more else []

@@ -14,14 +14,14 @@ from lookalike import system
 from lookalike.errors import ModelError
 
 Notify = Callable[[str], None]
-Facts = dict[str, Any]
+Properties = dict[str, Any]
 
 _MANIFEST = "manifest.json"
 
 
 @dataclass(frozen=True)
 class Entry:
-    """The place of one version of one model, with a manifest of its files and facts."""
+    """The place of one version of one model, with a manifest of its files and properties."""
 
     folder: Path
 
@@ -30,8 +30,8 @@ class Entry:
         label = re.sub(r"[^A-Za-z0-9_-]+", "-", Path(source).name)[:40]
         return cls(root() / "models" / f"{label}-{_digest(source)}" / _digest(version))
 
-    def read(self) -> Facts | None:
-        """The facts that the build returned, or None if a file is missing or cut short."""
+    def read(self) -> Properties | None:
+        """The properties that the build returned, or None if a file is missing or cut short."""
         try:
             manifest = json.loads((self.folder / _MANIFEST).read_bytes())
             sizes = manifest["sizes"].items()
@@ -40,7 +40,9 @@ class Entry:
         except (OSError, ValueError, KeyError, TypeError):
             return None
 
-    def build(self, write: Callable[[Path], Facts], notify: Notify | None = None) -> Facts:
+    def build(
+        self, write: Callable[[Path], Properties], notify: Notify | None = None
+    ) -> Properties:
         """Have `write` fill an empty folder, and publish that; unless another process just did."""
         from filelock import FileLock, Timeout
 
@@ -64,14 +66,14 @@ class Entry:
                 "LOOKALIKE_CACHE to a folder that you can write to."
             ) from error
 
-    def _replace(self, write: Callable[[Path], Facts]) -> Facts:
+    def _replace(self, write: Callable[[Path], Properties]) -> Properties:
         staging = self.folder.with_name("building")
         shutil.rmtree(staging, ignore_errors=True)  # Left by a build that was killed.
         staging.mkdir()
         try:
-            facts = write(staging)
+            properties = write(staging)
             sizes = {file.name: file.stat().st_size for file in staging.iterdir()}
-            (staging / _MANIFEST).write_text(json.dumps({"facts": facts, "sizes": sizes}))
+            (staging / _MANIFEST).write_text(json.dumps({"facts": properties, "sizes": sizes}))
             for file in staging.iterdir():
                 with file.open("r+b") as stream:
                     system.sync(stream)
@@ -82,7 +84,7 @@ class Entry:
             staging.rename(self.folder)
         finally:
             shutil.rmtree(staging, ignore_errors=True)
-        return facts
+        return properties
 
 
 def root() -> Path:

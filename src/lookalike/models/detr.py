@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lookalike.errors import ModelError
-from lookalike.models import cache, native, runtime, sources
+from lookalike.models import cache, runtime, sources
 from lookalike.models import detr_files as files
 from lookalike.models.detections import Detections
 
@@ -40,22 +40,10 @@ class Detr:
 
     @classmethod
     def open(cls, source: str = DEFAULT_MODEL, notify: cache.Notify | None = None) -> Detr:
-        """Open a hub model or a local folder, downloading and building it on first use.
-
-        `notify` is told of each slow step, and turns on the download's progress bar on stderr.
-        """
+        """Open a hub model or a local folder, downloading and building it on first use."""
         origin = sources.find(source, files.CHECKPOINT, _PINS, "objects(model=...)")
-        entry = cache.Entry.of(origin.name, f"detr {files.FORMAT} {origin.version}")
-
-        def write(folder: Path) -> cache.Facts:
-            checkpoint = origin.fetch(notify)
-            native.load("onnx")
-            from lookalike.models.detr_build import build
-
-            return build(checkpoint, folder, notify)
-
-        facts = entry.read() or entry.build(write, notify)
-        return cls(entry.folder, facts["identity"], tuple(facts["labels"]))
+        folder, properties = sources.prepare(origin, f"detr {files.FORMAT}", "detr_build", notify)
+        return cls(folder, properties["identity"], tuple(properties["labels"]))
 
     def detect(
         self, images: Sequence[Image], side: int = SIDE, threads: int = 0

@@ -9,7 +9,7 @@ from onnx import TensorProto
 
 from lookalike.models import checkpoint, resnet
 from lookalike.models import detr_files as files
-from lookalike.models.cache import Facts, Notify
+from lookalike.models.cache import Notify, Properties
 from lookalike.models.graph import Graph
 from lookalike.models.weights import Weights
 
@@ -30,7 +30,7 @@ _UNTRAINED = {
 }
 
 
-def build(paths: Mapping[str, Path], folder: Path, notify: Notify | None) -> Facts:
+def build(paths: Mapping[str, Path], folder: Path, notify: Notify | None) -> Properties:
     """Write the built model into `folder`, and return the fields of its `Detr`."""
     with checkpoint.converting(paths, "DETR"):
         config = checkpoint.read_config(paths[files.CONFIG], "detr")

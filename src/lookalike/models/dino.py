@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike.models import cache, native, runtime, sources
+from lookalike.models import cache, runtime, sources
 from lookalike.models import dino_files as files
 
 if TYPE_CHECKING:
@@ -34,21 +34,10 @@ class Dino:
 
     @classmethod
     def open(cls, source: str = DEFAULT_MODEL, notify: cache.Notify | None = None) -> Dino:
-        """Open a hub model or a local folder, downloading and building it on first use.
-
-        `notify` is told of each slow step, and turns on the download's progress bar on stderr.
-        """
+        """Open a hub model or a local folder, downloading and building it on first use."""
         origin = sources.find(source, files.CHECKPOINT, _PINS, "appearance(model=...)")
-        entry = cache.Entry.of(origin.name, f"dino {files.FORMAT} {origin.version}")
-
-        def write(folder: Path) -> cache.Facts:
-            checkpoint = origin.fetch(notify)
-            native.load("onnx")
-            from lookalike.models.dino_build import build
-
-            return build(checkpoint, folder, notify)
-
-        return cls(entry.folder, **(entry.read() or entry.build(write, notify)))
+        folder, properties = sources.prepare(origin, f"dino {files.FORMAT}", "dino_build", notify)
+        return cls(folder, **properties)
 
     def embed_images(self, images: Sequence[Image], threads: int = 0) -> NDArray[np.float32]:
         """Unit rows, (len(images), dimensions), of RGB pictures. 0 threads means all cores."""

@@ -11,12 +11,12 @@ import numpy as np
 from lookalike.arrays import Floats
 from lookalike.models import checkpoint, vit
 from lookalike.models import dino_files as files
-from lookalike.models.cache import Facts, Notify
+from lookalike.models.cache import Notify, Properties
 from lookalike.models.graph import Graph
 from lookalike.models.weights import Affine, Weights
 
 
-def build(paths: Mapping[str, Path], folder: Path, notify: Notify | None) -> Facts:
+def build(paths: Mapping[str, Path], folder: Path, notify: Notify | None) -> Properties:
     """Write the built model into `folder`, and return the fields of its `Dino`."""
     with checkpoint.converting(paths, "DINOv2"):
         config = checkpoint.read_config(paths[files.CONFIG], "dinov2")

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lookalike.errors import ModelError
-from lookalike.models import cache, gpu, native, runtime, sources
+from lookalike.models import cache, gpu, runtime, sources
 from lookalike.models import siglip_files as files
 
 if TYPE_CHECKING:
@@ -44,21 +44,10 @@ class Siglip:
 
     @classmethod
     def open(cls, source: str = DEFAULT_MODEL, notify: cache.Notify | None = None) -> Siglip:
-        """Open a hub model or a local folder, downloading and building it on first use.
-
-        `notify` is told of each slow step, and turns on the download's progress bar on stderr.
-        """
+        """Open a hub model or a local folder, downloading and building it on first use."""
         origin = sources.find(source, files.CHECKPOINT, _PINS, "LOOKALIKE_MODEL")
-        entry = cache.Entry.of(origin.name, f"{files.FORMAT} {origin.version}")
-
-        def write(folder: Path) -> cache.Facts:
-            checkpoint = origin.fetch(notify)
-            native.load("onnx")
-            from lookalike.models.siglip_build import build
-
-            return build(checkpoint, folder, notify)
-
-        return cls(entry.folder, origin, **(entry.read() or entry.build(write, notify)))
+        folder, properties = sources.prepare(origin, str(files.FORMAT), "siglip_build", notify)
+        return cls(folder, origin, **properties)
 
     def embed_images(self, images: Sequence[Image], threads: int = 0) -> NDArray[np.float32]:
         """Unit rows, (len(images), dimensions), of RGB pictures. 0 threads means all cores."""
@@ -78,8 +67,8 @@ class Siglip:
         from lookalike.models.siglip_build import build_half
 
         entry = cache.Entry.of(f"{self.origin.name}-fp16", f"{files.FORMAT} {self.origin.version}")
-        facts = entry.read() or entry.build(lambda to: build_half(self.origin.fetch(), to))
-        if facts["identity"] != self.identity:
+        properties = entry.read() or entry.build(lambda to: build_half(self.origin.fetch(), to))
+        if properties["identity"] != self.identity:
             raise ModelError(f"The weights of {self.origin.name} have changed since it was built.")
         return entry.folder / files.IMAGE_GRAPH
 

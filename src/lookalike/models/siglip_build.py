@@ -12,7 +12,7 @@ from sentencepiece import SentencePieceProcessor
 
 from lookalike.models import checkpoint, vit
 from lookalike.models import siglip_files as files
-from lookalike.models.cache import Facts, Notify
+from lookalike.models.cache import Notify, Properties
 from lookalike.models.graph import Graph
 from lookalike.models.weights import Weights
 
@@ -38,13 +38,13 @@ class _Tower:
         return tower
 
 
-def build(paths: Mapping[str, Path], folder: Path, notify: Notify | None) -> Facts:
+def build(paths: Mapping[str, Path], folder: Path, notify: Notify | None) -> Properties:
     """Write the built model into `folder`, and return the fields of its `Siglip`."""
     with checkpoint.converting(paths, "fixed-resolution SigLIP 2"):
         return _convert(paths, folder, notify or (lambda _: None))
 
 
-def build_half(paths: Mapping[str, Path], folder: Path) -> Facts:
+def build_half(paths: Mapping[str, Path], folder: Path) -> Properties:
     """Write the image tower for a GPU: in float16, and for batches."""
     config = checkpoint.read_config(paths[files.CONFIG], "siglip")
     tower = _Tower.parse(config.get("vision_config", {}))
@@ -56,7 +56,7 @@ def build_half(paths: Mapping[str, Path], folder: Path) -> Facts:
     return {"identity": checkpoint.digest(weights.file)}
 
 
-def _convert(paths: Mapping[str, Path], folder: Path, notify: Notify) -> Facts:
+def _convert(paths: Mapping[str, Path], folder: Path, notify: Notify) -> Properties:
     config = checkpoint.read_config(paths[files.CONFIG], "siglip")
     preprocessor = checkpoint.read_json(paths[files.PREPROCESSOR])
     weights = Weights(paths[files.WEIGHTS])

@@ -1,5 +1,6 @@
 """Where a checkpoint's files come from: a local folder, or the Hugging Face hub."""
 
+import importlib
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -8,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from lookalike.errors import ModelError
-from lookalike.models.cache import Notify
+from lookalike.models import native
+from lookalike.models.cache import Entry, Notify, Properties
 
 
 class HubError(ModelError):
@@ -107,3 +109,27 @@ def find(
         f"The model {source!r} is neither a folder nor a hub name (owner/model). "
         f"Name a folder that holds {', '.join(files)}."
     )
+
+
+def prepare(
+    origin: FolderSource | HubSource,
+    build_format: str,
+    converter: str,
+    notify: Notify | None,
+    library: str = "onnx",
+) -> tuple[Path, Properties]:
+    """The folder and properties of a built model, which is downloaded and built on first use.
+
+    `converter` names the module in `models` whose `build` makes it, using the native `library`.
+    `notify` is told of each slow step, and turns on the download's progress bar on stderr.
+    """
+    entry = Entry.of(origin.name, f"{build_format} {origin.version}")
+
+    def write(folder: Path) -> Properties:
+        checkpoint = origin.fetch(notify)
+        native.load(library)
+        module = importlib.import_module(f"lookalike.models.{converter}")
+        properties: Properties = module.build(checkpoint, folder, notify)
+        return properties
+
+    return entry.folder, entry.read() or entry.build(write, notify)

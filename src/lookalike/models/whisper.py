@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from lookalike.errors import ModelError
 from lookalike.media.video.subtitles import Cue
-from lookalike.models import cache, native, runtime, sources
+from lookalike.models import cache, runtime, sources
 from lookalike.models import whisper_files as files
 
 DEFAULT_MODEL = "openai/whisper-small"
@@ -48,26 +48,17 @@ class Whisper:
 
     @classmethod
     def open(cls, source: str = DEFAULT_MODEL, notify: cache.Notify | None = None) -> Whisper:
-        """Open a hub model or a local folder, downloading and building it on first use.
-
-        `notify` is told of each slow step, and turns on the download's progress bar on stderr.
-        """
+        """Open a hub model or a local folder, downloading and building it on first use."""
         if not is_installed():
             raise ModelError(
                 "The speech feature needs an extra. Install it with `./run pip install -e "
                 "'.[speech]'` in a clone, or with `pipx inject lookalike faster-whisper`."
             )
         origin = sources.find(source, files.CHECKPOINT, _PINS, "speech(model=...)")
-        entry = cache.Entry.of(origin.name, f"whisper {files.FORMAT} {origin.version}")
-
-        def write(folder: Path) -> cache.Facts:
-            checkpoint = origin.fetch(notify)
-            native.load("ctranslate2")
-            from lookalike.models.whisper_build import build
-
-            return build(checkpoint, folder, notify)
-
-        return cls(entry.folder, **(entry.read() or entry.build(write, notify)))
+        folder, properties = sources.prepare(
+            origin, f"whisper {files.FORMAT}", "whisper_build", notify, "ctranslate2"
+        )
+        return cls(folder, **properties)
 
     def transcribe(self, samples: NDArray[Any], language: str = "", threads: int = 0) -> list[Cue]:
         """The words in mono samples at 16 kHz, each with any space before it.

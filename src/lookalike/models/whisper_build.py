@@ -12,11 +12,11 @@ from ctranslate2.specs import WhisperSpec
 
 from lookalike.models import checkpoint
 from lookalike.models import whisper_files as files
-from lookalike.models.cache import Facts, Notify
+from lookalike.models.cache import Notify, Properties
 from lookalike.models.weights import Weights
 
 
-def build(paths: Mapping[str, Path], folder: Path, notify: Notify | None) -> Facts:
+def build(paths: Mapping[str, Path], folder: Path, notify: Notify | None) -> Properties:
     """Write the built model into `folder`, and return the fields of its `Whisper`."""
     with checkpoint.converting(paths, "Whisper"):
         config = checkpoint.read_config(paths[files.CONFIG], "whisper")
