@@ -17,9 +17,8 @@ import pytest
 from typer.main import get_command
 
 import lookalike
-from lookalike import Library, features
+from lookalike import Filters, Library, features
 from lookalike.cli import app, options
-from lookalike.search.filters.declarations import Filters
 from tests.manual import furnish
 from tests.pictures import picture
 from tools import make_commands

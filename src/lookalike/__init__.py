@@ -1,8 +1,11 @@
 """Search your own pictures, video, sound, models and motion by what is in them."""
 
 from lookalike.browse.maps import Cell, Map
-from lookalike.browse.shots import Shot, detect_shots
+from lookalike.browse.media_worker import MediaWorker
+from lookalike.browse.originals import ChangedError, Original
+from lookalike.browse.shots import Shot, contact_sheet, detect_shots
 from lookalike.browse.timeline import Timeline
+from lookalike.browse.uploads import Converted
 from lookalike.errors import (
     BusyError,
     LibraryError,
@@ -21,37 +24,51 @@ from lookalike.ingest.table_import import Imported, Unjoined
 from lookalike.ingest.vector_import import ImportedVectors
 from lookalike.library import Library
 from lookalike.locate.places import Place
+from lookalike.media.kinds import Kind
 from lookalike.media.metadata.record import Metadata
 from lookalike.progress import Progress
+from lookalike.search.arguments import LocateOptions, SearchOptions
 from lookalike.search.concepts import Concept
-from lookalike.search.hits import Hit, Hits
+from lookalike.search.filters.declarations import Filters
+from lookalike.search.hits import GOOD, Hit, Hits
+from lookalike.store.catalogue import ReadOnlyError
 from lookalike.store.coverage import Coverage
 
 __all__ = [
+    "GOOD",
     "Box",
     "BusyError",
     "Cell",
+    "ChangedError",
     "Checked",
     "Concept",
+    "Converted",
     "Coverage",
+    "Filters",
     "Group",
     "Groups",
     "Hit",
     "Hits",
     "Imported",
     "ImportedVectors",
+    "Kind",
     "Library",
     "LibraryError",
+    "LocateOptions",
     "LookalikeError",
     "Map",
+    "MediaWorker",
     "Member",
     "Merged",
     "Metadata",
     "ModelError",
+    "Original",
     "Pairing",
     "Place",
     "Progress",
+    "ReadOnlyError",
     "Report",
+    "SearchOptions",
     "Shot",
     "Skipped",
     "Status",
@@ -61,5 +78,6 @@ __all__ = [
     "Unjoined",
     "UnreadableError",
     "UsageError",
+    "contact_sheet",
     "detect_shots",
 ]

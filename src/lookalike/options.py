@@ -24,7 +24,7 @@ class Option:
     flag: str = ""  # on the command line, if that is not its name
     repeatable: bool = False  # on the command line
     choices: Sequence[str] = ()
-    suggests: str = ""  # what the page offers of the library's: "folders", "tags" or "concepts"
+    suggests: str = ""  # the page offers the library's folders, kinds, features, tags or concepts
     of_example: bool = False  # whether it chooses a part of the first example
 
     def read(self, text: str, name: str) -> Any:

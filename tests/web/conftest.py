@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from lookalike import Library
-from lookalike.web import media_jobs
+from lookalike.browse import media_worker
 from lookalike.web.server import Server
 from tests.web.serving import Client
 
@@ -61,7 +61,7 @@ def serve() -> Iterator[Callable[..., Server]]:
         def start(library: Library, on_threads=False) -> Server:
             with pytest.MonkeyPatch.context() as patch:
                 if on_threads:
-                    patch.setattr(media_jobs, "WorkerPool", ThreadPoolExecutor)
+                    patch.setattr(media_worker, "WorkerPool", ThreadPoolExecutor)
                 return stack.enter_context(Server(library))
 
         yield start

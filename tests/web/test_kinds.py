@@ -80,7 +80,7 @@ def test_views_and_figures_are_bounded_and_made_in_another_process(api, connect,
     assert max(api.image(f"{chair['picture']}&side=8000").size) == 256
 
     monkeypatch.setattr("lookalike.media.mocap.bvh_syntax.parse", None)
-    monkeypatch.setattr("lookalike.web.drawing.FIGURE_SECONDS", 1)
+    monkeypatch.setattr("lookalike.web.routes.media.FIGURE_SECONDS", 1)
     client = connect(api.server.context.library)
     figure = client.get(f"{client.named('wave.bvh')['media']['figure']}&start=0&end=3").json()
     assert np.shape(figure["frames"]) == (30, len(figure["parents"]), 3)

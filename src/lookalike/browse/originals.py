@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, Self
 
 from lookalike import system
+from lookalike.arrays import Array
 from lookalike.errors import UnreadableError, reason
 from lookalike.media import kinds
 from lookalike.media.picture import Resolution
@@ -30,6 +31,8 @@ class ChangedError(UnreadableError):
 
 @dataclass(frozen=True)
 class Original:
+    """A file, which opens only while its stamp is this one."""
+
     path: Path
     stamp: Stamp
 
@@ -61,6 +64,13 @@ class Original:
             image = _decoded(file, self.path, Resolution(long=side), page, at)
         image.thumbnail((side, side))
         return image
+
+    def levels(self, start: float, end: float, count: int) -> Array:
+        """The loudest sample, from 0 to 1, in each of `count` equal parts of a span of sound."""
+        from lookalike.media.audio.listening import levels
+
+        with self.open() as file:
+            return levels(file, start, end, count)
 
 
 def picture(catalogue: Catalogue, hit: Hit, side: int) -> Image:

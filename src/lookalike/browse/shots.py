@@ -2,12 +2,23 @@
 
 from __future__ import annotations
 
+import math
 import os
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
+from lookalike import timecode
+from lookalike.errors import UnreadableError
+from lookalike.media.picture import Resolution
 from lookalike.paths import PathLike, as_paths
 from lookalike.search.examples import Example
 
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+CELL, LABEL, GAP = 240, 20, 8  # pixels of a contact sheet
 # More than the cores, so that decoding runs ahead while frames are being looked at.
 DECODERS = min(2 * (os.cpu_count() or 1), 16)
 
@@ -41,3 +52,28 @@ def detect_shots(video: PathLike) -> Shots:
                 shots[-1] = replace(shots[-1], end=passage.end)
         shots.damaged = opened.damaged
     return shots
+
+
+def contact_sheet(video: PathLike, shots: Sequence[Shot]) -> Image:
+    """A picture with the middle frame of each shot, under its number and start."""
+    from PIL import Image, ImageDraw, ImageOps
+
+    columns = min(len(shots), max(6, math.isqrt(len(shots))))
+    with Example(as_paths([video])[0]).video() as opened:
+        width, height = ImageOps.contain(Image.new("1", opened.size), (CELL, CELL)).size
+        step = width + GAP, height + LABEL + GAP
+        sheet = Image.new(
+            "RGB",
+            (GAP + columns * step[0], GAP + math.ceil(len(shots) / columns) * step[1]),
+            "#181818",
+        )
+        pen = ImageDraw.Draw(sheet)
+        for number, shot in enumerate(shots):
+            left, top = GAP + number % columns * step[0], GAP + number // columns * step[1]
+            pen.text(
+                (left, top), f"{number + 1}   {timecode.write(shot.start)}", "white", font_size=14
+            )
+            with suppress(UnreadableError):
+                picture = opened.frame_at((shot.start + shot.end) / 2).picture(Resolution(CELL))
+                sheet.paste(picture.image.resize((width, height)), (left, top + LABEL))
+    return sheet

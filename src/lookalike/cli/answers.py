@@ -7,16 +7,11 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from textwrap import shorten
 
-from lookalike import timecode
+from lookalike import Coverage, Filters, Hit, Hits, Kind, Library, ReadOnlyError, timecode
 from lookalike.cli import indexing, terminal
 from lookalike.cli.terminal import count, say
 from lookalike.errors import BusyError, LibraryError, UsageError
-from lookalike.library import Library
 from lookalike.paths import as_paths
-from lookalike.search.filters.declarations import Filters
-from lookalike.search.hits import Hit, Hits
-from lookalike.store.catalogue import ReadOnlyError
-from lookalike.store.coverage import Coverage
 
 HEADER = ("score", "", "why", "taken", "page", "from", "to", "frame", "box", "text", "path")
 LONGEST_TEXT = 100  # characters. In speech, the words that match come after some context
@@ -25,10 +20,15 @@ LONGEST_TEXT = 100  # characters. In speech, the words that match come after som
 def answer(library: Library, ask: Callable[[], Hits], filters: Filters) -> Hits:
     index_first(library, filters, ask)
     hits = ask()
+    warn_about(library, hits, filters)
+    return hits
+
+
+def warn_about(library: Library, hits: Hits, filters: Filters) -> None:
+    """Say if the hits come from only a part of the library."""
     warn_if_partial(library, hits.coverage, bool(hits or filters.get("folder")))
     if hits.notice:
         say(hits.notice, "yellow")
-    return hits
 
 
 def index_first(library: Library, filters: Filters, rehearse: Callable[[], object] = tuple) -> None:
@@ -77,14 +77,17 @@ def show_hits(hits: Sequence[Hit], json: bool, null: bool, explain: bool = False
 
 
 def _row(hit: Hit, explain: bool) -> tuple[list[str], str]:
-    notes = " ".join(["weak"] * (not hit.good) + ["offline"] * hit.offline)
+    flags = {"weak": not hit.good, "offline": hit.offline}
+    notes = " ".join(word for word, holds in flags.items() if holds)
     shares = {name: f" ({share:.0%})" for name, share in hit.shares.items() if 0 < share < 1}
-    why = [f"{name} {score:.2f}{shares.get(name, '')}" for name, score in hit.explain.items()]
-    why *= explain
-    why += [f"{hit.inliers} points"] * bool(hit.inliers)
-    why += [] if hit.distance is None else [f"distance {hit.distance:.4g}"]
+    scores = hit.explain if explain else {}
+    why = [f"{name} {score:.2f}{shares.get(name, '')}" for name, score in scores.items()]
+    if hit.inliers:
+        why.append(f"{hit.inliers} points")
+    if hit.distance is not None:
+        why.append(f"distance {hit.distance:.4g}")
     taken = hit.metadata.taken.date().isoformat() if hit.metadata.taken else ""
-    frame = hit.time if hit.kind == "video" else None
+    frame = hit.time if hit.kind == Kind.VIDEO else None
     times = (None if time is None else timecode.write(time) for time in (hit.start, hit.end, frame))
     text = hit.text and shorten(hit.text, LONGEST_TEXT, placeholder="…")
     cells = (

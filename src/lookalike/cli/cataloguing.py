@@ -9,11 +9,10 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
+from lookalike import Imported, Library, Unjoined
 from lookalike.cli import options, terminal
 from lookalike.cli.terminal import count, say, show
 from lookalike.errors import UsageError
-from lookalike.ingest.table_import import Imported, Unjoined
-from lookalike.library import Library
 
 MOST_SHOWN = 3  # of the files that one key fits
 
@@ -114,7 +113,8 @@ def _why(row: Unjoined) -> str:
         return f"{row.key!r} has other values in line {', '.join(map(str, row.rivals))}"
     if row.files:
         some = ", ".join(map(terminal.one_line, row.files[:MOST_SHOWN]))
-        some += ", …" * (len(row.files) > MOST_SHOWN)
+        if len(row.files) > MOST_SHOWN:
+            some += ", …"
         return f"{row.key!r} fits {len(row.files):,} files: {some}"
     return f"{row.key!r} fits no file" if row.key else "the key is empty"
 

@@ -1,28 +1,19 @@
-"""Writing pictures: hits with their outlines, and contact sheets."""
+"""Writing pictures of hits, with their outlines."""
 
 from __future__ import annotations
 
 import io
-import math
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from PIL import Image, ImageDraw, ImageOps
+from PIL import Image, ImageDraw
 
-from lookalike import timecode
-from lookalike.browse.shots import Shot
-from lookalike.errors import UnreadableError
-from lookalike.library import Library
-from lookalike.media.picture import Resolution
-from lookalike.search.examples import Example
-from lookalike.search.hits import Hit
+from lookalike import Hit, Library
 from lookalike.writing import new_file, unwritable
 
 SIDE = 1600
-CELL, LABEL, GAP = 240, 20, 8
 
 
 def draw_hits(library: Library, hits: Sequence[Hit], folder: Path) -> None:
@@ -32,7 +23,7 @@ def draw_hits(library: Library, hits: Sequence[Hit], folder: Path) -> None:
         raise unwritable(folder, error) from error
     for rank, hit in enumerate(hits, 1):
         image = outlined(library.picture(hit, SIDE), hit)
-        _save(image, _free_name(folder, f"{rank:02} {hit.path.stem[:50]}{_where(hit)}"))
+        save(image, _free_name(folder, f"{rank:02} {hit.path.stem[:50]}{_where(hit)}"))
 
 
 def outlined(image: Image.Image, hit: Hit) -> Image.Image:
@@ -53,31 +44,8 @@ def _free_name(folder: Path, stem: str) -> Path:
     return next(folder / name for name in names if not os.path.lexists(folder / name))
 
 
-def _save(image: Image.Image, file: Path) -> None:
+def save(image: Image.Image, file: Path) -> None:
     # Straight to a file, Pillow can miss a write that a full disk has cut short.
     image.save(data := io.BytesIO(), "PNG" if file.suffix.lower() == ".png" else "JPEG", quality=90)
     with new_file(file) as out:
         out.write(data.getvalue())
-
-
-def draw_sheet(video: Path, shots: Sequence[Shot], file: Path) -> None:
-    """The middle frame of each shot, under its number and start."""
-    columns = min(len(shots), max(6, math.isqrt(len(shots))))
-    with Example(video).video() as opened:
-        width, height = ImageOps.contain(Image.new("1", opened.size), (CELL, CELL)).size
-        step = width + GAP, height + LABEL + GAP
-        sheet = Image.new(
-            "RGB",
-            (GAP + columns * step[0], GAP + math.ceil(len(shots) / columns) * step[1]),
-            "#181818",
-        )
-        pen = ImageDraw.Draw(sheet)
-        for number, shot in enumerate(shots):
-            left, top = GAP + number % columns * step[0], GAP + number // columns * step[1]
-            pen.text(
-                (left, top), f"{number + 1}   {timecode.write(shot.start)}", "white", font_size=14
-            )
-            with suppress(UnreadableError):
-                picture = opened.frame_at((shot.start + shot.end) / 2).picture(Resolution(CELL))
-                sheet.paste(picture.image.resize((width, height)), (left, top + LABEL))
-    _save(sheet, file)

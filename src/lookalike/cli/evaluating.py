@@ -14,11 +14,11 @@ from lookalike.cli import options, terminal
 from lookalike.cli.options import OUTPUT
 from lookalike.cli.terminal import count, say
 from lookalike.errors import UsageError
-from lookalike.indexes.spatial import NAMES as INDEXES
-from lookalike.search.fusion import RULES
 
 if TYPE_CHECKING:
     from lookalike.evaluation import Evaluation
+
+RULES, INDEXES = options.DECLARED["fusion"].choices, options.DECLARED["index"].choices
 
 MOST_WARNINGS = 5
 
@@ -82,9 +82,9 @@ def evaluate(
     with terminal.progress() as progress:
         found = evaluation.evaluate(
             task,
-            [options.features([setup]) or [] for setup in features or ()],
-            fusion=RULES if fusion == ["all"] else options.features(fusion) or (),
-            indexes=INDEXES if index == ["all"] else options.features(index) or (),
+            [options.names([setup]) or [] for setup in features or ()],
+            fusion=RULES if fusion == ["all"] else options.names(fusion) or (),
+            indexes=INDEXES if index == ["all"] else options.names(index) or (),
             k=_ranks(",".join(k)) if k else evaluation.KS,
             depth=depth,
             queries=queries,

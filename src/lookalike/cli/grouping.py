@@ -12,15 +12,12 @@ from typing import Annotated
 from rich.filesize import decimal
 from typer import Option
 
+from lookalike import Filters, Groups, Kind, Library, Pairing
 from lookalike.cli import answers, options, terminal
-from lookalike.cli.filtering import filtered
+from lookalike.cli.declared import with_declared_options
 from lookalike.cli.terminal import count, one_line, say, show
 from lookalike.cli.wording import heading, notes, pairing_note, spans
 from lookalike.errors import UsageError
-from lookalike.grouping.groups import Groups, Pairing
-from lookalike.library import Library
-from lookalike.media.kinds import PICTURES
-from lookalike.search.filters.declarations import Filters
 
 COLUMNS = (
     "group",
@@ -37,7 +34,7 @@ COLUMNS = (
 )
 
 
-@filtered
+@with_declared_options
 def duplicates(
     similar: Annotated[bool, Option("--similar", help="List bursts and retakes too.")] = False,
     against: Annotated[
@@ -104,7 +101,7 @@ def duplicates(
                 say("`--extras --copies` lists those files.")
 
 
-@filtered
+@with_declared_options
 def clusters(
     *,
     filters: Filters,
@@ -140,7 +137,7 @@ def _show_groups(
         for group in groups:
             show(heading(group), "bold")
             for member, note in zip(group.members, notes(group), strict=True):
-                show(f"  {one_line(member.path)}" + f"  ({note})" * bool(note))
+                show(f"  {one_line(member.path)}" + (f"  ({note})" if note else ""))
         for stretch in groups.stretches:
             show(f"Shared {stretch.medium}", "bold")
             for path, span in zip(stretch.paths, spans(stretch), strict=True):
@@ -163,7 +160,7 @@ def _rows(groups: Groups) -> Iterable[Sequence[object]]:
                 first,
                 member.path,
                 member.bytes,
-                *(member.size if member.kind in PICTURES else (None, None)),
+                *(member.size if Kind(member.kind).traits.has_pixels else (None, None)),
                 member.time,
                 None,
                 note,
@@ -196,14 +193,14 @@ def _show_pairings(pairings: Sequence[Pairing], json: bool, as_csv: bool) -> Non
         for relation, path, match, note, _ in rows:
             show(
                 f"{relation:11}  {one_line(path)}"
-                + f"  ->  {one_line(match)}" * bool(match)
-                + f"  ({note})" * bool(note)
+                + (f"  ->  {one_line(match)}" if match else "")
+                + (f"  ({note})" if note else "")
             )
     closest = {pairing.path: pairing.relation for pairing in reversed(pairings)}
     tally = ", ".join(
         f"{n:,} {relation}" for relation, n in Counter(closest.values()).most_common()
     )
-    say(f"{count(len(closest), 'file')}" + f": {tally}." * bool(tally))
+    say(f"{count(len(closest), 'file')}" + (f": {tally}." if tally else ""))
     say(f"{len({pairing.path for pairing in pairings if pairing.spare}):,} of them could go.")
 
 

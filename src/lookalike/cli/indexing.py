@@ -8,11 +8,10 @@ from typing import Annotated
 from rich.filesize import decimal
 from typer import Argument, Exit, Option
 
+from lookalike import Library, Report
 from lookalike.cli import options, terminal
 from lookalike.cli.terminal import count, one_line, say, show
 from lookalike.errors import UsageError
-from lookalike.ingest.report import Report
-from lookalike.library import Library
 
 SKIPPED_SHOWN = 10
 INTERRUPTED = 130
@@ -24,7 +23,8 @@ def index(
         list[str] | None,
         Option(
             metavar="NAMES",
-            help=f"All that is to be extracted, with commas between: {options.NAMED}. Remembered.",
+            help="All that is to be extracted, with commas between: "
+            f"{', '.join(options.DECLARED['features'].choices)}. Remembered.",
         ),
     ] = None,
     exclude: Annotated[
@@ -57,7 +57,7 @@ def index(
             with terminal.progress() as progress:
                 report = opened.index(
                     folders,
-                    options.features(features),
+                    options.names(features),
                     exclude=exclude,
                     detail=detail,
                     quick=quick,
@@ -137,8 +137,8 @@ def status(library: options.LibraryPath = None, json: options.Json = False) -> N
         ("files", "to read", "state", "folder"): [
             (
                 f"{f.files:,}",
-                f"{f.pending:,}" * bool(f.pending),
-                "offline" * f.offline,
+                f"{f.pending:,}" if f.pending else "",
+                "offline" if f.offline else "",
                 one_line(f.path),
             )
             for f in state.folders

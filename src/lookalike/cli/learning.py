@@ -8,12 +8,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from lookalike import Concept, Library
 from lookalike.cli import options, terminal
 from lookalike.cli.answers import show_hits
 from lookalike.cli.terminal import count, say
 from lookalike.errors import UsageError
-from lookalike.library import Library
-from lookalike.search.concepts import Concept
 
 
 def learn(
@@ -62,7 +61,7 @@ def _report(concept: Concept) -> None:
     if concept.precision is None:
         say("With a second liked example, its precision can be measured.")
     else:
-        caveat = " (rough, with no --unlike)" * (not concept.unliked)
+        caveat = " (rough, with no --unlike)" if not concept.unliked else ""
         figures = f"precision {concept.precision:.2f}{caveat}; recall {concept.recall:.2f}"
         say(f"Cross-validated {figures}.")
     say(f"`lookalike search --concept {shlex.quote(concept.name)}` finds them.")

@@ -10,20 +10,23 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from lookalike import (
+    Filters,
+    Kind,
+    Library,
+    LocateOptions,
+    Place,
+    SearchOptions,
+)
 from lookalike.cli import options, terminal
-from lookalike.cli.answers import answer, show_hits
-from lookalike.cli.filtering import filtered
+from lookalike.cli.answers import answer, index_first, show_hits, warn_about
+from lookalike.cli.declared import with_declared_options
 from lookalike.cli.terminal import count, say
-from lookalike.library import Library
-from lookalike.locate import places
-from lookalike.media.formats import AUDIO_SUFFIXES, VIDEO_SUFFIXES
-from lookalike.media.kinds import SUFFIXES
-from lookalike.search.arguments import LIMIT
-from lookalike.search.filters.declarations import Filters
-from lookalike.search.query import PARTS
+
+SUFFIXES = {suffix for kind in Kind for suffix in kind.traits.suffixes}
 
 
-@filtered
+@with_declared_options
 def search(
     text: Annotated[
         list[str] | None,
@@ -36,37 +39,14 @@ def search(
     unlike: Annotated[
         list[Path] | None, Option(metavar="FILE", help="An example to avoid.")
     ] = None,
-    box: options.Region = None,
-    at: options.At = None,
-    page: options.Page = None,
     sketch: Annotated[
         Path | None, Option(metavar="FILE", help="A line drawing, or a painted layout of colours.")
-    ] = None,
-    color: Annotated[
-        str | None, Option(metavar="COLOURS", help="Names or hex values: 'navy:60%, #ffd700'.")
-    ] = None,
-    words: Annotated[
-        str | None,
-        Option(
-            metavar="TEXT", help="Words that must be in names, captions, tags, subtitles or speech."
-        ),
     ] = None,
     avoided: Annotated[
         list[str] | None, Option("--not", metavar="TEXT", help="What it must not show.")
     ] = None,
-    features: options.Features = None,
-    fusion: options.Fusion = None,
-    weight: Annotated[
-        list[str] | None,
-        Option(metavar="NAME=W", help=f"Of a feature, or of a part: {', '.join(PARTS)}."),
-    ] = None,
-    within: Annotated[
-        float | None, Option(metavar="DISTANCE", help="All that is this near, by one feature.")
-    ] = None,
-    index: Annotated[
-        str | None, Option(metavar="NAME", help="A structure to search with, such as kdtree.")
-    ] = None,
     *,
+    chosen: SearchOptions,
     filters: Filters,
     limit: options.Limit = None,
     good: Annotated[
@@ -91,18 +71,9 @@ def search(
             ({" ".join(text): 1} if text else {}) | dict.fromkeys(avoided or (), -1),
             like=like,
             unlike=unlike,
-            box=options.box(box),
-            at=at,
-            page=page,
             sketch=sketch,
-            color=color,
-            words=words,
-            features=options.features(features),
-            fusion=fusion,
-            weights=options.weights(weight),
-            within=within,
-            index=index,
             limit=limit,
+            **chosen,
             **filters,
         )
         hits = answer(opened, ask, filters)
@@ -113,15 +84,17 @@ def search(
             show_hits(matches if good else hits, json, null, explain)
     if text and os.path.splitext(text[0])[1].lower() in SUFFIXES and os.path.isfile(text[0]):
         say(f"{text[0]} was taken as a description. To search by the file, use --like.", "yellow")
+    words = chosen.get("words")
     if not hits and (words or any(value for key, value in filters.items() if key != "folder")):
         say("No file has those words." if words else "No file passes the filters.", "yellow")
     elif not matches:
-        say("No good match." + " These are the nearest." * bool(hits and not good), "yellow")
+        nearest = " These are the nearest." if hits and not good else ""
+        say(f"No good match.{nearest}", "yellow")
     elif len(matches) < len(hits) and not good:
         say(f"{count(len(matches), 'good match')}; the rest are weak.")
 
 
-@filtered
+@with_declared_options
 def locate(
     file: Annotated[
         Path,
@@ -129,17 +102,14 @@ def locate(
             help="A picture of the object, a scene with it, a clip or a sound.", readable=False
         ),
     ],
-    box: options.Region = None,
-    at: options.At = None,
-    page: options.Page = None,
     draw: Annotated[
         Path | None, Option(metavar="DIR", help="Write each hit here, with its outline.")
     ] = None,
     place: Annotated[
         bool, Option("--place", help="Say where it was taken, going by its geotagged matches.")
     ] = False,
-    features: options.Features = None,
     *,
+    chosen: LocateOptions,
     filters: Filters,
     limit: options.Limit = None,
     json: options.Json = False,
@@ -148,32 +118,26 @@ def locate(
 ) -> None:
     """Outline this very object, or find where a clip or a sound is from. Every hit is verified."""
     options.at_most_one({"--json": json, "-0": null})
-    if place:
-        filters, limit = places.geotagged(filters), places.VOTERS
     with Library(library) as opened:
-        ask = partial(
-            opened.locate,
-            file,
-            options.box(box),
-            limit or LIMIT,
-            at=at,
-            page=page,
-            features=options.features(features),
-            **filters,
-        )
-        hits = answer(opened, ask, filters)
-        if not place:
+        if place:
+            ask_place = partial(opened.place_with_matches, file, **chosen, **filters)
+            index_first(opened, filters, ask_place)
+            found, hits = ask_place()
+            warn_about(opened, hits, filters)
+            if found:
+                _show_place(found, json)
+                hits[:] = found.hits
+        else:
+            ask = partial(opened.locate, file, limit=limit, **chosen, **filters)
+            hits = answer(opened, ask, filters)
             show_hits(hits, json, null)
-        elif found := places.vote(hits):
-            _show_place(found, json)
-            hits[:] = found.hits
         if not hits:
             say("No geotagged picture shows it." if place else "Not found.", "yellow")
-            if file.suffix.lower() in AUDIO_SUFFIXES:
+            if file.suffix.lower() in Kind.AUDIO.traits.suffixes:
                 say("A sound needs a few seconds that are neither silence nor a steady tone.")
             elif opened.status().rough:
                 say("Some videos were only read quickly. `lookalike index` reads them in full.")
-            elif at or file.suffix.lower() not in VIDEO_SUFFIXES:
+            elif "at" in chosen or file.suffix.lower() not in Kind.VIDEO.traits.suffixes:
                 say("Objects under a sixth of a picture's width need `index --detail high`.")
         elif draw:
             from lookalike.cli.drawing import draw_hits
@@ -182,7 +146,7 @@ def locate(
             say(f"Wrote {count(len(hits), 'picture')} to {draw}.")
 
 
-def _show_place(place: places.Place, json: bool) -> None:
+def _show_place(place: Place, json: bool) -> None:
     if json:
         terminal.show_json([place])
         return

@@ -10,11 +10,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from lookalike import system
+from lookalike import Library, system
 from lookalike.cli import options
 from lookalike.cli.terminal import say, show
 from lookalike.errors import UsageError
-from lookalike.library import Library
 
 if TYPE_CHECKING:
     from lookalike.web.server import Server

@@ -7,9 +7,8 @@ import html
 from collections.abc import Iterator
 from pathlib import Path
 
+from lookalike import Groups, Library
 from lookalike.cli import terminal, wording
-from lookalike.grouping.groups import Groups
-from lookalike.library import Library
 from lookalike.writing import new_file
 
 HEAD = """<!doctype html>

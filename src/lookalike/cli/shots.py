@@ -9,8 +9,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from lookalike import timecode
-from lookalike.browse.shots import detect_shots
+from lookalike import contact_sheet, detect_shots, timecode
 from lookalike.cli import options, terminal
 from lookalike.errors import UsageError
 
@@ -46,7 +45,7 @@ def shots(
     if found.damaged:
         terminal.say(f"{video} is damaged: these are the shots of what could be read.", "yellow")
     if sheet and found:
-        from lookalike.cli.drawing import draw_sheet
+        from lookalike.cli.drawing import save
 
-        draw_sheet(video, found, sheet)
+        save(contact_sheet(video, found), sheet)
         terminal.say(f"Wrote {sheet}.")

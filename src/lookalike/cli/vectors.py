@@ -7,11 +7,10 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
+from lookalike import Filters, Library
 from lookalike.cli import answers, options, terminal
-from lookalike.cli.filtering import filtered
+from lookalike.cli.declared import with_declared_options
 from lookalike.cli.terminal import count, say, show
-from lookalike.library import Library
-from lookalike.search.filters.declarations import Filters
 
 app = Typer(help="Export a feature's vectors, or import your own.", no_args_is_help=True)
 
@@ -19,7 +18,7 @@ Name = Annotated[str, Argument(help="What you call these vectors, as a feature."
 
 
 @app.command()
-@filtered
+@with_declared_options
 def export(
     file: Annotated[
         Path, Argument(help="A new .csv, or a new .npy, whose paths go in a .csv beside it.")

@@ -6,10 +6,9 @@ from typing import Annotated
 
 from typer import Option, Typer
 
+from lookalike import Library, Training
 from lookalike.cli import indexing, options, terminal
 from lookalike.cli.terminal import say
-from lookalike.ingest.maintenance.vocabulary import Training
-from lookalike.library import Library
 
 app = Typer(help="Change the visual words that `locate` searches by.", no_args_is_help=True)
 

@@ -6,9 +6,7 @@ from collections.abc import Iterator
 
 from rich.filesize import decimal
 
-from lookalike import timecode
-from lookalike.grouping.groups import Group, Member, Pairing, Stretch
-from lookalike.media.kinds import PICTURES
+from lookalike import Group, Kind, Member, Pairing, Stretch, timecode
 
 NOUNS = {
     "identical": "identical files",
@@ -19,26 +17,34 @@ NOUNS = {
 
 
 def heading(group: Group) -> str:
-    spare = f", {decimal(group.spare_bytes)} could go" * bool(group.spare_bytes)
+    spare = f", {decimal(group.spare_bytes)} could go" if group.spare_bytes else ""
     return f"{len(group.members):,} {NOUNS[group.relation]}{spare}"
 
 
 def facts(member: Member) -> str:
-    """Only a picture's size is its own, and not that of its thumbnail."""
-    said = ["{} \N{MULTIPLICATION SIGN} {}".format(*member.size)] * (member.kind in PICTURES)
-    said += [timecode.write(member.duration)] if member.duration else []
+    """A member's size in pixels if it has any of its own, its duration and its bytes."""
+    said = []
+    if Kind(member.kind).traits.has_pixels:
+        said.append("{} \N{MULTIPLICATION SIGN} {}".format(*member.size))
+    if member.duration:
+        said.append(timecode.write(member.duration))
     return ", ".join([*said, decimal(member.bytes)])
 
 
 def notes(group: Group) -> Iterator[str]:
-    """One for each member."""
+    """A note for each member: how it differs, and whether it could go."""
     for member in group.members:
         said = list(member.differences)
         if member is group.members[0] and group.relation != "similar":
             said.append(f"keep: {', '.join(group.reasons)}" if group.reasons else "most typical")
-        said += [f"page {member.page}"] * bool(member.page)
-        said += [] if member.time is None else [f"at {timecode.write(member.time)}"]
-        said += ["companion"] * member.companion + ["offline"] * member.offline
+        if member.page:
+            said.append(f"page {member.page}")
+        if member.time is not None:
+            said.append(f"at {timecode.write(member.time)}")
+        if member.companion:
+            said.append("companion")
+        if member.offline:
+            said.append("offline")
         yield "; ".join(filter(None, [", ".join(said), _advice(member)]))
 
 

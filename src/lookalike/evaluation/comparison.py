@@ -18,7 +18,7 @@ from lookalike.evaluation.setups import REFERENCE, Setup, choose
 from lookalike.evaluation.tasks import Query, Task, read_task
 from lookalike.ingest.report import Report, Skipped
 from lookalike.library import Library
-from lookalike.progress import Progress
+from lookalike.progress import Progress, ProgressCallback
 
 KS = (1, 10)
 DEPTH = 500
@@ -36,7 +36,7 @@ def evaluate(
     seed: int = 0,
     library: str | os.PathLike[str] | None = None,
     jobs: int | None = None,
-    progress: trials.Tell | None = None,
+    progress: ProgressCallback | None = None,
 ) -> Evaluation:
     """Measure each setup, a feature or a list of them, on a task file or a folder of classes.
 
@@ -47,25 +47,25 @@ def evaluate(
     """
     task = source if isinstance(source, Task) else read_task(source)
     chosen = choose(task, setups, fusion, indexes)
-    ks, tell = sorted(set(k)), progress or (lambda _: None)
+    ks, progress = sorted(set(k)), progress or (lambda _: None)
     _check(task, ks, depth, queries)
     if task.call == "detect_shots":
         videos = _sample(task.queries, queries, seed)
-        return Evaluation(task, videos, [trials.shots(videos, tell)])
+        return Evaluation(task, videos, [trials.shots(videos, progress)])
 
     asked: Sequence[Query] = ()
     results, skipped = [], []
     with nullcontext(library) if library else tempfile.TemporaryDirectory() as home:
         for setup in chosen:
             with Library(Path(home, setup.folder(task))) as opened:
-                report = opened.index(task.collection, setup.indexed, jobs=jobs, progress=tell)
+                report = opened.index(task.collection, setup.indexed, jobs=jobs, progress=progress)
                 for name, file in setup.imports.items():
-                    _import(opened, name, file, tell)
+                    _import(opened, name, file, progress)
                 if setup is chosen[0]:
                     held = _held(opened, task)
                     skipped = _skipped(task, report, held)
                     asked = _sample(task.queries_among(held), queries, seed) if task.ranks else ()
-                trial = trials.Trial(task, setup, opened, tell)
+                trial = trials.Trial(task, setup, opened, progress)
                 if task.ranks:
                     results.append(trial.rankings(asked, ks, depth or _depth(asked, ks)))
                 else:
@@ -98,13 +98,13 @@ def _check(task: Task, ks: Sequence[int], depth: int | None, sample: int | None)
         raise UsageError(f"A {task.call} task has no queries to take a sample of.")
 
 
-def _import(library: Library, name: str, file: str, tell: trials.Tell) -> None:
+def _import(library: Library, name: str, file: str, progress: ProgressCallback) -> None:
     imported = library.import_vectors(name, file, replace=True)
     if imported.unused:
         first = f"{imported.unused[0].path!r} {imported.unused[0].reason}"
         if not imported.rows:
             raise UsageError(f"No row of {file} can be used: {first}.")
-        tell(Progress(f"Left out {len(imported.unused):,} of the rows of {file}: {first}."))
+        progress(Progress(f"Left out {len(imported.unused):,} of the rows of {file}: {first}."))
 
 
 def _held(library: Library, task: Task) -> set[Path]:

@@ -54,7 +54,7 @@ class Setup:
     @property
     def label(self) -> str:
         method = self.fusion or self.index
-        return ",".join(self.searched or self.extracted) + f" by {method}" * bool(method)
+        return ",".join(self.searched or self.extracted) + (f" by {method}" if method else "")
 
     def folder(self, task: Task) -> str:
         """The name of its library. Setups share one where they can't affect each other.

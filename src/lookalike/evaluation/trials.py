@@ -20,8 +20,6 @@ from lookalike.library import Library
 from lookalike.progress import Progress, ProgressCallback
 from lookalike.search.hits import Hit
 
-Tell = ProgressCallback
-
 CUT_SLACK = 0.1  # seconds
 REFUSALS = (UsageError, UnreadableError)  # such as a blank to locate, or a damaged example
 
@@ -31,7 +29,7 @@ class Trial:
     task: Task
     setup: Setup
     library: Library
-    tell: Tell
+    progress: ProgressCallback
 
     def rankings(self, queries: Sequence[Query], ks: Sequence[int], depth: int) -> Result:
         """A refused query counts as one that found nothing, unless all are refused."""
@@ -39,7 +37,7 @@ class Trial:
         curves, seconds, rankings, failures = [], [], {}, {}
         with suppress(*REFUSALS):
             self._ask(queries[0], depth)  # untimed, as it loads the models and the index
-        for query in _counted(queries, self.setup.label, self.tell):
+        for query in _counted(queries, self.setup.label, self.progress):
             try:
                 began = perf_counter()
                 answer = self._ask(query, depth)
@@ -67,7 +65,7 @@ class Trial:
         """Scored by the pairs of files that share a group."""
         find = self.library.clusters if self.task.call == "clusters" else self.library.duplicates
         began = perf_counter()
-        groups = find(progress=self.tell)
+        groups = find(progress=self.progress)
         seconds = perf_counter() - began
         found = metrics.pairs(map(self.task.names, group.paths) for group in groups)
         wanted = metrics.pairs(self.task.groups)
@@ -110,11 +108,11 @@ class Trial:
         yield "after", metrics.average_precision(*relevance(rest, self._named(again)))
 
 
-def shots(queries: Sequence[Query], tell: Tell) -> Result:
+def shots(queries: Sequence[Query], progress: ProgressCallback) -> Result:
     """Scored by the transitions of all the videos together."""
     right = reported = 0
     seconds = []
-    for query in _counted(queries, "Detecting shots", tell):
+    for query in _counted(queries, "Detecting shots", progress):
         assert query.like  # as the schema requires
         began = perf_counter()
         cuts = [shot.start for shot in detect_shots(query.like)[1:]]
@@ -125,7 +123,7 @@ def shots(queries: Sequence[Query], tell: Tell) -> Result:
     return Result("", metrics.detection(right, reported, wanted), median(seconds))
 
 
-def _counted(queries: Sequence[Query], message: str, tell: Tell) -> Iterator[Query]:
+def _counted(queries: Sequence[Query], message: str, progress: ProgressCallback) -> Iterator[Query]:
     for done, query in enumerate(queries):
-        tell(Progress(message, done, len(queries)))
+        progress(Progress(message, done, len(queries)))
         yield query

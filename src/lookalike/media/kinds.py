@@ -53,6 +53,7 @@ class Traits:
     suffixes: frozenset[str]
     feature: str  # the name of the feature that usually compares examples of it
     reader: str | None = None  # its module in `media`; stills and videos are read in their own ways
+    viewer: str = "picture"  # how the page shows it; or "video", "sound", "turntable" or "figure"
     has_pixels: bool = False  # of its own, and not only a drawing that stands for it
     is_visible: bool = False  # text and sketches can describe it
     is_windowed: bool = False  # its items are overlapping windows of time
@@ -83,6 +84,7 @@ class Kind(StrEnum):
             "play",
             formats.VIDEO_SUFFIXES,
             "semantic",
+            viewer="video",
             has_pixels=True,
             is_visible=True,
         ),
@@ -96,6 +98,7 @@ class Kind(StrEnum):
             formats.AUDIO_SUFFIXES,
             "sound",
             "audio.sounds",
+            viewer="sound",
             is_windowed=True,
         ),
     )
@@ -108,6 +111,7 @@ class Kind(StrEnum):
             formats.MESH_SUFFIXES,
             "mesh",
             "meshes",
+            viewer="turntable",
             is_visible=True,
         ),
     )
@@ -120,6 +124,7 @@ class Kind(StrEnum):
             frozenset({".bvh"}),
             "motion",
             "mocap.bvh",
+            viewer="figure",
             is_windowed=True,
         ),
     )

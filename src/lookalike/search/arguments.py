@@ -86,6 +86,7 @@ class LocateOptions(TypedDict, total=False):
             example="color,texture",
             json_type=list[str],
             parse=parse_names,
+            suggests="features",
             repeatable=True,
             # A high detail adds tiles, and a companion comes with its feature.
             choices=[name for name in REGISTRY if name not in ("tiles", *COMPANIONS.values())],
@@ -222,8 +223,8 @@ def limit_of(limit: int | None, within: float | None = None) -> int:
 def part_of(
     example: Example, box: Sequence[float] | None, at: float | str | None, page: int | None
 ) -> Example:
-    if page is not None and page < 1:
-        raise UsageError(f"Pages count from 1, so there is no page {page}.")
+    if page is not None and not 1 <= page < 2**31:
+        raise UsageError(f"There is no page {page}. The first is 1.")
     return example.narrowed(box, at, page)
 
 

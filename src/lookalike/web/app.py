@@ -15,7 +15,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from lookalike.errors import LookalikeError
-from lookalike.web import problems, responses
+from lookalike.web import declarations, problems, responses
 from lookalike.web.context import Context
 from lookalike.web.guard import Guard, Hosts
 from lookalike.web.routes import cataloguing, grouping, mapping, media, searching, status
@@ -46,6 +46,11 @@ def create_app(context: Context, hosts: Hosts) -> ASGIApp:
     app.include_router(asking, prefix="/api", dependencies=bearer)
     app.include_router(media.uploads, prefix="/api", dependencies=bearer)
     app.include_router(media.signed, prefix="/api")
+
+    @app.get("/static/js/declarations.js", include_in_schema=False)
+    async def declared() -> Response:
+        return Response(declarations.script(), media_type="text/javascript")
+
     app.mount("/static", StaticFiles(directory=STATIC, check_dir=False))
 
     @app.get("/", include_in_schema=False)

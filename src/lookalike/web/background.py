@@ -6,9 +6,8 @@ import logging
 import threading
 from collections.abc import Callable, Iterable
 
+from lookalike import Groups, Library
 from lookalike.errors import BusyError, LookalikeError
-from lookalike.grouping.groups import Groups
-from lookalike.library import Library
 from lookalike.paths import PathLike
 from lookalike.progress import Progress
 from lookalike.web.problems import RefusalError
@@ -59,7 +58,7 @@ class Job:
     def _run(self) -> None:
         raise NotImplementedError
 
-    def _tell(self, progress: Progress) -> None:
+    def _set_progress(self, progress: Progress) -> None:
         if self._stopping.is_set():
             raise _Stopped
         self.progress = progress
@@ -136,7 +135,7 @@ class Indexing(Job):
     def _run(self) -> None:
         is_routine = not (self._prepared or self._folders)  # the refresh on starting
         try:
-            self._library.prepare(self._tell)
+            self._library.prepare(self._set_progress)
             self._prepared = True
         except LookalikeError as error:
             self.error = str(error)  # before any waiting search looks
@@ -153,13 +152,13 @@ class Indexing(Job):
             self._blocker = None
 
     def _index(self) -> bool:
-        def tell(progress: Progress) -> None:
+        def report(progress: Progress) -> None:
             self._blocker = None
-            self._tell(progress)
+            self._set_progress(progress)
 
         folders = list(self._folders)
         try:
-            self._library.index(folders, progress=tell)
+            self._library.index(folders, progress=report)
         except BusyError as error:
             self._blocker = str(error)
             return False
@@ -186,4 +185,4 @@ class Grouping(Job):
 
     def _run(self) -> None:
         extent = self._library.extent()
-        self.groups, self._extent = self._find(progress=self._tell), extent
+        self.groups, self._extent = self._find(progress=self._set_progress), extent

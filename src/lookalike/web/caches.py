@@ -8,8 +8,7 @@ import time
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
-from lookalike.browse.maps import Map
-from lookalike.search.hits import Hit, Hits
+from lookalike import Hit, Hits, Map
 from lookalike.web.problems import RefusalError
 from lookalike.web.requests import DEEPEST
 

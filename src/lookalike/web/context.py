@@ -12,12 +12,9 @@ from typing import Annotated, Any
 
 from fastapi import Depends, Request
 
-from lookalike.browse.originals import ChangedError
+from lookalike import ChangedError, Filters, Hit, Library
 from lookalike.errors import UnreadableError, UsageError
-from lookalike.library import Library
 from lookalike.paths import PathLike
-from lookalike.search.filters.declarations import Filters
-from lookalike.search.hits import Hit
 from lookalike.web import requests
 from lookalike.web.background import Grouping, Indexing
 from lookalike.web.caches import Maps, Rationed, Scrolls
@@ -69,17 +66,12 @@ class Context:
         return hit
 
     def filters(self, given: requests.Filters) -> Filters:
-        if given.concept is not None:
+        filters: Filters = given.options()
+        if "concept" in filters:
             self.indexing.check_models()
-        return Filters(
-            folder=None if given.folder is None else self._folder(given.folder),
-            kind=given.kind,
-            after=given.after,
-            before=given.before,
-            tag=given.tag,
-            concept=given.concept,
-            where=given.where,
-        )
+        if "folder" in filters:
+            filters["folder"] = self._folder(str(filters["folder"]))
+        return filters
 
     def _folder(self, given: str) -> Path:
         """A folder in the catalogue, found by its spelling alone."""

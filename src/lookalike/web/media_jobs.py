@@ -14,11 +14,8 @@ from typing import TypeVar
 
 import anyio
 
-from lookalike.browse.originals import Original
+from lookalike import Converted, MediaWorker, Original
 from lookalike.errors import UnreadableError
-from lookalike.ingest.workers.pool import WorkerLostError, WorkerPool
-from lookalike.store.files import Stamp
-from lookalike.web.converting import Converted, convert_stretch, convert_upload
 from lookalike.web.problems import RefusalError
 
 T = TypeVar("T")
@@ -26,7 +23,8 @@ HasLeft = Callable[[], Awaitable[bool]]  # whether whoever asked has stopped wai
 
 UPLOAD_BYTES = 200_000_000
 KEPT_UPLOADS, KEPT_BYTES = 500, 1 << 30
-KEPT_STRETCHES = 16
+STRETCH_SECONDS = 30  # the longest chunk that the address `stretch` transcodes
+KEPT_CHUNKS = 16
 MOST_WAITING = 8
 
 
@@ -39,21 +37,21 @@ class Upload:
 
 
 class MediaJobs:
-    """Until it is stopped, only the event loop changes it."""
+    """Uploads, transcoded chunks and drawings. Until it stops, only the event loop changes it."""
 
     def __init__(self) -> None:
         # Scans pass over hidden folders, so not even indexing the folder around it takes these in.
         self._folder = tempfile.TemporaryDirectory(prefix=".lookalike-")
         self.folder = Path(self._folder.name).resolve()
         self._uploads: dict[str, Upload] = {}
-        self._stretches: OrderedDict[object, Path] = OrderedDict()
-        self._receiving, self._transcoding = _Bench("uploads"), _Bench("videos")
-        self._drawing = _Bench("drawings")
+        self._chunks: OrderedDict[object, Path] = OrderedDict()
+        self._receiving, self._transcoding = _Queue("uploads"), _Queue("videos")
+        self._drawing = _Queue("drawings")
 
     def stop(self) -> None:
         """End the workers. Their jobs are refused, and so are later ones."""
-        for bench in (self._receiving, self._transcoding, self._drawing):
-            bench.close()
+        for queue in (self._receiving, self._transcoding, self._drawing):
+            queue.close()
 
     def close(self) -> None:
         self.stop()
@@ -71,7 +69,7 @@ class MediaJobs:
         return message
 
     async def receive(self, name: str, chunks: AsyncIterable[bytes], stated: int) -> Upload:
-        """`name` is only ever shown, but for its suffix, which may tell the kind."""
+        """Store an upload. Its `name` is only ever shown, but the suffix may give its kind."""
         _check_size(stated)
         source = self.folder / secrets.token_hex(16)
         try:
@@ -81,43 +79,47 @@ class MediaJobs:
                     async for chunk in chunks:
                         _check_size(size := size + len(chunk))
                         await file.write(chunk)
-                made = await self._receiving.run(name, convert_upload, source, name)
+                made = await self._receiving.run(MediaWorker.convert, source, name)
         except BaseException:
             for leaving in self.folder.glob(f"{source.name}.*"):
                 leaving.unlink()
             raise
         finally:
             source.unlink(missing_ok=True)
-        original = Original(made.path, Stamp.of(made.path.stat()))
+        original = Original.at(made.path)
         upload = self._uploads[source.name] = Upload(source.name, name, made, original)
         while len(self._uploads) > KEPT_UPLOADS or self._upload_bytes() > KEPT_BYTES:
             self._uploads.pop(next(iter(self._uploads))).made.path.unlink()
         return upload
 
     async def draw(
-        self, has_left: HasLeft, job: Callable[..., T], original: Original, *arguments: object
+        self,
+        has_left: HasLeft,
+        job: Callable[..., Awaitable[T]],
+        original: Original,
+        *arguments: object,
     ) -> T:
         async with self._drawing.turn(has_left):
-            return await self._drawing.run(original.path.name, job, original, *arguments)
+            return await self._drawing.run(job, original, *arguments)
 
-    async def stretch(
+    async def chunk(
         self, original: Original, start: float, end: float, has_left: HasLeft
     ) -> Original:
-        """A player asks for one stretch in several ranges, so the latest are kept."""
+        """A span as WebM. A player asks for one in several ranges, so the latest are kept."""
         key = original, start, end
-        if key not in self._stretches:
+        if key not in self._chunks:
             async with self._transcoding.turn(has_left):
-                if key not in self._stretches:
-                    self._stretches[key] = await self._transcode(*key)
-        self._stretches.move_to_end(key)
-        if len(self._stretches) > KEPT_STRETCHES:
-            self._stretches.popitem(last=False)[1].unlink()
-        return Original(path := self._stretches[key], Stamp.of(path.stat()))
+                if key not in self._chunks:
+                    self._chunks[key] = await self._transcode(*key)
+        self._chunks.move_to_end(key)
+        if len(self._chunks) > KEPT_CHUNKS:
+            self._chunks.popitem(last=False)[1].unlink()
+        return Original.at(self._chunks[key])
 
     async def _transcode(self, original: Original, start: float, end: float) -> Path:
-        target, name = self.folder / f"{secrets.token_hex(16)}.webm", original.path.name
+        target = self.folder / f"{secrets.token_hex(16)}.webm"
         try:
-            await self._transcoding.run(name, convert_stretch, original, start, end, target)
+            await self._transcoding.run(MediaWorker.transcode, original, start, end, target)
         except BaseException:
             target.unlink(missing_ok=True)
             raise
@@ -127,17 +129,17 @@ class MediaJobs:
         return sum(upload.original.stamp.size for upload in self._uploads.values())
 
 
-class _Bench:
+class _Queue:
     """One worker process, started when first needed, and a short queue for it."""
 
     def __init__(self, things: str) -> None:
         self._things, self._waiting = things, 0
-        self._pool, self._one_at_a_time = WorkerPool(1), asyncio.Lock()
+        self._worker, self._one_at_a_time = MediaWorker(), asyncio.Lock()
         self._closed = False
 
     def close(self) -> None:
         self._closed = True
-        self._pool.shutdown()
+        self._worker.close()
 
     @asynccontextmanager
     async def place(self) -> AsyncIterator[None]:
@@ -156,13 +158,12 @@ class _Bench:
                 raise RefusalError("busy", "Nobody is waiting for this any more.")
             yield
 
-    async def run(self, name: str, job: Callable[..., T], *arguments: object) -> T:
+    async def run(self, job: Callable[..., Awaitable[T]], *arguments: object) -> T:
+        """The result of a method of `MediaWorker`, called on this queue's worker."""
         try:
-            return await asyncio.wrap_future(self._pool.submit(job, *arguments))
-        except (UnreadableError, WorkerLostError) as error:
-            raise UnreadableError(f"{name} can't be used: {str(error).rstrip('.')}.") from error
-        except OSError as error:  # a part of it is missing, or the disk is full
-            raise UnreadableError(f"{name} can't be used: {error.strerror or error}.") from error
+            return await job(self._worker, *arguments)
+        except UnreadableError:
+            raise
         except Exception as error:
             if self._closed:
                 raise RefusalError("busy", "The server is stopping.") from error

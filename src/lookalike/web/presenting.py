@@ -4,10 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from lookalike import Coverage, Hit, Kind
 from lookalike.progress import Progress
-from lookalike.search.hits import Hit
-from lookalike.store.coverage import Coverage
-from lookalike.store.listings import Medium
 from lookalike.web import responses
 from lookalike.web.context import Context
 from lookalike.web.guard import MEDIA, Keys
@@ -15,13 +13,14 @@ from lookalike.web.media_jobs import Upload
 from lookalike.web.problems import text
 
 PLAYED = ("original", "stretch", "waveform")
-FORMS = {"video": PLAYED, "audio": PLAYED, "mesh": ("view",), "mocap": ("figure",)}
+# The addresses that each viewer needs, besides a thumbnail and a picture.
+FORMS = {"video": PLAYED, "sound": PLAYED, "turntable": ("view",), "figure": ("figure",)}
 
 
 def hits(context: Context, found: Sequence[Hit]) -> list[responses.Hit]:
-    """Less any that have just left the library."""
+    """The hits as the API gives them, less any that have just left the library."""
     known = context.library.media(found)
-    return [_hit(context.keys, hit, known[hit.item]) for hit in found if hit.item in known]
+    return [_hit(context.keys, hit, *known[hit.item]) for hit in found if hit.item in known]
 
 
 def upload(keys: Keys, given: Upload) -> responses.Upload:
@@ -45,13 +44,13 @@ def notice(coverage: Coverage | None) -> str | None:
     return None if coverage is None else f"Indexing is unfinished: {coverage}."
 
 
-def _hit(keys: Keys, hit: Hit, medium: Medium) -> responses.Hit:
+def _hit(keys: Keys, hit: Hit, duration: float | None, is_sound: bool) -> responses.Hit:
     return responses.Hit(
         file=hit.file,
         item=hit.item,
         kind=hit.kind,
-        sound=medium.is_sound,
-        duration=medium.duration,
+        sound=is_sound,
+        duration=duration,
         path=text(hit.path),
         name=text(hit.path.name),
         width=hit.size[0],
@@ -67,6 +66,7 @@ def _hit(keys: Keys, hit: Hit, medium: Medium) -> responses.Hit:
         box=hit.box,
         outline=list(hit.outline) if hit.outline else None,
         inliers=hit.inliers,
+        distance=hit.distance,
         explain=hit.explain,
         shares=hit.shares,
         taken=hit.metadata.taken,
@@ -77,6 +77,6 @@ def _hit(keys: Keys, hit: Hit, medium: Medium) -> responses.Hit:
     )
 
 
-def _media(keys: Keys, subject: str, kind: str) -> responses.Media:
-    forms = ["thumbnail", "picture", *FORMS.get(kind, ())]
+def _media(keys: Keys, subject: str, kind: Kind) -> responses.Media:
+    forms = ["thumbnail", "picture", *FORMS.get(kind.traits.viewer, ())]
     return responses.Media(**{form: keys.signed(f"{MEDIA}{subject}/{form}") for form in forms})

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Annotated
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, create_model, model_validator
+
+import lookalike
+from lookalike.options import Option, declared
 
 DEEPEST = 5000  # hits of one search
 
@@ -14,7 +18,8 @@ Extent = Annotated[int, Field(ge=1, le=48)]
 Position = Annotated[int, Field(ge=0, lt=2**31)]
 Box = Annotated[tuple[float, float, float, float], Field(description="x, y, width and height")]
 # A feature's settings can name files, so only its bare name is taken.
-Name = Annotated[str, Field(pattern=r"^[a-z_]+$")]
+Name = Annotated[str, Field(pattern=r"^\w+$")]
+STRICTER: dict[str, Any] = {"features": list[Name], "weights": dict[Name, float]}
 
 
 class Request(BaseModel):
@@ -48,36 +53,54 @@ class Phrase(Request):
     weight: float = Field(default=1, description="Below 0, it is avoided")
 
 
-class Filters(Request):
-    folder: str | None = Field(default=None, description="An indexed folder, or one below it")
-    kind: str | None = None
-    after: str | None = Field(
-        default=None, description="2021, 2021-06, 2021-06-30 or 2021-06-30T14:00"
-    )
-    before: str | None = None
-    tag: str | None = Field(
-        default=None, description='Names, with AND, OR, NOT, brackets and "quotes"'
-    )
-    concept: str | None = None
-    where: str | None = Field(default=None, description="Comparisons on facts and imported columns")
+class Declared(Request):
+    """A request some of whose fields come from the declarations of filters or search options."""
+
+    declarations: ClassVar[Mapping[str, Option]]
+
+    def options(self) -> Any:
+        """The declared fields that were given, as keyword arguments for the library."""
+        values = {name: getattr(self, name) for name in self.declarations}
+        return {name: value for name, value in values.items() if value is not None}
 
 
-class Search(Request):
+def _model(name: str, declarations: Mapping[str, Option]) -> type[Declared]:
+    fields = {field: _field(field, option) for field, option in declarations.items()}
+    model: type[Declared] = create_model(name, __base__=Declared, **fields)
+    model.declarations = declarations
+    return model
+
+
+def _field(name: str, option: Option) -> Any:
+    """A field that takes an option's value as JSON, or as the text that the command line takes."""
+    json_type = STRICTER.get(name, option.json_type)
+    from_text = BeforeValidator(
+        lambda given: option.read(given, name) if isinstance(given, str) else given,
+        json_schema_input_type=json_type | str | None,
+    )
+    described = Field(None, title=option.label, description=option.help, examples=[option.example])
+    return Annotated[json_type | None, from_text], described
+
+
+if TYPE_CHECKING:  # mypy can't follow models that are made at run time
+    Filters = Declared
+    _SearchOptions = Declared
+    _LocateOptions = Declared
+    _PartOfExample = Declared
+else:
+    Filters = _model("Filters", declared(lookalike.Filters))
+    _SearchOptions = _model("SearchOptions", declared(lookalike.SearchOptions))
+    _LocateOptions = _model("LocateOptions", declared(lookalike.LocateOptions))
+    _PartOfExample = _model(
+        "PartOfExample", {n: o for n, o in _LocateOptions.declarations.items() if o.of_example}
+    )
+
+
+class Search(_SearchOptions):
     text: list[Phrase] = Field(default=[], max_length=32)
     like: list[Example] = Field(default=[], max_length=200)
     unlike: list[Example] = Field(default=[], max_length=200)
-    box: Box | None = Field(default=None, description="A part of the first example")
-    at: float | None = Field(
-        default=None, ge=0, description="A frame of the first example, in seconds"
-    )
     sketch: str | None = Field(default=None, description="The id of an upload")
-    color: str | None = Field(default=None, description="One or more, with commas: #1e90ff,orange")
-    words: str | None = Field(default=None, description="In names, captions, tags or subtitles")
-    features: list[Name] | None = None
-    fusion: str | None = None
-    weights: dict[Name, float] = Field(
-        default={}, description="Of features, text, like, sketch, palette"
-    )
     filters: Filters = Filters()
     offset: int = Field(default=0, ge=0, lt=DEEPEST)
     limit: int = Field(default=60, ge=1, le=500)
@@ -89,20 +112,16 @@ class Browse(Request):
     limit: int = Field(default=200, ge=1, le=500)
 
 
-class Locate(Request):
+class Locate(_LocateOptions):
     example: Example
-    box: Box | None = None
-    at: float | None = Field(default=None, ge=0, description="A frame of a video, in seconds")
     filters: Filters = Filters()
     limit: int = Field(default=60, ge=1, le=500)
 
 
-class Compare(Request):
+class Compare(_PartOfExample):
     """What was located, and one of its hits."""
 
     example: Example
-    box: Box | None = None
-    at: float | None = Field(default=None, ge=0)
     hit: Ref
 
 

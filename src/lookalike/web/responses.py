@@ -7,6 +7,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from lookalike import Kind
 from lookalike.web.requests import Box
 
 Point = tuple[float, float]
@@ -53,7 +54,7 @@ class Waveform(BaseModel):
 
 
 class Figure(BaseModel):
-    """A stretch of motion capture. Y is up, and the unit is the file's."""
+    """A span of motion capture. Y is up, and the unit is the file's."""
 
     start: float
     rate: float = Field(description="Frames a second")
@@ -66,8 +67,8 @@ class Figure(BaseModel):
 class Hit(BaseModel):
     file: int
     item: int
-    kind: str = Field(description="image, video, audio, mesh or mocap; expect others")
-    sound: bool = Field(description="It is a stretch of a sound file, or of a video's sound")
+    kind: str = Field(description=f"One of {', '.join(Kind)}; expect others")
+    sound: bool = Field(description="It is a window of a sound file, or of a video's sound")
     duration: float | None = Field(description="Of the file, in seconds")
     path: str = Field(description="Bytes that are not UTF-8 show as U+FFFD")
     name: str
@@ -84,6 +85,7 @@ class Hit(BaseModel):
     box: Box | None
     outline: list[Point] | None = Field(description="Of a verified object")
     inliers: int | None
+    distance: float | None = Field(description="From the query, in a search `within` a distance")
     explain: dict[str, float] = Field(description="Each feature's score, from 0 to 1")
     shares: dict[str, float] = Field(description="Each feature's share of the whole score")
     taken: datetime | None = Field(description="By the camera's clock")

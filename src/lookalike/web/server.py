@@ -16,9 +16,8 @@ from typing import Self
 import uvicorn
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from lookalike import system
+from lookalike import Library, system
 from lookalike.errors import LookalikeError
-from lookalike.library import Library
 from lookalike.web.app import create_app
 from lookalike.web.context import Context
 from lookalike.web.guard import Hosts

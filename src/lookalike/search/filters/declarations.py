@@ -88,6 +88,7 @@ class Filters(TypedDict, total=False):
             metavar="KIND",
             example=Kind.VIDEO,
             choices=tuple(Kind),
+            suggests="kinds",
             condition=_of_kind,
         ),
     ]

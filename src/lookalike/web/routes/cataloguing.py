@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from fastapi import APIRouter, Response
 
+from lookalike import GOOD
 from lookalike.errors import UsageError
-from lookalike.search.hits import GOOD
 from lookalike.web import presenting, requests, responses
 from lookalike.web.context import Shared, turn
 

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query
 
-from lookalike.grouping.groups import Group, Groups, Member
+from lookalike import Group, Groups, Member
 from lookalike.web import presenting, requests, responses
 from lookalike.web.context import Context, Shared
 from lookalike.web.problems import RefusalError, text

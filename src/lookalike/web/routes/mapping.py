@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from fastapi import APIRouter
 
-from lookalike.browse import maps
+from lookalike import Cell
 from lookalike.web import presenting, requests, responses
 from lookalike.web.context import Context, Shared, turn
 
@@ -20,7 +20,7 @@ def make_map(asked: requests.Mapped, context: Shared) -> responses.Map:
     return responses.Map(
         id=context.maps.add(made),
         feature=made.feature,
-        features=[f.name for f in library.features(with_values=True) if maps.can_map(f)],
+        features=[f.name for f in library.feature_summaries() if f.can_map],
         total=made.total,
         levels=made.levels,
         columns=made.columns,
@@ -42,7 +42,7 @@ def sort_by_similarity(asked: requests.Sorted, context: Shared) -> list[requests
     return [requests.Ref(file=hit.file, item=hit.item) for hit in hits]
 
 
-def _cells(context: Context, cells: list[maps.Cell]) -> list[responses.Cell]:
+def _cells(context: Context, cells: list[Cell]) -> list[responses.Cell]:
     shown = {(h.file, h.item): h for h in presenting.hits(context, [cell.hit for cell in cells])}
     return [
         responses.Cell(column=cell.column, row=cell.row, count=cell.count, hit=hit)

@@ -11,21 +11,18 @@ from starlette.concurrency import run_in_threadpool
 from starlette.responses import FileResponse, JSONResponse
 from starlette.types import Receive, Scope, Send
 
-from lookalike import system
-from lookalike.browse.originals import DRAWN_SIDE, Original
+from lookalike import Hit, Kind, MediaWorker, Original, system
 from lookalike.errors import UsageError
-from lookalike.media.kinds import PICTURES
-from lookalike.search.hits import Hit
-from lookalike.web import drawing, presenting, responses
+from lookalike.web import presenting, responses
 from lookalike.web.context import Context, Shared, turn
-from lookalike.web.converting import STRETCH_SECONDS
-from lookalike.web.media_jobs import Upload
+from lookalike.web.media_jobs import STRETCH_SECONDS, Upload
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
 THUMBNAIL_SIDE, LARGEST_SIDE = 320, 8192
 WAVEFORM_SECONDS, LEVELS = 60, 1200
+FIGURE_SECONDS = 20
 CACHED = {"Cache-Control": "private, max-age=3600"}
 BINARY = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 
@@ -76,7 +73,8 @@ def picture(
     So too of a sound, a model or a motion capture, which have addresses of their own.
     """
     found = _find(context, subject)
-    if (found.made.kind if isinstance(found, Upload) else found.kind) not in PICTURES:
+    kind = found.made.kind if isinstance(found, Upload) else found.kind
+    if not kind.traits.has_pixels:
         return thumbnail(subject, context)
     if isinstance(found, Upload):
         return _jpeg(_of_upload(found, side, at), cached=False)
@@ -100,21 +98,18 @@ async def stretch(
     found = await run_in_threadpool(_find, context, subject)
     start, end = _span(found, start, end, STRETCH_SECONDS)
     source = await run_in_threadpool(_original, context, found)
-    (await run_in_threadpool(source.open)).close()  # a kept stretch goes with its file
-    return _Playable(await context.media_jobs.stretch(source, start, end, request.is_disconnected))
+    (await run_in_threadpool(source.open)).close()  # a kept chunk goes with its file
+    return _Playable(await context.media_jobs.chunk(source, start, end, request.is_disconnected))
 
 
 @signed.get("/waveform", dependencies=[turn("decoding")], response_class=JSONResponse)
 def waveform(
     subject: str, context: Shared, start: Seconds = None, end: Seconds = None
 ) -> responses.Waveform:
-    """How loud up to 60 s of sound is, moment by moment; by default, the hit's stretch."""
-    from lookalike.media.audio.listening import levels
-
+    """How loud up to 60 s of sound is, moment by moment; by default, the hit's span."""
     found = _find(context, subject)
     start, end = _span(found, start, end, WAVEFORM_SECONDS)
-    with _original(context, found).open() as file:
-        loudness = levels(file, start, end, LEVELS)
+    loudness = _original(context, found).levels(start, end, LEVELS)
     return responses.Waveform(start=start, end=end, levels=loudness.round(5).tolist())
 
 
@@ -125,12 +120,12 @@ async def view(
     context: Shared,
     azimuth: Degrees = 35,
     elevation: Degrees = 20,
-    side: Annotated[int, Query(ge=16, le=DRAWN_SIDE)] = 512,
+    side: Annotated[int, Query(ge=16, le=MediaWorker.LARGEST_VIEW)] = 512,
 ) -> Response:
     """A square JPEG of a 3D model on a turntable, at one scale for every azimuth."""
     source = await run_in_threadpool(lambda: _original(context, _find(context, subject)))
     seen = await context.media_jobs.draw(
-        request.is_disconnected, drawing.view, source, azimuth, elevation, side
+        request.is_disconnected, MediaWorker.view, source, azimuth, elevation, side
     )
     return Response(seen, headers=CACHED, media_type="image/jpeg")
 
@@ -139,13 +134,14 @@ async def view(
 async def figure(
     subject: str, request: Request, context: Shared, start: Seconds = None, end: Seconds = None
 ) -> responses.Figure:
-    """Up to 20 s of motion capture as a stick figure; by default, the hit's stretch."""
+    """Up to 20 s of motion capture as a stick figure; by default, the hit's span."""
     found = await run_in_threadpool(_find, context, subject)
-    start, end = _span(found, start, end, drawing.FIGURE_SECONDS)
+    start, end = _span(found, start, end, FIGURE_SECONDS)
     source = await run_in_threadpool(_original, context, found)
-    return await context.media_jobs.draw(
-        request.is_disconnected, drawing.figure, source, start, end
+    drawn = await context.media_jobs.draw(
+        request.is_disconnected, MediaWorker.figure, source, start, end
     )
+    return responses.Figure.model_validate(drawn._asdict())
 
 
 class _Playable(FileResponse):
@@ -184,7 +180,7 @@ def _original(context: Context, found: Hit | Upload) -> Original:
 
 
 def _of_upload(found: Upload, side: int, at: float | None) -> Image:
-    return found.original.picture(side, at=(at or 0) if found.made.kind == "video" else None)
+    return found.original.picture(side, at=(at or 0) if found.made.kind == Kind.VIDEO else None)
 
 
 def _jpeg(image: Image, cached: bool) -> Response:

@@ -7,7 +7,7 @@ from typing import Any
 
 from fastapi import APIRouter
 
-from lookalike.search.hits import Hits
+from lookalike import Hits
 from lookalike.web import presenting, requests, responses
 from lookalike.web.context import Shared, turn
 from lookalike.web.problems import RefusalError
@@ -18,7 +18,8 @@ router = APIRouter(tags=["Searching"])
 @router.post("/search", dependencies=[turn("searching")])
 def search(asked: requests.Search, context: Shared) -> responses.Results:
     """Rank by text, examples, a sketch and colours. Repeat it with an `offset` for later pages."""
-    if asked.text or asked.like or asked.sketch or asked.color:
+    options = asked.options()
+    if asked.text or asked.like or asked.sketch or options.get("color"):
         context.indexing.check_models()
 
     def run(depth: int) -> Hits:
@@ -27,15 +28,9 @@ def search(asked: requests.Search, context: Shared) -> responses.Results:
             {phrase.text: phrase.weight for phrase in asked.text},
             like={context.example(each): each.weight for each in asked.like},
             unlike={context.example(each): each.weight for each in asked.unlike},
-            box=asked.box,
-            at=asked.at,
             sketch=sketch,
-            color=asked.color,
-            words=asked.words,
-            features=asked.features,
-            fusion=asked.fusion,
-            weights=asked.weights,
             limit=depth,
+            **options,
             **context.filters(asked.filters),
         )
 
@@ -60,7 +55,7 @@ def browse(asked: requests.Browse, context: Shared) -> responses.Timeline:
 def locate(asked: requests.Locate, context: Shared) -> responses.Results:
     """Find the very object in an example or its box, or where a clip or a sound comes from."""
     example, filters = context.example(asked.example), context.filters(asked.filters)
-    hits = context.library.locate(example, asked.box, asked.limit, at=asked.at, **filters)
+    hits = context.library.locate(example, limit=asked.limit, **asked.options(), **filters)
     notice = presenting.notice(hits.coverage)
     return responses.Results(hits=presenting.hits(context, hits), more=False, notice=notice)
 
@@ -69,7 +64,7 @@ def locate(asked: requests.Locate, context: Shared) -> responses.Results:
 def pairs(asked: requests.Compare, context: Shared) -> responses.Pairs:
     """The points that bear out a located hit. There are none for a whole clip."""
     example, [hit] = context.example(asked.example), context.hits([asked.hit])
-    found = context.library.matches(example, hit, asked.box, at=asked.at)
+    found = context.library.matches(example, hit, **asked.options())
     return responses.Pairs(example=[ours for ours, _ in found], hit=[theirs for _, theirs in found])
 
 

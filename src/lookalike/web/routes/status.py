@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import inspect
 from typing import Literal
 
 from fastapi import APIRouter
 
-from lookalike.features.base import Feature, MetricFeature, VectorFeature
-from lookalike.search.fusion import RULES
+from lookalike import SearchOptions
+from lookalike.options import declared
 from lookalike.web import media_jobs, presenting, responses
 from lookalike.web.background import Indexing
 from lookalike.web.context import Shared
-from lookalike.web.converting import STRETCH_SECONDS
 from lookalike.web.problems import text
 
 LISTED = 500
@@ -25,8 +23,12 @@ def options(context: Shared) -> responses.Options:
     """What a search of this library can name."""
     library = context.library
     return responses.Options(
-        features=[_feature(f) for f in library.features(with_values=True) if _ranks(f)],
-        fusions=list(RULES),
+        features=[
+            responses.Feature(name=f.name, summary=f.summary, weight=f.weight)
+            for f in library.feature_summaries()
+            if f.ranks
+        ],
+        fusions=list(declared(SearchOptions)["fusion"].choices),
         kinds=list(library.kinds()),
         folders=list(map(text, library.folders())),
         tags=library.tags(),
@@ -35,7 +37,7 @@ def options(context: Shared) -> responses.Options:
             for name, (liked, unliked) in library.concepts().items()
         ],
         upload_bytes=media_jobs.UPLOAD_BYTES,
-        stretch_seconds=STRETCH_SECONDS,
+        stretch_seconds=media_jobs.STRETCH_SECONDS,
     )
 
 
@@ -78,14 +80,3 @@ def control(action: Literal["pause", "resume", "rescan"], context: Shared) -> re
 def _activity(job: Indexing) -> responses.Activity:
     state, progress, message = job.state, presenting.progress(job.progress), job.message
     return responses.Activity(state=state, progress=progress, message=message and text(message))
-
-
-def _ranks(feature: Feature) -> bool:
-    return feature.name == "keypoints" or isinstance(feature, VectorFeature | MetricFeature)
-
-
-def _feature(feature: Feature) -> responses.Feature:
-    summary = (inspect.getdoc(inspect.getmodule(type(feature))) or "").partition("\n")[0]
-    return responses.Feature(
-        name=feature.name, summary=summary, weight=getattr(feature, "weight", 1)
-    )

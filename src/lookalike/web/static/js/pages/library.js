@@ -2,7 +2,7 @@
 
 import { checkActivity, isBusy, onActivity, titleOf } from "../activity.js";
 import * as api from "../api.js";
-import { quoted } from "../query/filters.js";
+import { quoted } from "../query/fields.js";
 import { address, blank } from "../query/model.js";
 import { refresh } from "../router.js";
 import { button, form, modal, submit } from "../ui/controls.js";

@@ -70,7 +70,8 @@ async function show({ root, params, signal, memory }) {
 async function fetchPage(query, offset, limit, signal) {
   const { parts, filters, locate } = query;
   if (locate) {
-    const body = { ...model.located(query), filters, limit: LARGEST_PAGE };
+    const { features } = query.options;
+    const body = { ...model.located(query), features, filters, limit: LARGEST_PAGE };
     return { ...(await api.locate(body, signal)), more: false };
   }
   if (parts.length) {

@@ -67,7 +67,7 @@ export function searchBar(root) {
     if (focused >= 0) (row.children[focused]?.querySelector("button") ?? input).focus();
     input.placeholder = query.parts.length ? "Search or refine" : "Describe a picture";
     filters.classList.toggle("on", Object.values(query.filters).some(Boolean));
-    tuning.classList.toggle("on", Boolean(query.fusion || Object.keys(query.weights).length));
+    tuning.classList.toggle("on", Object.keys({ ...query.options, ...query.weights }).length > 0);
   };
 }
 

@@ -1,6 +1,7 @@
 // Each part of the query as a chip that can be weighted, negated or removed.
 
 import * as api from "../api.js";
+import { FILTERS, OPTIONS } from "../declarations.js";
 import { button, iconButton, popover, slider } from "../ui/controls.js";
 import { h, styled } from "../ui/dom.js";
 import { baseName, clock } from "../ui/format.js";
@@ -9,8 +10,8 @@ import { isPicture, kindOf } from "../ui/names.js";
 import { told } from "../ui/notices.js";
 import { outline } from "../ui/outline.js";
 import { boxLayer, inPixels } from "../viewer/box.js";
-import { FILTER_LABELS } from "./filters.js";
-import { adding, anew, isExample, refOf, removing } from "./model.js";
+import { optionField } from "./fields.js";
+import { EXAMPLE_OPTIONS, adding, anew, isExample, refOf, removing } from "./model.js";
 
 const LABELS = {
   text: ({ value }) => value,
@@ -28,7 +29,7 @@ export function chips(editor) {
   return [
     query.parts.map((each) => partChip(each, editor)),
     filters.map(([name, value]) => {
-      const label = `${FILTER_LABELS[name]}: ${VALUES[name]?.(value) ?? value}`;
+      const label = `${FILTERS[name].label}: ${VALUES[name]?.(value) ?? value}`;
       const remove = () => editor.set({ ...query, filters: { ...query.filters, [name]: null } });
       const face = h("span", { title: value }, h("span.clipped", {}, label));
       return h("li.chip.filter", {}, face, iconButton("close", `Remove ${label}`, remove));
@@ -96,16 +97,21 @@ async function partPanel(anchor, part, editor) {
     panel.close();
     editor.set({ ...anew(editor.get(), { ...part, ...where, weight: 1 }), locate: true });
   };
-  let { weight } = part;
-  const change = (next) => {
-    weight = next;
-    editor.set({ ...adding(editor.get(), { ...part, weight }), locate: false });
+  let current = part;
+  const change = (changes, locate = false) => {
+    current = { ...current, ...changes };
+    editor.set({ ...adding(editor.get(), current), locate });
   };
+  const weigh = (size) => change({ weight: size * Math.sign(current.weight) });
+  const onchange = ({ target }) => change({ [target.name]: target.value }, editor.get().locate);
+  const fields = EXAMPLE_OPTIONS.map((name) =>
+    optionField(name, OPTIONS[name], part[name], { onchange }),
+  );
   const range = { min: 0.25, max: 3, step: 0.25 };
   const not = h("input", {
     type: "checkbox",
-    checked: weight < 0,
-    onchange: () => change(-weight),
+    checked: part.weight < 0,
+    onchange: () => change({ weight: -current.weight }),
   });
   const index = editor.get().parts.indexOf(part);
   const panel = popover(anchor, LABELS[part.type](part), (close) =>
@@ -113,10 +119,11 @@ async function partPanel(anchor, part, editor) {
       "div.stack",
       {},
       shown && preview(part, shown, locate),
+      part.type === "like" && shown.page != null && fields,
       part.type === "words"
         ? h("p.hint", {}, "These words must be in a file’s name, caption, tags or subtitles.")
         : [
-            slider("Weight", Math.abs(weight), range, (size) => change(size * Math.sign(weight))),
+            slider("Weight", Math.abs(part.weight), range, weigh),
             h("label.row", {}, not, "Not this: push it down the results"),
           ],
       button("Done", close, { class: "end" }),

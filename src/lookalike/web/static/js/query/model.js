@@ -1,17 +1,24 @@
 // A query, and how it is written in the address and sent to the server.
 //
 // `parts` are the chips. Each has a `type`, a `value` and a `weight`, which is below 0 for "not".
-// An example's value is "file.item" or an upload's id, and it may have a `box` and a time, `at`.
+// An example's value is "file.item" or an upload's id, and it may have a `box`, `at` or `page`.
+
+import { FILTERS, OPTIONS } from "../declarations.js";
 
 const TYPES = ["text", "like", "upload", "sketch", "color", "words"];
 const SINGLE = ["sketch", "color", "words"];
-export const FILTERS = ["folder", "kind", "after", "before", "tag", "concept", "where"];
+// These options have controls of their own. Every other gets a plain field.
+const SPECIAL = ["box", "at", "color", "words", "weights"];
+const plain = Object.keys(OPTIONS).filter((name) => !SPECIAL.includes(name));
+export const EXAMPLE_OPTIONS = plain.filter((name) => OPTIONS[name].of_example);
+export const RANKING_OPTIONS = plain.filter((name) => !OPTIONS[name].of_example);
+const OF_EXAMPLE = ["box", "at", ...EXAMPLE_OPTIONS];
 
 export const blank = () => ({
   parts: [],
   filters: {},
   weights: {},
-  fusion: null,
+  options: {}, // of RANKING_OPTIONS, as text
   locate: false,
   page: "search", // or "map"
   by: null, // the feature of a map
@@ -29,12 +36,14 @@ export const hasOneExample = ({ parts }) =>
 
 export const same = (a, b) => a.type === b.type && a.value === b.value;
 
+const ofExample = (part) => Object.fromEntries(OF_EXAMPLE.map((name) => [name, part?.[name]]));
+
 export function refOf({ type, value }) {
   const [file, item] = value.split(".").map(Number);
   return type === "like" ? { file, item } : { upload: value };
 }
 
-/** `weight`, `box` and `at` describe the part before them. */
+/** `weight` and the options of an example describe the part before them. */
 export function read(params, page = "search") {
   const query = { ...blank(), page };
   for (const [name, value] of params) {
@@ -42,26 +51,27 @@ export function read(params, page = "search") {
     if (TYPES.includes(name)) query.parts.push(part(name, value));
     else if (name === "weight" || name === "at") last[name] = Number(value);
     else if (name === "box") last.box = value.split(",").map(Number);
-    else if (FILTERS.includes(name)) query.filters[name] = value;
+    else if (EXAMPLE_OPTIONS.includes(name)) last[name] = value;
+    else if (RANKING_OPTIONS.includes(name)) query.options[name] = value;
+    else if (Object.hasOwn(FILTERS, name)) query.filters[name] = value;
     else if (name.startsWith("w.")) query.weights[name.slice(2)] = Number(value);
-    else if (["fusion", "by", "sort"].includes(name)) query[name] = value;
+    else if (["by", "sort"].includes(name)) query[name] = value;
     else if (name === "locate") query.locate = true;
   }
   query.locate &&= hasOneExample(query);
   return query;
 }
 
-export function address({ parts, filters, weights, fusion, locate, page = "search", by, sort }) {
+export function address({ parts, filters, weights, options, locate, page = "search", by, sort }) {
   const pairs = [
-    ...parts.flatMap(({ type, value, weight, box, at }) => [
+    ...parts.flatMap(({ type, value, weight, ...more }) => [
       [type, value],
       ["weight", weight === 1 ? null : weight],
-      ["box", box],
-      ["at", at],
+      ...Object.entries(ofExample(more)),
     ]),
     ...Object.entries(filters),
     ...Object.entries(weights).map(([name, weight]) => [`w.${name}`, weight]),
-    ["fusion", fusion],
+    ...Object.entries(options),
     ["locate", locate ? 1 : null],
     page === "map" ? ["by", by] : ["sort", sort],
   ];
@@ -94,17 +104,17 @@ export function examples({ parts }) {
   const given = parts.filter(isExample);
   const ref = (each) => ({ ...refOf(each), weight: Math.abs(each.weight) });
   const liked = given.filter(({ weight }) => weight > 0);
-  const first = liked.find(({ box, at }) => box || at != null); // only the first may have them
+  // Only the first example may be narrowed.
+  const first = liked.find((each) => OF_EXAMPLE.some((name) => each[name] != null));
   return {
     like: liked.toSorted((a, b) => (b === first) - (a === first)).map(ref),
     unlike: given.filter(({ weight }) => weight < 0).map(ref),
-    box: first?.box,
-    at: first?.at,
+    ...ofExample(first),
   };
 }
 
 export function searchBody(query) {
-  const { parts, filters, fusion } = query;
+  const { parts, filters, options } = query;
   const [sketch, color, words] = SINGLE.map((type) => parts.find((each) => each.type === type));
   const weights = { ...query.weights };
   if (sketch && sketch.weight !== 1) weights.sketch = sketch.weight;
@@ -116,13 +126,9 @@ export function searchBody(query) {
     color: color?.value,
     words: words?.value,
     weights,
-    fusion,
+    ...options,
     filters,
   };
 }
 
-export const located = ({ parts: [only] }) => ({
-  example: refOf(only),
-  box: only.box,
-  at: only.at,
-});
+export const located = ({ parts: [only] }) => ({ example: refOf(only), ...ofExample(only) });

@@ -1,15 +1,17 @@
-// The weights of features and the rule that joins them, for those who want a say.
+// The weights of features and the other options of ranking, for those who want a say.
 
 import * as api from "../api.js";
-import { button, field, popover, select, slider } from "../ui/controls.js";
+import { OPTIONS } from "../declarations.js";
+import { button, popover, slider } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
-import { capital } from "../ui/format.js";
 import { featureName } from "../ui/names.js";
+import { optionField } from "./fields.js";
+import { RANKING_OPTIONS } from "./model.js";
 
 const RANGE = { min: 0, max: 3, step: 0.05 };
 
 export async function tuningPanel(anchor, editor) {
-  const { features, fusions } = await api.options();
+  const held = await api.options();
   const change = (changes) => editor.set({ ...editor.get(), ...changes });
 
   function control({ name, summary, weight }) {
@@ -20,20 +22,27 @@ export async function tuningPanel(anchor, editor) {
     return h("div", { title }, slider(featureName(name), chosen ?? weight, range, weigh));
   }
 
-  const rules = [["", "Automatic"], ...fusions.map((rule) => [rule, capital(rule)])];
-  const onchange = ({ target }) => change({ fusion: target.value });
+  const onchange = ({ target: { name, value } }) =>
+    change({ options: { ...editor.get().options, [name]: value } });
+  const fields = RANKING_OPTIONS.map((name) =>
+    optionField(name, OPTIONS[name], editor.get().options[name], {
+      held,
+      unset: "Automatic",
+      onchange,
+    }),
+  );
   popover(anchor, "Ranking", (close) => {
     const reset = () => {
       close();
-      change({ weights: {}, fusion: null });
+      change({ weights: {}, options: {} });
     };
     return h(
       "div.stack",
       {},
       h("h2", {}, "Ranking"),
       h("p.hint", {}, "How much each feature counts. Left alone, the mix suits the search."),
-      features.map(control),
-      field("Fusion rule", select(rules, editor.get().fusion, { onchange })),
+      held.features.map(control),
+      h("div.fields", {}, fields),
       h("div.row", {}, button("Reset", reset, { class: "quiet end" }), button("Done", close)),
     );
   });

@@ -45,5 +45,5 @@ const PATHS = {
 
 export function icon(name) {
   const attributes = { class: `icon ${name}-icon`, viewBox: "0 0 24 24", "aria-hidden": true };
-  return svg("svg", attributes, svg("path", { d: PATHS[name] }));
+  return svg("svg", attributes, svg("path", { d: PATHS[name] ?? PATHS.info }));
 }

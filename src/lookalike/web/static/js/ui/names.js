@@ -1,5 +1,6 @@
 // Features and kinds of media, by the names that people know.
 
+import { KINDS } from "../declarations.js";
 import { capital } from "./format.js";
 
 const FEATURES = {
@@ -19,20 +20,14 @@ const FEATURES = {
   mesh: "3D shape",
   poses: "Body motion",
 };
-const KINDS = {
-  image: { label: "Picture", symbol: "image" },
-  video: { label: "Video", symbol: "play" },
-  audio: { label: "Sound", symbol: "sound" },
-  mesh: { label: "3D model", symbol: "cube" },
-  mocap: { label: "Motion capture", symbol: "figure" },
-};
 
 export const featureName = (name) => FEATURES[name] ?? capital(name.replaceAll("_", " "));
 
+/** The record of a hit's kind. A hit on a video's sound is shown as a sound. */
 export const kindOf = ({ kind, sound }) =>
   sound && kind === "video"
-    ? { label: "Sound track", symbol: "sound" }
-    : (KINDS[kind] ?? { label: capital(kind), symbol: "info" });
+    ? { ...KINDS.audio, label: "Sound track" }
+    : (KINDS[kind] ?? { label: capital(kind) });
 
 /** Whether it has pixels of its own, rather than a drawing that stands for it. */
-export const isPicture = ({ kind, sound }) => !sound && (kind === "image" || kind === "video");
+export const isPicture = (hit) => kindOf(hit).has_pixels;

@@ -3,7 +3,7 @@
 import * as api from "../api.js";
 import { askForTag } from "../grid/naming.js";
 import { copyPaths } from "../grid/selection.js";
-import { quoted } from "../query/filters.js";
+import { quoted } from "../query/fields.js";
 import { address, blank } from "../query/model.js";
 import { go } from "../router.js";
 import { button, iconButton } from "../ui/controls.js";

@@ -2,7 +2,7 @@
 
 import { h } from "../ui/dom.js";
 
-const STRETCHES = { video: 10, audio: 30 }; // seconds: short, so that the wait for each is too
+const CHUNK_SECONDS = { video: 10, audio: 30 }; // short, so that the wait for each is too
 
 export class Playback {
   #media;
@@ -76,7 +76,7 @@ export class Playback {
 
   #load() {
     this.#offset = Math.max(Math.min(this.#wanted, this.duration - 0.5), 0);
-    const end = Math.min(this.#offset + STRETCHES[this.#kind], this.duration);
+    const end = Math.min(this.#offset + CHUNK_SECONDS[this.#kind], this.duration);
     this.video.src = `${this.#media.stretch}&start=${this.#offset}&end=${end}`;
   }
 }

@@ -5,6 +5,7 @@ import { address, anew, blank, hasOneExample, keyOf, part } from "../query/model
 import { closeOnBack, go } from "../router.js";
 import { button, iconButton } from "../ui/controls.js";
 import { fill, h, isTaken } from "../ui/dom.js";
+import { kindOf } from "../ui/names.js";
 import { told } from "../ui/notices.js";
 import { inPixels } from "./box.js";
 import { detailsPanel } from "./details.js";
@@ -16,8 +17,8 @@ import { turntableView } from "./turntable.js";
 import { videoView } from "./video.js";
 
 // A view takes {hit, hits, locate(box, at), signal} and gives {element, startBox?, at?}, where
-// `at()` is the moment shown. A kind that has none is shown as its picture.
-const VIEWS = { video: videoView, audio: soundView, mesh: turntableView, mocap: figureView };
+// `at()` is the moment shown. A kind names its viewer, and is otherwise shown as a picture.
+const VIEWS = { video: videoView, sound: soundView, turntable: turntableView, figure: figureView };
 const SWIPE = 60; // pixels
 const AHEAD = 5; // hits left when more are asked for
 
@@ -77,7 +78,7 @@ export function openViewer(hits, first, { query = blank(), marks, more, onclose 
     const locate = (shares, at) => {
       search({ box: inPixels(shares, hit), at }, true);
     };
-    const view = (VIEWS[hit.sound ? "audio" : hit.kind] ?? imageView)({
+    const view = (VIEWS[kindOf(hit).viewer] ?? imageView)({
       hit,
       hits,
       locate,

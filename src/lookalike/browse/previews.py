@@ -1,24 +1,46 @@
-"""Jobs for a worker process: what the viewer shows of a 3D model or a motion capture."""
+"""What a viewer shows of a file that is not a still. It runs in a `MediaWorker`."""
 
 from __future__ import annotations
 
 import io
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from lookalike.browse.originals import Original
 from lookalike.ingest.workers import watchdog
-from lookalike.web.responses import Figure, Side
+from lookalike.media.kinds import Kind, kind_of
 
 if TYPE_CHECKING:
     from lookalike.media.meshes import Model
 
-FIGURE_SECONDS, FIGURE_RATE = 20, 30
+Side = Literal["left", "right", "middle"]
+
+TRANSCODING_SECONDS = 20  # of work, after which a chunk is cut short
+FIGURE_RATE = 30
 SIDES: tuple[Side, ...] = ("left", "right")
 
 
+class Figure(NamedTuple):
+    start: float
+    rate: float  # frames a second
+    parents: list[int]  # of each joint, or -1
+    sides: list[Side]  # of the bone that leads to each joint
+    head: int | None
+    frames: list[list[list[float]]]  # each joint's x, y and z
+
+
+def transcode(original: Original, start: float, end: float, target: Path) -> None:
+    from lookalike.media.video.webm import write_sound, write_webm
+
+    with watchdog.watching(), original.open() as file:
+        if kind_of(file, original.path.name) == Kind.AUDIO:
+            write_sound(file, target, start, end)
+        else:
+            write_webm(file, original.path.name, target, start, end, TRANSCODING_SECONDS)
+
+
 def view(original: Original, azimuth: float, elevation: float, side: int) -> bytes:
-    """As a JPEG."""
     with watchdog.watching(), original.open():
         image = _model(original).view(azimuth, side, elevation).image
     image.save(data := io.BytesIO(), "JPEG", quality=90)
