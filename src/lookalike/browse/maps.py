@@ -188,7 +188,7 @@ def values(vectors: Vectors, items: Ids) -> Floats:
 
 
 def placing(feature: Plain, take: Callable[[Ids], Floats], rows: Ids) -> Place:
-    """From positions in `rows`, of which there are some, to points in few dimensions."""
+    """A function from positions in `rows`, which is not empty, to points in few dimensions."""
     count = min(SAMPLE, len(rows))
     project = _projection(feature, take(rows[np.arange(count) * len(rows) // count]))
     return lambda some: project(take(rows[some]))

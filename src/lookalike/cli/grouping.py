@@ -205,6 +205,6 @@ def _show_pairings(pairings: Sequence[Pairing], json: bool, as_csv: bool) -> Non
 
 
 def _show_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Paths are absolute, so no cell of a user's text can begin as a formula does."""
+    """Print CSV. Paths are absolute, so no cell of a user's text can begin as a formula does."""
     sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
     csv.writer(sys.stdout).writerows([header, *rows])

@@ -13,7 +13,7 @@ from lookalike.writing import unwritable
 
 
 class _Output(io.FileIO):
-    """If a write fails, all that it wrote to a file is taken back: half a path names another."""
+    """Standard output that undoes its writes to a file on failure: half a path names another."""
 
     def __init__(self, descriptor: int) -> None:
         super().__init__(descriptor, "w", closefd=False)
@@ -36,7 +36,7 @@ class _Output(io.FileIO):
         return written
 
     def _take_back(self) -> None:
-        """Unless others have written to the file too."""
+        """Cut off what was written, unless others have written to the file too."""
         with suppress(OSError):
             if os.fstat(self.fileno()).st_size == self._start + self._written:
                 self.truncate(self._start)

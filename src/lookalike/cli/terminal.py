@@ -56,7 +56,7 @@ def count(number: int, noun: str) -> str:
 
 
 def show_table(header: Sequence[str], rows: Iterable[tuple[Sequence[str], str]]) -> None:
-    """Styled rows, less any empty column. The last is never cut or folded, so it can be copied."""
+    """Print rows without their empty columns. The last is never cut, so it can be copied."""
     cells = [([text(cell) for cell in row], style) for row, style in [(header, "bold"), *rows]]
     used = [i for i in range(len(header)) if any(row[i].plain for row, _ in cells[1:])]
     widths = {i: max(row[i].cell_len for row, _ in cells) for i in used[:-1]}
@@ -72,7 +72,7 @@ def show_json(objects: Iterable[object]) -> None:
 
 
 def show_paths(paths: Iterable[Path], end: bytes) -> None:
-    """Exactly, if they end in NUL."""
+    """Print paths: byte for byte if they end in NUL, and otherwise each on one line."""
     names = paths if end == b"\0" else map(one_line, paths)
     sys.stdout.buffer.writelines(os.fsencode(name) + end for name in names)
     sys.stdout.flush()

@@ -74,7 +74,7 @@ def evaluate(
 
 
 def _beside_scans(setups: Sequence[Setup], results: Sequence[Result]) -> Iterator[Result]:
-    """Adds, for each index, the share of the exact scan's files that it found too."""
+    """The results, each index's with the share of the exact scan's files that it found too."""
     by_setup = list(zip(setups, results, strict=True))
     for setup, result in by_setup:
         if setup.index is not None:
@@ -126,5 +126,5 @@ def _sample(queries: Sequence[Query], size: int | None, seed: int) -> Sequence[Q
 
 
 def _depth(queries: Sequence[Query], ks: Sequence[int]) -> int:
-    """Enough for the largest k and for a bull's-eye, once the ignored hits are gone."""
+    """How many hits to ask for: enough for the largest k and a bull's-eye, besides ignored ones."""
     return max(DEPTH, *(max(*ks, 2 * len(q.relevant)) + len(q.ignore) for q in queries))

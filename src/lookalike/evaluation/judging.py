@@ -23,7 +23,7 @@ def ranking(query: Query, hits: Sequence[Hit]) -> list[Path]:
 
 
 def relevance(query: Query, hits: Sequence[Hit]) -> tuple[list[bool], int]:
-    """As the metrics take it: whether each file is right, and how many could be."""
+    """Whether each ranked file is relevant, and how many relevant files there are."""
     return [path in query.relevant for path in ranking(query, hits)], len(query.wanted)
 
 

@@ -15,7 +15,7 @@ RECALLS = tuple(tenths / 10 for tenths in range(11))
 
 
 def precision_at(right: Sequence[bool], k: int) -> float:
-    """Places that a short answer leaves empty count as wrong."""
+    """The relevant share of the first k. Places that a short answer leaves empty count as wrong."""
     return sum(right[:k]) / k
 
 
@@ -24,7 +24,7 @@ def recall_at(right: Sequence[bool], total: int, k: int) -> float:
 
 
 def average_precision(right: Sequence[bool], total: int) -> float:
-    """Not interpolated. What is never found adds a precision of 0."""
+    """The mean of the uninterpolated precision at each relevant file, which is 0 if unfound."""
     return sum(_precisions(right)) / total
 
 
@@ -80,6 +80,6 @@ def detection(right: int, reported: int, wanted: int) -> dict[str, float]:
 
 
 def _precisions(right: Sequence[bool]) -> list[float]:
-    """At each relevant result."""
+    """The precision at each relevant result."""
     ranks = (rank for rank, relevant in enumerate(right, 1) if relevant)
     return [found / rank for found, rank in enumerate(ranks, 1)]

@@ -47,5 +47,5 @@ def write_plot(evaluation: Evaluation, file: str | os.PathLike[str]) -> None:
 
 
 def _literal(text: str) -> str:
-    """Matplotlib takes dollars for mathematics, and can't draw bytes that are not UTF-8."""
+    """Text that Matplotlib draws as it is, even with dollars or bytes that are not UTF-8."""
     return "".join(c if c.isprintable() else "?" for c in text).replace("$", r"\$")

@@ -137,7 +137,7 @@ class TaskFile(_Entry):
 
 
 def read(file: Path) -> TaskFile:
-    """With every path made absolute, and known to exist."""
+    """A task file's contents, with every path made absolute and known to exist."""
     try:
         with file.open("rb") as stream:
             data = stream.read(MEGABYTES * 10**6 + 1)

@@ -77,7 +77,7 @@ def choose(
     rules: Sequence[str],
     indexes: Sequence[str],
 ) -> list[Setup]:
-    """With rules of fusion, each setup's features alone, and then together by each rule."""
+    """The setups to measure. With rules of fusion, features go alone and then by each rule."""
     setups = _given(task, given)
     if task.call != "search" and any(setup.imports for setup in setups):
         raise UsageError("Imported vectors are measured on a search task.")

@@ -60,7 +60,7 @@ def write_trec(evaluation: Evaluation, folder: str | os.PathLike[str]) -> None:
 
 
 def _run(result: Result, tag: str, token: Callable[[Path], str]) -> Iterator[str]:
-    """The scores count down, as trec_eval ignores ranks and would reorder ties by name."""
+    """The lines of a run file. Scores count down, as trec_eval would reorder ties by name."""
     for number, paths in result.rankings.items():
         for rank, path in enumerate(paths, 1):
             yield f"{number} Q0 {token(path)} {rank} {len(paths) - rank + 1} {tag}\n"

@@ -32,7 +32,7 @@ class Trial:
     progress: ProgressCallback
 
     def rankings(self, queries: Sequence[Query], ks: Sequence[int], depth: int) -> Result:
-        """A refused query counts as one that found nothing, unless all are refused."""
+        """The figures of ranked queries. A refused one found nothing, unless all are refused."""
         values: dict[str, list[float]] = defaultdict(list)
         curves, seconds, rankings, failures = [], [], {}, {}
         with suppress(*REFUSALS):
@@ -62,7 +62,7 @@ class Trial:
         return Result(self.setup.label, means, median(seconds), curve, rankings, failures)
 
     def groups(self) -> Result:
-        """Scored by the pairs of files that share a group."""
+        """The figures of grouping, by the pairs of files that share a group."""
         find = self.library.clusters if self.task.call == "clusters" else self.library.duplicates
         began = perf_counter()
         groups = find(progress=self.progress)
@@ -109,7 +109,7 @@ class Trial:
 
 
 def shots(queries: Sequence[Query], progress: ProgressCallback) -> Result:
-    """Scored by the transitions of all the videos together."""
+    """The figures of shot detection, over the transitions of all the videos together."""
     right = reported = 0
     seconds = []
     for query in _counted(queries, "Detecting shots", progress):

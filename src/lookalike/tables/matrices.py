@@ -30,7 +30,7 @@ class Label(NamedTuple):
 
 
 def read(path: Path) -> tuple[ArrayLike, list[Label]]:
-    """A .npy is mapped, not loaded."""
+    """The vectors in a file, and their labels. A .npy is mapped, not loaded."""
     try:
         return _read_npy(path) if _is_npy(path) else _read_csv(path)
     except OSError as error:
@@ -38,7 +38,7 @@ def read(path: Path) -> tuple[ArrayLike, list[Label]]:
 
 
 def write(path: Path, rows: Iterable[tuple[Label, NDArray[Any]]]) -> int:
-    """A row at a time, to new files, which appear only when whole. Counts the rows."""
+    """Write rows to new files, which appear only when whole, and count them."""
     is_npy, rest, count = _is_npy(path), iter(rows), 0
     if (first := next(rest, None)) is None:
         raise UsageError("There are no vectors to export.")
@@ -131,7 +131,7 @@ def _label(path: Path, line: int, cells: Sequence[str], places: Sequence[int | N
 
 
 def _write_header(file: IO[bytes], rows: int, width: int) -> None:
-    """NumPy pads it, so that it is as long for any number of rows."""
+    """Write a .npy header, which NumPy pads to one length for any number of rows."""
     file.seek(0)
     header = {"descr": FLOAT, "fortran_order": False, "shape": (rows, width)}
     np.lib.format.write_array_header_1_0(file, header)

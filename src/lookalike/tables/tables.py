@@ -61,7 +61,7 @@ def write_csv(stream: IO[str], rows: Iterable[Sequence[str]]) -> None:
 
 
 def write_table(path: Path, rows: Iterable[Sequence[str]]) -> None:
-    """To a new file, in the format of its suffix."""
+    """Write rows to a new file, in the format of its suffix."""
     if path.suffix.lower() == ".xlsx":
         from lookalike.tables.workbooks import workbook_of
 

@@ -137,7 +137,7 @@ def _text(cell: Cell | MergedCell) -> str:
 
 
 def _number(number: float, form: str) -> str:
-    """In full, however it is rounded for show."""
+    """A cell's number as text, in full, however its format rounds it."""
     if form.endswith("%"):
         return f"{number * 100:.15g}%"
     if number % 1 or abs(number) >= 1e21:

@@ -18,11 +18,11 @@ MODEL_PATIENCE = 1  # seconds that a search waits for the models to be ready
 
 
 class _Stopped(BaseException):
-    """Like Ctrl-C, which indexing and grouping take at any time without loss."""
+    """Interrupts a job as Ctrl-C would, which indexing and grouping survive without loss."""
 
 
 class Job:
-    """Asked to start while it runs, it runs once more afterwards."""
+    """Work on a background thread. Asked to start while it runs, it runs once more afterwards."""
 
     def __init__(self) -> None:
         self.progress: Progress | None = None
@@ -50,7 +50,7 @@ class Job:
             self._stopping.set()
 
     def wait(self, seconds: float | None = None) -> bool:
-        """Whether it has come to rest."""
+        """Wait for the job to end, and return whether it has."""
         if thread := self._thread:
             thread.join(seconds)
         return not self.is_running

@@ -68,7 +68,7 @@ class Maps:
 
 
 class Rationed(Generic[T]):
-    """What is polled. Where making it is slow, it gets a tenth of the time and no more."""
+    """A polled value that is cached, so that making it takes at most a tenth of the time."""
 
     def __init__(self, make: Callable[[], T]) -> None:
         self._make, self._lock, self._due = make, threading.Lock(), 0.0
@@ -84,5 +84,5 @@ class Rationed(Generic[T]):
 
 
 def _identity(hit: Hit) -> object:
-    """A deeper search may find a better frame of the same shot."""
+    """A key that is equal for hits on one shot, as a deeper search may find a better frame."""
     return hit.file, hit.page, hit.start

@@ -39,7 +39,7 @@ class RefusalError(errors.LookalikeError):
 
 
 def text(value: object) -> str:
-    """With U+FFFD for the bytes of a name that are not UTF-8, which JSON can't hold."""
+    """A value as text that JSON can hold, with U+FFFD for bytes that are not UTF-8."""
     return SURROGATES.sub("\ufffd", str(value))
 
 

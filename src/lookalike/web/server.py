@@ -86,7 +86,7 @@ class Server:
         return not (self._thread.is_alive() or any(job.is_running for job in self._jobs))
 
     def address_at(self, host: str) -> str:
-        """A browser keeps the fragment to itself, so the token is in no request line or log."""
+        """The page's address on a host. The token is in the fragment, so no log records it."""
         return f"{self._origin(host)}/#token={self.token}"
 
     def wait(self) -> None:
@@ -94,7 +94,7 @@ class Server:
             time.sleep(0.2)  # an interrupted `join` would take the thread for ended
 
     def open_browser(self) -> None:
-        """By way of a file that only this user can read.
+        """Open the page in a browser, by way of a file that only this user can read.
 
         Every user sees a browser's command line, and could be first to follow even a one-time link.
         """
@@ -111,7 +111,7 @@ class Server:
 
 
 class _Prompt(uvicorn.Server):
-    """Hangs up as it stops, since an upload or a playing video would outlast any wait."""
+    """A server that hangs up as it stops, since a playing video would outlast any wait."""
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         for connection in list(self.server_state.connections):
@@ -120,7 +120,7 @@ class _Prompt(uvicorn.Server):
 
 
 def _cancellable(app: ASGIApp) -> ASGIApp:
-    """A request that is cut off by a stop is no fault, but uvicorn would print it as one."""
+    """The app with cancelled requests silenced, which uvicorn would print as faults."""
 
     async def answer(scope: Scope, receive: Receive, send: Send) -> None:
         with suppress(asyncio.CancelledError):

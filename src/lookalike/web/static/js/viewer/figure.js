@@ -2,7 +2,7 @@
 
 import { fill, h, svg } from "../ui/dom.js";
 import { imageView } from "./image.js";
-import { stretches } from "./stretches.js";
+import { chunks } from "./chunks.js";
 import { momentBeyond, startOf, transport } from "./transport.js";
 import { turning } from "./turning.js";
 
@@ -29,17 +29,17 @@ export function figureView(given) {
     room = roomFor(frames);
     draw();
   };
-  const stretchAt = stretches(hit.media.figure, { seconds: SECONDS, duration, signal, onload });
+  const chunkAt = chunks(hit.media.figure, { seconds: SECONDS, duration, signal, onload });
 
   function draw() {
-    const stretch = stretchAt(player.time);
-    if (stretch) fill(scene, drawing(poseAt(stretch, player.time), stretch, room, camera));
+    const chunk = chunkAt(player.time);
+    if (chunk) fill(scene, drawing(poseAt(chunk, player.time), chunk, room, camera));
   }
 
-  /** The clock waits for a stretch that is on its way, and goes round at the end. */
+  /** The clock waits for a chunk that is on its way, and goes round at the end. */
   function run(now, before = now) {
     if (signal.aborted) return;
-    if (!player.paused && stretchAt(player.time)) {
+    if (!player.paused && chunkAt(player.time)) {
       const next = player.time + Math.min((now - before) / 1000, 0.25);
       player.time = next > duration ? startOf(hit) : next;
     }

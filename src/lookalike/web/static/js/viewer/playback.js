@@ -1,4 +1,4 @@
-// Plays video or sound as it is or, where the browser can't, in stretches that the server transcodes.
+// Plays video or sound as it is or, where the browser can't, in chunks that the server transcodes.
 
 import { h } from "../ui/dom.js";
 
@@ -7,7 +7,7 @@ const CHUNK_SECONDS = { video: 10, audio: 30 }; // short, so that the wait for e
 export class Playback {
   #media;
   #kind;
-  #offset = null; // where the loaded stretch starts; null while the original plays
+  #offset = null; // where the loaded chunk starts; null while the original plays
   #wanted = 0;
   #playing = true;
 
@@ -26,7 +26,7 @@ export class Playback {
       if (this.#playing) this.play();
     });
     on("ended", () => {
-      const next = this.time; // a slow stretch is cut short
+      const next = this.time; // a slow chunk is cut short
       if (this.transcoded && next < this.duration - 0.1) this.seek(next);
       else this.#playing = false;
     });
@@ -69,7 +69,7 @@ export class Playback {
   }
 
   toggle() {
-    if (this.video.ended && this.transcoded) this.seek(0); // else only the last stretch repeats
+    if (this.video.ended && this.transcoded) this.seek(0); // else only the last chunk repeats
     if (this.paused) this.play();
     else this.pause();
   }

@@ -5,7 +5,7 @@ import { clock } from "../ui/format.js";
 import { warn } from "../ui/notices.js";
 import { imageView } from "./image.js";
 import { Playback } from "./playback.js";
-import { stretches } from "./stretches.js";
+import { chunks } from "./chunks.js";
 import { marks, momentBeyond, muteButton, startOf, transport } from "./transport.js";
 
 const SECONDS = 40; // of the waveform that are shown at once
@@ -25,10 +25,10 @@ export function soundView(given) {
   const wave = h("div.wave", { role: "img", "aria-label": "Waveform", onclick: seek });
   const ruler = h("div.ruler.figure", { "aria-hidden": true });
   const duration = hit.duration ?? hit.end;
-  const stretchAt = stretches(hit.media.waveform, { seconds: SECONDS, duration, signal, onload });
+  const chunkAt = chunks(hit.media.waveform, { seconds: SECONDS, duration, signal, onload });
 
-  function onload(stretch) {
-    const { start, end, levels } = (shown = stretch);
+  function onload(chunk) {
+    const { start, end, levels } = (shown = chunk);
     fill(wave, marks(given, start, end), shape(levels, "ahead"), shape(levels, "played"), h("b"));
     const tick = (seconds) => h("span", {}, clock(seconds));
     fill(ruler, [start, end].map(tick));
@@ -37,7 +37,7 @@ export function soundView(given) {
 
   function draw() {
     const { time } = playback;
-    if (!stretchAt(time)) return;
+    if (!chunkAt(time)) return;
     const played = Math.min((time - shown.start) / (shown.end - shown.start), 1);
     styled(wave, { "--played": `${100 * played}%` });
   }

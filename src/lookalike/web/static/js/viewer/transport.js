@@ -77,7 +77,7 @@ export function muteButton({ video }) {
   return button;
 }
 
-/** The moment to search by, if the user has moved away from the hit's own stretch. */
+/** The moment to search by, if the user has moved away from the hit's own span. */
 export function momentBeyond(hit, { time, duration }) {
   if (!isWhole(hit) && hit.start <= time && time <= hit.end) return undefined;
   return Number(Math.max(Math.min(time, duration - 0.5), 0).toFixed(3));

@@ -1,13 +1,13 @@
-// Keeps the stretch of a waveform or a figure that is being shown, however long its file is.
+// Keeps the chunk of a waveform or a figure that is being shown, however long its file is.
 
 import * as api from "../api.js";
 import { clamp } from "../ui/dom.js";
 import { told } from "../ui/notices.js";
 
-const LEAD = 0.15; // of a stretch, before the time that is asked for
+const LEAD = 0.15; // of a chunk, before the time that is asked for
 
-/** Gives a function of a time, which gives its stretch, or else fetches that and calls `onload`. */
-export function stretches(address, { seconds, duration, signal, onload }) {
+/** Gives a function of a time, which gives its chunk, or else fetches that and calls `onload`. */
+export function chunks(address, { seconds, duration, signal, onload }) {
   let [held, waiting] = [null, false];
   const load = told(async (time) => {
     waiting = true; // and stays so after a failure, which is then told only once
