@@ -41,7 +41,7 @@ class Spectrogram:
 
     @classmethod
     def of(cls, samples: Floats) -> Spectrogram | None:
-        """Of up to five seconds. None for silence."""
+        """The spectrogram of up to five seconds, or None for silence."""
         samples = _trimmed(samples)
         # Where a long sound was cut is not a click, but a short one is heard from start to end.
         margin = FRAME if len(samples) < _SHORT else 0

@@ -1,4 +1,4 @@
-"""Which files on one subset are on another already."""
+"""Which files of a folder, such as a camera's card, are in the library already."""
 
 from __future__ import annotations
 

@@ -87,7 +87,7 @@ class Corpus:
         return self._recipes[key]
 
     def value(self, row: int, name: str, most: int | None = None) -> Array | None:
-        """Its first `most` entries, or all. None if the item lacks that feature."""
+        """A row's value under a feature, or its first `most` entries. None if it has none."""
         if not (feature := self.features.get(name)) or not (recipe := self.recipe(row, feature)):
             return None
         dtype = feature.layout.dtype
@@ -111,7 +111,7 @@ class Corpus:
         return box.width, box.height
 
     def _document(self, row: int, most: int | None = None) -> Document | None:
-        """With only its `most` best points, which is quicker."""
+        """A row's keypoints, or only the `most` best, which is quicker."""
         value, feature = self.value(row, Keypoints.name, most), self.keypoints
         if value is None or feature is None:
             return None
@@ -123,18 +123,18 @@ class Corpus:
         return np.asarray(Image.open(io.BytesIO(data or b"")).convert("RGB"))
 
     def _picture(self, row: int, side: int) -> Pixels | None:
-        """Reduced to fit in a square. None if it can't be decoded."""
+        """A row's picture, reduced to fit in a square. None if it can't be decoded."""
         if (image := self._image(row, side)) is None:
             return None
         image.thumbnail((side, side), Image.Resampling.LANCZOS)
         return np.asarray(image)
 
     def _decoded(self, row: int, side: int) -> Pixels | None:
-        """At least this long, or else at its full size. None if it can't be decoded."""
+        """A row's picture, at least this long or at full size. None if it can't be decoded."""
         return None if (image := self._image(row, side)) is None else np.asarray(image)
 
     def _image(self, row: int, side: int) -> Image.Image | None:
-        """Decoded from any file that still holds it; None if all are offline or have changed."""
+        """A row's picture from any file that holds it. None if all are offline or changed."""
         for path in unchanged_paths(self.searcher(row).db, int(self.contents[row])):
             with suppress(OSError, UnreadableError):
                 return Example(path).part(Resolution(long=side))[0].image

@@ -53,7 +53,7 @@ class Duplicates:
             self._rankings = self._group()
 
     def groups(self, protected: Sequence[Path] = ()) -> list[Group]:
-        """Those with the most to spare first. A RAW with only its own JPEG is no group."""
+        """The groups of copies, most to spare first. A RAW with only its own JPEG is none."""
         places = {
             file: (number, rank)
             for number, ranking in enumerate(self._rankings)

@@ -110,7 +110,7 @@ def digest_now(path: Path) -> bytes | None:
 
 
 def by_content(subset: Subset, wanted: Iterable[int]) -> dict[int, list[FileRecord]]:
-    """By content, the files that pass the filters."""
+    """The records of the files that pass the filters, by content."""
     db = subset.searcher.db
     kept_apart = defaultdict(set)
     for first, second in apart.kept_apart(db):

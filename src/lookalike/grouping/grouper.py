@@ -69,7 +69,7 @@ class Grouper:
         return sorted(path for group in groups for path in group.spare_paths)
 
     def spare_now(self, group: Group) -> list[Path]:
-        """Of a group's spare paths, those that the rule still gives."""
+        """Those of a group's spare paths that are still spare now."""
         db = self.subset.searcher.db
         sets_in = functools.cache(file_records.file_sets)
         paths = {p for path in group.paths for p in sets_in(path.parent).get(path, [path])}

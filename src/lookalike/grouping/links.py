@@ -61,7 +61,7 @@ class Link:
         return Link(self.same and other.same, matrix, (first, second), grey, toned, finer)
 
     def footprint(self) -> Polygon:
-        """Where the first lies in the second."""
+        """The outline of the first picture in the second."""
         return outlines.project_into(self.array, outlines.corners(UNIT_SQUARE), UNIT_SQUARE)
 
     @property
@@ -92,7 +92,7 @@ class Shared(NamedTuple):
 
 @dataclass
 class Relations:
-    """By pairs of content ids. With two subsets, the first is of the first subset."""
+    """What comparing found, by pairs of content ids: one from each subset, if there are two."""
 
     links: dict[Pair, Link] = field(default_factory=dict)
     stretches: dict[Pair, list[Shared]] = field(default_factory=dict)  # of what are not copies

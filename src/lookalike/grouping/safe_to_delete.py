@@ -46,7 +46,7 @@ class Rule:
         self._digest = functools.cache(digest_now)
 
     def objection(self, file: FileRecord, keeper: FileRecord) -> str | None:
-        """To losing a file with all that belongs with it, if the keeper and its own set stay."""
+        """Why a file and its set can't go while the keeper's set stays, or None if they can."""
         if keeper.path in file.file_set:
             return f"belongs with {keeper.path.name}"
         if objection := self._file_objection(file, keeper):
@@ -215,7 +215,7 @@ def _attributes(path: Path) -> set[tuple[str, bytes]]:
 
 
 def _inventory_objection(file: FileRecord, keeper: FileRecord) -> str | None:
-    """To losing what a still holds beyond the pixels that are compared."""
+    """Why a still must stay for what it holds beyond the compared pixels, or None."""
     ours, theirs = file.inventory, keeper.inventory
     if keeper.damaged:
         return "has a keeper that is damaged"

@@ -29,7 +29,7 @@ def has_entries(folder: Path) -> bool:
 
 
 def is_mounted(db: Db, root: Root) -> bool:
-    """False for a missing or empty folder, and for another disk in its place."""
+    """Whether a root's folder is there, is not empty, and is on the disk that was indexed."""
     if not folders.has_files(db, Scope(root)):
         return os.path.isdir(root.path)
     return has_entries(root.path) and (

@@ -26,7 +26,7 @@ IsFound = Callable[[Stamp], bool]  # whether this run has that very file, under 
 
 
 class Change(IntEnum):
-    """Where a file has several names, the highest of their changes is the file's."""
+    """What happened to a file since the last run. With several names, the highest counts."""
 
     ADDED = 0
     UNCHANGED = 1

@@ -78,7 +78,7 @@ def match(
 
 
 def store(db: Db, name: str, matrix: Array, rows_of: dict[int, list[int]], anew: bool) -> int:
-    """Gives the recipe. Items that are not named keep their vectors, unless it starts `anew`."""
+    """Save vectors and return their recipe. Other items keep theirs, unless it starts `anew`."""
     feature = Imported(name, matrix.shape[1])
     if before := recipes.imported(db).get(name):
         if anew:

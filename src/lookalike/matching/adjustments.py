@@ -27,7 +27,7 @@ class Adjustment:
     def fit(
         cls, sources: list[Pixels], targets: list[Pixels], tones: Pixels | None = None
     ) -> tuple[Adjustment, float]:
-        """With the least-squares filter between some RGB patches, and the share it leaves out."""
+        """The adjustment with the least-squares filter between RGB patches, and its misfit."""
         adjustment = cls(tones, np.zeros(len(BLURS) + 1))
         if not sources:
             return adjustment, 0
@@ -52,7 +52,7 @@ class Adjustment:
         return np.asarray((red + green + blue + 0.5).clip(0, 255), np.uint8)
 
     def filtered(self, grey: Pixels) -> Pixels:
-        """Of a float32 picture."""
+        """A float32 picture after the filter."""
         for weight, band in zip(self.weights.tolist(), _bands(grey), strict=True):
             grey = cv2.scaleAdd(band, weight, grey)
         return grey.clip(0, 255)

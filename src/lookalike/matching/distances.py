@@ -65,7 +65,7 @@ def l2(queries: Array, rows: Array, weights: Array | None = None) -> Array:
 
 
 def angle(queries: Array, rows: Array) -> Array:
-    """In radians. It comes from the chord, as the arc cosine is inexact at small angles."""
+    """The angle in radians, from the chord, as the arc cosine is inexact at small angles."""
     chords = _euclidean(_unit(queries), _unit(rows))
     return np.asarray(2 * np.arcsin(np.minimum(chords / 2, 1)))
 

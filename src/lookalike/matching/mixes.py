@@ -65,7 +65,7 @@ def are_one(first: Array, second: Array, downmixed: bool = False) -> bool:
 
 
 def difference(first: Array, second: Array, downmixed: bool = False) -> Difference:
-    """Of two aligned sounds of one length, which is at least `FRAME`."""
+    """How two aligned sounds differ. They have one length, which is at least `FRAME`."""
     ours, theirs = _spectra(first), _spectra(second)
     cross = (ours * theirs.conj()).sum(axis=0)
     coherence = np.abs(cross).sum() / np.sqrt(_power(ours).sum(0) * _power(theirs).sum(0)).sum()

@@ -48,7 +48,7 @@ def project_into(homography: Matrix, polygon: Polygon, frame: Box) -> Polygon:
 
 
 def simplified(polygon: Polygon, tolerance: float = 1.0) -> Polygon:
-    """Without the corners that clipping leaves nearly on a side."""
+    """A polygon without the corners that clipping leaves nearly on a side."""
     while len(polygon) > 4:
         before, after = (np.roll(polygon, step, axis=0) - polygon for step in (1, -1))
         twice_area = np.abs(before[:, 0] * after[:, 1] - before[:, 1] * after[:, 0])

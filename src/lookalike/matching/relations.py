@@ -58,7 +58,7 @@ def within(first: Places, second: Places) -> Array:
 
 
 def adjacent(first: Places, second: Places) -> Array:
-    """They touch, and neither is within the other."""
+    """How far two things touch, with neither within the other."""
     grades = _closer_than(TOUCHING, first["box"], second["box"])
     # The boxes of regions can overlap where the regions themselves are far apart.
     grades *= (_grown(_grids(first)) & _grids(second)).any(axis=0)

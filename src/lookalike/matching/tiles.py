@@ -141,7 +141,7 @@ class Aligned:
 
 
 def refined(pair: Aligned) -> Aligned:
-    """With the matrix right to a small part of a pixel. It may be a few pixels out at first.
+    """The pair aligned to a small part of a pixel. It may be a few pixels out at first.
 
     Most copies have the whole frame of their source, so that is taken unless it fits worse.
     """

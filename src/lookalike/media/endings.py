@@ -18,7 +18,7 @@ _LONGEST_OGG_PAGE = 65_307
 
 
 def is_cut_off(file: BinaryIO) -> bool:
-    """False also for a format that states no length. Extra data after the end does no harm."""
+    """Whether a file is shorter than it says. False for a format that states no length."""
     size = file.seek(0, io.SEEK_END)
     head = read_at(file, 0, 400)
     check = next((_CHECKS[start] for start in _CHECKS if re.match(start, head, re.DOTALL)), None)

@@ -19,9 +19,11 @@ from lookalike.media.picture import Picture
 
 
 class Piece(Protocol):
+    """What becomes one item: a window of sound or of motion, or a whole 3D model."""
+
     @property
     def span(self) -> tuple[float, float] | None:
-        """In seconds of playback, or None for a thing with no time. No two start together."""
+        """Its start and end in seconds, or None if it has no time. No two start together."""
 
     def picture(self, side: int) -> Picture:
         """What to show for it, at most this long."""
@@ -30,12 +32,12 @@ class Piece(Protocol):
 @runtime_checkable
 class Solid(Protocol):
     def views(self, side: int) -> Sequence[Picture]:
-        """From all round, for the features of pictures, whose values are then averaged."""
+        """Pictures from all round, for the features of pictures, whose values are averaged."""
 
 
 @dataclass
 class Reading:
-    """`duration` and `damaged` are final once the pieces have all been taken."""
+    """A file as it is read. `duration` and `damaged` are final once all pieces are taken."""
 
     pieces: Generator[Piece, None, None]
     metadata: Metadata = field(default_factory=Metadata)
@@ -146,7 +148,7 @@ SUFFIXES = frozenset[str]().union(*(kind.traits.suffixes for kind in Kind))
 
 
 def kind_of(file: BinaryIO, name: str) -> Kind:
-    """Decodes nothing, and rewinds the file."""
+    """The kind of an open file. It decodes nothing, and rewinds the file."""
     suffix = Path(name).suffix.lower()
     if kind := next((kind for kind in READERS if suffix in READERS[kind].suffixes), None):
         return kind
@@ -160,7 +162,7 @@ def kind_of(file: BinaryIO, name: str) -> Kind:
 
 
 def kinds_by_suffix(names: Iterable[str]) -> set[Kind]:
-    """All that these files may turn out to be, or to have in them."""
+    """The kinds that files with these names may turn out to be, or to have in them."""
     suffixes = {"." + name.rpartition(".")[2].lower() for name in names}
     kinds = {kind for kind, reader in READERS.items() if suffixes & reader.suffixes}
     others = suffixes.difference(*(reader.suffixes for reader in READERS.values()))
@@ -168,7 +170,7 @@ def kinds_by_suffix(names: Iterable[str]) -> set[Kind]:
 
 
 def read(kind: str, file: BinaryIO, path: Path) -> Reading:
-    """The file must stay open while pieces are taken. Any failure is an `UnreadableError`.
+    """Read a file, which must stay open while pieces are taken, or raise `UnreadableError`.
 
     A video may be read as audio, and has no pieces if it has no sound.
     """

@@ -106,7 +106,7 @@ def save(folder: Path, arrays: Arrays) -> str:
 
 
 def load(folder: Path, names: Iterable[str], checksum: str) -> Mapped | None:
-    """None if it is seen to be lost or damaged. Without the blocks' checksums, all is hashed."""
+    """Map a folder's arrays; None if lost or damaged. With no block checksums, all is hashed."""
     try:
         files = {name: BlockFile(folder / f"{name}.npy") for name in sorted(names)}
         if _read_sums(folder, files, checksum):

@@ -83,7 +83,7 @@ class Catalogue:
 
     @contextmanager
     def writing(self) -> Iterator[Db]:
-        """All or nothing. Keep it short: other writers wait."""
+        """A transaction that writes all or nothing. Keep it short: other writers wait."""
         with self._explained(), self._sole_writer(), self._transaction("BEGIN IMMEDIATE") as db:
             yield db
 
@@ -311,7 +311,7 @@ class ReadOnlyCatalogue(Catalogue):
 
 
 def connect(file: Path | None, query: str = "", first: str = "") -> Db:
-    """With no file, a temporary database. `query` is that of its URI, and `first` is SQL."""
+    """Open a file, or else a temporary database, with a URI `query` and SQL to run `first`."""
     uri = f"{file.absolute().as_uri()}?{query}" if file else ""
     db = sqlite3.connect(
         uri, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True

@@ -210,19 +210,19 @@ def set_kinds_extracted(db: Db, kinds: Iterable[str], recipe: int) -> None:
 
 
 def items_of(db: Db, content: int | None) -> list[int]:
-    """Of a video, only the key frames."""
+    """A content's items in order. For a video, these are only its key frames."""
     sql = "SELECT id FROM item WHERE content = ? AND position < ? ORDER BY position"
     return [item for (item,) in db.execute(sql, (content, FIRST_WINDOW))] or windows_of(db, content)
 
 
 def has_pictures(db: Db, content: int) -> bool:
-    """A video has none while only its sound has been read."""
+    """Whether a content has any item but windows. A video's sound may be read first."""
     sql = "SELECT 1 FROM item WHERE content = ? AND position < ?"
     return bool(scalar(db, sql, content, FIRST_WINDOW))
 
 
 def windows_of(db: Db, content: int | None, at: float | None = None) -> list[int]:
-    """In order: all, or those that span a time."""
+    """A content's windows in order: all of them, or those that span a time."""
     sql = """SELECT id FROM item WHERE content = ?1 AND position >= ?2
              AND (?3 IS NULL OR (time <= ?3 AND ?3 < until)) ORDER BY position"""
     return [item for (item,) in db.execute(sql, (content, FIRST_WINDOW, at))]

@@ -47,7 +47,7 @@ def rows(db: Db, sql: str, *parameters: object) -> Iterator[Row]:
 
 
 def insert(db: Db, table: str, row: Row, **changes: object) -> int:
-    """With a new id. A row that is there already stays."""
+    """Add a row under a new id, and return that. A row that is there already stays."""
     row = {name: value for name, value in (row | changes).items() if name != "id"}
     sql = f"INSERT OR IGNORE INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
     return db.execute(sql, [*row.values()]).lastrowid or 0

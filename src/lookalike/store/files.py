@@ -303,7 +303,7 @@ def write_words(db: Db, files: Iterable[int]) -> None:
 
 
 def rewrite_words(db: Db, scope: Scope) -> None:
-    """After the paths in a scope have changed."""
+    """Update the annotations and the full-text index after a scope's paths have changed."""
     moved = [file for (file,) in db.execute(f"SELECT id FROM file WHERE {INSIDE}", scope.bounds)]
     for file in moved:
         user_annotations.relocate(db, file)

@@ -14,7 +14,7 @@ MOST_KEPT = 32  # pages or key frames. A sound's are small, so all are kept
 
 
 class Preview(NamedTuple):
-    """Of one item."""
+    """What is kept of one item to recognise an edit of it."""
 
     kind: str
     taken: str | None
@@ -24,7 +24,7 @@ class Preview(NamedTuple):
 
 
 def of(db: Db, digest: bytes) -> list[Preview]:
-    """In order; none if the content is unknown."""
+    """The previews of a content's items in order, or none if the content is unknown."""
     if (content := contents.find(db, digest)) is None:
         sql = """SELECT kind, taken, width, thumbnail, peaks FROM preview
                  WHERE digest = ? ORDER BY place"""
@@ -47,7 +47,7 @@ def keep(db: Db, digest: bytes, previews: list[Preview]) -> None:
 
 
 def keep_needed(db: Db) -> None:
-    """Before contents that no file has are deleted."""
+    """Save the previews that annotations need, before contents with no file are deleted."""
     sql = """SELECT DISTINCT digest FROM content JOIN card USING (digest)
              WHERE content.id IN released AND digest NOT IN (SELECT digest FROM preview)
              AND NOT EXISTS (SELECT 1 FROM file WHERE content = content.id)"""

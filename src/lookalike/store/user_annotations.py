@@ -1,4 +1,4 @@
-"""An annotation holds what the user said of a file, and remembers that file's bytes and place.
+"""An annotation (a row of `card`) holds a file's tags and cells, and its last digest and path.
 
 It is on a file row only while that holds the same bytes, or none that can be read. Otherwise it
 waits, and `ingest.reattaching` finds where it belongs.
@@ -64,12 +64,12 @@ def snapshot(db: Db, file: int) -> Snapshot:
 
 
 def all_names(db: Db, file: int) -> list[int]:
-    """This row, and those of links to the same file."""
+    """A file's id, and those of the links to it."""
     return [file, *(other for (other,) in db.execute(OTHER_NAMES, (file,)))]
 
 
 def update(db: Db, file: int) -> None:
-    """After a file's row was written. Other bytes take its annotation off it."""
+    """Refresh a file's annotation after its row is written, or detach it from other bytes."""
     if (annotation := held_by(db, file)) is None:
         return
     was, now = get(db, annotation).seen, snapshot(db, file)
@@ -81,7 +81,7 @@ def update(db: Db, file: int) -> None:
 
 
 def relocate(db: Db, file: int) -> None:
-    """After a file's whole folder was given another path."""
+    """Give a file's annotation its new path, after the whole folder has moved."""
     if annotation := held_by(db, file):
         set_path(db, annotation, snapshot(db, file).path)
 
@@ -144,7 +144,7 @@ def copy(db: Db, annotation: int, onto: int) -> int:
 
 
 def set_heir(db: Db, annotation: int, heir: int | None) -> None:
-    """Of this annotation and of those that it was heir to, so that no heir has an heir."""
+    """Set the heir of an annotation and of those that it is heir to, so that no heir has one."""
     db.execute("UPDATE card SET heir = ?1 WHERE id = ?2 OR heir = ?2", (heir, annotation))
 
 

@@ -90,7 +90,7 @@ def train(
 
 
 def adopt(catalogue: Catalogue, name: str | None) -> None:
-    """No name means the generic vocabulary."""
+    """Make a vocabulary the library's own or, with no name, go back to the generic one."""
     with catalogue.writing() as db:
         _keypoints(db, catalogue.folder)
         remember(db, "vocabulary", name)

@@ -15,7 +15,7 @@ _armed: tuple[float, int] | None = None
 
 
 def arm(patience: float) -> None:
-    """Only for a process that may be lost. Until this is called, the rest does nothing."""
+    """Turn the watchdog on, in a process that may be lost. Until then it does nothing."""
     global _armed
     _armed = patience, os.open(os.devnull, os.O_WRONLY)
 

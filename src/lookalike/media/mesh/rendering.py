@@ -40,7 +40,7 @@ def camera(towards: Points, up: Points) -> Points:
 
 
 def depths(seen: Points, faces: Faces, side: int) -> Depths:
-    """Of (v, 3) vertices in a camera's axes. The picture spans -1 to 1."""
+    """The depth map of (v, 3) vertices in a camera's axes. The picture spans -1 to 1."""
     far = np.full((side, side), np.inf)
     drawn = Depths(-far, far, np.full((side, side), -1, np.int64))
     _draw(_in_pixels(seen, side), np.ascontiguousarray(faces), *drawn)

@@ -36,7 +36,7 @@ def read_tags(container_tags: Mapping[str, str]) -> Metadata:
 
 
 def read_sound_tags(container_tags: Mapping[str, str]) -> Metadata:
-    """Those of any container, with the artist and album in the caption, and genres as keywords."""
+    """A sound's metadata, with the artist and album in the caption, and genres as keywords."""
     tags = {key.lower(): value for key, value in container_tags.items()}
     named = ("title", "artist", "album", "album_artist", "composer", "description", "comment")
     common = read_tags(tags)

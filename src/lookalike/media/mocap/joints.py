@@ -37,7 +37,7 @@ class _Name(NamedTuple):
 
 
 def body_of(names: Sequence[str], parents: Sequence[int]) -> Body | None:
-    """None unless it clearly has a head, two arms and two legs. Parents come before children."""
+    """A skeleton's body, if it has a head, two arms and two legs. Parents precede children."""
     parsed = [_parse(name) for name in names]
     arms, legs = (
         [_limb(parsed, parents, side, ends) for side in ("left", "right")]
@@ -50,7 +50,7 @@ def body_of(names: Sequence[str], parents: Sequence[int]) -> Body | None:
 
 
 def bare(name: str) -> str:
-    """Without its namespace, as in "mixamorig:Hips"."""
+    """A joint's name without its namespace, as in "mixamorig:Hips"."""
     return re.split("[:|]", name)[-1]
 
 
