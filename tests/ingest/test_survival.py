@@ -24,7 +24,8 @@ INDEXER = """
 import sys
 from concurrent.futures import ThreadPoolExecutor
 import lookalike
-from lookalike.ingest import extract, indexer
+from lookalike.ingest import indexer
+from lookalike.ingest.workers import extract
 indexer.SYNC_SECONDS, indexer.SEAL_BYTES = 0, 1
 extract.warm_up([lookalike.features.parse(name) for name in lookalike.features.DEFAULTS])
 print(flush=True)
@@ -68,7 +69,7 @@ def test_kills_at_random_moments_end_as_one_go(tmp_path, photos, tiny_model):
         with subprocess.Popen(command, stdout=subprocess.PIPE) as child:
             child.stdout.readline()
             with Library() as library:  # so that one kill lands in the middle on any machine
-                while turn == 0 and not library.status().files:
+                while turn == 0 and child.poll() is None and not library.status().files:
                     time.sleep(0.005)
             time.sleep(chance.uniform(0, 0.3))
             child.kill()
