@@ -23,7 +23,7 @@ from tests.pictures import counts, fill, write
 
 FEATURES = ["semantic"]
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
-DIE_WITH_A_JOB = """import os; from lookalike.ingest import remote
+DIE_WITH_A_JOB = """import os; from lookalike.ingest.workers import remote
 remote._run = lambda *_: os.kill(os.getpid(), 9)"""
 
 
@@ -60,7 +60,7 @@ class Dask:
 
     @contextmanager
     def altered(self, change, undo, workers=None):
-        imports = "import os, sys\nfrom lookalike.ingest import remote\n"
+        imports = "import os, sys\nfrom lookalike.ingest.workers import remote\n"
         self.execute(imports + change, workers)
         try:
             yield
@@ -135,7 +135,10 @@ def test_a_crash_or_a_hang_costs_no_worker(dask, library, photos, monkeypatch):
     monkeypatch.setitem(features.REGISTRY, "fragile", Fragile)
     fill(photos, 4)
     write(photos / "crash.png", 1, (CRASHES, 30)), write(photos / "hang.png", 1, (HANGS, 30))
-    before, patience = dask.pids(), "from lookalike.ingest import watchdog as w; w.PATIENCE = "
+    before, patience = (
+        dask.pids(),
+        "from lookalike.ingest.workers import watchdog as w; w.PATIENCE = ",
+    )
     with dask.altered(patience + "2.0", patience + "120.0"):
         report = library.index([photos], ["fragile"], scheduler=dask.address)
     assert report.added == 4 and dask.pids() == before
@@ -168,7 +171,7 @@ def test_a_worker_without_lookalike_is_refused(dask, library, photos):
     fill(photos, 1)
     entry = "sys.modules['lookalike.ingest.workers.remote']"
     dask.execute(
-        f"import sys; from lookalike.ingest import remote; sys.kept, {entry} = remote, None"
+        f"import sys; from lookalike.ingest.workers import remote; sys.kept, {entry} = remote, None"
     )
     try:
         with pytest.raises(LookalikeError, match=r"refused: .*lookalike"):
