@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lookalike.features.base import Feature
 from lookalike.indexes.vectors import VectorLayout
 from lookalike.media.picture import Resolution
 
@@ -15,7 +16,7 @@ CRASHES, HANGS, IS_KILLED = 41, 42, 43
 
 
 @dataclass(frozen=True)
-class Fragile:
+class Fragile(Feature):
     name = recipe = "fragile"
     kinds = ("image", "video")
     resolution = Resolution(long=8)

@@ -22,42 +22,44 @@ def posters(tmp_path_factory):
     with InProcess(folder / "library") as library:
         for spec in (EUCLIDEAN, *CLOSE):
             library.index([folder / "all"], [spec])
-        with library._searcher() as sources:
-            yield sources, Example(files[0])
+        with library._searcher() as searcher:
+            yield searcher, Example(files[0])
 
 
-def ranked(sources, feature, example):
-    recipe, items, metric = descriptor.fitted(sources, feature)
-    return items[np.argsort(metric.distances(example.values(sources.db, feature, recipe)[0]))]
+def ranked(searcher, feature, example):
+    recipe, items, metric = descriptor.fitted(searcher, feature)
+    return items[np.argsort(metric.distances(example.values(searcher.db, feature, recipe)[0]))]
 
 
 @pytest.mark.parametrize("index", ["scan", "kdtree", "rtree", "lsh"])
 def test_a_euclidean_metric_is_followed_exactly(posters, index):
-    (sources, example), feature = posters, features.parse(EUCLIDEAN)
-    order = ranked(sources, feature, example)
-    assert list(structures.nearest(sources, feature, example, 5, None, index)) == list(order[:5])
-    found = structures.nearest(sources, feature, example, 5, np.sort(order[1::2]), index)
+    (searcher, example), feature = posters, features.parse(EUCLIDEAN)
+    order = ranked(searcher, feature, example)
+    assert list(structures.nearest(searcher, feature, example, 5, None, index)) == list(order[:5])
+    found = structures.nearest(searcher, feature, example, 5, np.sort(order[1::2]), index)
     assert list(found) == list(order[1::2][:5])
-    assert len(structures.nearest(sources, feature, example, 5, order[:0], index)) == 0
+    assert len(structures.nearest(searcher, feature, example, 5, order[:0], index)) == 0
 
 
 @pytest.mark.parametrize("spec", [*CLOSE, "color(distance=kl)", "color(best=1)"])
 def test_other_distances_have_their_best_in_the_shortlist(posters, spec):
-    (sources, example), feature = posters, features.parse(spec)
-    found = structures.nearest(sources, feature, example, COUNT // 2, None, "kdtree")
-    assert set(ranked(sources, feature, example)[:3]) <= set(found)
+    (searcher, example), feature = posters, features.parse(spec)
+    found = structures.nearest(searcher, feature, example, COUNT // 2, None, "kdtree")
+    assert set(ranked(searcher, feature, example)[:3]) <= set(found)
 
 
 def test_only_what_gains_is_built_unasked(posters, monkeypatch):
-    sources, example = posters
+    searcher, example = posters
 
     def unasked(spec):
-        return structures.nearest(sources, features.parse(spec), example, 5, None, None)
+        return structures.nearest(searcher, features.parse(spec), example, 5, None, None)
 
     assert unasked(EUCLIDEAN) is None
     monkeypatch.setattr(structures, "LEAST_ITEMS", COUNT)
-    assert list(unasked(EUCLIDEAN)) == list(ranked(sources, features.parse(EUCLIDEAN), example)[:5])
+    assert list(unasked(EUCLIDEAN)) == list(
+        ranked(searcher, features.parse(EUCLIDEAN), example)[:5]
+    )
     assert unasked("color") is None
     assert unasked("color(method=moments,distance=angle)") is None
     with pytest.raises(UsageError, match="kdtree"):
-        structures.nearest(sources, features.parse("color"), example, 5, None, "octree")
+        structures.nearest(searcher, features.parse("color"), example, 5, None, "octree")

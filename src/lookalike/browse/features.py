@@ -6,7 +6,7 @@ import inspect
 from typing import NamedTuple
 
 from lookalike.browse import maps
-from lookalike.features.base import Feature, MetricFeature, VectorFeature
+from lookalike.features.base import Feature
 from lookalike.progress import Progress, ProgressCallback
 from lookalike.search.searcher import Searcher
 from lookalike.search.snapshots import Snapshots
@@ -35,7 +35,7 @@ def summary(feature: Feature) -> Summary:
         feature.name,
         docstring.partition("\n")[0],
         getattr(feature, "weight", 1),
-        feature.name == "keypoints" or isinstance(feature, VectorFeature | MetricFeature),
+        feature.name == "keypoints" or feature.has_vector,
         maps.can_map(feature),
     )
 

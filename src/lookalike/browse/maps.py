@@ -7,20 +7,19 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, product
-from typing import TypeGuard
+from typing import TypeGuard, cast
 
 import numpy as np
 
 from lookalike.arrays import Floats, Ids
 from lookalike.errors import LibraryError, UsageError
-from lookalike.features.base import Feature, MetricFeature, VectorFeature
+from lookalike.features.base import Feature, MetricFeature, Vectorial
 from lookalike.indexes import projection
 from lookalike.indexes.arranging import in_line
 from lookalike.indexes.atlas import Atlas, Place
 from lookalike.indexes.metric import points
 from lookalike.indexes.vectors import Vectors
 from lookalike.search import pages
-from lookalike.search.early_fusion import Plain
 from lookalike.search.filters.declarations import Filters, condition_of, repeatable
 from lookalike.search.hits import Hit
 from lookalike.search.searcher import Searcher
@@ -151,17 +150,17 @@ def _items(hits: list[Hit]) -> Ids:
     return np.array([hit.item for hit in hits], np.int64)
 
 
-def can_map(feature: Feature) -> TypeGuard[Plain]:
-    return isinstance(feature, MetricFeature | VectorFeature)
+def can_map(feature: Feature) -> TypeGuard[Vectorial]:
+    return feature.has_vector
 
 
-def chosen(searcher: Searcher, name: str | None, among: Ids | None = None) -> Plain | None:
+def chosen(searcher: Searcher, name: str | None, among: Ids | None = None) -> Vectorial | None:
     """The named feature, or else the best that some of these items have, such as an embedding."""
     if name is None:
         usable = [f for f in (*searcher.usual(), *searcher.choose(None)) if can_map(f)]
         if not usable and not searcher.is_empty:
             raise searcher.lacking("semantic")
-        usable.sort(key=lambda f: (f.name != "semantic", isinstance(f, MetricFeature)))
+        usable.sort(key=lambda f: (f.name != "semantic", not f.is_embedding))
         filled = [f for f in usable if len(searcher.vectors(f))]
         theirs = (
             f for f in filled if among is None or np.isin(among, searcher.vectors(f).items).any()
@@ -187,16 +186,17 @@ def values(vectors: Vectors, items: Ids) -> Floats:
     return vectors.take(rows)
 
 
-def placing(feature: Plain, take: Callable[[Ids], Floats], rows: Ids) -> Place:
+def placing(feature: Vectorial, take: Callable[[Ids], Floats], rows: Ids) -> Place:
     """A function from positions in `rows`, which is not empty, to points in few dimensions."""
     count = min(SAMPLE, len(rows))
     project = _projection(feature, take(rows[np.arange(count) * len(rows) // count]))
     return lambda some: project(take(rows[some]))
 
 
-def _projection(feature: Plain, sample: Floats) -> projection.Projection:
-    if not isinstance(feature, MetricFeature):
+def _projection(feature: Vectorial, sample: Floats) -> projection.Projection:
+    if feature.is_embedding:
         return projection.principal(sample)
+    feature = cast(MetricFeature, feature)
     metric = feature.metric(sample)
     if (own := points(metric, sample)) is None:
         return _by_landmarks(feature, sample)

@@ -3,63 +3,48 @@
 from __future__ import annotations
 
 import dataclasses
+import importlib
 import os
+import pkgutil
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 from lookalike.errors import LookalikeError, ModelError, UsageError
 from lookalike.features import plugins
-from lookalike.features.aggregate import Aggregate
-from lookalike.features.appearance import Appearance
 from lookalike.features.base import Feature
-from lookalike.features.color import Color
-from lookalike.features.edges import Edges
-from lookalike.features.fingerprint import Fingerprint
 from lookalike.features.imported import Imported
-from lookalike.features.keypoints import Keypoints, Tiles
-from lookalike.features.mesh import Mesh
-from lookalike.features.motion import Motion
-from lookalike.features.objects import Objects
-from lookalike.features.peaks import Peaks
-from lookalike.features.poses import Poses
-from lookalike.features.regions import Regions
-from lookalike.features.semantic import Semantic
-from lookalike.features.shape import Shape
-from lookalike.features.sound import Sound
-from lookalike.features.speech import Speech
-from lookalike.features.texture import Texture
 
-REGISTRY: dict[str, Callable[[], Feature]] = {
-    "semantic": Semantic,
-    "keypoints": Keypoints,
-    "tiles": Tiles,
-    "fingerprint": Fingerprint,
-    "peaks": Peaks,
-    "motion": Motion,
-    "color": Color,
-    "texture": Texture,
-    "edges": Edges,
-    "shape": Shape,
-    "aggregate": Aggregate,
-    "appearance": Appearance,
-    "regions": Regions,
-    "objects": Objects,
-    "speech": Speech,
-    "sound": Sound,
-    "poses": Poses,
-    "mesh": Mesh,
-}
 DEFAULTS = (
     *("semantic", "keypoints", "fingerprint", "motion", "color", "texture", "edges"),
     *("sound", "poses", "mesh"),
 )
 # One public name may cover a feature for each kind of media.
 COMPANIONS: dict[str, str] = {"fingerprint": "peaks", "motion": "poses"}
+# The feature to use, or to ask for, when none of the chosen ones answers a part of a query.
+USUAL_FOR = {"text": "semantic", "palette": "color"}
 
 SPEC = re.compile(r"\s*(\w+)\s*(?:\((.*)\))?\s*", re.DOTALL)
 FILE_SETTINGS = ("model", "vocabulary")
 SWITCH = {"on": True, "true": True, "off": False, "false": False}
+
+
+def _built_in() -> dict[str, Callable[[], Feature]]:
+    """By name, each class in this package that has a `name` of its own, the defaults first."""
+    found = {}
+    for entry in pkgutil.iter_modules(__path__):
+        if entry.name.startswith("_"):  # a helper, which may load a heavy package
+            continue
+        module = importlib.import_module(f"{__name__}.{entry.name}")
+        for value in vars(module).values():
+            if isinstance(value, type) and Feature in value.__mro__:
+                name = vars(value).get("name")
+                if isinstance(name, str) and name:
+                    found[name] = value
+    return {name: found[name] for name in (*DEFAULTS, *sorted(found))}
+
+
+REGISTRY = _built_in()
 
 
 def parse(spec: str, bases: Mapping[str, Feature] | None = None) -> Feature:

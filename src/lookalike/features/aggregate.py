@@ -11,11 +11,12 @@ from typing import ClassVar
 import numpy as np
 
 from lookalike.arrays import Array, Floats
-from lookalike.features.base import Feature, Metric, check_choice, check_comparison
+from lookalike.features.base import Metric, MetricFeature, check_choice, check_comparison
 from lookalike.features.keypoints import Keypoints
 from lookalike.indexes.metric import Scan
 from lookalike.indexes.vectors import VectorLayout
 from lookalike.matching import distances
+from lookalike.media.kinds import PICTURES
 from lookalike.media.picture import Picture, Resolution
 
 CODEBOOKS = Path(__file__).parent / "data" / "codebooks-2fb541222814.npz"
@@ -27,7 +28,7 @@ BEST_DISTANCES = {"mean": "mahalanobis", "bow": "hellinger"}  # else the angle
 
 
 @dataclass(frozen=True)
-class Aggregate(Feature):
+class Aggregate(MetricFeature):
     method: str = "vlat"
     # The rest only affect searches.
     distance: str = ""  # else the one that suits the method
@@ -37,7 +38,7 @@ class Aggregate(Feature):
     diffusion: bool = False
 
     name: ClassVar[str] = "aggregate"
-    kinds: ClassVar[tuple[str, ...]] = ("image", "video")
+    kinds: ClassVar[tuple[str, ...]] = PICTURES
     resolution: ClassVar[Resolution] = POINTS.resolution
     layout: ClassVar[VectorLayout] = VectorLayout(in_place=False)
 

@@ -10,8 +10,9 @@ from typing import ClassVar
 import numpy as np
 
 from lookalike.arrays import Array, Floats
-from lookalike.features.base import Feature
+from lookalike.features.base import VectorFeature
 from lookalike.indexes.vectors import Centred, VectorLayout, Vectors
+from lookalike.media.kinds import PICTURES
 from lookalike.media.picture import Picture, Resolution
 from lookalike.models.dino import DEFAULT_MODEL, Dino
 
@@ -24,11 +25,12 @@ PRIOR_SHARE = 0.25  # so that in a library of nothing but dogs, dogs are still a
 
 
 @dataclass(frozen=True)
-class Appearance(Feature):
+class Appearance(VectorFeature):
     model: str = ""  # a hub name or a folder; else the default
 
     name: ClassVar[str] = "appearance"
-    kinds: ClassVar[tuple[str, ...]] = ("image", "video")
+    sketch_weight: ClassVar[float] = 0.5  # it knows what is drawn, but not the lines
+    kinds: ClassVar[tuple[str, ...]] = PICTURES
     layout: ClassVar[VectorLayout] = VectorLayout()
 
     def prepare(self, notify: Callable[[str], None] | None) -> None:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
-from typing import Any, ClassVar, Protocol, _ProtocolMeta, runtime_checkable
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import Any, ClassVar, Protocol, cast, runtime_checkable
 
 import numpy as np
 
@@ -11,26 +11,22 @@ from lookalike.arrays import Array, Floats, Ids
 from lookalike.errors import UsageError
 from lookalike.indexes.layout import Layout
 from lookalike.indexes.vectors import Centred, Vectors, unit_rows
-from lookalike.media.kinds import Piece, Solid
+from lookalike.media.kinds import Kind, Piece, Solid
 from lookalike.media.picture import Picture, Resolution
 
 
-class _JudgedByClass(_ProtocolMeta):
-    """Python 3.11 takes a millisecond to test an object against a protocol, each time."""
-
-    def __instancecheck__(self, thing: object) -> bool:
-        if (key := (self, type(thing))) not in _JUDGED:
-            _JUDGED[key] = super().__instancecheck__(thing)
-        return _JUDGED[key]
-
-
-_JUDGED: dict[tuple[type, type], bool] = {}
-
-
-class Feature(Protocol, metaclass=_JudgedByClass):
+class Feature(Protocol):
     """A frozen dataclass of settings, which travels to the workers with each job."""
 
     kinds: ClassVar[tuple[str, ...]]  # of media that it describes
+    scorer: ClassVar[str] = ""  # `module.Class` in `search.scorers`, imported when first needed
+    answers: ClassVar[tuple[str, ...]] = ()  # the parts of a query that its scorer is asked about
+    has_vector: ClassVar[bool] = False  # one for each item, so it can be mapped and learned from
+    is_embedding: ClassVar[bool] = False  # its vectors are compared by their cosine
+    is_imported: ClassVar[bool] = False  # its values come from outside, and are never extracted
+    is_absent: ClassVar[bool] = False  # it stands for a plug-in that can't be loaded
+    has_identity: ClassVar[bool] = False  # its `identity` method is equal for copies
+    sketch_weight: ClassVar[float] = 1  # its share in a search by sketch
 
     @property
     def name(self) -> str: ...
@@ -55,7 +51,12 @@ class Feature(Protocol, metaclass=_JudgedByClass):
 
 @runtime_checkable
 class VectorFeature(Feature, Protocol):
-    """A feature with one vector for each item."""
+    """An embedding: one vector for each item, compared by the cosine."""
+
+    scorer: ClassVar[str] = "embedding.EmbeddingScorer"
+    answers: ClassVar[tuple[str, ...]] = ("like", "sketch")
+    has_vector: ClassVar[bool] = True
+    is_embedding: ClassVar[bool] = True
 
     def space(self, vectors: Vectors) -> Centred:
         """The library's vectors as they are compared with examples."""
@@ -66,6 +67,11 @@ class VectorFeature(Feature, Protocol):
 
 @runtime_checkable
 class TextFeature(VectorFeature, Protocol):
+    """An embedding that shares its space with text."""
+
+    scorer: ClassVar[str] = "embedding.TextEmbeddingScorer"
+    answers: ClassVar[tuple[str, ...]] = ("text", "like", "sketch")
+
     def text_vector(self, text: str) -> Floats: ...
 
     def text_odds(self, vectors: Vectors, text: str) -> Floats:
@@ -98,6 +104,10 @@ class PaletteMetric(Protocol):
 class MetricFeature(Feature, Protocol):
     """A feature with one vector for each item, compared by a distance of its own."""
 
+    scorer: ClassVar[str] = "descriptor.DescriptorScorer"
+    answers: ClassVar[tuple[str, ...]] = ("like", "sketch")
+    has_vector: ClassVar[bool] = True
+
     @property
     def weight(self) -> float:
         """Its part in a sum of several features' scores."""
@@ -107,6 +117,14 @@ class MetricFeature(Feature, Protocol):
         """Whether to re-rank over the graph of neighbours."""
 
     def metric(self, rows: Floats) -> Metric: ...
+
+
+Vectorial = MetricFeature | VectorFeature
+
+
+def with_vectors(features: Iterable[Feature]) -> list[Vectorial]:
+    """The features that have one vector for each item, in the same order."""
+    return [cast(Vectorial, feature) for feature in features if feature.has_vector]
 
 
 def check_choice(setting: str, value: str, known: Collection[str]) -> None:
@@ -128,7 +146,7 @@ def check_comparison(weight: float, p: float = 2) -> None:
 
 def values_of(feature: Feature, pieces: Sequence[Piece], threads: int = 0) -> list[Array]:
     """An empty value means that there is nothing to describe, as in silence."""
-    if "image" not in feature.kinds:
+    if Kind.IMAGE not in feature.kinds:
         return feature.extract(pieces, threads)
     means = []
     for piece in pieces:

@@ -12,13 +12,14 @@ import numpy as np
 
 from lookalike.arrays import Array, Floats
 from lookalike.errors import UsageError
-from lookalike.features.base import Feature, check_choice, check_comparison
-from lookalike.features.color_metric import Blocks, ColorMetric, Signatures, split, summary
+from lookalike.features._color_metric import Blocks, ColorMetric, Signatures, split, summary
+from lookalike.features.base import MetricFeature, check_choice, check_comparison
 from lookalike.indexes.metric import Scan
 from lookalike.indexes.vectors import VectorLayout
 from lookalike.matching import distances
 from lookalike.matching.colors import signature_emd
 from lookalike.matching.distances import ACROSS_BINS, FOR_HISTOGRAMS, FOR_VECTORS
+from lookalike.media.kinds import PICTURES
 from lookalike.media.picture import Picture, Resolution
 
 
@@ -47,7 +48,7 @@ MOST_MATRIX_BINS = 512  # in one block, for the distances that factor a matrix o
 
 
 @dataclass(frozen=True)
-class Color(Feature):
+class Color(MetricFeature):
     """An empty setting means the usual one for the method, or for the space."""
 
     method: str = "histogram"
@@ -69,7 +70,9 @@ class Color(Feature):
     diffusion: bool = True
 
     name: ClassVar[str] = "color"
-    kinds: ClassVar[tuple[str, ...]] = ("image", "video")
+    scorer: ClassVar[str] = "descriptor.ColorScorer"
+    answers: ClassVar[tuple[str, ...]] = ("like", "sketch", "palette")
+    kinds: ClassVar[tuple[str, ...]] = PICTURES
     resolution: ClassVar[Resolution] = Resolution(short=SIDE)
     layout: ClassVar[VectorLayout] = VectorLayout(in_place=False)
 

@@ -11,10 +11,11 @@ import numpy as np
 
 from lookalike.arrays import Array, Floats, Ids
 from lookalike.errors import UsageError
-from lookalike.features.base import Feature, check_choice, check_comparison
+from lookalike.features.base import MetricFeature, check_choice, check_comparison
 from lookalike.indexes.metric import Scan, rerank
 from lookalike.indexes.vectors import VectorLayout
 from lookalike.matching import distances
+from lookalike.media.kinds import PICTURES
 from lookalike.media.picture import Picture, Resolution
 
 METHODS = ("orientations", "thumbnail")
@@ -23,7 +24,7 @@ SHORTLIST = 300  # rows that are matched elastically with a drawing
 
 
 @dataclass(frozen=True)
-class Edges(Feature):
+class Edges(MetricFeature):
     method: str = "orientations"
     grid: str = "8x8"  # columns by rows of blocks, or of a thumbnail's pixels
     bins: int = 9  # of orientation
@@ -37,7 +38,7 @@ class Edges(Feature):
     diffusion: bool = False
 
     name: ClassVar[str] = "edges"
-    kinds: ClassVar[tuple[str, ...]] = ("image", "video")
+    kinds: ClassVar[tuple[str, ...]] = PICTURES
     resolution: ClassVar[Resolution] = Resolution(long=LONG_SIDE)
     layout: ClassVar[VectorLayout] = VectorLayout(in_place=False)
 

@@ -13,9 +13,10 @@ from lookalike.descriptors.fingerprint import RATE, samples
 from lookalike.features.base import Feature
 from lookalike.geometry import Box
 from lookalike.indexes.sequences import SequenceLayout
+from lookalike.media.kinds import PICTURES
 from lookalike.media.picture import Picture, Resolution
 
-GLIMPSE = (128, 72)
+PREVIEW_SIZE = (128, 72)
 
 
 @dataclass(frozen=True)
@@ -23,9 +24,9 @@ class Fingerprint(Feature):
     """A key frame's value holds the samples of the stretch that it stands for."""
 
     name: ClassVar[str] = "fingerprint"
-    kinds: ClassVar[tuple[str, ...]] = ("image", "video")
+    kinds: ClassVar[tuple[str, ...]] = PICTURES
     recipe: ClassVar[str] = "fingerprint/1"
-    resolution: ClassVar[Resolution] = Resolution(long=max(GLIMPSE))
+    resolution: ClassVar[Resolution] = Resolution(long=max(PREVIEW_SIZE))
     layout: ClassVar[SequenceLayout] = SequenceLayout()
 
     def extract(self, pictures: Sequence[Picture], threads: int = 0) -> list[Array]:
@@ -37,7 +38,7 @@ class Fingerprint(Feature):
 def _of_still(picture: Picture) -> Array:
     from PIL import Image
 
-    grey = np.asarray(picture.image.convert("L").resize(GLIMPSE, Image.Resampling.BOX))
+    grey = np.asarray(picture.image.convert("L").resize(PREVIEW_SIZE, Image.Resampling.BOX))
     return samples(np.zeros(1), grey[None], Box(0, 0, 1, 1))
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from lookalike.arrays import Array, Floats
 from lookalike.errors import UsageError
+from lookalike.features.base import VectorFeature
 from lookalike.indexes.vectors import Centred, VectorLayout, Vectors
 from lookalike.media.kinds import KINDS
 from lookalike.media.picture import Picture, Resolution
@@ -18,23 +19,21 @@ EXAMPLE_SLOPE = 8.0
 
 
 @dataclass(frozen=True)
-class Imported:
+class Imported(VectorFeature):
     """Its values are put in the library from outside, and never extracted."""
 
-    name: str
+    name: str = ""
     imported: int = 0  # numbers in a vector
     good: float = 0.5  # the cosine from which a hit is good
 
     kinds: ClassVar[tuple[str, ...]] = KINDS
+    is_imported: ClassVar[bool] = True
     layout: ClassVar[VectorLayout] = VectorLayout()
     resolution: ClassVar[Resolution] = Resolution()
 
     def __post_init__(self) -> None:
         if not -1 <= self.good <= 1:
             raise UsageError(f"{self.name}(good=...) is a cosine, from -1 to 1.")
-
-    def prepare(self, notify: Callable[[str], None] | None) -> None:
-        pass
 
     @property
     def recipe(self) -> str:

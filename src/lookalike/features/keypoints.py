@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import pkgutil
 from bisect import bisect
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
@@ -16,6 +16,7 @@ from lookalike.arrays import Array, Floats
 from lookalike.errors import LibraryError, UsageError
 from lookalike.features.base import Feature, check_choice
 from lookalike.indexes.points import POINT, PointLayout, pack, shares_of
+from lookalike.media.kinds import PICTURES
 from lookalike.media.picture import Picture, Resolution
 
 if TYPE_CHECKING:
@@ -53,7 +54,9 @@ class Keypoints(Feature):
     thorough: bool = True  # mirror, tilt and rescale the query where that may pay
 
     name: ClassVar[str] = "keypoints"
-    kinds: ClassVar[tuple[str, ...]] = ("image", "video")
+    scorer: ClassVar[str] = "keypoints.KeypointsScorer"
+    answers: ClassVar[tuple[str, ...]] = ("like",)
+    kinds: ClassVar[tuple[str, ...]] = PICTURES
     layout: ClassVar[PointLayout] = PointLayout()
 
     def __post_init__(self) -> None:
@@ -152,6 +155,8 @@ class Tiles(Keypoints):
     """What `--detail high` adds: the points of overlapping tiles of a larger picture."""
 
     name: ClassVar[str] = "tiles"
+    scorer: ClassVar[str] = ""  # its points are searched along with those of keypoints
+    answers: ClassVar[tuple[str, ...]] = ()
 
     @property
     def resolution(self) -> Resolution:
@@ -186,3 +191,8 @@ def _load(file: Path) -> Vocabulary:
         return Vocabulary.load(file)
     except Exception as error:  # zipfile, zlib and NumPy each have their own
         raise LibraryError(f"The vocabulary {file} is damaged: {error}.") from error
+
+
+def keypoints_in(features: Iterable[Feature]) -> Keypoints | None:
+    """The first of some features that is made of keypoints, if any is."""
+    return next((feature for feature in features if isinstance(feature, Keypoints)), None)

@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 
 from lookalike.arrays import Array, Floats, Ids
-from lookalike.features.base import Feature, Metric, check_comparison, check_methods
+from lookalike.features.base import Metric, MetricFeature, check_comparison, check_methods
 from lookalike.indexes.metric import Scan, rerank
 from lookalike.indexes.vectors import VectorLayout
 from lookalike.matching.turns import turned_distances
+from lookalike.media.kinds import Kind
 from lookalike.media.picture import Resolution
 
 if TYPE_CHECKING:
@@ -30,14 +31,15 @@ SHORTLIST = 300  # models whose views are matched one by one
 
 
 @dataclass(frozen=True)
-class Mesh(Feature):
+class Mesh(MetricFeature):
     method: str = "spectrum+distributions+views"  # several are joined by "+"
     # The rest only affect searches.
     weight: float = 1.0
     diffusion: bool = True
 
     name: ClassVar[str] = "mesh"
-    kinds: ClassVar[tuple[str, ...]] = ("mesh",)
+    has_identity: ClassVar[bool] = True
+    kinds: ClassVar[tuple[str, ...]] = (Kind.MESH,)
     resolution: ClassVar[Resolution] = Resolution()
     layout: ClassVar[VectorLayout] = VectorLayout(in_place=False)
 

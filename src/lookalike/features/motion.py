@@ -11,6 +11,7 @@ import numpy as np
 from lookalike.arrays import Array, Floats
 from lookalike.features.base import Feature
 from lookalike.indexes.vectors import VectorLayout
+from lookalike.media.kinds import Kind
 from lookalike.media.picture import Picture, Resolution
 
 SLOW = 0.03  # frame sides a second; above this, speeds are compared by their ratio
@@ -20,7 +21,9 @@ ALIKE = 1.5  # distance at which two motions are only just a good match
 @dataclass(frozen=True)
 class Motion(Feature):
     name: ClassVar[str] = "motion"
-    kinds: ClassVar[tuple[str, ...]] = ("video",)
+    scorer: ClassVar[str] = "motion.MotionScorer"
+    answers: ClassVar[tuple[str, ...]] = ("like",)
+    kinds: ClassVar[tuple[str, ...]] = (Kind.VIDEO,)
     recipe: ClassVar[str] = "motion/1"
     resolution: ClassVar[Resolution] = Resolution()
     layout: ClassVar[VectorLayout] = VectorLayout(in_place=False)

@@ -15,6 +15,7 @@ from lookalike.descriptors import places
 from lookalike.errors import UsageError
 from lookalike.features.base import Feature
 from lookalike.indexes.sets import SetLayout, Sets
+from lookalike.media.kinds import PICTURES
 from lookalike.media.picture import Picture, Resolution
 from lookalike.models.detr import DEFAULT_MODEL, MAX_SIDE, SIDE, Detections, Detr
 
@@ -33,7 +34,9 @@ class Objects(Feature):
     side: int = SIDE
 
     name: ClassVar[str] = "objects"
-    kinds: ClassVar[tuple[str, ...]] = ("image", "video")
+    scorer: ClassVar[str] = "scene.SceneScorer"
+    answers: ClassVar[tuple[str, ...]] = ("text", "like")
+    kinds: ClassVar[tuple[str, ...]] = PICTURES
     layout: ClassVar[SetLayout] = SetLayout(OBJECT)
 
     def __post_init__(self) -> None:

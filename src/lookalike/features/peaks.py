@@ -10,6 +10,7 @@ from lookalike.arrays import Array
 from lookalike.descriptors.constellation import STEP, TICKS, constellation
 from lookalike.features.base import Feature
 from lookalike.indexes.postings import PeakLayout
+from lookalike.media.kinds import Kind
 from lookalike.media.picture import Resolution
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ class Peaks(Feature):
     """Each peak of a recording is in the value of just one window."""
 
     name: ClassVar[str] = "peaks"
-    kinds: ClassVar[tuple[str, ...]] = ("audio",)
+    kinds: ClassVar[tuple[str, ...]] = (Kind.AUDIO,)
     recipe: ClassVar[str] = "peaks/1"
     resolution: ClassVar[Resolution] = Resolution()
     layout: ClassVar[PeakLayout] = PeakLayout()

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import dataclasses
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 import numpy as np
 
 from lookalike.arrays import Array, Floats
 from lookalike.errors import ModelError
-from lookalike.features.base import Feature, MetricFeature, VectorFeature
+from lookalike.features.base import Feature, MetricFeature, TextFeature, VectorFeature
 from lookalike.features.imported import EXAMPLE_SLOPE, to_unit
 from lookalike.indexes.vectors import Centred, VectorLayout, Vectors
+from lookalike.media.kinds import PICTURES
 from lookalike.media.picture import Picture, Resolution
 
 if TYPE_CHECKING:
@@ -28,13 +29,13 @@ RESERVED = {"package", "imported"}  # in a spec, these say where a feature comes
 
 
 @dataclass(frozen=True)
-class Embedding(ABC):
+class Embedding(VectorFeature):
     """A base for plug-ins whose vectors are compared by their cosine."""
 
     name: ClassVar[str]
     version: ClassVar[int] = 1  # of `embed`: values of different versions are never compared
     good: ClassVar[float] = 0.5  # the cosine from which a hit is good
-    kinds: ClassVar[tuple[str, ...]] = ("image", "video")
+    kinds: ClassVar[tuple[str, ...]] = PICTURES
     resolution: ClassVar[Resolution] = Resolution(short=224)
     layout: ClassVar[VectorLayout] = VectorLayout()
 
@@ -69,14 +70,15 @@ class Embedding(ABC):
 
 
 @dataclass(frozen=True)
-class Absent:
+class Absent(Feature):
     """Stands for a plug-in that a library has used, and that can't be loaded now."""
 
-    name: str
-    spec: str
-    why: str
+    name: str = ""
+    spec: str = ""
+    why: str = ""
 
-    kinds: ClassVar[tuple[str, ...]] = ("image", "video")
+    is_absent: ClassVar[bool] = True
+    kinds: ClassVar[tuple[str, ...]] = PICTURES
     layout: ClassVar[VectorLayout] = VectorLayout()  # whose segments serve any plug-in
     recipe: ClassVar[str] = ""
     resolution: ClassVar[Resolution] = Resolution()
@@ -112,6 +114,23 @@ def load(entry: EntryPoint) -> Feature:
     return feature
 
 
+def _adopt(feature: Any) -> bool:
+    """Give a plug-in the class attributes of the protocol that it follows, and say if it has one.
+
+    A plug-in may follow a protocol without inheriting from it.
+    """
+    defaults = [name for name in Feature.__annotations__ if hasattr(Feature, name)]
+    missing = [name for name in defaults if not hasattr(feature, name)]
+    for name in missing:
+        setattr(type(feature), name, getattr(Feature, name))
+    for protocol in (TextFeature, VectorFeature, MetricFeature):
+        if isinstance(feature, protocol):
+            for name in ("scorer", "answers", "has_vector", "is_embedding"):
+                setattr(type(feature), name, getattr(protocol, name))
+            return True
+    return False
+
+
 def _fault(feature: Any, name: str) -> str | None:
     if getattr(feature, "name", None) != name:
         return f"its name must be {name!r}, as its entry point's is"
@@ -119,6 +138,10 @@ def _fault(feature: Any, name: str) -> str | None:
         return "it must be a frozen dataclass"
     if RESERVED & {field.name for field in dataclasses.fields(feature)}:
         return f"no setting may be called {' or '.join(sorted(RESERVED))}"
-    if not isinstance(feature, VectorFeature | MetricFeature):
+    if not _adopt(feature):
         return "it must follow VectorFeature or MetricFeature"
-    return None if isinstance(feature.layout, VectorLayout) else "it must have a VectorLayout"
+    return (
+        None
+        if isinstance(cast(Feature, feature).layout, VectorLayout)
+        else "it must have a VectorLayout"
+    )

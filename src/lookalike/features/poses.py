@@ -11,9 +11,10 @@ import numpy as np
 
 from lookalike.arrays import Array, Floats, Ids
 from lookalike.descriptors import poses
-from lookalike.features.base import Feature, check_comparison
+from lookalike.features.base import MetricFeature, check_comparison
 from lookalike.indexes.vectors import VectorLayout
 from lookalike.matching.distances import pairwise
+from lookalike.media.kinds import Kind
 from lookalike.media.mocap.bvh import HOP, WINDOW
 from lookalike.media.mocap.joints import bare
 from lookalike.media.picture import Resolution
@@ -41,11 +42,14 @@ BLOCK = 2048  # windows compared at once
 
 
 @dataclass(frozen=True)
-class Poses(Feature):
+class Poses(MetricFeature):
     weight: float = 1.0
 
     name: ClassVar[str] = "poses"
-    kinds: ClassVar[tuple[str, ...]] = ("mocap",)
+    has_identity: ClassVar[bool] = True
+    scorer: ClassVar[str] = "poses.PosesScorer"
+    answers: ClassVar[tuple[str, ...]] = ("like",)
+    kinds: ClassVar[tuple[str, ...]] = (Kind.MOCAP,)
     layout: ClassVar[VectorLayout] = VectorLayout(in_place=False)
     resolution: ClassVar[Resolution] = Resolution()
     recipe: ClassVar[str] = "poses/1"
@@ -110,7 +114,7 @@ def joined(values: Sequence[Array] | Array) -> Floats:
 
 
 def summary(frames: Floats) -> Floats:
-    """What a stretch is like whatever its order: the mean and spread of each number."""
+    """A summary of some frames, whatever their order: the mean and spread of each number."""
     mean, spread = frames.mean(axis=0), frames.std(axis=0)
     shares = spread[:POSE] / (np.linalg.norm(spread[:POSE]) + STILL)  # alike, if done timidly
     return np.concatenate([POSTURE * mean[:POSE], mean[POSE:], spread, shares])

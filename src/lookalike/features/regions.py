@@ -12,6 +12,7 @@ from lookalike.arrays import Array, Floats
 from lookalike.descriptors import color_wheel, places
 from lookalike.features.base import Feature
 from lookalike.indexes.sets import SetLayout, Sets
+from lookalike.media.kinds import PICTURES
 from lookalike.media.picture import Picture, Resolution
 
 REGION = np.dtype(
@@ -37,7 +38,9 @@ TEXTURE_EDGE, PLACE_EDGE, SHAPE_EDGE = 3.0, 0.5, 0.4
 @dataclass(frozen=True)
 class Regions(Feature):
     name: ClassVar[str] = "regions"
-    kinds: ClassVar[tuple[str, ...]] = ("image", "video")
+    scorer: ClassVar[str] = "scene.SceneScorer"
+    answers: ClassVar[tuple[str, ...]] = ("text", "like")
+    kinds: ClassVar[tuple[str, ...]] = PICTURES
     recipe: ClassVar[str] = "regions/1"
     resolution: ClassVar[Resolution] = Resolution(long=SIDE)
     layout: ClassVar[SetLayout] = SetLayout(REGION)

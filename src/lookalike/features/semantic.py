@@ -12,8 +12,9 @@ from typing import ClassVar
 import numpy as np
 
 from lookalike.arrays import Array, Floats
-from lookalike.features.base import Feature
+from lookalike.features.base import TextFeature
 from lookalike.indexes.vectors import Centred, VectorLayout, Vectors
+from lookalike.media.kinds import Kind
 from lookalike.media.picture import Picture, Resolution
 from lookalike.models.siglip import DEFAULT_MODEL, Siglip
 
@@ -34,11 +35,12 @@ PRIOR_SHARE = 0.25  # so that in a library of nothing but dogs, dogs are still a
 
 
 @dataclass(frozen=True)
-class Semantic(Feature):
+class Semantic(TextFeature):
     model: str = ""  # a hub name or a folder; else LOOKALIKE_MODEL, else the default
 
     name: ClassVar[str] = "semantic"
-    kinds: ClassVar[tuple[str, ...]] = ("image", "video", "mesh")
+    sketch_weight: ClassVar[float] = 0.5  # it knows what is drawn, but not the lines
+    kinds: ClassVar[tuple[str, ...]] = (Kind.IMAGE, Kind.VIDEO, Kind.MESH)
     layout: ClassVar[VectorLayout] = VectorLayout()
 
     def prepare(self, notify: Callable[[str], None] | None) -> None:

@@ -10,10 +10,11 @@ import numpy as np
 
 from lookalike.arrays import Array, Floats
 from lookalike.errors import UsageError
-from lookalike.features.base import Feature, Metric, check_choice, check_comparison
+from lookalike.features.base import Metric, MetricFeature, check_choice, check_comparison
 from lookalike.indexes.metric import Scan
 from lookalike.indexes.vectors import VectorLayout
 from lookalike.matching import distances
+from lookalike.media.kinds import PICTURES
 from lookalike.media.picture import Picture, Resolution
 
 SIDE = 256
@@ -29,7 +30,7 @@ METHODS: dict[str, tuple[str, Sequence[str]]] = {
 
 
 @dataclass(frozen=True)
-class Shape(Feature):
+class Shape(MetricFeature):
     method: str = "contour"
     compact: bool = False  # quantise art or css as MPEG-7 does
     connectivity: int = 8  # of chain
@@ -40,7 +41,8 @@ class Shape(Feature):
     diffusion: bool = True
 
     name: ClassVar[str] = "shape"
-    kinds: ClassVar[tuple[str, ...]] = ("image", "video")
+    sketch_weight: ClassVar[float] = 0.3  # it knows the outline, but not the lines inside
+    kinds: ClassVar[tuple[str, ...]] = PICTURES
     resolution: ClassVar[Resolution] = Resolution(long=SIDE)
     layout: ClassVar[VectorLayout] = VectorLayout(in_place=False)
 
@@ -63,7 +65,7 @@ class Shape(Feature):
         return [self._describe(_pixels(picture)).astype(self.layout.dtype) for picture in pictures]
 
     def metric(self, rows: Floats) -> Metric:
-        from lookalike.features.shape_metrics import Curvature, Elastic, Shapes
+        from lookalike.features._shape_metrics import Curvature, Elastic, Shapes
 
         rows = self._restored(rows)
         inner: Metric

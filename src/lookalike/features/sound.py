@@ -1,4 +1,4 @@
-"""What a stretch of sound is like, however loud: its timbre and its rhythm."""
+"""What a window of sound is like, however loud: its timbre and its rhythm."""
 
 from __future__ import annotations
 
@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 
 from lookalike.arrays import Array, Floats
-from lookalike.features.base import Feature, Metric, check_comparison, check_methods
+from lookalike.features.base import Metric, MetricFeature, check_comparison, check_methods
 from lookalike.indexes.metric import Scan
 from lookalike.indexes.vectors import VectorLayout
 from lookalike.matching import distances
+from lookalike.media.kinds import Kind
 from lookalike.media.picture import Resolution
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ METHODS = ("mfcc", "tonality", "modulation", "pulse", "dynamics")
 
 
 @dataclass(frozen=True)
-class Sound(Feature):
+class Sound(MetricFeature):
     method: str = "+".join(METHODS)
     # The rest only affect searches.
     distance: str = "angle"
@@ -31,7 +32,7 @@ class Sound(Feature):
     diffusion: bool = False
 
     name: ClassVar[str] = "sound"
-    kinds: ClassVar[tuple[str, ...]] = ("audio",)
+    kinds: ClassVar[tuple[str, ...]] = (Kind.AUDIO,)
     layout: ClassVar[VectorLayout] = VectorLayout(in_place=False)
     resolution: ClassVar[Resolution] = Resolution()
 

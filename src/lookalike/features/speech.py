@@ -16,6 +16,7 @@ from lookalike.errors import UsageError
 from lookalike.features.base import Feature
 from lookalike.indexes.transcripts import RECIPE_PREFIX, TranscriptLayout, encode
 from lookalike.media.audio.windows import RATE, Window
+from lookalike.media.kinds import Kind
 from lookalike.media.picture import Resolution
 from lookalike.media.video.subtitles import Cue
 from lookalike.models.whisper import DEFAULT_MODEL, Whisper, is_installed
@@ -29,7 +30,7 @@ class Speech(Feature):
     language: str = ""  # a code such as de; else it is detected
 
     name: ClassVar[str] = "speech"
-    kinds: ClassVar[tuple[str, ...]] = ("audio",)
+    kinds: ClassVar[tuple[str, ...]] = (Kind.AUDIO,)
     layout: ClassVar[TranscriptLayout] = TranscriptLayout()
     resolution: ClassVar[Resolution] = Resolution()
 

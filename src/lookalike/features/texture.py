@@ -11,10 +11,11 @@ import numpy as np
 
 from lookalike.arrays import Array, Floats, Ids
 from lookalike.errors import UsageError
-from lookalike.features.base import Feature, Metric, check_comparison, check_methods
+from lookalike.features.base import Metric, MetricFeature, check_comparison, check_methods
 from lookalike.indexes.metric import Scan, roots
 from lookalike.indexes.vectors import VectorLayout
 from lookalike.matching import distances
+from lookalike.media.kinds import PICTURES
 from lookalike.media.picture import Picture, Resolution
 
 PATTERNS = ("lbp", "clbp", "oriented")
@@ -23,7 +24,7 @@ METHODS = (*PATTERNS, *SPECTRA, "cooccurrence")
 
 
 @dataclass(frozen=True)
-class Texture(Feature):
+class Texture(MetricFeature):
     method: str = "lbp+clbp+oriented+fourier"  # several are joined by "+"
     octaves: int = 3  # of detail, from the finest
     directions: int = 8  # of the spectral methods
@@ -36,7 +37,7 @@ class Texture(Feature):
     diffusion: bool = True
 
     name: ClassVar[str] = "texture"
-    kinds: ClassVar[tuple[str, ...]] = ("image", "video")
+    kinds: ClassVar[tuple[str, ...]] = PICTURES
     layout: ClassVar[VectorLayout] = VectorLayout(in_place=False)
 
     def __post_init__(self) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -75,8 +75,7 @@ class Corpus:
 
     @property
     def keypoints(self) -> Keypoints | None:
-        feature = self.features.get(Keypoints.name)
-        return feature if isinstance(feature, Keypoints) else None
+        return cast(Keypoints | None, self.features.get(Keypoints.name))
 
     def searcher(self, row: int) -> Searcher:
         return self.subsets[int(self.sides[row])].searcher

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import product
-from typing import Protocol, runtime_checkable
+from typing import Protocol, cast
 
 import numpy as np
 
@@ -18,7 +18,6 @@ from lookalike.store import contents
 REACH = 4  # others that each is linked to, as the user may have set some apart
 
 
-@runtime_checkable
 class Identifying(Feature, Protocol):
     def identity(self, values: Sequence[Array]) -> Hashable | None:
         """From all of a file's values in order. Equal for copies; None if it can't be told."""
@@ -27,9 +26,9 @@ class Identifying(Feature, Protocol):
 def equal(subsets: Sequence[Subset]) -> Iterator[Pair]:
     """Pairs of contents with one identity. With two subsets, one is from each."""
     for feature in subsets[0].searcher.usual():
-        if not isinstance(feature, Identifying):
+        if not feature.has_identity:
             continue
-        known = [_by_identity(subset, feature) for subset in subsets]
+        known = [_by_identity(subset, cast(Identifying, feature)) for subset in subsets]
         for identity, ours in known[0].items():
             if len(subsets) > 1:
                 yield from product(ours, known[1].get(identity, ()))

@@ -1,4 +1,4 @@
-"""Values that are timed words, and how those of consecutive stretches join into one transcript."""
+"""Values that are timed words, and how those of consecutive windows join into one transcript."""
 
 from __future__ import annotations
 
@@ -38,10 +38,10 @@ def decode(data: bytes) -> list[Cue]:
     return [Cue(*word) for word in json.loads(data or b"[]")]
 
 
-def joined(stretches: Iterable[tuple[float, Sequence[Cue]]]) -> list[Cue]:
-    """The words of stretches, given in order with their starts. What two both heard counts once."""
+def joined(windows: Iterable[tuple[float, Sequence[Cue]]]) -> list[Cue]:
+    """The words of windows, given in order with their starts. What two both heard counts once."""
     words: list[Cue] = []
-    for start, heard in stretches:
+    for start, heard in windows:
         ahead: list[Cue] = []
         while words and words[-1].start >= start:
             ahead.insert(0, words.pop())

@@ -15,6 +15,7 @@ from lookalike.features.peaks import ASKED, Peaks, peaks_of
 from lookalike.indexes.postings import Postings
 from lookalike.matching.constellations import Constellation, Run, best_offsets, least_evidence
 from lookalike.media.audio.windows import HOP, RATE, WINDOW, Window
+from lookalike.media.kinds import Kind
 from lookalike.search import pages
 from lookalike.search.examples import Example
 from lookalike.search.hits import Hit, Hits
@@ -92,7 +93,9 @@ def _stored(searcher: Searcher, example: Example) -> _Excerpt | None:
 
 def _decoded(example: Example) -> _Excerpt:
     peaks, spans = [np.empty(0, PEAK)], []
-    for window in example.pieces("audio") if example.at is not None else example.stream("audio"):
+    for window in (
+        example.pieces(Kind.AUDIO) if example.at is not None else example.stream(Kind.AUDIO)
+    ):
         assert isinstance(window, Window)
         whole = window if example.at is None else replace(window, fresh=len(window.samples))
         peaks.append(peaks_of(whole, ASKED))

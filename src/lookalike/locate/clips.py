@@ -21,6 +21,7 @@ from lookalike.search.searcher import Searcher
 from lookalike.store import videos
 from lookalike.store.conditions import Condition
 from lookalike.store.coverage import coverage
+from lookalike.store.items import with_times
 
 QUERY_RATE = 12  # frames a second
 PIECE_SECONDS = 40  # of a long query, which is searched a piece at a time
@@ -36,7 +37,7 @@ def locate_clip(
     db, feature = searcher.db, Fingerprint()
     recipe = searcher.recipe(feature)
     index = searcher.index(feature, [recipe], Sequences)
-    allowed = condition.also("time IS NOT NULL").items(db)
+    allowed = with_times(condition).items(db)
     found: defaultdict[int, list[Alignment]] = defaultdict(list)
     usable = False
     for clip in _pieces(example):
@@ -91,7 +92,7 @@ def _clip(frames: list[tuple[float, Array]]) -> Clip:
 
 
 def _aligned(clip: Clip, stored: Array, offset: float) -> Iterator[Alignment]:
-    """The best stretch, then any on either side of it, as around an insert."""
+    """The best alignment, then any on either side of it, as around an insert."""
     if found := align(clip, stored, offset):
         yield found
         for rest in (
@@ -106,7 +107,7 @@ def _aligned(clip: Clip, stored: Array, offset: float) -> Iterator[Alignment]:
 
 
 def _join(runs: list[Alignment], new: Alignment) -> None:
-    """Stretches that touch and agree on the offset are one match."""
+    """Alignments that touch and agree on the offset are one match."""
     for run in list(runs):
         touch = new.start < run.end + OVERLAP and run.start < new.end + OVERLAP
         if touch and abs(run.offset - new.offset) < SAME_OFFSET:

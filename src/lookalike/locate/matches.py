@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import cast
+
 import numpy as np
 
 from lookalike.features.keypoints import Keypoints
@@ -16,8 +18,8 @@ DEPTH = 60  # hits to look through for one that is found only by way of others
 
 
 def matches(searcher: Searcher, example: Example, item: int) -> list[tuple[Point, Point]]:
-    [feature] = searcher.choose(["keypoints"])
-    if example.is_clip or not isinstance(feature, Keypoints):  # clips are aligned in time
+    feature = cast(Keypoints, searcher.choose([Keypoints.name])[0])
+    if example.is_clip:  # clips are aligned in time
         return []
     subject = Subject(example, feature)
     if len(subject.plain.points) < LEAST_INLIERS:

@@ -1,4 +1,4 @@
-"""`locate`: verified sightings of an object, with their outlines, or of a clip or a sound."""
+"""`locate`: verified matches of an object, with their outlines, or of a clip or a sound."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from lookalike.features.keypoints import Keypoints
 from lookalike.features.peaks import Peaks
 from lookalike.locate.audio import locate_excerpt
 from lookalike.locate.clips import locate_clip
-from lookalike.media.kinds import PICTURES
+from lookalike.media.kinds import PICTURES, Kind
 from lookalike.search import pages
 from lookalike.search.examples import Example
 from lookalike.search.geometric.locator import LEAST_INLIERS, Locator
@@ -34,7 +34,7 @@ def locate(
     limit: int,
 ) -> Hits:
     chosen = searcher.choose(specs or ["keypoints"])
-    if (kind := example.kind(searcher.db)) == "audio":
+    if (kind := example.kind(searcher.db)) == Kind.AUDIO:
         return locate_excerpt(searcher, example, condition, limit)
     if kind not in PICTURES:
         raise UsageError(

@@ -24,12 +24,11 @@ from lookalike.options import (
     parse_weights,
 )
 from lookalike.paths import PathLike, as_paths
-from lookalike.search.examples import Example
+from lookalike.search.examples import Example, VectorExample
 from lookalike.search.filters.declarations import Filters, repeatable
 from lookalike.search.fusion import RULES
 from lookalike.search.hits import Hit
 from lookalike.search.query import PARTS, Query, check_weight
-from lookalike.search.vector_query import BareVector
 
 LIMIT = 20
 Given = PathLike | Hit | Array
@@ -239,7 +238,7 @@ def liked_and_unliked(
 
 def as_example(given: Given) -> Example:
     if isinstance(given, np.ndarray):
-        return BareVector(vector=given)
+        return VectorExample(vector=given)
     return Example.of(given) if isinstance(given, Hit) else Example(as_paths([given])[0])
 
 

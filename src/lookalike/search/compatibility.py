@@ -6,63 +6,55 @@ from collections.abc import Sequence
 
 from lookalike.errors import LookalikeError, UsageError
 from lookalike.features.base import Feature
-from lookalike.features.keypoints import Keypoints
-from lookalike.features.motion import Motion
-from lookalike.media.kinds import PICTURES
-from lookalike.search.early_fusion import Plain
+from lookalike.media.kinds import PICTURES, Kind
 from lookalike.search.query import Query
-from lookalike.search.scorers.scene import SceneFeature
 from lookalike.search.searcher import Searcher
 from lookalike.store import contents
 
-VISIBLE = {*PICTURES, "mesh"}
-NOUNS = {
-    "image": "pictures",
-    "video": "videos",
-    "audio": "sounds",
-    "mesh": "3D models",
-    "mocap": "motion capture",
-}
-FEATURE_OF = {"audio": "sound", "mesh": "mesh", "mocap": "motion"}  # and else, semantic
+VISIBLE = {kind for kind in Kind if kind.traits.is_visible}
 
 
 def features_for(
     searcher: Searcher, features: Sequence[Feature], query: Query, asked: str | None
 ) -> list[Feature]:
-    """Those that can compare all the examples with each other, and with the kind that is `asked`.
+    """The features that can compare the examples with each other, and with the kind `asked`.
 
     A video is judged by its pictures, unless it is only its sound that could be meant.
     """
     db, examples = searcher.db, (*query.like, *query.unlike)
-    ranking = [f for f in features if isinstance(f, Plain | Keypoints | Motion | SceneFeature)]
-    heard = "audio" in (asked, *(example.kind(db) for example in examples)) or (
+    ranking = [f for f in features if f.scorer]
+    heard = Kind.AUDIO in (asked, *(example.kind(db) for example in examples)) or (
         bool(examples)
-        and any(_suits(f, "audio") for f in ranking)
-        and not any(_suits(f, "video") for f in ranking)
+        and any(_suits(f, Kind.AUDIO) for f in ranking)
+        and not any(_suits(f, Kind.VIDEO) for f in ranking)
     )
     kinds = {example.kind(db, heard) for example in examples} | ({asked} if asked else set())
-    kinds = {"audio" if heard and kind == "video" else kind for kind in kinds}
+    kinds = {Kind.AUDIO if heard and kind == Kind.VIDEO else kind for kind in kinds}
     _check_visible(searcher, query, kinds, asked)
     suited: list[Feature] = [f for f in ranking if all(_suits(f, kind) for kind in kinds)]
     if not examples:
-        return suited if asked == "mesh" and suited else list(features)
+        return suited if asked == Kind.MESH and suited else list(features)
     if not suited:
         raise _unsuited(searcher, query, kinds)
     return suited
 
 
 def own_kinds(searcher: Searcher, query: Query) -> list[str]:
-    """Those of the liked examples, or none if that rules nothing out. Stills and videos are one."""
+    """The liked examples' kinds, or none if that rules nothing out. Stills and videos are one."""
     db = searcher.db
     wanted = {example.kind(db) for example in query.like}
-    if wanted & {*PICTURES} or any(example.file_kind(db) == "video" for example in query.like):
+    if wanted & {*PICTURES} or any(example.file_kind(db) == Kind.VIDEO for example in query.like):
         wanted.update(PICTURES)
     return [] if wanted.issuperset(contents.kinds(db)) else sorted(wanted)
 
 
 def _feature_of(kinds: set[str]) -> str:
     """The name of the usual feature by which these kinds are compared."""
-    return FEATURE_OF.get(min(kinds), "semantic") if len(kinds) == 1 else "semantic"
+    return (Kind(min(kinds)) if len(kinds) == 1 else Kind.IMAGE).traits.feature
+
+
+def _plural(kind: str) -> str:
+    return Kind(kind).traits.plural
 
 
 def _suits(feature: Feature, kind: str) -> bool:
@@ -75,10 +67,10 @@ def _check_visible(searcher: Searcher, query: Query, kinds: set[str], asked: str
     if (query.phrases or query.sketch or query.color) and (unseen := kinds - VISIBLE):
         part = "Text" if query.phrases else "A sketch" if query.sketch else "A colour"
         raise UsageError(
-            f"{part} can't describe {NOUNS[min(unseen)]}. "
+            f"{part} can't describe {_plural(min(unseen))}. "
             "Use an example alone, or --words for names, captions and speech."
         )
-    if query.color and (asked == "mesh" or (query.like and kinds == {"mesh"})):
+    if query.color and (asked == Kind.MESH or (query.like and kinds == {Kind.MESH})):
         raise UsageError("The colours of 3D models are not read, so they can't be searched.")
 
 
@@ -86,11 +78,11 @@ def _unsuited(searcher: Searcher, query: Query, kinds: set[str]) -> LookalikeErr
     if len(kinds) > 1 and (unseen := kinds - VISIBLE):
         other = min(kinds - {min(unseen)})
         return UsageError(
-            f"{NOUNS[min(unseen)].capitalize()} and {NOUNS[other]} can't be compared."
+            f"{_plural(min(unseen)).capitalize()} and {_plural(other)} can't be compared."
         )
     if not query.features:
         return searcher.lacking(_feature_of(kinds))
-    nouns = " and ".join(NOUNS[kind] for kind in sorted(kinds))
+    nouns = " and ".join(_plural(kind) for kind in sorted(kinds))
     return UsageError(
         f"{', '.join(query.features)} can't search by example among {nouns}. "
         f"{_feature_of(kinds)} can."

@@ -1,28 +1,34 @@
-"""Concepts: classifiers that are trained on marks whenever they are needed, in milliseconds."""
+"""Concepts: classifiers that are trained on examples whenever they are needed."""
 
 from __future__ import annotations
 
 import io
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
 from lookalike.arrays import Array, Floats, Ids
-from lookalike.features.base import Feature, MetricFeature, TextFeature, VectorFeature
+from lookalike.features.base import (
+    Feature,
+    VectorFeature,
+    Vectorial,
+    with_vectors,
+)
 from lookalike.indexes.vectors import Vectors, unit_rows
 from lookalike.matching import ridge
 from lookalike.media.digests import content_digest
-from lookalike.media.kinds import PICTURES
+from lookalike.media.kinds import PICTURES, Kind
 from lookalike.media.picture import THUMBNAIL, Picture, thumbnail
-from lookalike.search.compatibility import FEATURE_OF
-from lookalike.search.early_fusion import Plain, joint
+from lookalike.search.early_fusion import joint
 from lookalike.search.examples import Example
 from lookalike.search.hits import Hit
 from lookalike.search.rankings import Ranking, chance
 from lookalike.search.searcher import Searcher
 from lookalike.store import contents, training_examples
-from lookalike.store.training_examples import Mark
+from lookalike.store.items import digest_and_position
+from lookalike.store.training_examples import TrainingExample
 
 UNMARKED = 300  # items that stand for the rest of the library
 WINDOWS = 8  # at most, that stand for a recording or a take
@@ -57,30 +63,30 @@ class Trained:
 
 @dataclass(frozen=True)
 class _Space:
-    features: Sequence[Plain]
+    features: Sequence[Vectorial]
     items: Ids
-    place: Callable[[Callable[[Plain], Sequence[Array]]], Floats]
+    place: Callable[[Callable[[Vectorial], Sequence[Array]]], Floats]
     take: Callable[[Ids], Floats]
     dot: Callable[[Floats], Floats]
 
 
-def mark(searcher: Searcher, example: Example, wanted: bool) -> Mark:
+def mark(searcher: Searcher, example: Example, wanted: bool) -> TrainingExample:
     db, item, kind = searcher.db, example.item(searcher.db), example.kind(searcher.db)
     values = dict(_values(searcher, example))
     if not values and kind not in PICTURES:
-        raise searcher.lacking(FEATURE_OF[kind])
-    timed = kind in ("audio", "mocap") and example.at is None
+        raise searcher.lacking(Kind(kind).traits.feature)
+    timed = Kind(kind).traits.is_windowed and example.at is None
     if item:
-        sql = """SELECT digest, position FROM item JOIN content ON content.id = item.content
-                 WHERE item.id = ?"""
-        digest, position = db.execute(sql, (item,)).fetchone()
+        digest, position = digest_and_position(db, item)
         position = training_examples.WHOLE if timed or len(example.items(db)) > 1 else position
-        return Mark(wanted, digest, position, contents.thumbnail(db, item) or b"", values)
+        return TrainingExample(
+            wanted, digest, position, contents.thumbnail(db, item) or b"", values
+        )
     small = thumbnail(example.part(THUMBNAIL)[0])
     digest = content_digest(example.path)
     # The position that its item will have, if it is ever indexed.
     position = (example.page or 1) - 1 if example.at is None else round(1000 * example.at)
-    return Mark(
+    return TrainingExample(
         wanted,
         digest,
         training_examples.WHOLE if timed or example.is_clip else position,
@@ -99,7 +105,7 @@ def _values(searcher: Searcher, example: Example) -> Iterator[tuple[int, bytes]]
         if kind in feature.kinds and (needs_all or contents.value(db, item, recipe)):
             each = np.array(example.values(db, feature, recipe), np.float32)
             few = each[:: len(each) // WINDOWS + 1]
-            kept = each.mean(axis=0) if "image" in feature.kinds else few
+            kept = each.mean(axis=0) if Kind.IMAGE in feature.kinds else few
             yield recipe, kept.astype(feature.layout.dtype).tobytes()
 
 
@@ -123,7 +129,7 @@ def trained(searcher: Searcher, name: str) -> Trained:
     )
 
 
-def _train(searcher: Searcher, name: str, taught: Sequence[Mark]) -> Trained:
+def _train(searcher: Searcher, name: str, taught: Sequence[TrainingExample]) -> Trained:
     items, margins, recipes = np.empty(0, np.int64), np.empty(0, np.float32), list[int]()
     figures: list[tuple[float | None, float | None]] = []
     marked = list(training_examples.items(searcher.db, name))
@@ -150,22 +156,22 @@ def _train(searcher: Searcher, name: str, taught: Sequence[Mark]) -> Trained:
     return Trained(items, margins, recipes, *(figures or [(None, None)])[0])
 
 
-def _usable(searcher: Searcher) -> list[Plain]:
-    features = [f for f in searcher.usual() if isinstance(f, MetricFeature | VectorFeature)]
+def _usable(searcher: Searcher) -> list[Vectorial]:
+    features = with_vectors(searcher.usual())
     if not features and not searcher.is_empty:
         raise searcher.lacking("semantic")
-    return sorted(features, key=lambda feature: not isinstance(feature, TextFeature))
+    return sorted(features, key=lambda feature: "text" not in feature.answers)
 
 
 def _spaces(searcher: Searcher, has_news: Callable[[Ids], bool]) -> Iterator[_Space]:
     """Each embedding, then the descriptors of each kind of media fused."""
-    by_kinds: dict[tuple[str, ...], list[Plain]] = {}
+    by_kinds: dict[tuple[str, ...], list[Vectorial]] = {}
     for feature in _usable(searcher):
         vectors = searcher.vectors(feature)
         if not has_news(vectors.items):
             continue
-        if isinstance(feature, VectorFeature):
-            yield _embedding(feature, vectors)
+        if feature.is_embedding:
+            yield _embedding(cast(VectorFeature, feature), vectors)
         else:
             by_kinds.setdefault(feature.kinds, []).append(feature)
     for features in by_kinds.values():
@@ -184,14 +190,14 @@ def _embedding(feature: VectorFeature, vectors: Vectors) -> _Space:
     )
 
 
-def _placed(searcher: Searcher, space: _Space, taught: Mark) -> Iterator[Floats]:
+def _placed(searcher: Searcher, space: _Space, taught: TrainingExample) -> Iterator[Floats]:
     """A feature that was added after the mark is taken from its thumbnail."""
     kept = {f: taught.values.get(searcher.recipe(f)) for f in space.features}
     specs = contents.specs(searcher.db)
     had = [searcher.choose([specs[recipe]])[0] for recipe in taught.values]
-    pictured = all("image" in feature.kinds for feature in (*had, *space.features))
+    pictured = all(Kind.IMAGE in feature.kinds for feature in (*had, *space.features))
 
-    def rows(feature: Plain) -> list[Array]:
+    def rows(feature: Vectorial) -> list[Array]:
         data = kept[feature] or _extracted(feature, taught.thumbnail)
         width = searcher.vectors(feature).take(np.arange(1)).shape[1]
         return list(np.frombuffer(data, feature.layout.dtype).reshape(-1, width))

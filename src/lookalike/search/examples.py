@@ -1,27 +1,29 @@
-"""Files given as queries."""
+"""The examples in a query: files, parts of files, and vectors."""
 
 from __future__ import annotations
 
 import io
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn, cast
 
 import numpy as np
 
 from lookalike import timecode
-from lookalike.arrays import Array
+from lookalike.arrays import Array, Ids
 from lookalike.errors import UsageError
 from lookalike.features.base import Feature
-from lookalike.features.imported import Imported
+from lookalike.features.imported import Imported, to_unit
 from lookalike.media import kinds
+from lookalike.media.kinds import Kind
 from lookalike.media.picture import Resolution
 from lookalike.search.hits import Hit
 from lookalike.search.selections import Selection
-from lookalike.store import contents, files, folders, imports
-from lookalike.store.catalogue import Db, scalar
+from lookalike.store import contents, files, folders, imports, videos
+from lookalike.store.catalogue import Db
+from lookalike.store.items import has_item, is_window
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -50,35 +52,36 @@ class Example(Selection):
         return replace(self, box=box, at=time, page=page, found=None)
 
     def values(self, db: Db, feature: Feature, recipe: int) -> list[Array]:
-        """One, or one for each key frame or window.
+        """The example's values: one, or one for each key frame or window.
 
         They come from the library if they can, so an indexed file needs no decoding, nor its disk.
         """
-        items, imported = self.items(db), isinstance(feature, Imported)
+        items, imported = self.items(db), feature.is_imported
         if imported and not items and self.box is None:
             items = imports.items_in(db, self.content(db), self.page, self.at)
-        if feature.kinds[0] == "audio" and self.kind(db, heard=True) == "video":
+        if feature.kinds[0] == Kind.AUDIO and self.kind(db, heard=True) == Kind.VIDEO:
             items = self._sound_track(db)
         stored = (contents.value(db, item, recipe) for item in items)
         if found := [np.frombuffer(data, feature.layout.dtype) for data in stored if data]:
             return found
         if imported:
+            subject = self.path if self.box is None else f"A box in {self.path}"
             raise UsageError(
-                f"{'A box in ' * (self.box is not None)}{self.path} has no {feature.name} vector. "
+                f"{subject} has no {feature.name} vector. "
                 "An example must be in the library, with a vector imported for it."
             )
         return self.extracted(feature)
 
     def items(self, db: Db) -> list[int]:
         """The library's items that are this example, if there are any."""
-        if self.box is None and scalar(db, "SELECT 1 FROM item WHERE id = ?", self.found):
+        if self.box is None and has_item(db, self.found):
             return [self.found or 0]
         if self.box is not None or self.page is not None or not (content := self.content(db)):
             return []
         kind = contents.kind_of(db, content)
         if self.at is not None:
             return [] if kind in kinds.PICTURES else contents.windows_of(db, content, self.at)[-1:]
-        return contents.items_of(db, content)[: 1 if kind == "image" else None]
+        return contents.items_of(db, content)[: 1 if kind == Kind.IMAGE else None]
 
     def _sound_track(self, db: Db) -> list[int]:
         """A video's windows of sound: all, or the last to start by the time."""
@@ -91,11 +94,11 @@ class Example(Selection):
         return items[len(items) // 2] if items else None
 
     def kind(self, db: Db, heard: bool = False) -> str:
-        """A moment of a video is an image unless it is `heard`. A hit on its sound is audio."""
+        """Its kind. A video's frame is an image unless `heard`, and a hit on its sound is audio."""
         kind = self.file_kind(db)
-        if kind == "video" and scalar(db, "SELECT until FROM item WHERE id = ?", self.found):
-            return "audio"
-        return "image" if kind == "video" and self.at is not None and not heard else kind
+        if kind == Kind.VIDEO and is_window(db, self.found):
+            return Kind.AUDIO
+        return Kind.IMAGE if kind == Kind.VIDEO and self.at is not None and not heard else kind
 
     def file_kind(self, db: Db) -> str:
         content = self.content(db)
@@ -115,6 +118,55 @@ class Example(Selection):
             return next((row.content for row in rows if row), None)
 
 
+@dataclass(frozen=True, eq=False)
+class VectorExample(Example):
+    """A vector as an example, such as the user's own model gives. It has no file or pixels."""
+
+    path: Path = Path("the vector")
+    vector: Array = field(kw_only=True)
+
+    def __post_init__(self) -> None:
+        vector = self.vector
+        if vector.ndim != 1 or vector.dtype.kind not in "biuf":
+            raise UsageError("A vector to search by is one row of real numbers.")
+        if not (vector.any() and np.isfinite(vector).all()):
+            raise UsageError("A vector to search by can't be all zeros, nor hold NaN or infinity.")
+        if (self.box, self.page, self.at) != (None, None, None):
+            raise UsageError("A vector has no boxes, pages or times.")
+
+    def values(self, db: Db, feature: Feature, recipe: int) -> list[Array]:
+        if not feature.is_imported:
+            self._open()
+        dimensions = cast(Imported, feature).imported
+        if len(self.vector) != dimensions:
+            raise UsageError(
+                f"The vectors of {feature.name} have {dimensions} numbers, "
+                f"and this has {len(self.vector)}."
+            )
+        return [to_unit(self.vector.astype(np.float64)).astype(np.float32)]
+
+    def content(self, db: Db) -> None:
+        return None
+
+    def file_kind(self, db: Db) -> str:
+        return Kind.IMAGE
+
+    def is_blank(self, db: Db) -> bool:
+        return False
+
+    def _open(self) -> NoReturn:
+        raise UsageError("A vector can only search an imported feature: name that one alone.")
+
+
+def items_of(db: Db, examples: Sequence[Example]) -> Ids:
+    """The items that some examples are. A hit on a key frame stands for all of its shot."""
+    found: list[int] = []
+    for example in examples:
+        own = example.items(db)
+        found += videos.items_in_shot(db, own[0]) if len(own) == 1 else own
+    return np.array(found, np.int64)
+
+
 def file_id(db: Db, path: Path) -> int:
     """The id of a file in the library, the same under each of its names."""
     for spelling in folders.spellings(path):
@@ -123,8 +175,8 @@ def file_id(db: Db, path: Path) -> int:
             if inside and (
                 file := files.at(db, root, os.fsencode(spelling.relative_to(root.path)))
             ):
-                same = "content = ? AND inode = ? AND device = ?"
-                names = files.select(db, same, file.content, *file.stamp.identity)
+                copies = files.of_content(db, file.content) if file.content else []
+                names = [copy for copy in copies if copy.stamp.identity == file.stamp.identity]
                 return min(name.id for name in names or [file])
     raise UsageError(f"{path} is not in the library.")
 

@@ -14,8 +14,9 @@ from lookalike.media.video.subtitles import Cue
 from lookalike.search import pages
 from lookalike.search.hits import GOOD, Hit
 from lookalike.store import text_index, transcripts, videos
-from lookalike.store.catalogue import Db, scalar
-from lookalike.store.conditions import JOINED, Condition
+from lookalike.store.catalogue import Db
+from lookalike.store.conditions import Condition
+from lookalike.store.items import content_of_file, in_files_or_pairs, items_and_files
 
 WORDS_SHARE = 0.2  # of a score's distance from GOOD, when words go with text or examples
 SUBTITLE_LAG = 1.0  # seconds by which a subtitle may come after its speech
@@ -23,7 +24,7 @@ SUBTITLE_LAG = 1.0  # seconds by which a subtitle may come after its speech
 Match = tuple[int, Cue, float]  # a file, some timed text of it, and a score
 
 
-class Wording:
+class FullText:
     """The matches of some words. Their weights are BM25 scores as shares of the best."""
 
     def __init__(self, db: Db, query: str, condition: Condition) -> None:
@@ -46,27 +47,24 @@ class Wording:
 
     def narrowed(self, condition: Condition) -> tuple[Condition, dict[int, float]]:
         """What passes and has the words, in its file or during its shot; and each item's weight."""
-        weights = self._weights(condition.among("file.id", self._files))
+        weights = self._weights(condition.of_files(self._files))
         spoken = set()
         for file, cue, weight in reversed(self._cues):
-            for item in videos.items_during(self._db, self._content(file), cue.start, cue.end):
-                spoken.add(f"{file} {item}")
+            for item in videos.items_during(
+                self._db, content_of_file(self._db, file), cue.start, cue.end
+            ):
+                spoken.add((file, item))
                 weights[item] = max(weight, weights.get(item, 0))
-        either = (
-            Condition().among("file.id", self._files).among("file.id || ' ' || item.id", spoken)
-        )
-        narrowed = condition.among("item.id", weights)
-        return narrowed.also(" OR ".join(either.clauses), *either.parameters), weights
+        return in_files_or_pairs(condition.of_items(weights), self._files, spoken), weights
 
     def _weights(self, condition: Condition) -> dict[int, float]:
         weights: dict[int, float] = {}
-        sql = f"SELECT item.id, file.id FROM {JOINED} WHERE {condition.sql} ORDER BY taken DESC"
-        for item, file in self._db.execute(sql, condition.parameters):
+        for item, file in items_and_files(self._db, condition):
             weights[item] = max(weights.get(item, 0), self._files[file])
         return weights
 
     def _whole_files(self) -> Iterator[Hit]:
-        condition = self._condition.among("file.id", self._files)
+        condition = self._condition.of_files(self._files)
         weights = self._weights(condition.first_items())
         scores = _score(np.array(list(weights.values()), np.float32))
         hits = pages.ranked(self._db, np.array(list(weights), np.int64), scores, condition)
@@ -74,18 +72,14 @@ class Wording:
 
     def _timed(self) -> Iterator[Hit]:
         for file, cue, weight in self._cues:
-            if item := videos.item_near(self._db, self._content(file), cue.start):
-                here = self._condition.also("file.id = ?", file)
+            if item := videos.item_near(self._db, content_of_file(self._db, file), cue.start):
+                here = self._condition.of_files([file])
                 for hit in pages.resolve(self._db, {item: float(_score(weight))}, here):
                     yield replace(hit, start=cue.start, end=cue.end, time=cue.start, text=cue.text)
 
-    def _content(self, file: int) -> int:
-        content: int = scalar(self._db, "SELECT content FROM file WHERE id = ?", file)
-        return content
-
 
 def _unsubtitled(spoken: list[Match], subtitles: list[Match]) -> list[Match]:
-    """What is both said and shown is one hit."""
+    """The spoken matches that no subtitle repeats, so that each is one hit."""
     shown: defaultdict[int, list[Cue]] = defaultdict(list)
     for file, cue, _ in subtitles:
         shown[file].append(cue)

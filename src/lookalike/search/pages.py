@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import sqlite3
 from collections import Counter, defaultdict
@@ -17,11 +16,10 @@ from lookalike.arrays import Floats, Ids
 from lookalike.media.kinds import Kind
 from lookalike.search.hits import GOOD, Hit
 from lookalike.store import columns, files, folders, tags
-from lookalike.store.catalogue import Db, scalar
+from lookalike.store.catalogue import Db
 from lookalike.store.conditions import Condition
 from lookalike.store.files import Stamp, State
-from lookalike.store.predicates import HEIGHT, WIDTH
-from lookalike.store.videos import SHOT_END, SHOT_START
+from lookalike.store.items import duration_of, with_files
 
 FIRST_BATCH, BATCH = 24, 100  # items looked up at once; most pages need only the first few
 FAIR_SHARE, LEAST_SHARE = 4, 3  # one video's share of a page is a quarter, or three hits
@@ -32,7 +30,7 @@ def best(db: Db, items: Ids, scores: Floats, condition: Condition, limit: int) -
 
 
 def ranked(db: Db, items: Ids, scores: Floats, condition: Condition) -> Iterator[Hit]:
-    """Best first, none overlapping a better in time. Equal scores keep the order of `items`."""
+    """Hits, best first, none overlapping a better one in time. Ties keep the order of `items`."""
     order = np.argsort(-scores, kind="stable")
     shown: defaultdict[Path, list[tuple[float, float]]] = defaultdict(list)
     for batch in np.split(order, range(FIRST_BATCH, len(order), BATCH)):
@@ -50,7 +48,7 @@ def _overlap(start: float, end: float, other_start: float, other_end: float) -> 
 
 
 def page(hits: Iterable[Hit], limit: int) -> list[Hit]:
-    """A video gets more than its share only where no other file has as good a claim."""
+    """The best hits. A video gets over its share only where no other file has as good a claim."""
     taken: list[Hit] = []
     for _, equally_good in groupby(hits, key=lambda hit: hit.good):
         shown, spare = Counter(hit.path for hit in taken), list[Hit]()
@@ -76,25 +74,13 @@ def whole(db: Db, hit: Hit) -> Hit:
     """A hit on a video's first key frame, as one on all of the video."""
     if hit.start is None:
         return hit
-    sql = "SELECT duration FROM content JOIN item ON item.content = content.id WHERE item.id = ?"
-    return replace(hit, start=0.0, end=scalar(db, sql, hit.item) or hit.end)
+    return replace(hit, start=0.0, end=duration_of(db, hit.item) or hit.end)
 
 
 def resolve(db: Db, scores: Mapping[int, float], condition: Condition) -> Iterator[Hit]:
     """A hit for each file that holds each item and passes, under one of its names."""
     roots = {root.id: root for root in folders.roots(db)}
-    # CROSS JOIN makes SQLite start from these few items, whatever the filters are.
-    sql = f"""SELECT item.id AS item, page, time,
-                     coalesce({WIDTH}, width) AS width, coalesce({HEIGHT}, height) AS height,
-                     (SELECT kind FROM content WHERE id = item.content) AS kind,
-                     {SHOT_START} AS start, {SHOT_END} AS end, file.*
-              FROM (SELECT key, value FROM json_each(?)) AS wanted
-              CROSS JOIN item ON item.id = wanted.value
-              CROSS JOIN file INDEXED BY file_content USING (content)
-              WHERE {condition.sql} ORDER BY wanted.key, device, inode, file.id"""
-    cursor = db.cursor()
-    cursor.row_factory = sqlite3.Row
-    rows = cursor.execute(sql, (json.dumps(list(scores)), *condition.parameters)).fetchall()
+    rows = with_files(db, scores, condition)
     for item, of_item in groupby(rows, key=lambda row: row["item"]):
         copies = []
         for _, of_file in groupby(of_item, key=lambda row: (row["device"], row["inode"])):
@@ -128,7 +114,7 @@ def _hit(db: Db, row: sqlite3.Row, path: Path, score: float) -> Hit:
 
 
 def _preferred(hits: list[Hit]) -> list[Hit]:
-    """What can be reached first, and real names before links."""
+    """The hits in order: those that can be reached first, and real names before links."""
     if len(hits) > 1:
         hits.sort(
             key=lambda hit: (hit.offline, os.path.realpath(hit.path) != str(hit.path), hit.path)

@@ -8,19 +8,20 @@ import numpy as np
 
 from lookalike.errors import UsageError
 from lookalike.media.picture import Resolution
-from lookalike.search import compatibility, pages, range_search, shortlist
+from lookalike.search import compatibility, pages, query_parts, range_search, shortlist
 from lookalike.search.filters import labels
 from lookalike.search.filters.declarations import Filters, condition_of
-from lookalike.search.full_text import WORDS_SHARE, Wording, weighted
+from lookalike.search.full_text import WORDS_SHARE, FullText, weighted
 from lookalike.search.hits import Hit, Hits
 from lookalike.search.query import Query
 from lookalike.search.rankings import Ranking
-from lookalike.search.scorers import poses
+from lookalike.search.scorers.base import Request
 from lookalike.search.searcher import Searcher
 from lookalike.store import recipes
 from lookalike.store.catalogue import Db
-from lookalike.store.conditions import JOINED, Condition
+from lookalike.store.conditions import Condition
 from lookalike.store.coverage import coverage
+from lookalike.store.items import newest_first
 
 
 def search(searcher: Searcher, query: Query, filters: Filters, limit: int) -> Hits:
@@ -36,28 +37,28 @@ def search(searcher: Searcher, query: Query, filters: Filters, limit: int) -> Hi
             "There is nothing to search for. Give text, an example, a sketch, a colour or words."
         )
     features = query.choose(searcher)
-    wording = None if query.words is None else Wording(db, query.words, condition)
+    full_text = None if query.words is None else FullText(db, query.words, condition)
     if searcher.is_empty or not query.by_content:
         for example in filter(None, (*query.like, *query.unlike, query.sketch)):
             example.part(Resolution(long=1))  # a bad example is an error all the same
-        listed = wording.hits() if wording else _newest_first(db, condition)
+        listed = full_text.hits() if full_text else _newest_first(db, condition)
         return Hits(pages.page(listed, limit), coverage(db, condition.folders, []))
 
     features = compatibility.features_for(searcher, features, query, filters.get("kind"))
     if not filters.get("kind") and (own := compatibility.own_kinds(searcher, query)):
         condition = condition.of_kinds(own)
-    if wording:
-        condition, weights = wording.narrowed(condition)
+    if full_text:
+        condition, weights = full_text.narrowed(condition)
     if query.within is None:
         ranking = shortlist.ranked(searcher, features, query, condition, limit)
     else:
         ranking = range_search.ranked(searcher, features, query, query.within)
-    if wording:
+    if full_text:
         ranking.weights = {part: ranking.weight_of(part) for part in ranking.parts}
         ranking.weights["words"] = WORDS_SHARE
         ranking.scores, ranking.parts["words"] = weighted(ranking.scores, ranking.items, weights)
     hits = _page(db, ranking, condition, limit)
-    hits.notice = poses.notice(searcher, features, query)
+    hits.notice = query_parts.notice(Request(searcher, query, features))
     return hits
 
 
@@ -68,9 +69,6 @@ def _page(db: Db, ranking: Ranking, condition: Condition, limit: int) -> Hits:
 
 
 def _newest_first(db: Db, condition: Condition) -> Iterator[Hit]:
-    firsts = condition.first_items()
-    sql = f"""SELECT item.id FROM {JOINED} WHERE {firsts.sql}
-              GROUP BY item.id ORDER BY max(taken) DESC, max(mtime) DESC"""
-    items = np.array([item for (item,) in db.execute(sql, firsts.parameters)], np.int64)
+    items = newest_first(db, condition.first_items())
     hits = pages.ranked(db, items, np.ones(len(items), np.float32), condition)
     return (pages.whole(db, hit) for hit in hits)

@@ -1,35 +1,59 @@
-"""Scoring every item for a query: features are fused within each part, and then the parts."""
+"""Scoring items for a query: scorers are fused within each part, and then the parts."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import reduce
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 
 from lookalike.arrays import Ids
 from lookalike.errors import UsageError
-from lookalike.features.base import Feature, TextFeature, VectorFeature
-from lookalike.features.objects import Objects
-from lookalike.search import by_example
-from lookalike.search.fusion import fuse, without
+from lookalike.features import USUAL_FOR
+from lookalike.features.base import (
+    with_vectors,
+)
+from lookalike.indexes import diffusion
+from lookalike.media.kinds import Kind
+from lookalike.media.picture import Resolution
+from lookalike.search import early_fusion, feedback
+from lookalike.search.examples import items_of
+from lookalike.search.fusion import NONE, fuse, without
+from lookalike.search.hits import GOOD
 from lookalike.search.query import PARTS, Query
-from lookalike.search.rankings import Ranking, chance
-from lookalike.search.scorers import descriptor, embedding
-from lookalike.search.scorers import scene as scenes
+from lookalike.search.rankings import Distances, Ranking, in_order
+from lookalike.search.scorers.base import (
+    Part,
+    Request,
+    Role,
+    Scored,
+    Scorer,
+    scorer_of,
+    vector_scorer_of,
+)
 from lookalike.search.searcher import Searcher
 
+PAPER = 245  # a sketch with nothing darker is blank
 
-def rank(
-    searcher: Searcher, features: Sequence[Feature], query: Query, allowed: Ids | None, limit: int
-) -> Ranking:
+Weighted = list[tuple[Scored, float]]
+
+
+def rank(request: Request) -> Ranking:
+    """The allowed items, scored for the whole query."""
+    searcher, query = request.searcher, request.query
     _check_weighed(searcher, query)
-    features = [feature for feature in features if query.weight(feature)]
-    parts = list(_parts(searcher, features, query, allowed, limit)) if features else []
+    request = replace(request, features=[f for f in request.features if query.weight(f)])
+    parts = [
+        (_rank_part(request, part), weight)
+        for part, weight in _parts(query)
+        if weight and request.features
+    ]
     if not parts:
         raise UsageError("Every weight is 0, so there is nothing to search for.")
-    unwanted = by_example.items_of(searcher, query.unlike)
+    unwanted = items_of(searcher.db, query.unlike)
     if wanted := [(part, weight) for part, weight in parts if weight > 0]:
         rule = "product" if query.fusion in (None, "early") else query.fusion
         ranking = fuse([part for part, _ in wanted], [w for _, w in wanted], rule, unwanted)
@@ -38,9 +62,16 @@ def rank(
     for part, weight in parts:
         ranking = without(ranking, part, -weight) if weight < 0 else ranking
     if query.unlike and not (query.like and query.weights.get("like", 1) > 0):
-        ranking = _avoiding(searcher, features, replace(query, like=()), ranking)
+        ranking = _avoiding(replace(request, query=replace(query, like=())), ranking)
     scores = np.where(np.isin(ranking.items, unwanted), np.float32(0), ranking.scores)
-    return replace(ranking, scores=scores).only(allowed)
+    return replace(ranking, scores=scores).only(request.allowed)
+
+
+def notice(request: Request) -> str | None:
+    """The first notice of any scorer that the query asks."""
+    asked = dict.fromkeys(part.name for part, _ in _parts(request.query))
+    notices = (scorer.notice(request) for name in asked for scorer in request.scorers(name))
+    return next(filter(None, notices), None)
 
 
 def _check_weighed(searcher: Searcher, query: Query) -> None:
@@ -51,67 +82,163 @@ def _check_weighed(searcher: Searcher, query: Query) -> None:
             raise searcher.lacking(name)
 
 
-def _parts(
-    searcher: Searcher, features: Sequence[Feature], query: Query, allowed: Ids | None, limit: int
-) -> Iterator[tuple[Ranking, float]]:
-    """Those that have a weight, and that weight."""
+def _parts(query: Query) -> Iterator[tuple[Part, float]]:
+    """The parts of a query, with their weights."""
     weights = {part: query.weights.get(part, 1) for part in PARTS}
     for phrase, weight in query.phrases.items():
-        if not weight * weights["text"]:
-            continue
-        ranking = _by_text(searcher, features, query, phrase)
-        if len(query.phrases) > 1:
-            parts = {f"{name} “{phrase}”": part for name, part in ranking.parts.items()}
-            ranking = replace(ranking, parts=parts, weights={})
-        yield ranking, weight * weights["text"]
-    if query.like and weights["like"]:
-        weight = fmean(example.weight for example in query.like) * weights["like"]
-        yield by_example.by_example(searcher, features, query, allowed, limit), weight
-    if query.sketch and weights["sketch"]:
-        rule = "sum" if query.fusion in (None, "early") else query.fusion
-        yield descriptor.by_sketch(searcher, features, query, rule), weights["sketch"]
-    if query.color is not None and weights["palette"]:
-        yield descriptor.by_palette(searcher, features, query.color), weights["palette"]
+        yield Part("text", phrase), weight * weights["text"]
+    if query.like:
+        yield Part("like"), fmean(example.weight for example in query.like) * weights["like"]
+    if query.sketch:
+        yield Part("sketch"), weights["sketch"]
+    if query.color is not None:
+        yield Part("palette", query.color), weights["palette"]
 
 
-def _by_text(searcher: Searcher, features: Sequence[Feature], query: Query, text: str) -> Ranking:
-    """Objects and regions answer for relations, and have half the say on a class of object."""
-    feature = next((f for f in features if isinstance(f, TextFeature)), None)
-    scenic = [f for f in features if isinstance(f, scenes.SceneFeature)]
-    related = scenes.has_relation(text)
-    if feature and not related:  # "blue" alone is better known to the embedding
-        scenic = [f for f in scenic if isinstance(f, Objects) or query.names(f)]
-    scene = scenes.by_scene(searcher, scenic, text, strict=not feature) if scenic else None
-    if scene and (related or not feature):
-        return scene
-    if not feature:
-        if query.features or query.weights.get("semantic") == 0:
-            raise UsageError("Searching by text needs the semantic feature.")
-        raise searcher.lacking("semantic")
-    recipe = searcher.recipe(feature)
-    vectors = searcher.vectors(feature)
-    odds = feature.text_odds(vectors, text) if len(vectors.items) else np.empty(0, np.float32)
-    scores = chance(odds)
-    meant = Ranking(vectors.items, scores, {"text": scores}, [recipe])
-    if not scene:
-        return meant
-    return fuse([meant, scene], [query.weight(feature), query.weight(scenic[0])], "sum")
+def _rank_part(request: Request, part: Part) -> Ranking:
+    """One part's ranking: by a sole scorer or else by fusion, and then re-ranked."""
+    scorers = request.scorers(part.name)
+    sole = (s for s in scorers if s.role_in(request, part) is Role.SOLE)
+    if alone := next(filter(None, (_scored(request, part, [s]) for s in sole)), None):
+        ranking = _fused(alone, "sum")
+    else:
+        by_part = {
+            "text": _by_text,
+            "like": _by_example,
+            "sketch": _by_sketch,
+            "palette": _by_palette,
+        }
+        ranking = by_part[part.name](request, part, _chosen(request, part, scorers))
+    for scorer in scorers:
+        ranking = scorer.rerank(request, part, ranking)
+    if part.name == "text" and len(request.query.phrases) > 1:
+        named = {f"{name} “{part.text}”": scores for name, scores in ranking.parts.items()}
+        ranking = replace(ranking, parts=named, weights={})
+    return ranking
 
 
-def _avoiding(
-    searcher: Searcher, features: Sequence[Feature], query: Query, ranking: Ranking
+def _chosen(request: Request, part: Part, scorers: Sequence[Scorer[Any]]) -> list[Scorer[Any]]:
+    """The scorers whose scores are fused: the leader, those that join, and fallbacks that count."""
+    roles = {scorer: scorer.role_in(request, part) for scorer in scorers}
+    leaders = [s for s in scorers if roles[s] is Role.LEAD]
+    usual = leaders[:1] + [s for s in scorers if roles[s] is Role.JOIN]
+    fallbacks = [
+        s
+        for s in scorers
+        if roles[s] is Role.FALLBACK and (request.query.names(s.feature) or not usual)
+    ]
+    return [scorer for scorer in scorers if scorer in usual or scorer in fallbacks]
+
+
+def _scored(request: Request, part: Part, scorers: Sequence[Scorer[Any]]) -> Weighted:
+    return [
+        (scored, request.query.weight(scorer.feature) * scored.share)
+        for scorer in scorers
+        for scored in scorer.score(request, part)
+    ]
+
+
+def _fused(weighted: Weighted, rule: str, unwanted: Ids = NONE) -> Ranking:
+    return fuse([s.ranking for s, _ in weighted], [w for _, w in weighted], rule, unwanted)
+
+
+def _by_text(request: Request, part: Part, scorers: Sequence[Scorer[Any]]) -> Ranking:
+    if weighted := _scored(request, part, scorers):
+        return _fused(weighted, "sum")
+    usual = USUAL_FOR[part.name]
+    if request.query.features or request.query.weights.get(usual) == 0:
+        raise UsageError(f"Searching by text needs the {usual} feature.")
+    raise request.searcher.lacking(usual)
+
+
+def _by_palette(request: Request, part: Part, scorers: Sequence[Scorer[Any]]) -> Ranking:
+    scorers = scorers or [scorer_of(request.searcher.choose([USUAL_FOR[part.name]])[0])]
+    return _fused(_scored(request, part, scorers), "sum")
+
+
+def _by_sketch(request: Request, part: Part, scorers: Sequence[Scorer[Any]]) -> Ranking:
+    sketch, rule = request.query.sketch, request.query.fusion
+    if sketch and np.asarray(sketch.part(Resolution(long=256))[0].image).min() >= PAPER:
+        raise UsageError(f"The sketch {sketch.path} is blank.")
+    weighted: Weighted = []
+    for scorer in sorted(scorers, key=lambda scorer: request.features.index(scorer.feature)):
+        # A feature's default weight is meant for examples, so its weight for sketches replaces it.
+        factor = scorer.feature.sketch_weight / getattr(type(scorer.feature), "weight", 1)
+        weighted += [(s, weight * factor) for s, weight in _scored(request, part, [scorer])]
+    if not weighted:
+        raise UsageError(
+            "A line drawing needs edges(method=orientations) or shape; a painted one needs color."
+        )
+    return _fused(weighted, "sum" if rule is None or rule == "early" else rule)
+
+
+def _by_example(request: Request, part: Part, scorers: Sequence[Scorer[Any]]) -> Ranking:
+    searcher, query = request.searcher, request.query
+    joined = with_vectors(scorer.feature for scorer in request.scorers(part.name))
+    if query.fusion == "early" and joined:
+        apart = [s for s in scorers if s.role is not Role.LEAD and not s.feature.has_vector]
+        joint = early_fusion.distances(searcher, joined, query)
+        weighted = [*_scored(request, part, apart), (Scored(joint.ranking, distances=joint), 1)]
+    else:
+        factors = feedback.factors(searcher, [scorer.feature for scorer in scorers], query)
+        weighted = [
+            (scored, weight * factors[scorer.feature])
+            for scorer in scorers
+            if scorer.feature in factors
+            for scored, weight in _scored(request, part, [scorer])
+        ]
+    if not weighted:
+        name, usual = request.features[0].name, Kind.IMAGE.traits.feature
+        raise UsageError(f"{name} can't search by example. {usual} and others can.")
+
+    measured = [(scored.distances, weight) for scored, weight in weighted if scored.distances]
+    all_measured = len(measured) == len(weighted)
+    # Weights that the user gave, or that feedback has taught, are not for a classifier to change.
+    has_weights = len(query.like) > 1 or any(f.name in query.weights for f in request.features)
+    rule = query.fusion or ("learned" if all_measured and not has_weights else "sum")
+    unwanted = items_of(searcher.db, query.unlike)
+    ranking = _fused(weighted, rule, unwanted)
+    if all_measured and any(distances.diffusion for distances, _ in measured):
+        return _diffused(ranking, measured, len(query.like), unwanted)
+    is_led = any(scorer.role is Role.LEAD for scorer in scorers)
+    if is_led and not measured and all(example.is_blank(searcher.db) for example in query.like):
+        # To a model, all blanks look alike.
+        itself = np.isin(ranking.items, items_of(searcher.db, query.like))
+        ranking.scores = np.where(itself, 1, ranking.scores * 0.99 * GOOD).astype(np.float32)
+    return ranking
+
+
+def _diffused(
+    ranking: Ranking, weighted: Sequence[tuple[Distances, float]], liked: int, unwanted: Ids
 ) -> Ranking:
-    """With no liked example to weigh them against, unliked ones lower all that is like them."""
-    feature = next((f for f in features if isinstance(f, VectorFeature)), None)
+    """The best hits in a new order, by how their neighbours fared."""
+    weighted = [(distances, weight) for distances, weight in weighted if len(distances.items)]
+    shared = reduce(np.intersect1d, (each.items for each, _ in weighted), ranking.items)
+    rows = np.flatnonzero(np.isin(ranking.items, shared))
+    rows = rows[np.argsort(-ranking.scores[rows], kind="stable")[: diffusion.SHORTLIST]]
+    if not len(rows):
+        return ranking
+    rows = rows[np.argsort(ranking.items[rows])]
+    items, scores = ranking.items[rows], ranking.scores.copy()
+    among = np.sum([each.between(items, weight) for each, weight in weighted], axis=0)
+    distances = diffusion.diffuse(1 - scores[rows], among, liked, np.isin(items, unwanted))
+    scores[rows] = in_order(scores[rows], -distances)
+    return replace(ranking, scores=scores)
+
+
+def _avoiding(request: Request, ranking: Ranking) -> Ranking:
+    """The ranking with all that is like the unliked examples lowered, when none is liked."""
+    query = request.query
+    feature = next((f for f in with_vectors(request.features) if f.is_embedding), None)
     if not feature or not len(ranking.items):
-        mirrored = replace(query, like=query.unlike, unlike=())
-        return without(ranking, by_example.by_example(searcher, features, mirrored, None, 1), 1)
-    items = searcher.vectors(feature).items
+        mirrored = Request(
+            request.searcher, replace(query, like=query.unlike, unlike=()), request.features
+        )
+        return without(ranking, _rank_part(mirrored, Part("like")), 1)
+    items = request.searcher.vectors(feature).items
     _, ours, theirs = np.intersect1d(ranking.items, items, return_indices=True)
     scores = ranking.scores.copy()
-    if len(ours):
-        kept = (
-            scores[ours] * np.exp(-embedding.likeness(searcher, feature, query).avoidance())[theirs]
-        )
+    if len(ours) and (avoidance := vector_scorer_of(feature).avoidance(request)) is not None:
+        kept = scores[ours] * np.exp(-avoidance)[theirs]
         scores[ours] = kept / np.maximum(kept + 1 - scores[ours], 1e-30)
     return replace(ranking, scores=scores)

@@ -9,27 +9,29 @@ import numpy as np
 
 from lookalike.arrays import Floats, Ids
 from lookalike.errors import UsageError
-from lookalike.features.base import Feature, MetricFeature, TextFeature, VectorFeature
+from lookalike.features.base import (
+    Feature,
+    Vectorial,
+    with_vectors,
+)
 from lookalike.search import shortlist
-from lookalike.search.early_fusion import Plain
 from lookalike.search.hits import Hit
 from lookalike.search.query import Query
-from lookalike.search.rankings import Ranking, calibrated, chance
-from lookalike.search.scorers import descriptor, embedding
+from lookalike.search.rankings import Ranking, calibrated
+from lookalike.search.scorers.base import (
+    Request,
+    vector_scorer_of,
+)
 from lookalike.search.searcher import Searcher
 
 ROUNDING = 1e-6
 
 
 def ranked(searcher: Searcher, features: Sequence[Feature], query: Query, radius: float) -> Ranking:
-    """The distance is a descriptor's own, and for an embedding 1 less the cosine."""
-    usable = sorted(
-        (f for f in features if isinstance(f, TextFeature if query.phrases else Plain)),
-        key=lambda f: not isinstance(f, TextFeature),
-    )
-    if not usable or (
-        len(features) > 1 and (query.features or not isinstance(usable[0], TextFeature))
-    ):
+    """The items within a radius: of a descriptor's distance, or of 1 less an embedding's cosine."""
+    usable = [f for f in with_vectors(features) if "text" in f.answers or not query.phrases]
+    usable.sort(key=lambda feature: "text" not in feature.answers)
+    if not usable or (len(features) > 1 and (query.features or "text" not in usable[0].answers)):
         raise UsageError("A distance belongs to one feature. Name it, such as semantic or color.")
     feature = usable[0]
     items = searcher.vectors(feature).items
@@ -43,31 +45,18 @@ def ranked(searcher: Searcher, features: Sequence[Feature], query: Query, radius
     )
 
 
-def _measured(searcher: Searcher, feature: Feature, query: Query) -> tuple[Floats, Floats]:
-    if isinstance(feature, MetricFeature):
-        distances = _by_descriptor(searcher, feature, query)
-        return distances, calibrated(distances)
-    if isinstance(feature, TextFeature) and query.phrases:
-        [text], vectors = query.phrases, searcher.vectors(feature)
-        cosines = vectors.dot(feature.text_vector(text)[None])[0]
-        return 1 - cosines, chance(feature.text_odds(vectors, text))
-    assert isinstance(feature, VectorFeature)
-    cosines = embedding.likeness(searcher, feature, query).cosines
-    return np.maximum(1 - cosines, 0), chance(feature.example_odds(cosines))
-
-
-def _by_descriptor(searcher: Searcher, feature: MetricFeature, query: Query) -> Floats:
-    """A metric copies its rows, so a large library's are measured a block at a time."""
-    items = searcher.vectors(feature).items
-    if len(items) < shortlist.LARGE:
-        return descriptor.by_example(searcher, feature, query, 1).distances
+def _measured(searcher: Searcher, feature: Vectorial, query: Query) -> tuple[Floats, Floats]:
+    """Each item's distance and score. A metric copies its rows, so it takes many in blocks."""
+    scorer, items = vector_scorer_of(feature), searcher.vectors(feature).items
+    if feature.is_embedding or len(items) < shortlist.LARGE:
+        return scorer.measure(Request(searcher, query, [feature]))
     distances, order = np.empty(len(items), np.float32), np.argsort(items)
     blocks = -(-len(items) // shortlist.BLOCK)
     for start in range(blocks):
         rows = order[start::blocks]  # from all over, as some metrics are fitted to their rows
         block = searcher.narrowed(items[rows], items[:0])
-        distances[rows] = descriptor.by_example(block, feature, query, 1).distances
-    return distances
+        distances[rows] = scorer.measure(Request(block, query, [feature]))[0]
+    return distances, calibrated(distances)
 
 
 def _ranking(name: str, recipe: int, items: Ids, distances: Floats, scores: Floats) -> Ranking:

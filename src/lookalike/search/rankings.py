@@ -1,4 +1,4 @@
-"""Scored items."""
+"""Items with their scores, and the calibration of scores from distances and odds."""
 
 from __future__ import annotations
 
@@ -49,6 +49,32 @@ class Ranking:
             total = sum(weighted.values()) or 1
             hit = replace(hit, explain=gave, shares={n: w / total for n, w in weighted.items()})
             yield reduce(lambda hit, annotate: annotate(hit), self.annotators, hit)
+
+
+@dataclass(frozen=True)
+class Distances:
+    """One feature's distances from a query to the items that have it."""
+
+    name: str
+    recipes: list[int]
+    items: Ids
+    values: Floats
+    typical: Array | slice = field(default_factory=lambda: slice(None))  # rows
+    among: Callable[[Ids], Floats] | None = None  # between rows
+    diffusion: bool = False  # whether its feature asks for it
+
+    @property
+    def ranking(self) -> Ranking:
+        scores = calibrated(self.values, self.typical)
+        return Ranking(self.items, scores, {self.name: scores}, self.recipes)
+
+    def between(self, items: Ids, weight: float) -> Floats:
+        """The distances among some items, in units of their spread, times the weight."""
+        assert self.among
+        rows = np.intersect1d(items, self.items, return_indices=True)[2]
+        usual = self.values[self.typical]
+        spread = usual.std() + 0.01 * usual.mean() + 1e-9
+        return np.asarray(weight / spread * self.among(rows))
 
 
 def in_order(scores: Floats, merit: Floats) -> Floats:

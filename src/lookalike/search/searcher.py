@@ -15,11 +15,11 @@ from lookalike import features as registry
 from lookalike.arrays import Ids
 from lookalike.errors import LibraryError
 from lookalike.features.base import Feature
-from lookalike.features.plugins import Absent
 from lookalike.indexes.layout import Arrays
 from lookalike.indexes.vectors import Vectors
 from lookalike.store import contents, recipes
-from lookalike.store.catalogue import Db, scalar
+from lookalike.store.catalogue import Db
+from lookalike.store.items import last_item
 from lookalike.store.segments import Segments
 
 T = TypeVar("T")
@@ -47,7 +47,7 @@ class Searcher:
 
     @property
     def is_empty(self) -> bool:
-        return not scalar(self.db, "SELECT 1 FROM item")
+        return not last_item(self.db)
 
     def choose(self, specs: Sequence[str] | None) -> list[Feature]:
         """The named features, or all, with the library's own settings where none are given."""
@@ -55,7 +55,7 @@ class Searcher:
         if specs:
             held = [s for s in registry.with_companions(specs) if s in specs or s in stored]
             return [registry.parse(spec, stored) for spec in held]
-        return [feature for feature in stored.values() if not isinstance(feature, Absent)]
+        return [feature for feature in stored.values() if not feature.is_absent]
 
     def usual(self, also: Collection[str] = ()) -> list[Feature]:
         """What counts unasked, and those `also` named: our own features, or else plug-ins."""

@@ -20,6 +20,7 @@ from lookalike.features.base import Feature, values_of
 from lookalike.geometry import Box
 from lookalike.media import kinds
 from lookalike.media.formats import is_video
+from lookalike.media.kinds import Kind
 from lookalike.media.picture import Picture, Resolution
 
 if TYPE_CHECKING:
@@ -50,7 +51,7 @@ class Selection:
         return {}
 
     def _extract(self, feature: Feature) -> list[Array]:
-        kind = "audio" if feature.kinds[0] == "audio" else self._file_kind
+        kind = Kind.AUDIO if feature.kinds[0] == Kind.AUDIO else self._file_kind
         if kind in kinds.PICTURES:
             return feature.extract(
                 self._clip if self.is_clip else [self.part(feature.resolution)[0]]
@@ -58,7 +59,9 @@ class Selection:
         pieces = self.pieces(kind)
         if pieces and (values := list(filter(len, values_of(feature, pieces)))):
             return values
-        lack = "is silent" if kind == "audio" else f"has nothing that {feature.name} can describe"
+        lack = (
+            "is silent" if kind == Kind.AUDIO else f"has nothing that {feature.name} can describe"
+        )
         when = "" if self.at is None else f" at {timecode.write(self.at)}"
         raise UsageError(f"{self.path} {lack}{when}.")
 
@@ -81,7 +84,7 @@ class Selection:
 
     @property
     def is_clip(self) -> bool:
-        return self.at is None and self._file_kind == "video"
+        return self.at is None and self._file_kind == Kind.VIDEO
 
     @cached_property
     def _file_kind(self) -> str:

@@ -2,19 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import NamedTuple
-
 import numpy as np
 
-from lookalike.arrays import Floats, Ids
-from lookalike.features.base import VectorFeature
+from lookalike.arrays import Ids
+from lookalike.features.base import Vectorial
 from lookalike.indexes import spatial
-from lookalike.indexes.metric import points, roots, spread
 from lookalike.indexes.spatial import check
-from lookalike.indexes.vectors import Vectors
-from lookalike.search.early_fusion import Plain
 from lookalike.search.examples import Example
+from lookalike.search.scorers.base import Placing, vector_scorer_of
 from lookalike.search.searcher import Searcher
 
 __all__ = ["check", "nearest"]
@@ -26,17 +21,9 @@ LEAST_ITEMS = 20_000
 MOST_DIMENSIONS = 64  # beyond these, a second copy of the values takes too much memory unasked
 
 
-class _Placing(NamedTuple):
-    """A map from a feature's values to Euclidean points."""
-
-    place: Callable[[Floats], Floats]
-    dimensions: int
-    faithful: bool  # the metric's own, rather than a stand-in
-
-
 def nearest(
     searcher: Searcher,
-    feature: Plain,
+    feature: Vectorial,
     example: Example,
     count: int,
     allowed: Ids | None = None,
@@ -48,13 +35,16 @@ def nearest(
     """
     if index is not None:
         check(index)
-    elif isinstance(feature, VectorFeature) or len(searcher.vectors(feature)) < LEAST_ITEMS:
+    elif feature.is_embedding or len(searcher.vectors(feature)) < LEAST_ITEMS:
         return None  # an embedding's segments store an index, and a few items need none
     recipe = searcher.recipe(feature)
     vectors = searcher.vectors(feature)
     if not len(items := vectors.items):
         return items
-    placing = searcher.derived((_Placing, feature), [vectors], lambda: _placing(feature, vectors))
+    scorer = vector_scorer_of(feature)
+    placing = searcher.derived(
+        (Placing, feature), [vectors], lambda: scorer.placing(vectors, vectors.sample(SAMPLE))
+    )
     if index is None and not (placing.faithful and placing.dimensions <= MOST_DIMENSIONS):
         return None
     name = index or spatial.automatic(len(items), placing.dimensions, count)
@@ -65,21 +55,10 @@ def nearest(
 
     structure = searcher.derived((spatial.Index, feature), [vectors, name], build)
     values = np.array(example.values(searcher.db, feature, recipe), np.float32)
-    if isinstance(feature, VectorFeature):
+    if feature.is_embedding:
         values = values.mean(axis=0, keepdims=True)
     mask = None if allowed is None else np.isin(items, allowed)
     queries = placing.place(values[:: len(values) // CLIP_FRAMES + 1])
     # Each frame of a clip has its turn.
     found = np.ravel([structure.nearest(query, count, mask) for query in queries], order="F")
     return np.asarray(items[found[np.sort(np.unique(found, return_index=True)[1])[:count]]])
-
-
-def _placing(feature: Plain, vectors: Vectors) -> _Placing:
-    sample = vectors.sample(SAMPLE)
-    if isinstance(feature, VectorFeature):
-        return _Placing(feature.space(vectors).directions, sample.shape[1], faithful=True)
-    metric = feature.metric(sample)
-    if (own := points(metric, sample[:1])) is not None:
-        return _Placing(lambda v: np.asarray(points(metric, v)), own.shape[1], faithful=True)
-    scale = spread(roots(sample))
-    return _Placing(lambda values: roots(values) / scale, sample.shape[1], faithful=False)

@@ -7,13 +7,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import cast
 
 from lookalike import features as registry
 from lookalike.errors import UsageError
 from lookalike.features.base import Feature
 from lookalike.features.imported import Imported
-from lookalike.features.keypoints import Keypoints
-from lookalike.features.plugins import Absent
+from lookalike.features.keypoints import Keypoints, keypoints_in
 from lookalike.media.kinds import KINDS, describes
 from lookalike.store import contents, folders
 from lookalike.store.catalogue import Db, setting
@@ -55,14 +55,13 @@ def register(db: Db, features: Sequence[Feature]) -> Wanted:
 
     Contents that a feature doesn't describe are marked at once, so that none counts as lacking it.
     """
-    present = [f for f in features if not isinstance(f, Absent)]
+    present = [f for f in features if not f.is_absent]
     everywhere = {contents.add_recipe(db, f.recipe, describe(f)): f for f in present}
     details = {path: chosen.detail for path, chosen in folders.choices(db).items() if chosen.detail}
-    in_detail: dict[int, Feature] = {
-        contents.add_recipe(db, f.tiles.recipe, describe(f.tiles)): f.tiles
-        for f in features
-        if isinstance(f, Keypoints) and "high" in details.values()
-    }
+    in_detail: dict[int, Feature] = {}
+    if (keypoints := keypoints_in(features)) and "high" in details.values():
+        tiles = keypoints.tiles
+        in_detail[contents.add_recipe(db, tiles.recipe, describe(tiles))] = tiles
     for recipe, feature in (everywhere | in_detail).items():
         contents.set_kinds_extracted(
             db, [k for k in KINDS if not describes(feature.kinds, k)], recipe
@@ -81,8 +80,9 @@ def parse(db: Db, home: Path, specs: Sequence[str]) -> list[Feature]:
 
 def describe(feature: Feature) -> str:
     """A spec that `parse` reads back. The library's own vocabulary needs no mention."""
-    own = isinstance(feature, Keypoints) and Path(feature.vocabulary).parent.name == VOCABULARIES
-    return registry.describe(feature, omit=["vocabulary"] * own)
+    keypoints = keypoints_in([feature])
+    is_own = keypoints and Path(keypoints.vocabulary).parent.name == VOCABULARIES
+    return registry.describe(feature, omit=["vocabulary"] if is_own else [])
 
 
 class Stored(Mapping[str, Feature]):
@@ -108,11 +108,11 @@ class Stored(Mapping[str, Feature]):
 
 def imported(db: Db) -> dict[str, Imported]:
     parsed = (registry.parse(spec) for spec in contents.specs(db).values() if _is_imported(spec))
-    return {feature.name: feature for feature in parsed if isinstance(feature, Imported)}
+    return {feature.name: cast(Imported, feature) for feature in parsed if feature.is_imported}
 
 
 def extractable(db: Db, recipes: Sequence[int]) -> list[int]:
-    """Those that indexing could complete."""
+    """The recipes that indexing could complete: those that are not imported."""
     specs = contents.specs(db)
     return [recipe for recipe in recipes if not _is_imported(specs[recipe])]
 

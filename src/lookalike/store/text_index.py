@@ -1,4 +1,4 @@
-"""Full-text search over names, folders, facts, tags, imported columns and subtitles."""
+"""Full-text search over names, folders, metadata, tags, imported columns and subtitles."""
 
 from __future__ import annotations
 
@@ -33,15 +33,15 @@ RANK = f"bm25(words, {', '.join(map(str, WEIGHTS.values()))})"
 
 
 def write(
-    db: Db, file: int, path: str, facts: Metadata, tags: Iterable[str], cells: Mapping[str, str]
+    db: Db, file: int, path: str, metadata: Metadata, tags: Iterable[str], cells: Mapping[str, str]
 ) -> None:
     """`path` starts at the name of the indexed folder."""
     *folders, name = path.split("/")
     texts = (
         _with_parts(name),
         _with_parts(" ".join(folders)),
-        facts.caption,
-        *map(" ".join, (facts.keywords, tags, cells.values(), _settings(facts))),
+        metadata.caption,
+        *map(" ".join, (metadata.keywords, tags, cells.values(), _settings(metadata))),
     )
     sql = f"REPLACE INTO words (rowid, {', '.join(WEIGHTS)}) VALUES (?{', ?' * len(WEIGHTS)})"
     db.execute(sql, (file, *map(spaced, texts)))
@@ -101,18 +101,18 @@ def expression(query: str) -> str:
     return " ".join(phrases)
 
 
-def _settings(facts: Metadata) -> Iterator[str]:
+def _settings(metadata: Metadata) -> Iterator[str]:
     """As photographers write them."""
-    if facts.exposure:
-        yield f"{facts.shutter}s"
-    if facts.aperture:
-        yield f"f/{facts.aperture:g}"
-    if facts.flash:
+    if metadata.exposure:
+        yield f"{metadata.shutter}s"
+    if metadata.aperture:
+        yield f"f/{metadata.aperture:g}"
+    if metadata.flash:
         yield "flash"
-    if facts.iso:
-        yield f"ISO {facts.iso}"
-    if facts.focal_length:
-        yield f"{facts.focal_length:g}mm"
+    if metadata.iso:
+        yield f"ISO {metadata.iso}"
+    if metadata.focal_length:
+        yield f"{metadata.focal_length:g}mm"
 
 
 def _with_parts(name: str) -> str:

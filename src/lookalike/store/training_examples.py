@@ -12,7 +12,7 @@ WHOLE = -1  # the position of a mark on all of a content
 
 
 @dataclass(frozen=True)
-class Mark:
+class TrainingExample:
     wanted: bool
     digest: bytes
     position: int
@@ -24,7 +24,7 @@ class Mark:
         return self.digest, self.position
 
 
-def save(db: Db, concept: str, mark: Mark) -> None:
+def save(db: Db, concept: str, mark: TrainingExample) -> None:
     """A later mark on the same thing replaces the earlier."""
     sql = f"DELETE FROM mark WHERE concept = ? AND digest = ? AND ? IN (position, {WHOLE})"
     db.execute(sql, (concept, mark.digest, mark.position))
@@ -38,12 +38,12 @@ def save(db: Db, concept: str, mark: Mark) -> None:
         user_annotations.of(db, file)  # which follows it through edits
 
 
-def of(db: Db, concept: str) -> list[Mark]:
+def of(db: Db, concept: str) -> list[TrainingExample]:
     sql = """SELECT id, wanted, digest, position, thumbnail FROM mark
              WHERE concept = ? ORDER BY digest, position"""
     values = "SELECT recipe, data FROM mark_value WHERE mark = ?"
     return [
-        Mark(bool(wanted), digest, position, thumbnail, dict(db.execute(values, (id_,))))
+        TrainingExample(bool(wanted), digest, position, thumbnail, dict(db.execute(values, (id_,))))
         for id_, wanted, digest, position, thumbnail in db.execute(sql, (concept,)).fetchall()
     ]
 

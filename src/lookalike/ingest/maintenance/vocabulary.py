@@ -15,7 +15,7 @@ import numpy as np
 from lookalike import system
 from lookalike.arrays import Array
 from lookalike.errors import LibraryError, UnreadableError, UsageError
-from lookalike.features.keypoints import INDEX_PATHS, Keypoints
+from lookalike.features.keypoints import INDEX_PATHS, Keypoints, keypoints_in
 from lookalike.indexes.points import MOST_WORDS
 from lookalike.ingest.workers import watchdog
 from lookalike.ingest.workers.pool import WorkerLostError
@@ -98,9 +98,8 @@ def adopt(catalogue: Catalogue, name: str | None) -> None:
 
 
 def _keypoints(db: Db, home: Path) -> Keypoints:
-    for feature in recipes.parse(db, home, recipes.chosen(db)):
-        if isinstance(feature, Keypoints):
-            return feature
+    if keypoints := keypoints_in(recipes.parse(db, home, recipes.chosen(db))):
+        return keypoints
     raise LibraryError(
         "The library is not indexed with keypoints, so it has no use for a vocabulary."
     )

@@ -87,7 +87,8 @@ class Locator:
             item, tile = int(self._index.items[row]), int(self._index.tiles[row])
             self.check(view, region, item, tile)
             if self.strength(self.evidence.get(item)) >= 1:
-                failures *= item in passed
+                if item not in passed:
+                    failures = 0
                 passed.add(item)
             else:
                 failures += 1

@@ -18,7 +18,7 @@ from lookalike.matching.homography import Matrix
 from lookalike.media.picture import Resolution
 from lookalike.search.examples import Example
 
-FAR = 0.4  # scale at which a query resembles a small sighting of itself
+FAR = 0.4  # scale at which a query resembles a small instance of itself
 TILTS = [(2.2, direction) for direction in np.arange(4) * np.pi / 4]
 
 

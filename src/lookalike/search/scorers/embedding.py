@@ -1,155 +1,208 @@
-"""Scoring by embeddings, keypoints and motion. The same object comes first, then its kind."""
+"""Scoring by an embedding's cosines, re-ranked by the evidence of other features."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lookalike.arrays import Array, Floats, Ids
-from lookalike.errors import UsageError
-from lookalike.features.base import VectorFeature
-from lookalike.features.imported import Imported
-from lookalike.features.keypoints import Keypoints
-from lookalike.features.motion import Motion
-from lookalike.indexes.vectors import unit_rows
+from lookalike.features.base import (
+    TextFeature,
+    VectorFeature,
+)
+from lookalike.indexes.vectors import Vectors, unit_rows
 from lookalike.search.examples import Example
-from lookalike.search.hits import GOOD, confidence
-from lookalike.search.query import Query
-from lookalike.search.rankings import Ranking, chance, in_order
-from lookalike.search.scorers.rocchio import Likeness
+from lookalike.search.fusion import NONE
+from lookalike.search.hits import GOOD, Hit
+from lookalike.search.rankings import Distances, Ranking, chance, in_order
+from lookalike.search.scorers.base import (
+    Candidates,
+    Evidence,
+    Part,
+    Placing,
+    Request,
+    Role,
+    Scored,
+    VectorScorer,
+)
+from lookalike.search.scorers.rocchio import Rocchio
 from lookalike.search.searcher import Searcher
 
-if TYPE_CHECKING:
-    from lookalike.search.scorers.keypoints import Sightings
+SAME_OBJECT = 0.9  # where a feature verifies matches, only those score above this
+MOST_PROBES = 3  # examples that look for candidates on their own, beside their mean
+AWAY = 0.5  # how far what is to be avoided turns a probe
 
-SAME_OBJECT = 0.9  # where a library has keypoints, only verified matches score above this
-MOTION_WEIGHT = 0.1
-MOST_EXAMPLES = 3  # to verify; with more, the user is describing a kind of thing
-HINTS = 8  # of the embedding's best, which are verified whatever their visual words say
+E = TypeVar("E", bound=VectorFeature)
 
 
-def by_vector(
-    searcher: Searcher,
-    features: Sequence[VectorFeature],
-    points: Keypoints | None,
-    motion: Motion | None,
-    query: Query,
-    allowed: Ids | None,
-    limit: int,
-) -> Ranking:
-    """The first embedding says how many hits are good, and all the rest help to order them."""
-    feature, *others = features
-    recipes = [searcher.recipe(each) for each in features]
-    items = searcher.vectors(feature).items
-    if not len(items):
-        return Ranking(items, np.empty(0, np.float32), recipes=recipes)
-    alike, sightings = likeness(searcher, feature, query), None
-    if points:
-        passes = np.full(len(items), True) if allowed is None else np.isin(items, allowed)
-        hints = items[passes][np.argsort(-alike.cosines[passes], kind="stable")[:HINTS]]
-        sightings = _sight(searcher, points, query.like[:MOST_EXAMPLES], allowed, limit, hints)
-        if searcher.shortlist:  # a small object is nothing like its scene, to an embedding
-            searcher = searcher.including(sightings.checked)
-            items, alike = searcher.vectors(feature).items, likeness(searcher, feature, query)
-    avoidance = alike.avoidance()
-    parts = {feature.name: chance(feature.example_odds(alike.cosines) - avoidance)}
-    strengths, support = np.zeros((2, len(items)), np.float32)
-    for other in others:
-        theirs, cosines = searcher.vectors(other).items, alike.cosines.copy()
-        _, rows, own = np.intersect1d(items, theirs, return_indices=True)
+class EmbeddingScorer(VectorScorer[E]):
+    role = Role.LEAD
+    priority = 20
+
+    def role_in(self, request: Request, part: Part) -> Role:
+        return Role.JOIN if part.name == "sketch" else Role.LEAD
+
+    def score(self, request: Request, part: Part) -> list[Scored]:
+        if part.name == "sketch":
+            return self._by_sketch(request)
+        return [Scored(self._by_example(request))]
+
+    def evidence(self, request: Request, items: Ids, cosines: Floats) -> Evidence:
+        """Its own cosines, which pull the leader's towards them by its share of the weights."""
+        query, own = request.query, cosines.copy()
+        held = request.searcher.vectors(self.feature).items
+        _, rows, held_rows = np.intersect1d(items, held, return_indices=True)
         if len(rows):
-            cosines[rows] = likeness(searcher, other, query).cosines[own]
-        parts[other.name] = chance(other.example_odds(cosines))
-        support += (
-            (cosines - alike.cosines) * query.weight(other) / sum(map(query.weight, features))
+            own[rows] = self._rocchio(request).cosines[held_rows]
+        total = sum(query.weight(f) for f in request.features if f.is_embedding)
+        support = np.asarray((own - cosines) * query.weight(self.feature) / total, np.float32)
+        return Evidence(chance(self.feature.example_odds(own)), support)
+
+    def candidates(self, request: Request) -> list[Candidates]:
+        vectors = request.searcher.vectors(self.feature)
+        probes = self._probes(request) if len(vectors) else []
+        return [partial(vectors.best, probe) for probe in probes]
+
+    def measure(self, request: Request) -> tuple[Floats, Floats]:
+        cosines = self._rocchio(request).cosines
+        return np.maximum(1 - cosines, 0), chance(self.feature.example_odds(cosines))
+
+    def between(self, vectors: Vectors, rows: Floats, count: int) -> Floats:
+        directions = self.feature.space(vectors).directions(rows)
+        return np.asarray(1 - directions[:count] @ directions.T)
+
+    def directions(self, vectors: Vectors, sample_size: int) -> Callable[[Floats], Floats]:
+        return self.feature.space(vectors).directions
+
+    def placing(self, vectors: Vectors, sample: Floats) -> Placing:
+        return Placing(self.feature.space(vectors).directions, sample.shape[1], faithful=True)
+
+    def avoidance(self, request: Request) -> Floats:
+        return self._rocchio(request).avoidance()
+
+    def _by_example(self, request: Request) -> Ranking:
+        """This embedding decides how many hits are good, and the evidence helps to order them."""
+        searcher, feature = request.searcher, self.feature
+        recipes = [searcher.recipe(f) for f in request.features if f.is_embedding]
+        items = searcher.vectors(feature).items
+        if not len(items):
+            return Ranking(items, np.empty(0, np.float32), recipes=recipes)
+        rocchio = self._rocchio(request)
+        others = [other for other in request.scorers("like") if other.feature is not feature]
+        seen = np.concatenate([NONE, *(o.examine(request, items, rocchio.cosines) for o in others)])
+        if searcher.shortlist and len(seen):  # to an embedding, a small object is unlike its scene
+            request = replace(request, searcher=searcher.including(seen))
+            items, rocchio = request.searcher.vectors(feature).items, self._rocchio(request)
+
+        cosines, avoidance = rocchio.cosines, rocchio.avoidance()
+        parts = {feature.name: chance(feature.example_odds(cosines) - avoidance)}
+        support, proofs = np.zeros(len(items), np.float32), []
+        annotators: list[Callable[[Hit], Hit]] = []
+        for other in others:
+            if evidence := other.evidence(request, items, cosines):
+                parts[other.feature.name] = evidence.scores
+                support += evidence.support
+                recipes += evidence.recipes
+                annotators += evidence.annotators
+                if evidence.verified is not None:
+                    proofs.append(evidence.verified)
+        verified = np.any(proofs, axis=0) & (avoidance == 0)
+        # Query expansion is tuned to our own embeddings.
+        merit = cosines + support if feature.is_imported else rocchio.refined(verified, support)
+        chances = in_order(parts[feature.name], feature.example_odds(merit) - avoidance)
+        scores = _verified_first(chances, verified, merit) if proofs else chances
+        return Ranking(items, scores, parts, recipes, annotators)
+
+    def _by_sketch(self, request: Request) -> list[Scored]:
+        searcher, feature, sketch = request.searcher, self.feature, request.query.sketch
+        recipe, vectors = searcher.recipe(feature), searcher.vectors(feature)
+        if not (sketch and len(vectors.items)):
+            return []
+        space = feature.space(vectors)
+        cosines = space.cosines(space.directions(sketch.values(searcher.db, feature, recipe)))
+        values = 1 - cosines.max(axis=0)
+        return [
+            Scored(
+                Distances(feature.name, [recipe], vectors.items, values, vectors.typical).ranking
+            )
+        ]
+
+    def _rocchio(self, request: Request) -> Rocchio:
+        searcher, query = request.searcher, request.query
+        like, unlike = self._vectors(searcher, query.like), self._vectors(searcher, query.unlike)
+        space = self.feature.space(searcher.vectors(self.feature))
+        return Rocchio(space, like, unlike, [example.weight for example in query.like])
+
+    def _vectors(self, searcher: Searcher, examples: Sequence[Example]) -> list[Floats]:
+        recipe = searcher.recipe(self.feature)
+        return [_mean(example.values(searcher.db, self.feature, recipe)) for example in examples]
+
+    def _probes(self, request: Request) -> list[Floats]:
+        """The directions along which the wanted parts of the query lie."""
+        weighted = list(self._weighted_probes(request))
+        wanted = [probe for probe, weight in weighted if weight > 0]
+        avoided = [probe for probe, weight in weighted if weight < 0]
+        if not wanted:
+            return []
+        if request.query.unlike:
+            avoided.append(self._example_probes(request.searcher, request.query.unlike)[0])
+        # What suits all may not be the best for any, and the best may all be what is to be avoided.
+        together = np.mean(wanted, axis=0)
+        probes = [*wanted, together] if len(wanted) > 1 else wanted
+        return [*probes, together - AWAY * np.mean(avoided, axis=0)] if avoided else probes
+
+    def _weighted_probes(self, request: Request) -> Iterator[tuple[Floats, float]]:
+        query = request.query
+        if query.like and (weight := query.weights.get("like", 1)):
+            for probe in self._example_probes(request.searcher, query.like):
+                yield probe, weight
+
+    def _example_probes(self, searcher: Searcher, examples: Sequence[Example]) -> list[Floats]:
+        """The examples' mean direction, and the vectors of the first few."""
+        each = self._vectors(searcher, examples)
+        directions = self.feature.space(searcher.vectors(self.feature)).directions(each)
+        return [_mean(list(directions)), *each[:MOST_PROBES]]
+
+
+class TextEmbeddingScorer(EmbeddingScorer[TextFeature]):
+    """An embedding scorer that answers text too."""
+
+    priority = 10
+
+    def score(self, request: Request, part: Part) -> list[Scored]:
+        if part.name != "text":
+            return super().score(request, part)
+        recipe, vectors = (
+            request.searcher.recipe(self.feature),
+            request.searcher.vectors(self.feature),
         )
-    if points and sightings:
-        strengths = sightings.strengths(items)
-        support += query.weight(points) * sightings.support(items)
-        parts[points.name] = confidence(strengths)
-        recipes.append(sightings.recipe)
-    if motion and (moves := _motion(searcher, motion, query.like[0], items)) is not None:
-        parts[motion.name] = moves
-        support += query.weight(motion) * MOTION_WEIGHT * (moves - GOOD)
-    verified = (strengths >= 1) & (avoidance == 0)
-    as_given = isinstance(feature, Imported)  # the refinement is tuned to our own embeddings
-    merit = alike.cosines + support if as_given else alike.refined(verified, support)
-    chances = in_order(parts[feature.name], feature.example_odds(merit) - avoidance)
-    scores = _verified_first(chances, verified, merit) if points else chances
-    return Ranking(items, scores, parts, recipes, [sightings.outlined] if sightings else [])
+        scores = np.empty(0, np.float32)
+        if len(vectors.items):
+            scores = chance(self.feature.text_odds(vectors, part.text))
+        return [Scored(Ranking(vectors.items, scores, {"text": scores}, [recipe]))]
 
+    def measure(self, request: Request) -> tuple[Floats, Floats]:
+        if not request.query.phrases:
+            return super().measure(request)
+        [text], vectors = request.query.phrases, request.searcher.vectors(self.feature)
+        cosines = vectors.dot(self.feature.text_vector(text)[None])[0]
+        return 1 - cosines, chance(self.feature.text_odds(vectors, text))
 
-def likeness(searcher: Searcher, feature: VectorFeature, query: Query) -> Likeness:
-    recipe = searcher.recipe(feature)
-    like, unlike = (
-        [_mean(example.values(searcher.db, feature, recipe)) for example in examples]
-        for examples in (query.like, query.unlike)
-    )
-    space = feature.space(searcher.vectors(feature))
-    return Likeness(space, like, unlike, [example.weight for example in query.like])
-
-
-def probes(searcher: Searcher, feature: VectorFeature, query: Query) -> list[Floats]:
-    """Vectors with which the items most like the examples have the greatest products."""
-    recipe = searcher.recipe(feature)
-    each = [_mean(example.values(searcher.db, feature, recipe)) for example in query.like]
-    directions = feature.space(searcher.vectors(feature)).directions(each)
-    return [_mean(list(directions)), *each[:MOST_EXAMPLES]]
-
-
-def by_points(
-    searcher: Searcher, feature: Keypoints, query: Query, allowed: Ids | None, limit: int
-) -> Ranking:
-    if query.unlike:
-        raise UsageError("Examples to avoid need a feature other than keypoints.")
-    sightings = _sight(searcher, feature, query.like, allowed, limit, np.empty(0, np.int64))
-    items, votes = sightings.votes()
-    strengths = sightings.strengths(items)
-    scores = np.where(strengths >= 1, confidence(strengths), 0.99 * GOOD * votes)
-    return Ranking(items, scores, {feature.name: scores}, [sightings.recipe], [sightings.outlined])
-
-
-def by_motion(searcher: Searcher, feature: Motion, example: Example) -> Ranking:
-    recipe = searcher.recipe(feature)
-    items = searcher.vectors(feature).items
-    if (scores := _motion(searcher, feature, example, items)) is None:
-        raise UsageError("Searching by motion needs a video as the example.")
-    return Ranking(items, scores, {feature.name: scores}, [recipe])
-
-
-def _motion(searcher: Searcher, feature: Motion, example: Example, items: Ids) -> Floats | None:
-    """How like a clip each item moves; None for a still example. Stills come midway."""
-    if example.kind(searcher.db) != "video":
-        return None
-    recipe = searcher.recipe(feature)
-    vectors = searcher.vectors(feature)
-    scores = np.full(len(items), GOOD, np.float32)
-    _, ours, rows = np.intersect1d(items, vectors.items, return_indices=True)
-    if len(rows):
-        wanted = np.median(np.array(example.values(searcher.db, feature, recipe), "f4"), axis=0)
-        scores[ours] = feature.likeness(vectors.take(rows), wanted)
-    return scores
+    def _weighted_probes(self, request: Request) -> Iterator[tuple[Floats, float]]:
+        for phrase, own_weight in request.query.phrases.items():
+            if weight := own_weight * request.query.weights.get("text", 1):
+                yield self.feature.text_vector(phrase), weight
+        yield from super()._weighted_probes(request)
 
 
 def _mean(vectors: Sequence[Array]) -> Floats:
     mean: Floats = unit_rows(np.array(vectors, np.float32).mean(axis=0, keepdims=True))[0]
     return mean
-
-
-def _sight(
-    searcher: Searcher,
-    feature: Keypoints,
-    examples: Sequence[Example],
-    allowed: Ids | None,
-    limit: int,
-    hints: Ids,
-) -> Sightings:
-    from lookalike.search.scorers.keypoints import Sightings  # loads OpenCV and Numba
-
-    return Sightings(searcher, feature, examples, allowed, limit, hints)
 
 
 def _verified_first(chances: Floats, verified: NDArray[np.bool_], merit: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""What keypoints add to a search by example."""
+"""Scoring by keypoints: votes of visual words, and geometric re-ranking."""
 
 from __future__ import annotations
 
@@ -7,32 +7,72 @@ from collections.abc import Sequence
 import numpy as np
 
 from lookalike.arrays import Floats, Ids
+from lookalike.errors import UsageError
 from lookalike.features.keypoints import Keypoints
 from lookalike.geometry import Box
 from lookalike.search.examples import Example
+from lookalike.search.fusion import NONE
 from lookalike.search.geometric.locator import PATIENCE, Locator
 from lookalike.search.geometric.verification import outlined
 from lookalike.search.geometric.views import Subject, View
-from lookalike.search.hits import Hit
+from lookalike.search.hits import GOOD, Hit, confidence
+from lookalike.search.rankings import Ranking
+from lookalike.search.scorers.base import (
+    Evidence,
+    Part,
+    Request,
+    Role,
+    Scored,
+    Scorer,
+)
 from lookalike.search.searcher import Searcher
 
 INLIER_WEIGHT, LEAST_STRENGTH = 0.1, 0.5
 VOTE_WEIGHT = 0.08
 CHANCE_RANK = 20  # whose score in the inverted file is taken for what chance gives
+MOST_EXAMPLES = 3  # to verify; with more, the user is describing a kind of thing
+HINTS = 8  # of the leader's best, which are verified whatever their visual words say
 
 
-class Sightings:
+class KeypointsScorer(Scorer[Keypoints]):
+    role = Role.LEAD
+    priority = 30
+    has_own_index = True
+
+    def score(self, request: Request, part: Part) -> list[Scored]:
+        if request.query.unlike:
+            raise UsageError("Examples to avoid need a feature other than keypoints.")
+        matches = Matches(request, self.feature, request.query.like, NONE)
+        items, votes = matches.votes()
+        strengths = matches.strengths(items)
+        scores = np.where(strengths >= 1, confidence(strengths), 0.99 * GOOD * votes)
+        parts = {self.feature.name: scores}
+        return [Scored(Ranking(items, scores, parts, [matches.recipe], [matches.outlined]))]
+
+    def examine(self, request: Request, items: Ids, cosines: Floats) -> Ids:
+        if request.allowed is not None:
+            passes = np.isin(items, request.allowed)
+            items, cosines = items[passes], cosines[passes]
+        hints = items[np.argsort(-cosines, kind="stable")[:HINTS]]
+        self._matches = Matches(request, self.feature, request.query.like[:MOST_EXAMPLES], hints)
+        return self._matches.checked
+
+    def evidence(self, request: Request, items: Ids, cosines: Floats) -> Evidence:
+        matches = self._matches
+        strengths = matches.strengths(items)
+        support = request.query.weight(self.feature) * matches.support(items)
+        return Evidence(
+            confidence(strengths), support, strengths >= 1, [matches.recipe], [matches.outlined]
+        )
+
+
+class Matches:
     """The first pass of `locate` for each example, which also checks the items in `hints`."""
 
     def __init__(
-        self,
-        searcher: Searcher,
-        feature: Keypoints,
-        examples: Sequence[Example],
-        allowed: Ids | None,
-        limit: int,
-        hints: Ids,
+        self, request: Request, feature: Keypoints, examples: Sequence[Example], hints: Ids
     ) -> None:
+        searcher, allowed, limit = request.searcher, request.allowed, request.limit
         self._locator = locator = Locator(searcher, feature, allowed)
         self.recipe = locator.recipe
         self._rankings = []
@@ -47,7 +87,7 @@ class Sightings:
         return np.array(list(self._locator.evidence), np.int64)
 
     def strengths(self, items: Ids) -> Floats:
-        """For each item, from 0; it is verified from 1."""
+        """Each item's geometric evidence, from 0. It is verified from 1."""
         strengths = np.zeros(len(items), np.float32)
         evidence = self._locator.evidence
         for row in np.flatnonzero(np.isin(items, list(evidence))):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -15,22 +14,29 @@ import numpy as np
 from lookalike.arrays import Array, Floats, Ids
 from lookalike.errors import UsageError
 from lookalike.features import poses
-from lookalike.features.base import Feature
 from lookalike.features.poses import POSE, RATE, Poses, Windows
 from lookalike.matching.warping import MOST_STEP, Paths, warp
 from lookalike.media.mocap.bvh import HOP
-from lookalike.search.examples import Example
+from lookalike.search.examples import Example, items_of
 from lookalike.search.hits import Hit
 from lookalike.search.query import Query
 from lookalike.search.rankings import Ranking
 from lookalike.search.scorers import descriptor
+from lookalike.search.scorers.base import (
+    Part,
+    Request,
+    Role,
+    Scored,
+    pooled,
+)
 from lookalike.search.searcher import Searcher
+from lookalike.store.items import windows_around
 
 PER_HIT, LEAST, MOST = 4, 100, 1000  # windows whose surroundings are aligned
 PHRASE, MOST_PHRASES = 20 * RATE, 6  # a longer example is cut up, and its nearest part counts
 BEND = 0.02  # the price of a change of tempo, in lengths of a leg
 GOOD_DISTANCE = 0.65
-OVERLAP = 0.25  # of the shorter of two stretches, beyond which only the better one is a hit
+OVERLAP = 0.25  # of the shorter of two alignments, beyond which only the better one is a hit
 
 
 class _Window(NamedTuple):
@@ -48,16 +54,46 @@ class _Run:
     frames: Floats
 
 
-def by_example(
-    searcher: Searcher, feature: Poses, query: Query, allowed: Ids | None, unwanted: Ids, limit: int
-) -> Ranking:
-    """Of the takes whose skeleton suits the examples, one window for each stretch."""
+class PosesScorer(descriptor.DescriptorScorer):
+    role = Role.SOLE
+    feature: Poses
+
+    def score(self, request: Request, part: Part) -> list[Scored]:
+        return [Scored(_by_example(request, self.feature))]
+
+    def notice(self, request: Request) -> str | None:
+        searcher, query = request.searcher, request.query
+        metric = descriptor.fitted(searcher, self.feature)[2]
+        if not isinstance(metric, Windows):
+            return None
+        if (key := _skeleton(searcher, self.feature, query)) != poses.HUMAN:
+            return (
+                f"The joints' names in {query.like[0].path.name} don't show a head, two hands and "
+                "two feet, so it is compared only with takes of the same skeleton."
+            )
+        if not metric.of_skeleton(key).all():
+            return "Takes whose joints' names don't show a human body were not compared."
+        return None
+
+
+def _by_example(request: Request, feature: Poses) -> Ranking:
+    """One window for each alignment, in the takes whose skeleton suits the examples."""
+    searcher, query, allowed, limit = (
+        request.searcher,
+        request.query,
+        request.allowed,
+        request.limit,
+    )
+    unwanted = items_of(searcher.db, query.unlike)
     recipe, items, metric = descriptor.fitted(searcher, feature)
     if not isinstance(metric, Windows):
         return Ranking(items, np.empty(0, np.float32), recipes=[recipe])
     key = _skeleton(searcher, feature, query)
     suits = metric.of_skeleton(key) & (True if allowed is None else np.isin(items, allowed))
-    items, quick = items[suits], descriptor.by_example(searcher, feature, query, 1).distances[suits]
+    items, quick = (
+        items[suits],
+        descriptor.DescriptorScorer(feature).distances(request).values[suits],
+    )
     if not len(items):
         return Ranking(items, quick, recipes=[recipe])
 
@@ -70,42 +106,26 @@ def by_example(
     runs = list(_runs(searcher, feature, best, reach))
     windows = [window for run in runs for window in run.windows]
     found = {id(e): _aligned(phrases(e), runs) for e in (*query.like, *query.unlike)}
-    distances = descriptor.pooled(query, lambda example: found[id(example)][:, 0])
+    distances = pooled(query, lambda example: found[id(example)][:, 0])
     spans = _nearest([found[id(example)] for example in query.like])[:, 1:]
 
     aligned = np.array([window.item for window in windows])
-    # A stretch that was marked as wrong must not come back under the next window's name.
+    # An alignment that was marked as wrong must not come back under the next window's name.
     kept = _distinct(windows, spans, np.lexsort((distances, ~np.isin(aligned, unwanted))))
     rest = ~np.isin(items, aligned)
     distances = np.append(distances[kept], distances.max() + quick[rest])
     ratios = distances / GOOD_DISTANCE
     scores = np.asarray(1 / (1 + 0.9 * ratios**4 + 0.1 * ratios), np.float32)
-    stretches = dict(zip(aligned.tolist(), spans.round(3).tolist(), strict=True))
+    alignments = dict(zip(aligned.tolist(), spans.round(3).tolist(), strict=True))
 
     def timed(hit: Hit) -> Hit:
-        if hit.item not in stretches:
+        if hit.item not in alignments:
             return hit
-        start, end = stretches[hit.item]
+        start, end = alignments[hit.item]
         return replace(hit, start=start, end=end, time=start)
 
     items = np.append(aligned[kept], items[rest])
     return Ranking(items, scores, {feature.name: scores}, [recipe], [timed])
-
-
-def notice(searcher: Searcher, features: Sequence[Feature], query: Query) -> str | None:
-    """What the user should know of the takes that a search by example leaves out."""
-    feature = next((f for f in features if isinstance(f, Poses)), None)
-    metric = descriptor.fitted(searcher, feature)[2] if feature and query.like else None
-    if not (feature and isinstance(metric, Windows)):
-        return None
-    if (key := _skeleton(searcher, feature, query)) != poses.HUMAN:
-        return (
-            f"The joints' names in {query.like[0].path.name} don't show a head, two hands and two "
-            "feet, so it is compared only with takes of the same skeleton."
-        )
-    if not metric.of_skeleton(key).all():
-        return "Takes whose joints' names don't show a human body were not compared."
-    return None
 
 
 def _skeleton(searcher: Searcher, feature: Poses, query: Query) -> bytes:
@@ -123,14 +143,8 @@ def _phrases(frames: Floats) -> list[Floats]:
 
 
 def _runs(searcher: Searcher, feature: Poses, items: Ids, reach: float) -> Iterator[_Run]:
-    """These windows, and all within `reach` seconds of them."""
-    sql = """SELECT DISTINCT near.id, near.content, near.time, near.until
-             FROM json_each(?1) CROSS JOIN item ON item.id = value
-             CROSS JOIN item AS near ON near.content = item.content
-              AND near.position BETWEEN item.position - ?2 AND item.position + ?2
-             ORDER BY near.content, near.position"""
-    rows = searcher.db.execute(sql, (json.dumps(items.tolist()), 1000 * (reach + HOP)))
-    windows = [_Window(*row) for row in rows]
+    """The runs of these windows, and of all within `reach` seconds of them."""
+    windows = [_Window(*row) for row in windows_around(searcher.db, items, reach + HOP)]
     ids = np.array([window.item for window in windows])
     held = searcher.vectors(feature).whole.among(np.sort(ids), ids[:0])
     values = dict(zip(held.items.tolist(), held.take(np.arange(len(held))), strict=True))
@@ -141,7 +155,7 @@ def _runs(searcher: Searcher, feature: Poses, items: Ids, reach: float) -> Itera
 
 
 def _aligned(phrases: Sequence[Floats], runs: Sequence[_Run]) -> Array:
-    """For each window: the distance, start and end of the best stretch that is centred in it."""
+    """For each window: the distance, start and end of the best alignment that is centred in it."""
     if not phrases:
         return np.full((sum(len(run.windows) for run in runs), 3), poses.APART)
     each = []
@@ -149,11 +163,11 @@ def _aligned(phrases: Sequence[Floats], runs: Sequence[_Run]) -> Array:
         # Travel is left to the summaries, as it changes with the tempo.
         paths = warp(phrase[:, :POSE], [run.frames[:, :POSE] for run in runs], BEND)
         pairs = zip(runs, paths, strict=True)
-        each.append(np.array([found for pair in pairs for found in _stretches(phrase, *pair)]))
+        each.append(np.array([found for pair in pairs for found in _alignments(phrase, *pair)]))
     return _nearest(each)
 
 
-def _stretches(phrase: Floats, run: _Run, paths: Paths) -> Iterator[tuple[float, float, float]]:
+def _alignments(phrase: Floats, run: _Run, paths: Paths) -> Iterator[tuple[float, float, float]]:
     wanted, count, origin = poses.summary(phrase), len(run.frames), run.windows[0].start
     middles = origin + (paths.starts + np.arange(count)) / (2 * RATE)
     for window in run.windows:
@@ -177,7 +191,7 @@ def _nearest(found: Sequence[Array]) -> Array:
 
 
 def _distinct(windows: Sequence[_Window], spans: Array, order: Ids) -> list[int]:
-    """The rows whose stretches overlap none that comes before them in the order."""
+    """The rows whose alignments overlap none that comes before them in the order."""
     kept, taken = [], defaultdict[int, list[tuple[float, float]]](list)
     for row in order.tolist():
         (start, end), others = spans[row], taken[windows[row].take]

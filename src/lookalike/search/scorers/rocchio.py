@@ -1,4 +1,4 @@
-"""How like some examples each vector is, and how unlike others."""
+"""Rocchio's relevance feedback and query expansion, in an embedding."""
 
 from __future__ import annotations
 
@@ -17,7 +17,9 @@ NEIGHBOURS = 8
 SURE_COSINE = 0.6  # from here up, neighbours have no say
 
 
-class Likeness:
+class Rocchio:
+    """`cosines` are those of each item with the liked examples, less the unliked ones."""
+
     def __init__(
         self,
         space: Centred,

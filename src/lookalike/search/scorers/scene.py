@@ -6,7 +6,7 @@ import difflib
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -26,11 +26,10 @@ from lookalike.search.examples import Example
 from lookalike.search.hits import Hit
 from lookalike.search.rankings import Ranking
 from lookalike.search.scorers import scene_phrases
+from lookalike.search.scorers.base import Part, Request, Role, Scored, Scorer
 from lookalike.search.scorers.scene_phrases import has_relation
 from lookalike.search.searcher import Searcher
 from lookalike.store import contents
-
-__all__ = ["SceneFeature", "by_example", "by_scene", "has_relation"]
 
 SceneFeature = Objects | Regions
 
@@ -43,17 +42,40 @@ class Term(NamedTuple):
     score: Callable[[Sets], Floats]  # how well each thing suits it
 
 
-def by_scene(
-    searcher: Searcher, features: Sequence[Feature], text: str, *, strict: bool
-) -> Ranking | None:
-    """Hits are boxed at the first thing named. Other text gives None, or if `strict` an error."""
-    try:
-        phrase = scene_phrases.parse(text)
-        terms = _terms(searcher, features, phrase.terms)
-    except UsageError:
-        if strict:
+class SceneScorer(Scorer[SceneFeature]):
+    """Objects and regions answer for relations, and objects have half the say on their classes."""
+
+    has_own_index = True
+
+    def role_in(self, request: Request, part: Part) -> Role:
+        if part.name == "like":
+            return Role.FALLBACK
+        return Role.SOLE if has_relation(part.text) else Role.JOIN
+
+    def score(self, request: Request, part: Part) -> list[Scored]:
+        searcher, query = request.searcher, request.query
+        if part.name == "like":
+            rankings = (_by_example(searcher, self.feature, example) for example in query.like)
+            return [Scored(ranking, 1 / len(query.like)) for ranking in rankings]
+        is_led = any(scorer.role is Role.LEAD for scorer in request.scorers("text"))
+        features = [f for f in request.features if f.scorer == self.feature.scorer]
+        if is_led and not has_relation(part.text):  # "blue" alone is better known to the embedding
+            features = [f for f in features if f.name == Objects.name or query.names(f)]
+        # A phrase may need both features, so the first of them answers for the two.
+        if not features or features[0] is not self.feature:
+            return []
+        try:
+            return [Scored(_by_text(searcher, features, part.text))]
+        except UsageError:
+            if is_led:
+                return []
             raise
-        return None
+
+
+def _by_text(searcher: Searcher, features: Sequence[Feature], text: str) -> Ranking:
+    """The items that hold what a phrase names, each boxed at the first thing named."""
+    phrase = scene_phrases.parse(text)
+    terms = _terms(searcher, features, phrase.terms)
     used = {term.feature: _things(searcher, term.feature) for term in terms}
     items = np.unique(np.concatenate([things.items for things in used.values()]))
     candidates = {term: _candidates(used[term.feature], term, items) for term in set(terms)}
@@ -64,7 +86,7 @@ def by_scene(
     return Ranking(items, scores, parts, recipes, annotators=[box])
 
 
-def by_example(searcher: Searcher, feature: SceneFeature, example: Example) -> Ranking:
+def _by_example(searcher: Searcher, feature: SceneFeature, example: Example) -> Ranking:
     """Each of the example's things finds its best match in an item, and the large ones count most.
 
     What is in a box may lie anywhere in a hit, and the match of its main thing is boxed.
@@ -124,8 +146,9 @@ def _boxed(searcher: Searcher, things: Sets, items: Ids, rows: Array, hit: Hit) 
 
 
 def _terms(searcher: Searcher, features: Sequence[Feature], words: Sequence[str]) -> list[Term]:
-    objects = next((f for f in features if isinstance(f, Objects)), None)
-    regions = next((f for f in features if isinstance(f, Regions)), None)
+    named = {feature.name: feature for feature in features}
+    objects = cast(Objects | None, named.get(Objects.name))
+    regions = cast(Regions | None, named.get(Regions.name))
     classes = scene_phrases.class_names(objects.labels) if objects else {}
     colors = {word: rgb for word in words if (rgb := _color(word))}
     # "orange" is the fruit, except among nothing but other colours.
@@ -161,7 +184,9 @@ def _unknown(
     known = [*classes, *(colormap if regions else ())]
     close = difflib.get_close_matches(word, known, 3, 0.7)
     close += [name for name in known if name in word.split()]
-    kinds = " or ".join(["class of object"] * bool(objects) + ["colour"] * bool(regions))
+    kinds = " or ".join(
+        noun for noun, f in (("class of object", objects), ("colour", regions)) if f
+    )
     sentences = [f"There is no {kinds or 'thing'} {word!r}."]
     if close:
         sentences.append(f"Did you mean {' or '.join(dict.fromkeys(close))}?")

@@ -1,0 +1,111 @@
+"""The planner, with a feature and a scorer that it has never seen."""
+
+import subprocess
+import sys
+from dataclasses import dataclass, replace
+from types import ModuleType
+from typing import ClassVar
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from lookalike import features
+from lookalike.features.base import Feature
+from lookalike.indexes.vectors import VectorLayout
+from lookalike.media.kinds import PICTURES
+from lookalike.media.picture import Resolution
+from lookalike.search.rankings import Ranking
+from lookalike.search.scorers.base import Role, Scored, Scorer, scorer_of
+from tests.conftest import InProcess
+from tests.pictures import names, save
+
+
+@dataclass(frozen=True)
+class Brightness(Feature):
+    name: ClassVar[str] = "brightness"
+    scorer: ClassVar[str] = "brightness.BrightnessScorer"
+    answers: ClassVar[tuple[str, ...]] = ("text", "like")
+    kinds: ClassVar[tuple[str, ...]] = PICTURES
+    recipe: ClassVar[str] = "brightness/1"
+    resolution: ClassVar[Resolution] = Resolution(long=32)
+    layout: ClassVar[VectorLayout] = VectorLayout(in_place=False)
+
+    def extract(self, pictures, threads=0):
+        return [np.array([np.mean(p.image) / 255], self.layout.dtype) for p in pictures]
+
+
+class BrightnessScorer(Scorer):
+    def score(self, request, part):
+        vectors = request.searcher.vectors(self.feature)
+        scores = vectors.take(np.arange(len(vectors.items)))[:, 0]
+        return [Scored(Ranking(vectors.items, scores, {"brightness": scores}))]
+
+
+@pytest.fixture
+def greys(tmp_path, monkeypatch):
+    module = ModuleType("brightness")
+    module.BrightnessScorer = BrightnessScorer
+    monkeypatch.setitem(sys.modules, "lookalike.search.scorers.brightness", module)
+    monkeypatch.setitem(features.REGISTRY, "brightness", Brightness)
+    for level in (20, 120, 220):
+        save(Image.new("RGB", (40, 40), (level,) * 3), tmp_path / "greys" / f"{level}.png")
+    with InProcess(tmp_path / "library") as library:
+        library.index([tmp_path / "greys"], ["brightness", "color"])
+        yield library, tmp_path / "greys" / "20.png"
+
+
+def test_a_new_scorer_answers_text(greys):
+    hits = greys[0].search("bright")
+    assert [hit.score for hit in hits] == pytest.approx(np.array([220, 120, 20]) / 255, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("role", "counted"),
+    [
+        (Role.SOLE, {"brightness"}),
+        (Role.LEAD, {"brightness", "color"}),
+        (Role.JOIN, {"brightness", "color"}),
+        (Role.FALLBACK, {"color"}),
+        (Role.RERANK, {"color"}),
+    ],
+)
+def test_its_role_decides_whose_scores_count(greys, monkeypatch, role, counted):
+    library, dark = greys
+    monkeypatch.setattr(BrightnessScorer, "role", role)
+    assert set(library.search(like=dark)[0].explain) == counted
+
+
+def test_it_can_rerank_another_scorer_and_give_a_notice(greys, monkeypatch):
+    def reversed_ranking(self, request, part, ranking):
+        return replace(ranking, scores=1 - ranking.scores)
+
+    library, dark = greys
+    monkeypatch.setattr(BrightnessScorer, "role", Role.RERANK)
+    before = library.search(like=dark)
+    monkeypatch.setattr(BrightnessScorer, "rerank", reversed_ranking)
+    monkeypatch.setattr(BrightnessScorer, "notice", lambda self, request: "Reversed.")
+    after = library.search(like=dark)
+    assert names(after)[-1] == names(before)[0]
+    assert (before.notice, after.notice) == (None, "Reversed.")
+
+
+@pytest.mark.parametrize("name", features.REGISTRY)
+def test_a_feature_has_a_scorer_just_if_it_answers_a_part(name):
+    feature = features.parse(name)
+    assert bool(feature.scorer) == bool(feature.answers)
+    assert not feature.scorer or scorer_of(feature).feature is feature
+
+
+def test_text_loads_only_the_scorers_that_answer_it():
+    program = """
+import sys
+from lookalike import features
+from lookalike.search import planner
+planner.Request(None, None, [features.parse(name) for name in features.DEFAULTS]).scorers("text")
+print(*sys.modules)
+"""
+    loaded = set(subprocess.check_output([sys.executable, "-c", program], text=True).split())
+    scorers = {name.rpartition(".")[2] for name in loaded if ".search.scorers." in name}
+    assert scorers == {"base", "embedding", "rocchio"}
+    assert not loaded & {"cv2", "numba"}
