@@ -389,5 +389,5 @@ def test_is_video():
 
 
 def test_formats_and_cues_do_not_load_ffmpeg():
-    imports = "import sys, lookalike.media.formats, lookalike.media.subtitles"
+    imports = "import sys, lookalike.media.formats, lookalike.media.video.subtitles"
     subprocess.run([sys.executable, "-c", f"{imports}; assert 'av' not in sys.modules"], check=True)
