@@ -15,6 +15,15 @@ SYSTEM_NAMES = re.compile(
     r"|fsync|fdatasync|f?chmod|umask|fcntl"
 )
 SYSTEM_LITERALS = re.compile(r"\b0o[0-7]+|[\"']/(dev|proc)/")
+SQL_NAMES = {
+    *("sqlite3", "execute", "executemany", "executescript", "blobopen", "scalar", "sql"),
+    *("JOINED", "INSIDE", "SEARCHABLE", "SHOT_START", "SHOT_END", "inside_any"),
+}
+SQL_METHODS = re.compile(r"\bfiles\.select\(|\bcontents\.has\b|\.(also|among)\(\s*f?[\"']")
+SQL_TEXT = re.compile(
+    r"\b(SELECT|INSERT|REPLACE INTO|UPDATE|DELETE FROM|PRAGMA|WHERE|JOIN|ORDER BY) "
+    r"|\b(IS|NOT) NULL\b|\w [<>!]?= \?"
+)
 
 
 def names_in(source):
@@ -29,6 +38,13 @@ def names_in(source):
 def system_calls(source):
     literals = [match[0] for match in SYSTEM_LITERALS.finditer(source)]
     return [*filter(SYSTEM_NAMES.fullmatch, names_in(source)), *literals]
+
+
+def sql_in(source):
+    nodes = ast.walk(ast.parse(source))
+    texts = [n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str)]
+    calls = [match[0] for match in SQL_METHODS.finditer(source)]
+    return [*SQL_NAMES.intersection(names_in(source)), *filter(SQL_TEXT.search, texts), *calls]
 
 
 def offenders(find, allowed):
@@ -50,3 +66,23 @@ def test_a_system_call_is_noticed(source):
 
 def test_only_one_module_makes_calls_that_differ_between_systems():
     assert offenders(system_calls, ("system.py",)) == {}
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "db.execute(text)",
+        "from lookalike.store.catalogue import scalar",
+        "files.select(db, where)",
+        "condition.among('file.id', ids)",
+        "clause = 'page IS NULL'",
+        "text = f'SELECT {name} FROM file'",
+    ],
+)
+def test_sql_is_noticed(source):
+    assert sql_in(source)
+
+
+def test_only_the_store_has_sql():
+    in_memory_r_tree = "indexes/spatial/boxes.py"
+    assert offenders(sql_in, ("store/", in_memory_r_tree)) == {}
