@@ -18,7 +18,8 @@ from typer.main import get_command
 
 import lookalike
 from lookalike import Filters, Library, features
-from lookalike.cli import app, options
+from lookalike.cli import app
+from lookalike.options import parse_names
 from tests.manual import furnish
 from tests.pictures import picture
 from tools import make_commands
@@ -109,7 +110,7 @@ def parse(words):
     while hasattr(command, "commands"):
         command = command.commands[arguments.pop(0)]
     given = command.make_context("lookalike", arguments).params
-    for spec in options.features(given.get("features")) or ():
+    for spec in (spec for text in given.get("features") or () for spec in parse_names(text)):
         assert features.name_of(spec) == "mosaic" or features.parse(spec)
 
 

@@ -1,7 +1,5 @@
 """How a filter or a search option is declared, for every interface to derive its own from."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

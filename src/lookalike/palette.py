@@ -1,7 +1,5 @@
 """Colours as people write them: "#1e90ff", "navy, gold" or "navy:60%, gold:0.2"."""
 
-from __future__ import annotations
-
 import difflib
 import math
 import re

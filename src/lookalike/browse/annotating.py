@@ -1,7 +1,5 @@
 """Editing the user's annotations: tags, and columns from tables."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Sequence
 from itertools import product

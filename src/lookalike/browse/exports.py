@@ -1,7 +1,5 @@
 """Files or hits as rows of text: path, tags, imported columns, and the file's own metadata."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict

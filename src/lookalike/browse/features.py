@@ -1,7 +1,5 @@
 """A library's features, as an interface lists and prepares them."""
 
-from __future__ import annotations
-
 import inspect
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Items or hits laid out so that like sits by like."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """Decoding for an interface in another process, where a crash or a hang harms nothing else."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar

@@ -1,7 +1,5 @@
 """Hits with no query: by their ids, by date, or by shot."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """The command line: parse, call `Library`, present."""
 
-from __future__ import annotations
-
 import signal
 import sys
 from typing import Annotated

@@ -1,7 +1,5 @@
 """What the commands that find things share: indexing first, and showing hits."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """Commands for tags and imported columns."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Mapping
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Command-line options that are derived from the declarations of filters and search options."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable, Iterator
 from functools import wraps

@@ -1,7 +1,5 @@
 """Writing pictures of hits, with their outlines."""
 
-from __future__ import annotations
-
 import io
 import os
 from collections.abc import Sequence

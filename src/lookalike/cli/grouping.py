@@ -1,7 +1,5 @@
 """Commands that find groups with no query."""
 
-from __future__ import annotations
-
 import csv
 import sys
 from collections import Counter

@@ -1,7 +1,5 @@
 """Commands that fill a library and look after it."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Annotated
 

@@ -1,7 +1,5 @@
 """Commands that find things."""
 
-from __future__ import annotations
-
 import os
 import sys
 from functools import partial

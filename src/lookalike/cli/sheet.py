@@ -1,7 +1,5 @@
 """Groups as one HTML file that needs nothing else, and runs nothing."""
 
-from __future__ import annotations
-
 import base64
 import html
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """The command that lists a video's shots."""
 
-from __future__ import annotations
-
 import csv
 import sys
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Standard output, which may be a file on a disk that fills up."""
 
-from __future__ import annotations
-
 import io
 import os
 import sys

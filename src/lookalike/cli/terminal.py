@@ -1,7 +1,5 @@
 """Writing to the terminal. Results go to stdout and all else to stderr; names stay text."""
 
-from __future__ import annotations
-
 import dataclasses
 import json
 import os

@@ -1,7 +1,5 @@
 """Commands that exchange vectors with people's own tools."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Annotated
 

@@ -1,7 +1,5 @@
 """Commands that change a library's visual words."""
 
-from __future__ import annotations
-
 from typing import Annotated
 
 from typer import Option, Typer

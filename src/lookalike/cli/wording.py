@@ -1,7 +1,5 @@
 """Groups in words, for the terminal and the HTML sheet alike."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from rich.filesize import decimal

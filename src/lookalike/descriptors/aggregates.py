@@ -4,8 +4,6 @@
 gives zeros. No result depends on the order of the points.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

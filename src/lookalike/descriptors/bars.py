@@ -1,7 +1,5 @@
 """Letterbox and pillarbox bars."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import NDArray
 

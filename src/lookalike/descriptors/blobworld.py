@@ -5,8 +5,6 @@ maximization and its application to image querying", 2002. Unlike there, polarit
 the mixture: it discounts contrast, so that the edge between two regions is not a third region.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import cv2

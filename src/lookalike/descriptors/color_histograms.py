@@ -1,7 +1,5 @@
 """How much there is of each colour. Pixels are (h, w, c) channels, from 0 to 1."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Statistics of a picture's colours."""
 
-from __future__ import annotations
-
 from itertools import combinations_with_replacement
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A few colours that stand for a picture. Pixels are (h, w, 3) sRGB, from 0 to 255."""
 
-from __future__ import annotations
-
 import cv2
 import numpy as np
 

@@ -3,8 +3,6 @@
 In CIELAB, the sky is nearer to white than to #0000ff.
 """
 
-from __future__ import annotations
-
 import colorsys
 import math
 from collections.abc import Sequence

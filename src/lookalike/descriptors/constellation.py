@@ -1,7 +1,5 @@
 """Peaks of a spectrogram, and hashes of pairs of them (Wang, 2003)."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from lookalike.arrays import Array

@@ -1,7 +1,5 @@
 """A silhouette's contour as evenly spaced points, and how the shape looks from each of them."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Chain codes (Freeman, 1961): a boundary as steps, numbered anticlockwise from 0 for east."""
 
-from __future__ import annotations
-
 import cv2
 import numpy as np
 from numpy.typing import NDArray

@@ -1,7 +1,5 @@
 """Curvature scale space (Mokhtarian, Abbasi and Kittler, 1996): MPEG-7's contour descriptor."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import NDArray
 

@@ -1,7 +1,5 @@
 """Which way a picture's edges run, block by block."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import cv2

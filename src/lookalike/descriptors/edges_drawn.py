@@ -1,7 +1,5 @@
 """The lines of a drawing, and how they compare with the edges of pictures."""
 
-from __future__ import annotations
-
 import itertools
 
 import cv2

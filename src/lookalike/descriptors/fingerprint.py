@@ -1,7 +1,5 @@
 """What is stored of a frame to find it again: a tiny thumbnail, and a hash of that."""
 
-from __future__ import annotations
-
 from functools import cache
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Harris-Laplace corners with affine shape adaptation (Mikolajczyk and Schmid, 2004)."""
 
-from __future__ import annotations
-
 import cv2
 import numpy as np
 from numpy.typing import NDArray

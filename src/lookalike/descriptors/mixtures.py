@@ -4,8 +4,6 @@ Components are added by splitting, not from random starts, so the result needs n
 mirrored picture gets the mirrored mixture.
 """
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

@@ -1,7 +1,5 @@
 """How the camera and the things in front of it move."""
 
-from __future__ import annotations
-
 import cv2
 import numpy as np
 from numpy.typing import NDArray

@@ -1,7 +1,5 @@
 """Maximally stable extremal regions (Matas et al., 2002)."""
 
-from __future__ import annotations
-
 import cv2
 import numpy as np
 

@@ -4,8 +4,6 @@ Lengths are in units of the picture's long side, from its centre, with y downwar
 are true in any format, and a mirror image only changes signs.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from lookalike.arrays import Array

@@ -3,8 +3,6 @@
 Positions are (frames, joints, 3) with Y up. A figure with no heading faces +Z.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from lookalike.arrays import Doubles

@@ -1,7 +1,5 @@
 """Quantised descriptors, packed into numbers that half precision holds exactly."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Descriptors of a silhouette's region. None changes with place, size, rotation or reflection."""
 
-from __future__ import annotations
-
 import cv2
 import numpy as np
 from numpy.typing import NDArray

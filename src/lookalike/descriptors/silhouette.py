@@ -1,7 +1,5 @@
 """The region that an object covers on a plain ground."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import cv2

@@ -1,7 +1,5 @@
 """Descriptors of a surface in space. None depends on its place, size, rotation or triangles."""
 
-from __future__ import annotations
-
 import itertools
 
 import cv2

@@ -4,8 +4,6 @@ Every function takes (h, w) float32 grey levels from 0 to 255. Directions are th
 from the x axis towards the y axis, which points down.
 """
 
-from __future__ import annotations
-
 import functools
 
 import cv2

@@ -1,7 +1,5 @@
 """Local binary patterns. Gain and offset change none of these histograms."""
 
-from __future__ import annotations
-
 import math
 
 import cv2

@@ -1,7 +1,5 @@
 """Keeping only the points that last, as in Video Google (Sivic and Zisserman, 2003)."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

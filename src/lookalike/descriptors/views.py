@@ -1,7 +1,5 @@
 """Other looks at a picture: nearer, further, tilted, or a tile at a time."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """Running one task with several setups."""
 
-from __future__ import annotations
-
 import os
 import random
 import tempfile

@@ -1,7 +1,5 @@
 """The figures of one answer to one query."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 

@@ -3,8 +3,6 @@
 `right` says of each result in turn whether it is relevant, and `total` counts all that is.
 """
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import combinations
 from typing import TypeVar

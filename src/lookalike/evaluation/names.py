@@ -1,7 +1,5 @@
 """One name for each file, however a task or a library reaches it."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 

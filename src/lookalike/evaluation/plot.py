@@ -1,7 +1,5 @@
 """The precision-recall curves of an evaluation, as a picture."""
 
-from __future__ import annotations
-
 import io
 import os
 from itertools import cycle

@@ -1,7 +1,5 @@
 """The form of a task file, and errors that say where one departs from it."""
 
-from __future__ import annotations
-
 import json
 import os
 from pathlib import Path

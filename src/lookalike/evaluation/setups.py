@@ -1,7 +1,5 @@
 """The features under test, and the library that each setup is tried in."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import os

@@ -1,7 +1,5 @@
 """What to ask and what the right answers are, from a task file or a folder of class folders."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Rankings and their truth as files for trec_eval and its like."""
 
-from __future__ import annotations
-
 import functools
 import os
 import re

@@ -1,7 +1,5 @@
 """Putting a task to one setup: rankings, groups or shots."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """The named features, and their settings written as `name(setting=value, ...)`."""
 
-from __future__ import annotations
-
 import dataclasses
 import importlib
 import os

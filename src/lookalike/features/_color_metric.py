@@ -1,7 +1,5 @@
 """Compares the colour feature's values with an example's, a palette or a painted sketch."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """How shapes are compared, where no plain distance between vectors will do."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """What local patterns a picture has: its RootSIFT points, summed up in one vector."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """How a picture looks, down to which building it shows: a DINOv2 embedding."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property

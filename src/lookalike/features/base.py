@@ -1,7 +1,5 @@
 """What every feature provides."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, ClassVar, Protocol, cast, runtime_checkable
 

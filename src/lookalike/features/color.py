@@ -1,7 +1,5 @@
 """A picture's colours: how much there is of each, and roughly where."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Sequence

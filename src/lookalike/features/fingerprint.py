@@ -1,7 +1,5 @@
 """A tiny copy of a picture, or of a video several times a second, which finds clips and copies."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar

@@ -1,7 +1,5 @@
 """Your own embeddings, compared by their plain cosine."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar

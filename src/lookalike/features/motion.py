@@ -1,7 +1,5 @@
 """How a shot moves: its camera, and the things in it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar

@@ -1,7 +1,5 @@
 """The everyday objects in a picture, each with its class and box: DETR."""
 
-from __future__ import annotations
-
 import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

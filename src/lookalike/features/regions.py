@@ -1,7 +1,5 @@
 """A picture's regions of one colour and texture, and where they lie: Blobworld."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar

@@ -1,7 +1,5 @@
 """What a picture is of: a SigLIP 2 embedding, in one space with text."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

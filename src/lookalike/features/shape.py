@@ -1,7 +1,5 @@
 """The shape of a silhouette, a line drawing, or an object on a plain ground."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar

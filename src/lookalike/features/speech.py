@@ -1,7 +1,5 @@
 """What is said, and when: Whisper's transcript, for searching by words."""
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

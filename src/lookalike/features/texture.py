@@ -1,7 +1,5 @@
 """What a picture's surfaces are like, whatever their colour: grain, weave and roughness."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass

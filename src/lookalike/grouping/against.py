@@ -1,7 +1,5 @@
 """Which files of a folder, such as a camera's card, are in the library already."""
 
-from __future__ import annotations
-
 import os
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence

@@ -1,7 +1,5 @@
 """Ranking copies to find the one to keep, and saying how the others differ from it."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections import deque

@@ -1,7 +1,5 @@
 """Pairs of rows that are worth verifying. Each source takes time in step with the rows."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
 

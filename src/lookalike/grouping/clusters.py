@@ -1,7 +1,5 @@
 """Discovering pictures of one object or place, after Chum and Matas (2010): seed, verify, grow."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """From a corpus to verified relations between its contents."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from dataclasses import asdict
 

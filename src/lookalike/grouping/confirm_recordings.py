@@ -1,7 +1,5 @@
 """Confirming that two sounds or videos are copies, by decoding both files where they align."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations, compress
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The items that are compared with each other, as numbered rows."""
 
-from __future__ import annotations
-
 import functools
 import io
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """From verified links to groups of files, each with its keeper and what could go."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations, product

@@ -1,7 +1,5 @@
 """The entry to grouping: duplicates, spare files, comparison with a folder, and clusters."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Sequence
 from contextlib import suppress

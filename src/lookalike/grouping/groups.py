@@ -1,7 +1,5 @@
 """What `duplicates` and `clusters` give."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Models and takes that were saved again, perhaps in another format."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import product

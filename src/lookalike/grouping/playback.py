@@ -1,7 +1,5 @@
 """Comparing two sounds or videos on their files, once stored features have aligned them."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager

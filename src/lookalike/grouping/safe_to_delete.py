@@ -3,8 +3,6 @@
 Each test gives an objection, in words that follow "It stays, as it ...", or None.
 """
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass

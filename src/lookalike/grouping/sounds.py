@@ -1,7 +1,5 @@
 """Which recordings are copies, and which share a stretch with another or with a film."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Whether two stills are one exposure."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 

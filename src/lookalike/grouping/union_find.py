@@ -1,7 +1,5 @@
 """Disjoint sets that can be told what must never share one."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable
 

@@ -1,7 +1,5 @@
 """Points put in a grid, or in a line, so that neighbours are alike."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from lookalike.arrays import Array, Floats, Ids

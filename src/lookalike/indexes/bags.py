@@ -3,8 +3,6 @@
 Each takes (documents, words) counts and the query's words, and gives a score for each document.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

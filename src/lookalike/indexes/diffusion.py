@@ -1,7 +1,5 @@
 """Re-ranking by diffusion over the graph of a query's nearest rows."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from lookalike.arrays import Array, Floats

@@ -1,7 +1,5 @@
 """Compiled counting of the bits in which 64-bit words differ. Importing this loads Numba."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

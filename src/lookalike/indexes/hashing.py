@@ -1,7 +1,5 @@
 """Finding likely pairs without comparing all: items are hashed so that like ones collide."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 
 import numpy as np

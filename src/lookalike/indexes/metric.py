@@ -1,7 +1,5 @@
 """Search by any distance, with a scan of all rows."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Protocol, runtime_checkable
 

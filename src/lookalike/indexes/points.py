@@ -1,7 +1,5 @@
 """Sets of quantised points, and their arrangement as postings."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """An inverted file of hashed pairs of spectral peaks."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Few dimensions that keep distances: principal components, and landmark scaling."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np

@@ -4,8 +4,6 @@ A code has one bit for each dimension (André, Kermarrec and Le Scouarnec, 2015)
 in partitions by k-means, so that a search may leave out those that point away from the query.
 """
 
-from __future__ import annotations
-
 import math
 import os
 from collections.abc import Callable, Sequence

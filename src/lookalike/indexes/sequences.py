@@ -1,7 +1,5 @@
 """Runs of timed frame hashes, and an exact scan for the nearest."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple

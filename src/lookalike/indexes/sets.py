@@ -1,7 +1,5 @@
 """Values that are sets of fixed-width rows, such as the regions or objects of a picture."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any

@@ -1,7 +1,5 @@
 """Fitting a vocabulary tree to descriptors."""
 
-from __future__ import annotations
-
 import heapq
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """Values that are timed words, and how those of consecutive windows join into one transcript."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass

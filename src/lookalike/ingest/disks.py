@@ -1,7 +1,5 @@
 """Which root a folder belongs to, and whether that root's disk is the one mounted there."""
 
-from __future__ import annotations
-
 import os
 from contextlib import suppress
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Whether one content is an edit of another."""
 
-from __future__ import annotations
-
 import io
 
 import numpy as np

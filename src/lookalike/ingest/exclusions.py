@@ -1,7 +1,5 @@
 """What the user has left out of a library, by `--exclude` or by `forget`."""
 
-from __future__ import annotations
-
 import fnmatch
 import os
 import re

@@ -1,7 +1,5 @@
 """Files whose reading failed for a cause that may pass, counted so that none slows every run."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from lookalike.store.catalogue import Db, remember, setting

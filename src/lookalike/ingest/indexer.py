@@ -1,7 +1,5 @@
 """One run of indexing, from folders to sealed segments."""
 
-from __future__ import annotations
-
 import os
 import time
 from collections import Counter, deque

@@ -1,7 +1,5 @@
 """Which of the library's files a path or a name stands for."""
 
-from __future__ import annotations
-
 import os
 import posixpath
 import re

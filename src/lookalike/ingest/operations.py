@@ -1,7 +1,5 @@
 """The jobs that fill and maintain a library, each with its checks and under the indexer's lock."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from contextlib import ExitStack

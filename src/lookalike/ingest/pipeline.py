@@ -1,7 +1,5 @@
 """Taking files through an Executor to the catalogue, decoding each content once."""
 
-from __future__ import annotations
-
 import os
 import time
 from collections import Counter, deque

@@ -1,7 +1,5 @@
 """Comparing a scan with the catalogue."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path

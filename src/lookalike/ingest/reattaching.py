@@ -4,8 +4,6 @@ Scans and merges only detach annotations from files. `reattach` then places them
 rules, whatever the order in which files were read or folders were scanned.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial

@@ -1,7 +1,5 @@
 """Recording what was read of a file, and whether it is new, moved, changed or unchanged."""
 
-from __future__ import annotations
-
 import math
 import os
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """What indexing tells its caller, while it runs and when it ends."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Walking a folder: names and `stat`, with no file opened but glTF models."""
 
-from __future__ import annotations
-
 import errno
 import hashlib
 import os

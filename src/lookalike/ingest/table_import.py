@@ -1,7 +1,5 @@
 """Joining the rows of a table to files."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path

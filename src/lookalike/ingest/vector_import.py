@@ -1,7 +1,5 @@
 """Giving the library's items vectors that were made elsewhere."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace

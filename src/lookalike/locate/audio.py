@@ -1,7 +1,5 @@
 """Finding the recording or film that a sound comes from, and where in it."""
 
-from __future__ import annotations
-
 import math
 from collections import defaultdict
 from collections.abc import Iterator

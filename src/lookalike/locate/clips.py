@@ -1,7 +1,5 @@
 """Finding the video that a clip comes from, and where in it."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """The points that bear out one located hit."""
 
-from __future__ import annotations
-
 from typing import cast
 
 import numpy as np

@@ -1,7 +1,5 @@
 """`locate`: verified matches of an object, with their outlines, or of a clip or a sound."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 

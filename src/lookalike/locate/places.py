@@ -1,7 +1,5 @@
 """Where a picture was taken, by the votes of its verified, geotagged matches."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass

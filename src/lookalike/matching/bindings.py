@@ -3,8 +3,6 @@
 A binding gives each term a thing of its own. It is as good as its worst term or relation.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

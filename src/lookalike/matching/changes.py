@@ -5,8 +5,6 @@ over depends on the local contrast, and is alike all over the picture. So each 8
 is held against that of the other blocks of its contrast, and a change is a block that stands out.
 """
 
-from __future__ import annotations
-
 from itertools import pairwise
 from typing import NamedTuple
 

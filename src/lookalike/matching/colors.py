@@ -1,7 +1,5 @@
 """How well pictures' colours agree with those asked for. All are in `color_spaces.oklab`."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from lookalike.arrays import Floats

@@ -1,7 +1,5 @@
 """The distance between two sets of peaks in curvature scale space."""
 
-from __future__ import annotations
-
 import numpy as np
 from numba import njit
 

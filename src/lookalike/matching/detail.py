@@ -4,8 +4,6 @@ Detail is counted in cosine coefficients of the picture's own 8 x 8 blocks. Ther
 can at most double a coefficient, and sharpening only scales it: neither makes one from nothing.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import cv2

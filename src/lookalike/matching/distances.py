@@ -3,8 +3,6 @@
 Those for histograms take values that are not negative, and that need not sum to 1.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import Any
 

@@ -4,8 +4,6 @@ This is more lenient than the test for copies, as an edit may retouch a part or 
 Pictures are uint8 RGB thumbnails, (h, w, 3).
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 import cv2

@@ -1,7 +1,5 @@
 """Distances between closed contours, each a cycle of described points."""
 
-from __future__ import annotations
-
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray

@@ -8,8 +8,6 @@ or watermark on the picture is such a place: pixels cannot tell it from a line o
 Pictures are upright uint8 RGB, (h, w, 3). A matrix maps the first's unit square into the second's.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Literal
 

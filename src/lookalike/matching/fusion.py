@@ -1,7 +1,5 @@
 """Late fusion: one score for each of n things from k scorings, given as (k, n) from 0 to 1."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from lookalike.arrays import Array

@@ -3,8 +3,6 @@
 Frames are (n, 4) arrays of x, y, size and angle, and row i of one matches row i of the other.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

@@ -5,8 +5,6 @@ What another mix adds does not, so it shows wherever the shared sound is weak, a
 the words of a voice. Sounds are (n,) mono samples at `RATE`, and powers are 1 at full scale.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Convex polygons, as (n, 2) arrays, under homographies."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import cv2

@@ -1,7 +1,5 @@
 """Tentative correspondences between two sets of descriptors."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -4,8 +4,6 @@ Pictures are uint8, (h, w, 3) RGB or (h, w) grey. A matrix is 3x3 and maps the f
 square into the second's, so it holds at any resolution. Boxes are in shares of the sides.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any

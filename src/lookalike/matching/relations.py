@@ -4,8 +4,6 @@ Each function takes two runs of n places, as `descriptors.places` makes them, an
 Mirroring both swaps left with right and changes nothing else, to the last bit.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Protocol
 

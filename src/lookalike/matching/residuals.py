@@ -1,7 +1,5 @@
 """What an edit of tone or sharpness cannot explain between two aligned pictures."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import cv2

@@ -1,7 +1,5 @@
 """A linear classifier for a few examples, among things of which most are not examples."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

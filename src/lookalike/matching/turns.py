@@ -1,7 +1,5 @@
 """Comparing two models' views when it is not known which of their axes correspond."""
 
-from __future__ import annotations
-
 import functools
 import itertools
 

@@ -1,7 +1,5 @@
 """Finding a short sequence inside long ones, by subsequence dynamic time warping."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The digest by which a library knows a file's content."""
 
-from __future__ import annotations
-
 import hashlib
 import io
 import os

@@ -3,8 +3,6 @@
 Metadata is listed and not interpreted, so that a tag or block that nothing here knows counts too.
 """
 
-from __future__ import annotations
-
 import hashlib
 import io
 import re

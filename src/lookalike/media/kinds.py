@@ -4,8 +4,6 @@ Such a reader is a module with `read(file, path) -> Reading`. It gives pieces, e
 an item, and which the features of that kind describe.
 """
 
-from __future__ import annotations
-
 import importlib
 from collections.abc import Generator, Iterable, Sequence
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """3D models: one piece for each file, which can be seen from any side."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Embedding on an NVIDIA GPU, where ONNX Runtime has CUDA and its answers agree with the CPU's."""
 
-from __future__ import annotations
-
 import itertools
 import os
 import socket

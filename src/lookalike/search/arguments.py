@@ -1,7 +1,5 @@
 """The arguments of a search. Each option is declared here once, for every interface."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence

@@ -1,7 +1,5 @@
 """What the kinds of media in a query mean for its features, and for the files that it finds."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from lookalike.errors import LookalikeError, UsageError

@@ -1,7 +1,5 @@
 """Concepts: classifiers that are trained on examples whenever they are needed."""
 
-from __future__ import annotations
-
 import io
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass

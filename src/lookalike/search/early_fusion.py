@@ -1,7 +1,5 @@
 """Early fusion: several features' values as one vector, normalised, joined and reduced by PCA."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 

@@ -1,7 +1,5 @@
 """Relevance feedback: re-weighting features by how well each agrees with the user's examples."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Searching by words: in a file's names and captions, or at a time in its subtitles or speech."""
 
-from __future__ import annotations
-
 import heapq
 from collections import defaultdict
 from collections.abc import Iterator

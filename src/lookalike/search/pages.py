@@ -1,9 +1,6 @@
 """From scored items to a page of hits: the files that hold them, one hit for each shot."""
 
-from __future__ import annotations
-
 import os
-import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -16,7 +13,7 @@ from lookalike.arrays import Floats, Ids
 from lookalike.media.kinds import Kind
 from lookalike.search.hits import GOOD, Hit
 from lookalike.store import columns, files, folders, tags
-from lookalike.store.catalogue import Db
+from lookalike.store.catalogue import Db, Row
 from lookalike.store.conditions import Condition
 from lookalike.store.files import Stamp, State
 from lookalike.store.items import duration_of, with_files
@@ -91,7 +88,7 @@ def resolve(db: Db, scores: Mapping[int, float], condition: Condition) -> Iterat
         yield from _preferred(copies)
 
 
-def _hit(db: Db, row: sqlite3.Row, path: Path, score: float) -> Hit:
+def _hit(db: Db, row: Row, path: Path, score: float) -> Hit:
     return Hit(
         path,
         score,

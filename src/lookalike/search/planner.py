@@ -1,7 +1,5 @@
 """Searching a library by text, examples, words and filters."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Scoring items for a query: scorers are fused within each part, and then the parts."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import reduce

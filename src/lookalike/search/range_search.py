@@ -1,7 +1,5 @@
 """Everything inside a distance from one example or text, by an exact scan."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 

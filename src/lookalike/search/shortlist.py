@@ -1,7 +1,5 @@
 """In a large library, the few items that are worth ranking. Ranking itself is always exact."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial

@@ -1,7 +1,5 @@
 """An open library, which gives a `Searcher` for each consistent read of it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path

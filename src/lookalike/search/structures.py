@@ -1,7 +1,5 @@
 """Shortlists of the items nearest to an example, from a structure that is built in memory."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from lookalike.arrays import Ids

@@ -1,7 +1,5 @@
 """Adding training examples to a concept, and reporting how well it is known."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from lookalike.errors import UsageError

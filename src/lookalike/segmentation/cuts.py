@@ -1,7 +1,5 @@
 """Cuts: one shot gives way to another between two frames. Step i leads from frame i to i + 1."""
 
-from __future__ import annotations
-
 from functools import cache
 
 import numpy as np

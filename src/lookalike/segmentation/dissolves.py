@@ -1,7 +1,5 @@
 """Dissolves: frames that are a mixture of two shots, in a proportion that moves with time."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import pairwise
 

@@ -1,7 +1,5 @@
 """Fades: the picture sinks into a blank frame of any colour, or rises out of one."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from lookalike.segmentation.preview_frames import RELATED, SPARSE, MeasuredFootage, Span

@@ -1,7 +1,5 @@
 """Choosing the frames that stand for a passage."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial

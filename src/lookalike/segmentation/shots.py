@@ -1,7 +1,5 @@
 """Cutting a stream of frames into shots, a window at a time, so that memory stays level."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass

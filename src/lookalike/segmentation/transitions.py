@@ -1,7 +1,5 @@
 """Shot boundaries: where one shot gives way to the next, and how."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Literal
 

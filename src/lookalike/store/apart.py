@@ -1,7 +1,5 @@
 """Pairs of files that the user has said are not duplicates. A pair joins two annotations."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from itertools import combinations
 

@@ -4,8 +4,6 @@ The catalogue holds one SHA-256 of the arrays, but hashing gigabytes would take 
 search. So the folder also has a checksum for each block, in a file that is tied to that SHA-256.
 """
 
-from __future__ import annotations
-
 import hashlib
 import io
 import math

@@ -1,7 +1,5 @@
 """What a scan left to do: files that are pending, and obstacles, which could not be read."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 
 from lookalike.store.catalogue import Db, scalar

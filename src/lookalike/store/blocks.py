@@ -1,7 +1,5 @@
 """Memory-mapped files whose blocks are tested against checksums before they are used."""
 
-from __future__ import annotations
-
 import mmap
 import os
 import zlib

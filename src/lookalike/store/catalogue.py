@@ -21,6 +21,7 @@ from lookalike.store import readonly
 from lookalike.store.schema import MIGRATIONS
 
 Db = sqlite3.Connection
+Row = sqlite3.Row
 
 DATABASE = "lookalike.sqlite"
 SEGMENTS = "lookalike.segments"

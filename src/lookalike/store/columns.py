@@ -1,7 +1,5 @@
 """Imported columns. A cell is kept as the text that the table showed."""
 
-from __future__ import annotations
-
 from lookalike.media.metadata.record import SETTINGS
 from lookalike.store.catalogue import Db, scalar
 from lookalike.tables.tables import folded

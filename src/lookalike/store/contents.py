@@ -1,7 +1,5 @@
 """Contents, their items, and the items' values under each recipe."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, astuple, dataclass

@@ -1,7 +1,5 @@
 """How many files, items and values a library has."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from lookalike.media.kinds import Kind

@@ -1,7 +1,5 @@
 """How much of an unfinished library an answer covers."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path

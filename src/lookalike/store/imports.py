@@ -3,8 +3,6 @@
 Whoever writes holds the indexer's lock.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from lookalike.store import contents

@@ -1,7 +1,5 @@
 """What searches look up about items: their files, shots and neighbours."""
 
-from __future__ import annotations
-
 import json
 import sqlite3
 from collections.abc import Iterable

@@ -1,7 +1,5 @@
 """Files and items listed with no ranking: by month, by path, or by their ids."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """One indexer at a time. The system frees the lock when its holder dies."""
 
-from __future__ import annotations
-
 import os
 import socket
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Reading another library's catalogue without changing it."""
 
-from __future__ import annotations
-
 import os
 import sqlite3
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """The named conditions that filters are made of."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """What shows that one content is an edit of another. An annotation keeps it from deletion."""
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Reading a catalogue beside which nothing can be written."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 

@@ -4,8 +4,6 @@ A segment is a folder of `.npy` files that holds a run of one recipe's values, a
 arranges them. Values that no sound segment holds are arranged in memory when a search wants them.
 """
 
-from __future__ import annotations
-
 import shutil
 import uuid
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """The contents and items of the files that pass a condition."""
 
-from __future__ import annotations
-
 from lookalike.media.kinds import PICTURES
 from lookalike.store.catalogue import Db
 from lookalike.store.conditions import JOINED, Condition

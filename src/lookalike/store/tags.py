@@ -1,7 +1,5 @@
 """The user's own tags, which may be nested: animal/dog."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterable

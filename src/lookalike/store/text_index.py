@@ -1,7 +1,5 @@
 """Full-text search over names, folders, metadata, tags, imported columns and subtitles."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping

@@ -1,7 +1,5 @@
 """The examples that teach concepts. A concept is its marks: classifiers are made from them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Full-text search over what is said. A transcript is its content's, and so every copy's."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 

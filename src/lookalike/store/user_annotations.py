@@ -4,8 +4,6 @@ It is on a file row only while that holds the same bytes, or none that can be re
 waits, and `ingest.reattaching` finds where it belongs.
 """
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable
 from pathlib import Path

@@ -1,7 +1,5 @@
 """A cache of what comparing pairs of items gave."""
 
-from __future__ import annotations
-
 import json
 import time
 from typing import Any, Self

@@ -1,7 +1,5 @@
 """What the catalogue holds of a video beyond its items: parts, cuts and subtitles."""
 
-from __future__ import annotations
-
 import json
 import math
 from collections.abc import Iterable, Sequence

@@ -1,7 +1,5 @@
 """The values of a content's windows of sound or motion."""
 
-from __future__ import annotations
-
 import math
 
 from lookalike.store.catalogue import Db

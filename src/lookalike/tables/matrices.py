@@ -1,7 +1,5 @@
 """Vectors with the paths that they describe: a .npy with a .csv beside it, or one .csv."""
 
-from __future__ import annotations
-
 import csv
 import math
 from collections.abc import Iterable, Sequence

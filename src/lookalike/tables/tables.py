@@ -1,7 +1,5 @@
 """Tables in CSV and XLSX files, as text. The key column's name tells where the table starts."""
 
-from __future__ import annotations
-
 import csv
 import io
 import re

@@ -1,7 +1,5 @@
 """XLSX workbooks, to and from rows of text."""
 
-from __future__ import annotations
-
 import io
 import re
 import warnings

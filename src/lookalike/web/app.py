@@ -1,7 +1,5 @@
 """The routes and the page, put together behind the guard."""
 
-from __future__ import annotations
-
 from importlib.metadata import version
 from pathlib import Path
 

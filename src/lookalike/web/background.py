@@ -1,7 +1,5 @@
 """Long jobs, each on a thread of its own, which report progress and stop at the next report."""
 
-from __future__ import annotations
-
 import logging
 import threading
 from collections.abc import Callable, Iterable

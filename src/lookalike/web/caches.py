@@ -1,7 +1,5 @@
 """Answers that are kept between requests, each within a bound."""
 
-from __future__ import annotations
-
 import secrets
 import threading
 import time

@@ -1,7 +1,5 @@
 """What the routes share, and the way from a request's ids to the library's own terms."""
 
-from __future__ import annotations
-
 import asyncio
 import os
 from collections.abc import AsyncIterator, Sequence

@@ -1,7 +1,5 @@
 """The filters, search options and kinds of media, as a script that the page imports."""
 
-from __future__ import annotations
-
 import json
 
 from lookalike import Filters, Kind, SearchOptions

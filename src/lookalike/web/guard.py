@@ -1,7 +1,5 @@
 """Who may ask. Every request passes here first, and all that is not named as open is closed."""
 
-from __future__ import annotations
-
 import hmac
 import ipaddress
 import re

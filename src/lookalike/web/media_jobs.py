@@ -1,7 +1,5 @@
 """Work for other processes, and a private folder for it that goes when the server stops."""
 
-from __future__ import annotations
-
 import asyncio
 import secrets
 import tempfile

@@ -1,7 +1,5 @@
 """The library's answers as the API's models."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from lookalike import Coverage, Hit, Kind

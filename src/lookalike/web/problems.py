@@ -1,7 +1,5 @@
 """Errors as responses, each with a code for programs and a message for people."""
 
-from __future__ import annotations
-
 import re
 
 from fastapi.exceptions import RequestValidationError

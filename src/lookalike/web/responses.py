@@ -1,7 +1,5 @@
 """What the HTTP API gives. Boxes and points are in pixels of the full-size picture."""
 
-from __future__ import annotations
-
 from datetime import datetime
 from typing import Literal
 

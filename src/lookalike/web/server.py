@@ -1,7 +1,5 @@
 """The app on a socket, from start to a clean stop."""
 
-from __future__ import annotations
-
 import asyncio
 import errno
 import html

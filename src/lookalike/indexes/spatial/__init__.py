@@ -1,7 +1,5 @@
 """Euclidean search structures that are built in memory, chosen by name."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """Euclidean search by filter and refine: a structure proposes rows, and each is then measured."""
 
-from __future__ import annotations
-
 import math
 from abc import ABC, abstractmethod
 from functools import cached_property

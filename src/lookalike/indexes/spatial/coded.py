@@ -1,7 +1,5 @@
 """Approximate search by short codes of each row's direction. Only `nearest` uses the codes."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

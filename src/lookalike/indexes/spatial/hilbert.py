@@ -1,7 +1,5 @@
 """Rows in the order of a Hilbert curve, cut into pages (Kamel and Faloutsos, 1993)."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from lookalike.arrays import Array, Floats, Ids

@@ -1,7 +1,5 @@
 """Searching in fewer dimensions: the principal axes of all the rows, or of each cluster."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 

@@ -1,7 +1,5 @@
 """Trees that find the nearest rows by themselves."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from lookalike.arrays import Floats, Ids

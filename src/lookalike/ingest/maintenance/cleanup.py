@@ -1,7 +1,5 @@
 """Dropping files that are gone, and repairing segments. The caller holds the indexer's lock."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass

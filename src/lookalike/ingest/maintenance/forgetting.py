@@ -1,7 +1,5 @@
 """Removing a folder from the library, with the annotations of files that are nowhere else."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from contextlib import suppress

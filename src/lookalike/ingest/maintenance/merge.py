@@ -1,7 +1,5 @@
 """Joining libraries that were built apart. The caller holds the indexer's lock."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import tempfile

@@ -1,7 +1,5 @@
 """Pointing the library at a folder's new place. The caller holds the indexer's lock."""
 
-from __future__ import annotations
-
 import os
 from contextlib import suppress
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """What a library holds, and what it has yet to read."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass

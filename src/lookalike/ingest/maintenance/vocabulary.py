@@ -1,7 +1,5 @@
 """Fitting a vocabulary to a library's own pictures. The caller holds the indexer's lock."""
 
-from __future__ import annotations
-
 import os
 import tempfile
 from collections.abc import Hashable, Iterator

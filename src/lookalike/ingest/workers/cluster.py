@@ -3,8 +3,6 @@
 Each job is pinned to one worker, so that a refused worker gets none, and a loss has its suspects.
 """
 
-from __future__ import annotations
-
 import math
 import pickle
 import time

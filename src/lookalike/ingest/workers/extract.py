@@ -1,7 +1,5 @@
 """What a worker does with one job. It knows nothing of the catalogue."""
 
-from __future__ import annotations
-
 import io
 import os
 from collections.abc import Iterable, Mapping

@@ -1,7 +1,5 @@
 """Making items, with their thumbnails and values, from what a worker has decoded."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from itertools import islice

@@ -1,7 +1,5 @@
 """Worker processes that can be lost one at a time."""
 
-from __future__ import annotations
-
 import faulthandler
 import os
 import re

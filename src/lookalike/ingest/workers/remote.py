@@ -4,8 +4,6 @@ It decodes in processes of its own, as the local pool does, so a file that crash
 decoder never costs the cluster a worker.
 """
 
-from __future__ import annotations
-
 import functools
 import hashlib
 import multiprocessing

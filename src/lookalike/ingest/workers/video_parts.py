@@ -1,7 +1,5 @@
 """Finding the cuts and key frames in one part of a video, and describing them."""
 
-from __future__ import annotations
-
 import math
 import time
 from collections.abc import Iterable, Iterator, Mapping

@@ -1,7 +1,5 @@
 """Ends a worker that makes no progress, even one stuck in C code that holds the GIL."""
 
-from __future__ import annotations
-
 import faulthandler
 import os
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """The parts of a source that a clip may show."""
 
-from __future__ import annotations
-
 from itertools import product
 from typing import Any
 

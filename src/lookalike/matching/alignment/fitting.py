@@ -1,7 +1,5 @@
 """The crop and the offset under which a clip is most like its source."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

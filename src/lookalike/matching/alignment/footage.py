@@ -1,7 +1,5 @@
 """The two things that are aligned: a clip, and the stored samples of a video."""
 
-from __future__ import annotations
-
 from functools import cached_property
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """What is compared of (n, rows, columns) thumbnails: how they look, and how that changes."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import NDArray
 

@@ -1,7 +1,5 @@
 """The eight ways to mirror and turn a frame by right angles."""
 
-from __future__ import annotations
-
 from itertools import product
 from typing import NamedTuple
 

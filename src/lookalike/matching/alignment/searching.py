@@ -1,7 +1,5 @@
 """Votes for where a clip may lie, and the trial of each such place."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import NDArray
 

@@ -1,7 +1,5 @@
 """Whether a fitted clip is the same footage as its source, and over what span."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A span of sound, reached by seeking, to be played or drawn."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from typing import BinaryIO
 

@@ -1,7 +1,5 @@
 """One pass of a decoder over a sound stream: packets in, mono samples on the playback clock out."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, groupby

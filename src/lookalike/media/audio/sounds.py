@@ -1,7 +1,5 @@
 """Sound files and the sound tracks of videos, read as a stream of windows."""
 
-from __future__ import annotations
-
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
 from itertools import groupby

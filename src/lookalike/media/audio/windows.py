@@ -1,7 +1,5 @@
 """Sound as overlapping windows of mono samples."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 

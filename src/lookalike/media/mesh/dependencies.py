@@ -1,7 +1,5 @@
 """The other files that a 3D model names: buffers, material libraries and textures."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

@@ -1,7 +1,5 @@
 """The parts of a glTF or GLB scene, from no file outside its folder."""
 
-from __future__ import annotations
-
 import base64
 import io
 import json

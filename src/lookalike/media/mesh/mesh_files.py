@@ -4,8 +4,6 @@ trimesh parses, but is given only bytes that have been checked, and never a way 
 Materials and textures are not read.
 """
 
-from __future__ import annotations
-
 import io
 import os
 import re

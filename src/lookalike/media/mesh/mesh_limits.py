@@ -1,7 +1,5 @@
 """How large a 3D model may be. Each limit is checked before the memory that it guards is taken."""
 
-from __future__ import annotations
-
 from lookalike.errors import UnreadableError
 
 MEGABYTES = 256  # of a file, with its buffers

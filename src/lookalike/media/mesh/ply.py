@@ -1,7 +1,5 @@
 """Binary PLY files whose faces differ in size, as modellers save them. trimesh can't read those."""
 
-from __future__ import annotations
-
 import io
 import re
 import struct

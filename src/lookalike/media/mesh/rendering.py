@@ -3,8 +3,6 @@
 A camera is a rotation whose rows point right, up and at the viewer.
 """
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 

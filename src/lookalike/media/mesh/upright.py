@@ -1,7 +1,5 @@
 """Which way up a model stands. Only glTF says so, and for the rest this is a guess."""
 
-from __future__ import annotations
-
 import numpy as np
 from scipy.spatial import ConvexHull, KDTree, QhullError
 

@@ -1,7 +1,5 @@
 """Which files in a folder belong together, judged by their names alone."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections import defaultdict

@@ -1,7 +1,5 @@
 """Reading motion capture, as overlapping windows of a take."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Generator
 from dataclasses import dataclass

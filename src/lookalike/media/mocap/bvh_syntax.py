@@ -1,7 +1,5 @@
 """Parsing Biovision hierarchy (BVH) files. Every refusal names its line."""
 
-from __future__ import annotations
-
 import io
 import math
 import re

@@ -4,8 +4,6 @@ Rigs disagree on most names: a "shoulder" is a collar bone in one and an upper a
 They agree on hands, feet and sides, so limbs are found by climbing from those.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple

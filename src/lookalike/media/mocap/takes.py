@@ -1,7 +1,5 @@
 """A recorded movement of a skeleton, and where its joints are at any time."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from functools import cached_property

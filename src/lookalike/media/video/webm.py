@@ -1,7 +1,5 @@
 """A span of video or sound as VP8 and Opus in WebM, which browsers play with no licence."""
 
-from __future__ import annotations
-
 import time
 from collections import deque
 from fractions import Fraction

@@ -1,7 +1,5 @@
 """Dates as tables show them, read as ISO text."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from contextlib import suppress

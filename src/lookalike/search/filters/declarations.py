@@ -3,8 +3,6 @@
 They apply before the ranking is cut, so a rare one still fills the page.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass

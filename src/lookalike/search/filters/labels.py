@@ -1,7 +1,5 @@
 """Expressions over tags and concepts, such as `animal AND NOT animal/cat`."""
 
-from __future__ import annotations
-
 from difflib import get_close_matches
 from functools import reduce
 

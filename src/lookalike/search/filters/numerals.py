@@ -1,7 +1,5 @@
 """Numbers as tables show them. Digits that start with a zero are a code, not a number."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterable

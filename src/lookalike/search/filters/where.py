@@ -1,7 +1,5 @@
 """Comparisons on metadata and imported columns, such as `iso > 800 AND flash = no`."""
 
-from __future__ import annotations
-
 import operator
 import re
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """Finding the very object: rank by visual words, verify, and look harder where that may pay."""
 
-from __future__ import annotations
-
 import functools
 import math
 from collections import Counter

@@ -1,7 +1,5 @@
 """Scoring by features that have distances of their own: colour, texture, edges, shape."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Scoring by an embedding's cosines, re-ranked by the evidence of other features."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial

@@ -1,7 +1,5 @@
 """Scoring by keypoints: votes of visual words, and geometric re-ranking."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Scoring shots by how they move."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from lookalike.arrays import Floats, Ids

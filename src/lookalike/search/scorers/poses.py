@@ -1,7 +1,5 @@
 """Finding a movement in takes: a quick pass over windows, re-ranked by dynamic time warping."""
 
-from __future__ import annotations
-
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """Rocchio's relevance feedback and query expansion, in an embedding."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Searching by what is in a picture and where: objects, regions, and the relations between them."""
 
-from __future__ import annotations
-
 import difflib
 from collections.abc import Callable, Sequence
 from dataclasses import replace

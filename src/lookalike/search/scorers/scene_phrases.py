@@ -1,7 +1,5 @@
 """Texts such as "a dog left of two people", read as things and the relations between them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from itertools import product

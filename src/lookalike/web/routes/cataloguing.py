@@ -1,7 +1,5 @@
 """What the user says of their files: tags and concepts, and a table to take away."""
 
-from __future__ import annotations
-
 import io
 from dataclasses import replace
 

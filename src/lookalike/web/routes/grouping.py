@@ -1,7 +1,5 @@
 """Duplicates and clusters, which can take minutes and so are found in the background."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Annotated, Literal
 

@@ -1,7 +1,5 @@
 """Maps, and hits in order of similarity."""
 
-from __future__ import annotations
-
 from fastapi import APIRouter
 
 from lookalike import Cell

@@ -1,7 +1,5 @@
 """Finding hits, and looking at one."""
 
-from __future__ import annotations
-
 from dataclasses import asdict
 from typing import Any
 

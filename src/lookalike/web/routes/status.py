@@ -1,7 +1,5 @@
 """What the library holds and offers, and the indexing that fills it."""
 
-from __future__ import annotations
-
 from typing import Literal
 
 from fastapi import APIRouter
