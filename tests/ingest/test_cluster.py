@@ -15,6 +15,7 @@ from distributed import Client
 from lookalike import Library, LookalikeError, UsageError, features
 from lookalike.ingest import pipeline
 from lookalike.ingest.workers import cluster as clusters
+from lookalike.ingest.workers import remote
 from tests.conftest import InProcess
 from tests.films import film, shot
 from tests.ingest.faults import CRASHES, HANGS, Fragile
@@ -280,3 +281,10 @@ def test_what_is_wrong_before_any_work(library, photos, monkeypatch):
         with pytest.raises(LookalikeError, match="needs Dask"):
             library.index([photos], scheduler=address)
     assert not library.status().folders
+
+
+def test_the_edition_changes_with_the_code_of_a_feature(monkeypatch):
+    before, read = remote.edition(), Path.read_bytes
+    edited = Path(features.__file__)
+    monkeypatch.setattr(Path, "read_bytes", lambda path: b"" if path == edited else read(path))
+    assert remote.edition.__wrapped__() != before

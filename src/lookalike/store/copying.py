@@ -205,7 +205,7 @@ class Copier:
         conflicts, sql = 0, "SELECT text FROM cell WHERE card = ? AND heading = ?"
         for cell in rows(self.other, "SELECT * FROM cell WHERE card = ?", theirs):
             heading = self.headings[cell["heading"]]
-            insert(db, "cell", cell, annotation=ours, heading=heading)
+            insert(db, "cell", cell, card=ours, heading=heading)
             conflicts += scalar(db, sql, ours, heading) != cell["text"]
         return conflicts
 

@@ -45,7 +45,7 @@ class Reply:
 def edition() -> str:
     """The version, and a digest of the code: two checkouts may bear one number."""
     digest = hashlib.sha256()
-    for file in sorted(Path(__file__).parents[1].rglob("*.py")):
+    for file in sorted(Path(__file__).parents[2].rglob("*.py")):
         digest.update(file.read_bytes())
     from importlib import metadata  # slow to import
 
