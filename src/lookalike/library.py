@@ -16,10 +16,11 @@ from lookalike.browse import vectors as exchange
 from lookalike.features.base import Feature
 from lookalike.grouping import runs
 from lookalike.grouping.groups import Group, Groups, Member, Pairing
+from lookalike.ingest import indexer
+from lookalike.ingest.maintenance import cleanup, forgetting, merge, relinking, vocabulary
 from lookalike.ingest.maintenance.cleanup import Checked
 from lookalike.ingest.maintenance.status import FolderState, Status, folder_state, status
 from lookalike.ingest.maintenance.vocabulary import Training
-from lookalike.ingest.operations import Operations
 from lookalike.ingest.report import Merged, Report
 from lookalike.ingest.table_import import Imported
 from lookalike.ingest.vector_import import ImportedVectors
@@ -60,7 +61,6 @@ class Library:
         self._snapshots = Snapshots(self.path)
         self._catalogue, self._segments = self._snapshots.catalogue, self._snapshots.segments
         self._searcher = self._snapshots.searcher
-        self._operations = Operations(self._catalogue, self._segments)
 
     def __enter__(self) -> Self:
         return self
@@ -242,7 +242,9 @@ class Library:
         `executor`, take the place of the worker processes.
         If this is interrupted, what was done is kept, and the next call does the rest.
         """
-        return self._operations.index(
+        return indexer.index(
+            self._catalogue,
+            self._segments,
             as_paths(folders),
             features,
             exclude=exclude,
@@ -264,7 +266,7 @@ class Library:
 
         If this is interrupted, what was done is kept, and the same call does the rest.
         """
-        return self._operations.merge(as_paths(others), progress)
+        return merge.merge(self._catalogue, self._segments, as_paths(others), progress)
 
     def status(self) -> Status:
         return status(self._catalogue)
@@ -291,11 +293,11 @@ class Library:
 
     def check(self) -> Checked:
         """Verify the catalogue and the segments, and rebuild the caches. No media is read."""
-        return self._operations.check()
+        return cleanup.check(self._catalogue, self._segments)
 
     def relink(self, old: PathLike, new: PathLike) -> int:
         """Note that a folder is now elsewhere, and count its files found there. None is decoded."""
-        return self._operations.relink(*as_paths([old, new]))
+        return relinking.relink(self._catalogue, *as_paths([old, new]))
 
     def forget(self, folder: PathLike, *, only_offline: bool = False) -> int:
         """Erase what the library knows of a folder, and count its files. They are not touched.
@@ -303,7 +305,7 @@ class Library:
         If a long job is reading the library, this raises `BusyError`. No new search then finds the
         folder, but its bytes stay in the library's files until that job ends.
         """
-        return self._operations.forget(as_path(folder), only_offline)
+        return forgetting.forget(self._catalogue, self._segments, as_path(folder), only_offline)
 
     def train_vocabulary(
         self,
@@ -316,11 +318,11 @@ class Library:
 
         The next `index` reads every file again, and until then `locate` covers none of them.
         """
-        return self._operations.train_vocabulary(training, jobs, progress)
+        return vocabulary.train(self._catalogue, training or Training(), jobs, progress)
 
     def reset_vocabulary(self) -> None:
         """Go back to the generic visual words. The next `index` reads the files that lack them."""
-        self._operations.reset_vocabulary()
+        vocabulary.reset(self._catalogue)
 
     # What the user adds
 

@@ -6,7 +6,7 @@ from PIL import Image, ImageDraw, ImageFont
 from scipy.signal import resample_poly
 
 from lookalike.grouping import comparing, confirm_recordings
-from lookalike.matching.alignment.orientations import ORIENTATIONS, nearest
+from lookalike.matching.orientations import ORIENTATIONS, nearest
 from lookalike.store.verdicts import Verdicts
 from tests.films import RATE as FPS
 from tests.films import film, shot

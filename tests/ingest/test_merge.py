@@ -13,13 +13,23 @@ from lookalike.cli import app
 from lookalike.features.keypoints import GENERIC
 from lookalike.ingest.maintenance import merge, vocabulary
 from lookalike.ingest.pipeline import Pipeline
-from lookalike.store import contents, copying, folders, recipes, videos
+from lookalike.store import contents, folders, recipes, videos
 from lookalike.store.catalogue import DATABASE
 from tests.conftest import InProcess
 from tests.films import film, shot
 from tests.pictures import counts, fill, names, poster, save, write
 
 FEW = ["color"]
+# Every table is in one of these. A new one must be copied by a merge, or be derived.
+COPIED = {
+    *("setting", "recipe", "root", "folder", "pending", "obstacle", "file", "cue", "apart"),
+    *("content", "item", "thumbnail", "value", "extraction", "part", "cut", "unchecked"),
+    *("card", "tag", "heading", "cell", "preview", "mark", "mark_value"),
+}
+DERIVED = {
+    *("words", "cue_words", "passage", "passage_words", "place"),
+    *("tally", "arrival", "released", "segment", "tombstone", "verdict"),
+}
 ITEM = "item JOIN content ON content.id = item.content"
 CARD = "JOIN card ON card.id = card"
 FILES = """WITH f AS (SELECT file.*, CAST(root.path || '/' || file.path AS TEXT) AS whole
@@ -76,7 +86,7 @@ def test_every_table_is_copied_or_knowingly_left(library):
     with library._catalogue.reading() as db:
         sql = "SELECT name FROM pragma_table_list WHERE type IN ('table', 'virtual')"
         tables = {name for (name,) in db.execute(sql) if not name.startswith("sqlite_")}
-    assert tables - copying.DERIVED == copying.COPIED
+    assert tables - DERIVED == COPIED
 
 
 def test_a_merged_library_answers_as_one_built_whole(new, photos, video, tmp_path, monkeypatch):

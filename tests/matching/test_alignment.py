@@ -7,7 +7,8 @@ import pytest
 from lookalike.descriptors.bars import content_box
 from lookalike.descriptors.fingerprint import RATE, samples
 from lookalike.indexes.sequences import SequenceLayout, Sequences
-from lookalike.matching.alignment import Clip, align, candidates
+from lookalike.matching.alignment import align, candidates
+from lookalike.matching.footage import Clip
 from tests.pictures import poster
 
 

@@ -3,7 +3,7 @@ import pytest
 from scipy.sparse.csgraph import dijkstra
 
 from lookalike.matching.curvature import peak_distances
-from lookalike.matching.elastic import SLACK, STRETCH, elastic, rigid
+from lookalike.matching.elastic import REPEAT_COST, SLACK, elastic, rigid
 
 POINTS = 32
 TURN = 2 * np.pi * np.arange(POINTS) / POINTS
@@ -17,7 +17,7 @@ def shortest_warp(first, second):
     gaps, slack = np.abs(first[:, None] - second).sum(axis=2), round(SLACK * POINTS)
     graph = np.zeros((POINTS,) * 4)
     for i, j in np.ndindex(gaps.shape):
-        for down, across, price in ((1, 1, 0), (1, 0, STRETCH), (0, 1, STRETCH)):
+        for down, across, price in ((1, 1, 0), (1, 0, REPEAT_COST), (0, 1, REPEAT_COST)):
             if i >= down and j >= across and abs(i - j) <= slack:
                 graph[i - down, j - across, i, j] = gaps[i, j] + price + 1e-7
     return (gaps[0, 0] + dijkstra(graph.reshape(POINTS**2, -1), indices=0)[-1]) / POINTS

@@ -4,7 +4,7 @@ import pytest
 
 from lookalike.geometry import Box
 from lookalike.matching import homography, outlines
-from lookalike.matching.pairs import distinctive_pairs
+from lookalike.matching.homography import distinctive_pairs
 
 TRUE = np.array([[0.7, -0.3, 200], [0.25, 0.8, 30], [4e-4, 1e-4, 1]])
 

@@ -14,8 +14,8 @@ from lookalike.indexes.inverted import InvertedFile
 from lookalike.indexes.points import PointLayout
 from lookalike.indexes.postings import PeakLayout, Postings
 from lookalike.indexes.vectors import VectorLayout, Vectors, unit_rows
-from lookalike.store import arrays, blocks, segments
-from lookalike.store.blocks import BLOCK, BlockFile
+from lookalike.store import arrays, segments
+from lookalike.store.arrays import BLOCK, BlockFile
 from tests.indexes.test_inverted import points
 from tests.pictures import fill, poster, save
 from tests.store.failures import OneThread
@@ -82,7 +82,7 @@ def test_a_search_reads_only_rows_that_it_has_had_tested(structure, monkeypatch)
 
 
 def test_ranges_are_unsound_just_if_they_touch_a_changed_block(tmp_path, monkeypatch):
-    monkeypatch.setattr(blocks, "RUN", 4)
+    monkeypatch.setattr(arrays, "RUN", 4)
     chance, size = np.random.default_rng(0), 20 * BLOCK + 77
     (path := tmp_path / "file").write_bytes(chance.bytes(size))
     (file := BlockFile(path)).trust_as_it_is()

@@ -11,7 +11,7 @@ from lookalike.ingest.names import file_at
 from lookalike.options import listed
 from lookalike.paths import PathLike, as_paths
 from lookalike.search.hits import Hit
-from lookalike.store import columns, listings, tags, user_annotations
+from lookalike.store import columns, files, tags, user_annotations
 from lookalike.store.catalogue import Catalogue, Db
 from lookalike.store.files import write_words
 from lookalike.tables import tables
@@ -62,7 +62,7 @@ def remove_columns(db: Db, names: str | Sequence[str]) -> None:
 
 
 def _file_id(db: Db, given: PathLike | Hit) -> int:
-    if isinstance(given, Hit) and listings.content_of(db, given.file):
+    if isinstance(given, Hit) and files.content_of(db, given.file):
         return given.file
     [path] = as_paths([given.path if isinstance(given, Hit) else given], resolve=False)
     if (file := file_at(db, path)) is None:

@@ -8,7 +8,7 @@ from lookalike.features.base import Feature
 from lookalike.progress import Progress, ProgressCallback
 from lookalike.search.searcher import Searcher
 from lookalike.search.snapshots import Snapshots
-from lookalike.store import contents, listings, recipes
+from lookalike.store import contents, recipes
 
 
 class Summary(NamedTuple):
@@ -24,7 +24,7 @@ def held(searcher: Searcher, with_values: bool) -> list[Feature]:
     db, features = searcher.db, searcher.choose(None)
     if not with_values:
         return features
-    return [f for f in features if listings.has_values(db, contents.recipe_id(db, f.recipe))]
+    return [f for f in features if contents.has_values(db, contents.recipe_id(db, f.recipe))]
 
 
 def summary(feature: Feature) -> Summary:

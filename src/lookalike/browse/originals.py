@@ -15,7 +15,7 @@ from lookalike.errors import UnreadableError, reason
 from lookalike.media import kinds
 from lookalike.media.picture import Resolution
 from lookalike.search.hits import Hit
-from lookalike.store import contents, listings
+from lookalike.store import contents, files
 from lookalike.store.catalogue import Catalogue, Db
 from lookalike.store.files import Stamp
 
@@ -38,7 +38,7 @@ class Original:
 
     @classmethod
     def of(cls, db: Db, hit: Hit) -> Self:
-        if (stamp := listings.stamp_of(db, hit.file, hit.item)) is None:
+        if (stamp := files.stamp_of(db, hit.file, hit.item)) is None:
             raise ChangedError(f"{hit.path} has changed or left the library. Search again.")
         return cls(hit.path, stamp)
 

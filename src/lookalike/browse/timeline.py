@@ -14,6 +14,7 @@ from lookalike.search.snapshots import Snapshots
 from lookalike.store import contents, listings
 from lookalike.store.catalogue import Db
 from lookalike.store.conditions import Condition
+from lookalike.store.files import content_of
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ def hit(db: Db, file: int, item: int) -> Hit | None:
 
 
 def shots(db: Db, file: int) -> list[Hit]:
-    items = np.array(contents.items_of(db, listings.content_of(db, file)), np.int64)
+    items = np.array(contents.items_of(db, content_of(db, file)), np.int64)
     scores = np.ones(len(items), np.float32)
     return list(pages.ranked(db, items, scores, Condition().of_files([file])))
 
@@ -57,7 +58,7 @@ def page(snapshots: Snapshots, filters: Filters, offset: int, limit: int) -> Tim
 def _whole_files(db: Db, files: Iterable[int]) -> Iterator[Hit]:
     """A hit for each file: a still's first page, or else the middle, as a video may fade in."""
     for file in files:
-        content = listings.content_of(db, file)
+        content = content_of(db, file)
         if content and (items := contents.items_of(db, content)):
             middle = 0 if contents.kind_of(db, content) == Kind.IMAGE else len(items) // 2
             if shown := hit(db, file, items[middle]):

@@ -34,7 +34,7 @@ class Clusters:
         self._weights: defaultdict[int, float] = defaultdict(float)
 
     def find(self, progress: ProgressCallback) -> list[Group]:
-        """The largest first."""
+        """The clusters, the largest first."""
         corpus, embeddings = self._corpus, self._embeddings
         progress(Progress("Looking for seeds"))
         near = embeddings.neighbours(LEAST_COSINE)
@@ -124,7 +124,7 @@ class Clusters:
         return placing(thumbnail.shape[::-1], document.box)
 
     def _ranked(self, row: int) -> Iterator[int]:
-        """A member asks the inverted file, which is how a cluster expands its query."""
+        """Rows outside its cluster that the inverted file ranks best for a member."""
         item = int(self._corpus.items[row])
         if (item, item) in self._verdicts.known:  # asked on an earlier run
             return

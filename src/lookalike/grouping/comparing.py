@@ -75,15 +75,9 @@ class _Comparison:
 
     def consider(self, first: int, second: int) -> None:
         corpus = self._corpus
-        if (corpus.sides[first], corpus.contents[first]) > (
-            corpus.sides[second],
-            corpus.contents[second],
-        ):
-            first, second = second, first
-        items, owners = (
-            self._ids(corpus.items, first, second),
-            self._ids(corpus.contents, first, second),
-        )
+        first, second = sorted((first, second), key=lambda r: (corpus.sides[r], corpus.contents[r]))
+        items = self._ids(corpus.items, first, second)
+        owners = self._ids(corpus.contents, first, second)
         # Among many copies of one picture, each needs only one verified link.
         if items in self._verdicts.known or (
             self._whole.together(first, second) and len(corpus.subsets) == 1

@@ -24,7 +24,7 @@ from lookalike.store import contents, files, folders
 from lookalike.store.catalogue import Db
 from lookalike.store.conditions import Condition
 from lookalike.store.files import Stamp
-from lookalike.store.subsets import first_items, pictures
+from lookalike.store.items import first_items, pictures
 
 Pixels = NDArray[np.uint8]
 

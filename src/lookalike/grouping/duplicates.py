@@ -33,12 +33,8 @@ class Duplicates:
         self, subset: Subset, relations: Relations, judge: Judge, progress: ProgressCallback
     ) -> None:
         related = {content for pair in (*relations.links, *relations.stretches) for content in pair}
-        self._subset, self._relations, self._judge, self._progress = (
-            subset,
-            relations,
-            judge,
-            progress,
-        )
+        self._subset, self._relations = subset, relations
+        self._judge, self._progress = judge, progress
         related.update(repeated_contents(subset.searcher.db))
         self._files = file_records.by_content(subset, related)
         self.changed = self._drop_changed()

@@ -27,7 +27,7 @@ from lookalike.media.metadata import sidecars
 from lookalike.media.metadata.record import Metadata
 from lookalike.search import pages
 from lookalike.search.hits import Hit
-from lookalike.store import apart, contents, files, folders, subsets, videos
+from lookalike.store import apart, contents, files, folders, items, videos
 from lookalike.store.catalogue import Db
 from lookalike.store.files import Stamp
 
@@ -117,7 +117,7 @@ def by_content(subset: Subset, wanted: Iterable[int]) -> dict[int, list[FileReco
         kept_apart[first].add(second)
         kept_apart[second].add(first)
     sets_in, found = functools.cache(file_sets), defaultdict(list)
-    for content, item in subsets.first_items(db, subset.condition.of_contents(wanted)):
+    for content, item in items.first_items(db, subset.condition.of_contents(wanted)):
         rows = files.of_content(db, content)
         by_id = {row.id: row for row in rows}
         aliases = defaultdict(list)

@@ -14,8 +14,9 @@ from lookalike.grouping import stills
 from lookalike.grouping.corpus import Corpus
 from lookalike.grouping.links import GAP, UNIT_SQUARE, Link, Shared
 from lookalike.indexes.vectors import unit_rows
-from lookalike.matching.alignment import MARGIN, Clip, align
-from lookalike.matching.alignment.orientations import ORIENTATIONS, Orientation, nearest
+from lookalike.matching.alignment import MARGIN, align
+from lookalike.matching.footage import Clip
+from lookalike.matching.orientations import ORIENTATIONS, Orientation, nearest
 from lookalike.store import videos
 
 WINDOW = 20.0  # seconds that are aligned at a time
@@ -46,14 +47,9 @@ def judge(corpus: Corpus, first: int, second: int) -> Footage | None:
 
 def link(footage: Sequence[Footage], durations: tuple[float, float]) -> Link | None:
     """Two videos may be copies if they agree over most of the length of each."""
-    stretches = [each.shared for each in footage]
-    shares = (
-        _covered(
-            [(s.start + shift * s.offset, s.end + shift * s.offset) for s in stretches], length
-        )
-        for shift, length in enumerate(durations)
-    )
-    first, second = shares
+    shared = [each.shared for each in footage]
+    first = _covered([(s.start, s.end) for s in shared], durations[0])
+    second = _covered([(s.start + s.offset, s.end + s.offset) for s in shared], durations[1])
     if min(first, second) < MOST:
         return None
     longest = max(footage, key=lambda each: each.shared.end - each.shared.start)

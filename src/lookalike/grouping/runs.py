@@ -12,7 +12,7 @@ from lookalike.errors import UsageError
 from lookalike.features import describe
 from lookalike.grouping.groups import COMPARED, Pairing
 from lookalike.ingest import disks
-from lookalike.ingest.operations import Operations
+from lookalike.ingest.indexer import index
 from lookalike.progress import ProgressCallback
 from lookalike.search.examples import file_id
 from lookalike.search.filters.declarations import Filters, condition_of, repeatable
@@ -79,9 +79,9 @@ def against(
 
     with snapshots.searcher() as searcher:
         specs = [describe(f) for f in searcher.choose(None) if f.name in COMPARED]
+    specs = specs or ["fingerprint"]
     with tempfile.TemporaryDirectory() as home, closing(Snapshots(Path(home).resolve())) as theirs:
-        operations = Operations(theirs.catalogue, theirs.segments)
-        skipped = operations.index([folder], specs or ["fingerprint"], progress=progress).skipped
+        report = index(theirs.catalogue, theirs.segments, [folder], specs, progress=progress)
         with theirs.searcher() as searcher:
             subset = Subset(searcher, Condition())
             pairings = run(
@@ -91,7 +91,7 @@ def against(
                 filters,
                 folder,
             )
-    pairings += [Pairing(each.path, "skipped", None, (each.reason,)) for each in skipped]
+    pairings += [Pairing(each.path, "skipped", None, (each.reason,)) for each in report.skipped]
     return [*pairings, *unexamined(folder, {pairing.path for pairing in pairings})]
 
 

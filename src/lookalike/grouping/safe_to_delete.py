@@ -102,9 +102,7 @@ def advise(
     def tie_of(file: FileRecord) -> str | None:
         return set_tie(file, known, protected, model_parts)
 
-    going: dict[
-        frozenset[Path], FileRecord
-    ] = {}  # by file set, the one that takes the sidecars along
+    going: dict[frozenset[Path], FileRecord] = {}  # by file set: the one that takes its sidecars
     staying: set[frozenset[Path]] = set()
     advice = {}
     for done, group in enumerate(groups, 1):
@@ -224,7 +222,7 @@ def _inventory_objection(file: FileRecord, keeper: FileRecord) -> str | None:
     if ours.opacity and not _is_same_opacity(ours.opacity, theirs.opacity):
         return "has transparency that the keeper lacks"
     if missing := sorted({name for name, _ in ours.metadata - theirs.metadata}):
-        named = ", ".join(missing[:MOST_NAMED]) + " and more" * (len(missing) > MOST_NAMED)
+        named = ", ".join(missing[:MOST_NAMED]) + (" and more" if missing[MOST_NAMED:] else "")
         return f"has metadata that the keeper lacks: {named}"
     if file.has_pixels_of(keeper):
         return None

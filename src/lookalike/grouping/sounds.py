@@ -98,10 +98,10 @@ def _votes(recordings: Sequence[Recording], across: bool) -> list[tuple[int, int
     agreed = np.unique(pairs[best_offsets(pairs, others - starts, len(pairs), LEAST_VOTES)])
     order = np.argsort(pairs, kind="stable")
     bounds = np.searchsorted(pairs[order], [agreed, agreed + 1]).T
+    voters = (order[low:high] for low, high in bounds)
     return [
         (pair // len(each), pair % len(each), starts[own], others[own] - starts[own])
-        for pair, (low, high) in zip(agreed.tolist(), bounds, strict=True)
-        for own in [order[low:high]]
+        for pair, own in zip(agreed.tolist(), voters, strict=True)
     ]
 
 
@@ -118,7 +118,9 @@ def _keys(recording: Recording) -> tuple[Array, Array]:
 def _runs(ours: Recording, theirs: Recording, ticks: Ids, offsets: Ids, least: float) -> list[Run]:
     """The best first. Music that repeats is matched once, at its best offset."""
     runs: list[Run] = []
-    for offset in offsets[best_offsets(0 * offsets, offsets, OFFSETS, LEAST_VOTES)].tolist():
+    for offset in offsets[
+        best_offsets(np.zeros_like(offsets), offsets, OFFSETS, LEAST_VOTES)
+    ].tolist():
         voted = ticks[np.abs(offsets - offset) <= 1]
         if _explained(runs, voted, offset).mean() > 0.5:
             continue

@@ -10,7 +10,7 @@ from lookalike.grouping.corpus import Corpus, Pixels, UnreachableError
 from lookalike.grouping.links import Link
 from lookalike.matching import exposures
 from lookalike.matching.outlines import Matrix
-from lookalike.matching.registration import LONG, extent
+from lookalike.matching.registration import LONG, extent, register
 from lookalike.search.geometric.locator import LEAST_INLIERS
 from lookalike.search.geometric.verification import WHOLE_SHARE, verify
 
@@ -41,7 +41,7 @@ def judge(corpus: Corpus, first: int, second: int) -> Link | None:
     matrix = by_points = aligned(corpus, first, second)
     if matrix is None or not exposures.may_be_same(*small, matrix):
         textured = not is_long and all(_is_textured(corpus, row) for row in (first, second))
-        matrix = None if textured else exposures.register(*small)
+        matrix = None if textured else register(*small)
         if matrix is None or not exposures.may_be_same(*small, matrix):
             return None if by_points is None else Link(False, _flat(by_points))
     found = exposures.compare(*_reduced(corpus, first, second, exposures.SIDE), matrix, sizes)

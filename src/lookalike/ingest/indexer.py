@@ -5,7 +5,7 @@ import time
 from collections import Counter, deque
 from collections.abc import Generator, Mapping, Sequence
 from concurrent.futures import Executor
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import repeat
@@ -26,21 +26,56 @@ from lookalike.ingest.scan import MEDIA, scan
 from lookalike.ingest.workers import extract
 from lookalike.ingest.workers.cluster import Cluster
 from lookalike.ingest.workers.pool import WorkerPool, default_jobs
+from lookalike.options import listed, listed_features
 from lookalike.progress import Progress, ProgressCallback
 from lookalike.store import contents, files, folders, recipes
 from lookalike.store.catalogue import Catalogue, Db, remember, setting
 from lookalike.store.folders import Choices, Scope
-from lookalike.store.recipes import Wanted
+from lookalike.store.lock import indexer_lock
+from lookalike.store.recipes import DETAILS, Wanted
 from lookalike.store.segments import SEAL_BYTES, Segments
 
 SYNC_SECONDS = 5
 ENDINGS_AT_ONCE = 200  # files checked for each commit
 
 
-@dataclass(frozen=True)
-class Indexer:
-    """The caller holds the indexer's lock."""
+def index(
+    catalogue: Catalogue,
+    segments: Segments,
+    given: Sequence[Path],
+    features: Sequence[str] | None,
+    *,
+    exclude: Sequence[str] | None = None,
+    detail: str | None = None,
+    quick: bool = False,
+    retry: bool = False,
+    jobs: int | None = None,
+    progress: ProgressCallback | None = None,
+    scheduler: str | None = None,
+    executor: Executor | None = None,
+) -> Report:
+    """Check the options, which `Library.index` documents, and run under the indexer's lock."""
+    if jobs is not None and jobs < 1:
+        raise UsageError(f"The number of jobs must be 1 or more, not {jobs}.")
+    if detail not in (None, *DETAILS):
+        raise UsageError(f"The detail can be {' or '.join(DETAILS)}, but not {detail!r}.")
+    choices: dict[str, object] = {"detail": detail} if detail else {}
+    if (globs := listed(exclude)) is not None:
+        choices["exclude"] = tuple(filter(None, globs))
+    if choices and not given:
+        raise UsageError(f"The choice of {min(choices)} is remembered for a folder: name one.")
+    if scheduler is not None and (jobs or executor):
+        raise UsageError("A scheduler's workers do the jobs: give it no number or executor.")
+    with indexer_lock(catalogue), ExitStack() as stack:
+        if scheduler is not None:
+            report = progress or (lambda _: None)
+            executor = stack.enter_context(Cluster(scheduler, lambda m: report(Progress(m))))
+        indexer = _Indexer(catalogue, segments, progress, jobs, executor)
+        return indexer.run(given, listed_features(features), choices, retry, quick)
 
+
+@dataclass(frozen=True)
+class _Indexer:
     catalogue: Catalogue
     segments: Segments
     progress: ProgressCallback | None
@@ -192,13 +227,13 @@ class Indexer:
         elif self.executor:
             yield from pipeline.run(self.executor, lambda: 3 * jobs)
         else:
-            told = 0
+            shown = 0
             needed = [f for f in features.values() if pipeline.kinds.intersection(f.kinds)]
             with WorkerPool(jobs, partial(extract.warm_up, needed)) as pool:
                 for _ in pipeline.run(pool, lambda: 3 * jobs):
-                    for note in pool.notes[told:]:
+                    for note in pool.notes[shown:]:
                         self._show_progress(note)
-                        told += 1
+                        shown += 1
                     yield
 
 

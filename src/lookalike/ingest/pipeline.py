@@ -4,14 +4,8 @@ import os
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import (
-    FIRST_COMPLETED,
-    BrokenExecutor,
-    CancelledError,
-    Executor,
-    Future,
-    wait,
-)
+from concurrent import futures
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -21,16 +15,7 @@ from lookalike.ingest import record, scan
 from lookalike.ingest.failures import Failures
 from lookalike.ingest.plan import Entry
 from lookalike.ingest.workers import extract
-from lookalike.ingest.workers.extract import (
-    Blocked,
-    Failed,
-    Job,
-    NeedsMemory,
-    Outcome,
-    PartJob,
-    Read,
-    Refused,
-)
+from lookalike.ingest.workers.extract import Blocked, Failed, Job, Outcome, PartJob, Read, Refused
 from lookalike.media.kinds import Kind, describes, kinds_by_suffix
 from lookalike.store import contents, files, videos
 from lookalike.store.catalogue import Catalogue, Db, is_failure, savepoint
@@ -116,7 +101,8 @@ class Pipeline:
                         break
             yield
             has_room = self._queue and len(self._running) < in_flight()
-            finished = wait(self._running, 0 if has_room else TURN_SECONDS, FIRST_COMPLETED).done
+            timeout = 0 if has_room else TURN_SECONDS
+            finished = futures.wait(self._running, timeout, futures.FIRST_COMPLETED).done
 
     @contextmanager
     def _guarded(self, db: Db, entry: Entry) -> Iterator[None]:
@@ -210,7 +196,7 @@ class Pipeline:
                     self.extracted += 1
                 else:  # now that the digest is known, it starts again
                     self._queue.appendleft(Task(entry, digest))
-            case NeedsMemory(memory):
+            case extract.NeedsMemory(memory):
                 self._queue.appendleft(replace(task, memory=memory))
             case Refused(reason):
                 record.refuse(db, task.entry, reason)
@@ -257,7 +243,8 @@ class Pipeline:
             film.setback = film.setback or outcome
         else:  # a part that crashes the decoder costs that part
             part = outcome if isinstance(outcome, Part) else Part(job.span, damaged=True)
-            film.mended &= not part.damaged
+            if part.damaged:
+                film.mended = False
             try:
                 with savepoint(db):
                     videos.save(db, film.content, part, job.features, job.quick)

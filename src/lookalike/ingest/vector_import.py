@@ -15,6 +15,8 @@ from lookalike.features.imported import Imported, to_unit
 from lookalike.ingest.names import Names
 from lookalike.store import contents, imports, recipes
 from lookalike.store.catalogue import Db
+from lookalike.store.files import content_of
+from lookalike.store.items import items_in
 from lookalike.tables.matrices import Label
 
 BLOCK = 4096
@@ -65,7 +67,7 @@ def match(
             why = f"fits {len(found):,} files" if found else "fits no file"
         elif not matrix[row].any():
             why = "has a vector of zeros, which has no direction"
-        elif not (items := imports.items_at(db, found[0].file, label.page, label.time)):
+        elif not (items := items_in(db, content_of(db, found[0].file), label.page, label.time)):
             why = "has no such page or time"
         else:
             for item in items:

@@ -18,10 +18,11 @@ from lookalike.search import pages
 from lookalike.search.examples import Example
 from lookalike.search.hits import Hit, Hits
 from lookalike.search.searcher import Searcher
-from lookalike.store import videos, windows
+from lookalike.store import videos
 from lookalike.store.catalogue import Db
 from lookalike.store.conditions import Condition
 from lookalike.store.coverage import coverage
+from lookalike.store.items import window_span, window_values
 
 PIECE = 10 * TICKS  # of a long query, which is looked up a piece at a time
 VOTED = 100  # windows that a piece proposes, and more for a longer page
@@ -74,14 +75,14 @@ def peaks_during(
     db: Db, content: int, recipe: int, start: float = 0, end: float = math.inf
 ) -> Array:
     """The stored peaks between two ticks."""
-    values = windows.values(db, content, recipe, start / TICKS - WINDOW / RATE, end / TICKS)
+    values = window_values(db, content, recipe, start / TICKS - WINDOW / RATE, end / TICKS)
     peaks = np.frombuffer(b"".join(values), PEAK)
     return peaks[(peaks["tick"] >= start) & (peaks["tick"] <= end)]
 
 
 def _stored(searcher: Searcher, example: Example) -> _Excerpt | None:
     """A hit's window, which then needs no decoding, nor its disk."""
-    span = windows.span_of(searcher.db, example.found)
+    span = window_span(searcher.db, example.found)
     if not span or example.box is not None or Peaks.name not in searcher.names:
         return None
     start, end = (round(time * TICKS) for time in span[1:])

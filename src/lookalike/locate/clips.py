@@ -11,7 +11,8 @@ from lookalike.arrays import Array
 from lookalike.descriptors.fingerprint import RATE, SAMPLE
 from lookalike.features.fingerprint import Fingerprint
 from lookalike.indexes.sequences import Sequences
-from lookalike.matching.alignment import MARGIN, SHORTEST, Alignment, Clip, align, candidates
+from lookalike.matching.alignment import MARGIN, SHORTEST, Alignment, align, candidates
+from lookalike.matching.footage import Clip
 from lookalike.search import pages
 from lookalike.search.examples import Example
 from lookalike.search.hits import Hit, Hits

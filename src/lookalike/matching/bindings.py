@@ -88,7 +88,7 @@ def _bind(terms: Sequence[Candidates], links: Sequence[Link]) -> tuple[Array, Ar
 
 
 def _beam(owners: Array, scores: Array) -> Array:
-    """Scores only fall as terms are added, so dropping weak bindings loses no good match."""
+    """The bindings to keep. Scores only fall as terms are added, so weak ones can be dropped."""
     order = np.argsort(2 * owners - scores, kind="stable")
     ranks = np.arange(len(owners)) - np.searchsorted(owners, owners)
     return order[ranks < np.where(scores[order] >= GOOD, BEAM, WEAK_BEAM)]

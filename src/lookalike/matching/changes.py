@@ -84,7 +84,9 @@ def measure(pair: Aligned, toned: bool) -> Blocks:
 def excesses(blocks: Blocks, toned: bool) -> list[float]:
     """The worst fine, broad and colour errors, as multiples of what is allowed."""
     texture = np.sqrt(np.minimum(blocks.first_grain, blocks.second_grain)) + blocks.color_contrast
-    slack = TEXTURE_SHARE * texture + toned * (TONED_FLOOR + TONED_SHARE * blocks.contrast)
+    slack = TEXTURE_SHARE * texture
+    if toned:
+        slack = slack + (TONED_FLOOR + TONED_SHARE * blocks.contrast)
     contrast = np.maximum(blocks.contrast, blocks.color_contrast)
     # Compression turns edges of grey into a little colour too.
     color_contrast = np.maximum(blocks.color_contrast, blocks.contrast / 16)
@@ -115,7 +117,7 @@ def has_own_grain(blocks: Blocks) -> bool:
 
 
 def _allowed(errors: Pixels, contrasts: Pixels, tolerance: Tolerance) -> Pixels:
-    """For each block. A bin with few blocks borrows from those nearest in contrast."""
+    """Each block's allowed error. A bin with few blocks borrows from those nearest in contrast."""
     if not len(errors):
         return errors
     order = np.argsort(contrasts)
@@ -170,7 +172,7 @@ def _peaks(image: Pixels, reduced: int, reach: int = 0) -> Pixels:
 
 
 def _ranges(halved: Pixels) -> Pixels:
-    """From the lowest level to the highest around each block, as far as compression rings."""
+    """The range of levels around each block, as far out as compression rings."""
     return np.asarray(_peaks(halved, 2, 3) + _peaks(-halved, 2, 3))
 
 

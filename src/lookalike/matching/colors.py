@@ -13,7 +13,7 @@ TRACE = 1e-4  # of every colour in any picture, so that those that lack one are 
 
 
 def difference(first: Floats, second: Floats) -> Floats:
-    """Between (..., 3) colours that broadcast, as loosely as a person names or paints them.
+    """The distance between (..., 3) colours, as loosely as a person names or paints them.
 
     Chroma levels off, as a photograph is seldom as vivid as a named colour, though a pale colour
     is still not grey.
@@ -23,7 +23,7 @@ def difference(first: Floats, second: Floats) -> Floats:
 
 
 def overlap(first: Floats, second: Floats) -> Floats:
-    """Between (..., m, 4) dominant colours: each pair's shares, times a Gaussian of their gap."""
+    """The overlap of (..., m, 4) dominant colours: pairs of shares, by a Gaussian of the gap."""
     squares = sum((first[..., :, None, c] - second[..., None, :, c]) ** 2 for c in range(3))
     kernel = np.exp(squares / (-2 * REACH**2))
     return np.asarray(np.einsum("...i,...ij,...j->...", first[..., 3], kernel, second[..., 3]))
@@ -36,7 +36,7 @@ def signature_emd(first: Floats, second: Floats) -> float:
 
 
 def palette_scores(dominant: Floats, colors: Floats, shares: Floats) -> Floats:
-    """(n,) from 0 to 1, for (n, m, 4) dominant colours and (k, 3) wanted ones with (k,) shares.
+    """(n,) scores, 0 to 1, of (n, m, 4) dominant colours for (k, 3) wanted ones and shares.
 
     A picture with a quarter of every share scores 0.5. Too much of a colour costs less.
     """

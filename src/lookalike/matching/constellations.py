@@ -36,7 +36,7 @@ class Run(NamedTuple):
 
 
 def least_evidence(places: float) -> float:
-    """What a match needs, where there are so many ways to lay a query over the library.
+    """The evidence that a match needs, given so many ways to lay a query over the library.
 
     Chance reaches evidence e with probability exp(-e) if peaks are independent. They are not
     quite, so it is asked for twice over.
@@ -83,7 +83,7 @@ class Constellation:
         return runs
 
     def _chance(self, ticks: Ids, bins: Ids, met: Array) -> Array:
-        """Of a peak at each place, going by the others, if notes and beats were unrelated.
+        """The chance of a peak at each place, from the others, if notes and beats are unrelated.
 
         So music in the same key, or at the same tempo, earns little by that alone.
         """

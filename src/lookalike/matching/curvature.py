@@ -12,7 +12,7 @@ SLIDE = 0.5  # the price of a difference in place, beside one in height
 
 @njit(cache=True, nogil=True)
 def peak_distances(queries: Floats, rows: Floats) -> Floats:
-    """(q, n), between (q, 2, p) and (n, 2, p) falling heights, and places from 0 to 1.
+    """(q, n) distances between (q, 2, p) and (n, 2, p) falling heights, and places from 0 to 1.
 
     After Mokhtarian, Abbasi and Kittler (1996): line up a high peak of each, either way round,
     and pair the others greedily. A pair costs its distance, and a lone peak its height.

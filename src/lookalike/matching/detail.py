@@ -68,7 +68,7 @@ def _is_enlarged(from_smaller: Aligned, added: float) -> bool:
 
 
 def _significant(coefficients: Pixels, least: Pixels) -> Pixels:
-    """A mask of those that are larger than `least`, and than ringing."""
+    """A mask of the coefficients that are larger than `least`, and than ringing."""
     strength = np.linalg.norm(coefficients[:, DOWN + ACROSS > 0], axis=1)[:, None, None]
     is_large = np.abs(coefficients) > np.maximum(least, RINGING * strength)
     return np.asarray(is_large & (DOWN + ACROSS > 1))
@@ -96,7 +96,7 @@ def lost_share(pair: Aligned) -> float:
 
 
 def _coefficients(patches: list[Pixels]) -> Pixels:
-    """(n, 8, 8), of every block of some grey patches."""
+    """The (n, 8, 8) cosine coefficients of every block of some grey patches."""
     column = np.vstack(patches)
     blocks = column.reshape(len(column) // BLOCK, BLOCK, -1, BLOCK).swapaxes(1, 2)
     return np.asarray(COSINES @ blocks.reshape(-1, BLOCK, BLOCK) @ COSINES.T)

@@ -169,7 +169,7 @@ def _agree(first: Pixels, second: Pixels, matrix: Matrix) -> bool:
 
 
 def _correlations(first: Pixels, second: Pixels, inside: Array) -> Array | None:
-    """Of two maps of slope, around each pixel where the plainer has detail; None if both are flat.
+    """The correlation of two slope maps wherever the plainer has detail; None if both are flat.
 
     Toning or blurring takes detail away, but what is left must be in the other too. Where it is
     not, the correlation is NaN.

@@ -8,7 +8,7 @@ from lookalike.arrays import Floats
 
 STARTS = 4  # rigid alignments that are refined
 SLACK = 0.12  # of the perimeter: how far a point may slide from its rigid match
-STRETCH = 0.25  # the price of matching a point twice
+REPEAT_COST = 0.25  # the price of matching a point twice
 HARMONICS, TURNS = 12, 64  # that a rigid match uses and tries
 FAR = 1e30  # fast arithmetic has no infinity
 BLOCK = 32  # rows compared at once, so that temporaries stay in the cache
@@ -26,7 +26,7 @@ def elastic(forms: Floats, rows: Floats) -> Floats:
     fits = (rows.reshape(count, -1) @ turned.reshape(len(turned), -1).T).reshape(count, -1, points)
     peaks = (fits >= np.roll(fits, 1, axis=2)) & (fits >= np.roll(fits, -1, axis=2))
     starts = np.where(peaks, -fits, np.inf).reshape(count, -1).argsort(axis=1)[:, :STARTS]
-    return _cheapest(turned, np.ascontiguousarray(rows), starts, round(SLACK * points), STRETCH)
+    return _cheapest(turned, np.ascontiguousarray(rows), starts, round(SLACK * points), REPEAT_COST)
 
 
 def rigid(forms: Floats) -> Floats:
@@ -63,24 +63,24 @@ def _waves(orders: NDArray[np.int64], points: int) -> Floats:
 
 @njit(cache=True, nogil=True, fastmath=True)
 def _cheapest(
-    turned: Floats, rows: Floats, starts: NDArray[np.intp], slack: int, stretch: float
+    turned: Floats, rows: Floats, starts: NDArray[np.intp], slack: int, repeat: float
 ) -> Floats:
     costs = np.empty(len(rows), np.float32)
     for row in range(len(rows)):
         best = FAR
         for start in starts[row]:
-            best = min(best, _warp(turned[start], rows[row], slack, stretch, best))
+            best = min(best, _warp(turned[start], rows[row], slack, repeat, best))
         costs[row] = best / rows.shape[1]
     return costs
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _warp(first: Floats, second: Floats, slack: int, stretch: float, limit: float) -> float:
+def _warp(first: Floats, second: Floats, slack: int, repeat: float, limit: float) -> float:
     """The cost of the best path within a band, or the limit once all paths have passed it."""
     points, channels = first.shape
     above, here = np.full(points + 1, FAR, np.float32), np.full(points + 1, FAR, np.float32)
     above[0] = 0
-    price = np.float32(stretch)
+    price = np.float32(repeat)
     for i in range(points):
         low, high = max(0, i - slack), min(points, i + slack + 1)
         here[low] = least = np.float32(FAR)

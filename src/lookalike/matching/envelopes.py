@@ -13,7 +13,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from lookalike.matching.alignment.orientations import nearest
+from lookalike.matching.orientations import nearest
 from lookalike.matching.outlines import Matrix
 from lookalike.matching.registration import (
     Boxes,

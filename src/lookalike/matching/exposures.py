@@ -15,36 +15,11 @@ import cv2
 import numpy as np
 
 from lookalike.geometry import Box
-from lookalike.matching import changes, detail, outlines
+from lookalike.matching import changes, detail, outlines, registration, residuals
 from lookalike.matching.detail import Detail
 from lookalike.matching.outlines import Matrix
-from lookalike.matching.registration import (
-    BORDER_NOISE,
-    WHOLE,
-    Boxes,
-    Overlay,
-    Pixels,
-    extent,
-    filled,
-    grey_of,
-    inside_border,
-    overlap,
-    overlay,
-    refine,
-    register,
-    sample,
-)
-from lookalike.matching.residuals import (
-    Residuals,
-    recoloring,
-    residuals,
-    tinting,
-    tone_curves,
-    toning,
-)
+from lookalike.matching.registration import BORDER_NOISE, WHOLE, Boxes, Overlay, Pixels, grey_of
 from lookalike.matching.tiles import Aligned, refined
-
-__all__ = ["SIDE", "Comparison", "compare", "confirm", "is_blank", "may_be_same", "register"]
 
 Surround = Literal["none", "plain", "picture"]
 Sizes = tuple[tuple[float, float], tuple[float, float]]
@@ -87,9 +62,9 @@ def may_be_same(first: Pixels, second: Pixels, matrix: Matrix) -> bool:
     """A quick screen on thumbnails, which passes copies and some bursts, but few other views."""
     greys = grey_of(first), grey_of(second)
     boxes = _contents(*greys, matrix)
-    matrix = refine(*greys, matrix, boxes, sides=(SCREEN_GRID,))
-    pair = overlay(first, second, matrix, boxes, SCREEN_GRID)
-    return pair is not None and residuals(pair).change < MOST_SCREENED_CHANGE
+    matrix = registration.refine(*greys, matrix, boxes, sides=(SCREEN_GRID,))
+    pair = registration.overlay(first, second, matrix, boxes, SCREEN_GRID)
+    return pair is not None and residuals.measure(pair).change < MOST_SCREENED_CHANGE
 
 
 def compare(
@@ -101,25 +76,28 @@ def compare(
     """
     greys = grey_of(first), grey_of(second)
     boxes = _contents(*greys, matrix)
-    matrix = refine(*greys, matrix, boxes, sides=(GRID // 3, GRID))
-    pair = overlay(first, second, matrix, boxes, GRID)
+    matrix = registration.refine(*greys, matrix, boxes, sides=(GRID // 3, GRID))
+    pair = registration.overlay(first, second, matrix, boxes, GRID)
     if pair is None:
         grey = is_grey(first), is_grey(second)
         return Comparison(False, matrix, ("picture", "picture"), False, grey, boxes)
-    toned, grey = toning(pair), (is_grey(pair.first), is_grey(pair.second))
+    toned, grey = residuals.toning(pair), (is_grey(pair.first), is_grey(pair.second))
     alike = _toned_alike((first, second), pair, matrix, boxes) if toned > TONED else pair
     same = (
-        _is_explained(residuals(alike), toned, _leeway(sizes, matrix) if sizes else 1)
-        and (any(grey) or recoloring(alike) < MOST_RECOLORING)
+        _is_explained(residuals.measure(alike), toned, _leeway(sizes, matrix) if sizes else 1)
+        and (any(grey) or residuals.recoloring(alike) < MOST_RECOLORING)
         and not _is_reframed(matrix, min(max(first.shape), max(second.shape)))
         and not (is_blank(pair.first) or is_blank(pair.second))
     )
-    shared = overlap(matrix, boxes)
+    shared = registration.overlap(matrix, boxes)
     surrounds = (
         _surround(greys[0], shared, boxes[0]),
         _surround(greys[1], outlines.project(matrix, shared), boxes[1]),
     )
-    is_toned, is_tinted = toned > TONED or grey[0] != grey[1], same and tinting(pair) > TINTED
+    is_toned, is_tinted = (
+        toned > TONED or grey[0] != grey[1],
+        same and residuals.tinting(pair) > TINTED,
+    )
     return Comparison(same, matrix, surrounds, is_toned, grey, boxes, tinted=is_tinted)
 
 
@@ -151,10 +129,10 @@ def _clear_of_borders(matrix: Matrix, boxes: Boxes) -> outlines.Polygon:
     """The overlap, a little way in from any border, as that was found in a reduced picture."""
 
     def inset(box: Box) -> Box:
-        x, y = (BORDER_DOUBT * (side < 1) for side in (box.width, box.height))
+        x, y = (BORDER_DOUBT if side < 1 else 0 for side in (box.width, box.height))
         return Box(box.x + x, box.y + y, box.width - 2 * x, box.height - 2 * y)
 
-    return overlap(matrix, (inset(boxes[0]), inset(boxes[1])))
+    return registration.overlap(matrix, (inset(boxes[0]), inset(boxes[1])))
 
 
 def _sliver(pair: Aligned, other_has_border: bool) -> Surround:
@@ -167,7 +145,7 @@ def _sliver(pair: Aligned, other_has_border: bool) -> Surround:
         hairline += 2 * BORDER_DOUBT * max(pair.second.shape) / pair.scale
     if gaps.max() <= hairline:
         return "none"
-    outside = filled(pair.outline - 0.5, pair.first.shape) == 0
+    outside = registration.filled(pair.outline - 0.5, pair.first.shape) == 0
     levels = pair.first[..., 1][outside]
     return "plain" if levels.size and levels.std() < BORDER_NOISE else "picture"
 
@@ -176,12 +154,12 @@ def _contents(first: Pixels, second: Pixels, matrix: Matrix) -> Boxes:
     """The boxes to compare in two grey pictures: a border may hide what the other has there."""
     if _shares(matrix).min() > 0.98 and abs(int(first[0, 0]) - int(second[0, 0])) < BORDER_NOISE:
         return WHOLE, WHOLE  # in one frame, the margin of one may hold a line of text in the other
-    return inside_border(first), inside_border(second)
+    return registration.inside_border(first), registration.inside_border(second)
 
 
 def _shares(matrix: Matrix) -> Pixels:
     """The share of each picture that the other shows too, as a (2,) array."""
-    shared = overlap(matrix)
+    shared = registration.overlap(matrix)
     return np.array([outlines.area(shared), outlines.area(outlines.project(matrix, shared))])
 
 
@@ -198,16 +176,16 @@ def _toned_alike(
 
     A tone curve and a blur do not commute: in the wrong order, edges seem to move.
     """
-    chosen = sample(pair.inside)
+    chosen = registration.sample(pair.inside)
     ours, theirs = (picture.reshape(-1, 3)[chosen] for picture in (pair.first, pair.second))
     first, second = pictures
     if is_grey(pair.first) != is_grey(pair.second):
         first, second, ours, theirs = map(_without_color, (first, second, ours, theirs))
     if _clipped(ours) <= _clipped(theirs):
-        first = cv2.LUT(first, tone_curves(ours, theirs))
+        first = cv2.LUT(first, residuals.tone_curves(ours, theirs))
     else:
-        second = cv2.LUT(second, tone_curves(theirs, ours))
-    return overlay(first, second, matrix, boxes, GRID) or pair
+        second = cv2.LUT(second, residuals.tone_curves(theirs, ours))
+    return registration.overlay(first, second, matrix, boxes, GRID) or pair
 
 
 def _without_color(colors: Pixels) -> Pixels:
@@ -219,7 +197,7 @@ def _clipped(colors: Pixels) -> float:
     return float(((colors < 4) | (colors > 250)).mean())
 
 
-def _is_explained(left: Residuals, toned: float, leeway: float) -> bool:
+def _is_explained(left: residuals.Residuals, toned: float, leeway: float) -> bool:
     """Whether the worst place is within what the edits seen over the whole picture can do."""
     allowed = 0.03  # pixels of motion; the weights were set on edited photos and film frames
     allowed += 0.4 * min(left.noise, 0.45)
@@ -229,10 +207,13 @@ def _is_explained(left: Residuals, toned: float, leeway: float) -> bool:
 
 
 def _leeway(sizes: Sizes, matrix: Matrix) -> float:
-    """A crude resizing makes edges seem to move. In large pictures, `confirm` can tell better."""
+    """A factor on the allowed error, as a crude resizing makes edges seem to move.
+
+    It is above 1 only for large pictures, in which `confirm` can tell better.
+    """
     scale = np.sqrt(abs(np.linalg.det(matrix)) * np.prod(sizes[1]) / np.prod(sizes[0]))
     is_resized = not 0.95 < scale < 1.05
-    return float(np.clip(min(map(extent, sizes)) / 400, 1, 3)) if is_resized else 1
+    return float(np.clip(min(map(registration.extent, sizes)) / 400, 1, 3)) if is_resized else 1
 
 
 def _surround(grey: Pixels, shared: outlines.Polygon, content: Box) -> Surround:
@@ -240,8 +221,8 @@ def _surround(grey: Pixels, shared: outlines.Polygon, content: Box) -> Surround:
         return "none"
     if outlines.area(shared) > content.width * content.height - SLIVER:
         return "plain"
-    within = filled(shared * grey.shape[::-1], grey.shape)
-    outside = filled(outlines.corners(content) * grey.shape[::-1], grey.shape) > within
+    within = registration.filled(shared * grey.shape[::-1], grey.shape)
+    outside = registration.filled(outlines.corners(content) * grey.shape[::-1], grey.shape) > within
     counts = np.convolve(np.bincount(grey[outside], minlength=256), np.ones(5), "same")
     rim = grey[within > cv2.erode(within, np.ones((13, 13)))]
     if not rim.size or (np.abs(rim - counts.argmax()) < 5).mean() > 0.5:

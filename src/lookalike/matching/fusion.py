@@ -77,7 +77,7 @@ def filled(scores: Array, weights: Array) -> Array:
 
 
 def _logistic(rows: Array, truth: Array, trust: Array, prior: Array) -> Array:
-    """Newton's method, as scikit-learn's has no prior but 0 and takes a second to import."""
+    """A logistic regression's weights. scikit-learn's has no prior but 0, and loads slowly."""
     rows = np.column_stack([rows, np.ones(len(rows))])
     start, pull = np.append(prior, 0), np.diag(np.append(np.ones(len(prior)), 0.01))
     fitted = np.zeros_like(start)

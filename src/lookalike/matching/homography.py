@@ -1,4 +1,4 @@
-"""Geometric verification of matched keypoints.
+"""Matching two pictures' keypoints, and verifying the matches geometrically.
 
 Frames are (n, 4) arrays of x, y, size and angle, and row i of one matches row i of the other.
 """
@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 
 from lookalike.matching.outlines import project
 
+RATIO = 0.9  # of the nearest's distance to the next one's
+SAME = 0.95  # cosine at which a match stands even if it has twins, as in a sheet of stamps
 Frames = NDArray[np.float32]
 Matrix = NDArray[np.float64]
 Mask = NDArray[np.bool_]
@@ -22,9 +24,44 @@ SIZE_TOLERANCE = np.log(1.8)
 ANGLE_TOLERANCE = np.radians(30)
 DRIFT = 0.3  # how far a one-match hypothesis may be out, as a share of the distance from that match
 HYPOTHESES = 150
-LEAST = 5
-MOST_STRETCH = 5.0
+LEAST = 5  # matches that a fit needs
+MOST_ANISOTROPY = 5.0  # the ratio of a map's scales along its two axes
 NEIGHBOURS, SUPPORTERS = 15, 4
+
+
+def distinctive_pairs(
+    first: NDArray[np.float32], second: NDArray[np.float32]
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Rows of two (n, d) sets of unit vectors that match one to one, the surest first.
+
+    A row's nearest must pass Lowe's ratio test. Of rows that share a nearest, the closest wins.
+    """
+    if not len(first) or len(second) < 2:
+        return np.empty(0, np.int64), np.empty(0, np.int64)
+    nearest, best, runner_up = _two_best(first @ second.T)
+    ratios = np.sqrt(np.maximum(1 - best, 0) / np.maximum(1 - runner_up, 1e-6))
+    rows = np.flatnonzero((ratios < RATIO) | (best > SAME))
+    rows = rows[np.argsort(-best[rows], kind="stable")]
+    rows = rows[np.unique(nearest[rows], return_index=True)[1]]
+    rows = rows[np.argsort(ratios[rows], kind="stable")]
+    return rows, nearest[rows]
+
+
+@njit(cache=True, nogil=True)
+def _two_best(cosines: NDArray[np.float32]) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
+    nearest = np.zeros(len(cosines), np.int64)
+    best, runner_up = np.empty(len(cosines), np.float32), np.empty(len(cosines), np.float32)
+    for row in range(len(cosines)):
+        one = two = np.float32(-2)
+        for column in range(cosines.shape[1]):
+            cosine = cosines[row, column]
+            if cosine > two:
+                if cosine > one:
+                    nearest[row], one, two = column, cosine, one
+                else:
+                    two = cosine
+        best[row], runner_up[row] = one, two
+    return nearest, best, runner_up
 
 
 @dataclass(frozen=True)
@@ -89,7 +126,7 @@ def distinct(first: Frames, second: Frames) -> int:
 
 
 def _quality(fit: Fit, first: Frames, second: Frames, threshold: float) -> float:
-    """Inliers, each counted by how well it fits."""
+    """The number of inliers, each counted by how well it fits."""
     errors = project(fit.homography, first[fit.inliers, :2]) - second[fit.inliers, :2]
     return float(np.sum(1 - np.linalg.norm(errors, axis=1) / threshold))
 
@@ -148,7 +185,7 @@ def _agreeing(h: Matrix, first: Frames, second: Frames, threshold: float) -> NDA
         a, b = (h[0, 0] - u * h[2, 0]) / w, (h[0, 1] - u * h[2, 1]) / w  # the Jacobian
         c, d = (h[1, 0] - v * h[2, 0]) / w, (h[1, 1] - v * h[2, 1]) / w
         area = a * d - b * c
-        if a * a + b * b + c * c + d * d >= area * (MOST_STRETCH + 1 / MOST_STRETCH):
+        if a * a + b * b + c * c + d * d >= area * (MOST_ANISOTROPY + 1 / MOST_ANISOTROPY):
             continue
         # An angle is a gradient's, so it maps by the inverse transpose.
         turned = np.arctan2(

@@ -254,7 +254,7 @@ def _drift(first: Pixels, second: Pixels, inside: NDArray[np.bool_]) -> Matrix:
 
 
 def _resampled(picture: Pixels, from_grid: Matrix, size: tuple[int, int], blur: float) -> Pixels:
-    """`from_grid` is in pixels, and `blur` is a Gaussian's sigma in the grid's."""
+    """A picture on a grid. `from_grid` is in pixels, and `blur` is a sigma in the grid's."""
     while (steps := np.linalg.norm(from_grid[:2, :2], axis=1)).min() * blur > 2:
         picture, from_grid = cv2.pyrDown(picture), np.diag([0.5, 0.5, 1]) @ from_grid
         blur = np.sqrt(blur**2 - 1 / steps.min() ** 2)  # halving blurs by one pixel itself
@@ -264,10 +264,10 @@ def _resampled(picture: Pixels, from_grid: Matrix, size: tuple[int, int], blur: 
 
 
 def _onto(box: Box) -> Matrix:
-    """From the unit square to a box."""
+    """The matrix from the unit square to a box."""
     return np.array([[box.width, 0, box.x], [0, box.height, box.y], [0, 0, 1]], float)
 
 
 def to_pixels(shape: tuple[int, ...]) -> Matrix:
-    """From the unit square to OpenCV's coordinates, in which pixels' centres are whole numbers."""
+    """The matrix from the unit square to OpenCV's pixels, whose centres are whole numbers."""
     return _onto(Box(-0.5, -0.5, shape[1], shape[0]))

@@ -43,7 +43,7 @@ def near(first: Places, second: Places) -> Array:
 
 
 def within(first: Places, second: Places) -> Array:
-    """The first lies on the second or between parts of it, and is the smaller."""
+    """How far the first lies on the second or between parts of it, and is the smaller."""
     inner, outer = first["box"], second["box"]
     width, height = (np.maximum(_overlap(inner, outer, axis), 0) for axis in (0, 1))
     inside = width * height / _area(inner)
@@ -77,7 +77,7 @@ RELATIONS: dict[str, Callable[[Places, Places], Array]] = {
 
 
 def _before(first: Array, second: Array, axis: int) -> Array:
-    """Both ends of the first come earlier on this axis, and it is not far off to the side."""
+    """How far both ends of the first come earlier on an axis, without being off to the side."""
     starts, ends = (second[:, edge] - first[:, edge] for edge in (axis, axis + 2))
     narrower = np.minimum(_length(first, axis), _length(second, axis)) + TINY
     shifted = np.clip(np.minimum(starts, ends) / (CLEAR * narrower), 0, 1)
@@ -92,7 +92,7 @@ def _closer_than(gap: float, first: Array, second: Array) -> Array:
 
 
 def _overlap(first: Array, second: Array, axis: int) -> Array:
-    """Negative where there is a gap."""
+    """The length that boxes share along an axis, which is negative where there is a gap."""
     end = np.minimum(first[:, axis + 2], second[:, axis + 2])
     return np.asarray(end - np.maximum(first[:, axis], second[:, axis]))
 
@@ -110,7 +110,7 @@ def _area(boxes: Array) -> Array:
 
 
 def _grids(places: Places, rows: Array | slice = slice(None)) -> Array:
-    """(rows of the grid, n), since NumPy is slow along a short last axis."""
+    """The cells as (rows of the grid, n), since NumPy is slow along a short last axis."""
     return np.ascontiguousarray(places["cells"][rows].T)
 
 
@@ -127,7 +127,7 @@ def _grown(cells: Array) -> Array:
 
 
 def _filled(cells: Array) -> Array:
-    """With every cell that lies between two of them, in a row or in a column."""
+    """The cells, and every one that lies between two of them, in a row or in a column."""
     left, right, down, up = (cells.copy() for _ in range(4))
     for step in (1, 2, 4, 8):
         left |= left >> step

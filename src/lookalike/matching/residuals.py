@@ -19,7 +19,7 @@ class Residuals:
     sharpening: float  # the log of the ratio of the two pictures' detail, unsigned
 
 
-def residuals(pair: Overlay) -> Residuals:
+def measure(pair: Overlay) -> Residuals:
     """Predict each picture's grey from the other's colours, and measure where that fails.
 
     Both ways count, as a tone curve can erase a thing that only one picture has, but not draw it.

@@ -24,7 +24,7 @@ class Classifier:
 
 
 def train(wanted: Array, unwanted: Array, unmarked: Array) -> Classifier:
-    """From (n, d) unit rows, with one wanted or more.
+    """A classifier from (n, d) unit rows, of which one or more is wanted.
 
     Weighted ridge regression in its dual form, which gives every leave-one-out prediction from
     one inverse (Rifkin and Lippert, 2007). Unmarked rows count a little as unwanted, except those
@@ -59,7 +59,7 @@ def _suspects(wanted: Array, unwanted: Array, unmarked: Array) -> Array:
 
 
 def _edge(typical: float, unwanted: Array, unmarked: Array) -> float:
-    """Midway from the usual score, or from the unwanted rows' if that is higher, to the wanted."""
+    """The threshold: midway from the higher of the usual and unwanted scores to the wanted."""
     usual = min(float(np.median(unmarked)), 0.1 * typical) if len(unmarked) else 0
     below = unmarked[unmarked <= usual]  # which holds none that belong
     spread = MAD_TO_DEVIATION * float(np.median(usual - below)) if len(below) else 0

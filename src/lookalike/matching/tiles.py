@@ -172,7 +172,7 @@ def _misfit(pair: Aligned, windows: list[Window]) -> float:
 
 
 def _stepped(pair: Aligned, windows: list[Window], sigma: float) -> Aligned:
-    """After one step of Lucas and Kanade's method, in which each patch shifts as a whole."""
+    """The pair after one Lucas-Kanade step, in which each patch shifts as a whole."""
     size = pair.first.shape[1::-1]
     normal, pull = np.zeros((6, 6)), np.zeros(6)
     for window in windows:

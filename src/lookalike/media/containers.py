@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import io
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO
 
 import av
 from av.container import InputContainer
+
+from lookalike.errors import OutOfMemoryError, UnreadableError
 
 # PyAV 18 refuses a file with a tag that is not UTF-8. Later versions don't, and lack this option.
 _ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__[:3] == "18." else {}
@@ -24,6 +26,17 @@ def open_container(
         _Cursor(file), "r", force, container_options=allowed, **_ANY_TAGS
     )
     return container
+
+
+@contextmanager
+def failing_as(reason: str) -> Iterator[None]:
+    """Turn FFmpeg's errors into an `UnreadableError` with this reason."""
+    try:
+        yield
+    except MemoryError as error:
+        raise OutOfMemoryError from error
+    except av.FFmpegError as error:
+        raise UnreadableError(reason) from error
 
 
 def start_of(container: InputContainer) -> float:

@@ -21,9 +21,9 @@ from lookalike.media.kinds import Kind
 from lookalike.media.picture import Resolution
 from lookalike.search.hits import Hit
 from lookalike.search.selections import Selection
-from lookalike.store import contents, files, folders, imports, videos
+from lookalike.store import contents, files, folders, videos
 from lookalike.store.catalogue import Db
-from lookalike.store.items import has_item, is_window
+from lookalike.store.items import has_item, items_in, window_span
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -58,7 +58,7 @@ class Example(Selection):
         """
         items, imported = self.items(db), feature.is_imported
         if imported and not items and self.box is None:
-            items = imports.items_in(db, self.content(db), self.page, self.at)
+            items = items_in(db, self.content(db), self.page, self.at)
         if feature.kinds[0] == Kind.AUDIO and self.kind(db, heard=True) == Kind.VIDEO:
             items = self._sound_track(db)
         stored = (contents.value(db, item, recipe) for item in items)
@@ -96,7 +96,7 @@ class Example(Selection):
     def kind(self, db: Db, heard: bool = False) -> str:
         """Its kind. A video's frame is an image unless `heard`, and a hit on its sound is audio."""
         kind = self.file_kind(db)
-        if kind == Kind.VIDEO and is_window(db, self.found):
+        if kind == Kind.VIDEO and window_span(db, self.found):
             return Kind.AUDIO
         return Kind.IMAGE if kind == Kind.VIDEO and self.at is not None and not heard else kind
 

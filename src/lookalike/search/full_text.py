@@ -14,7 +14,8 @@ from lookalike.search.hits import GOOD, Hit
 from lookalike.store import text_index, transcripts, videos
 from lookalike.store.catalogue import Db
 from lookalike.store.conditions import Condition
-from lookalike.store.items import content_of_file, in_files_or_pairs, items_and_files
+from lookalike.store.files import content_of
+from lookalike.store.items import in_files_or_pairs, items_and_files
 
 WORDS_SHARE = 0.2  # of a score's distance from GOOD, when words go with text or examples
 SUBTITLE_LAG = 1.0  # seconds by which a subtitle may come after its speech
@@ -49,7 +50,7 @@ class FullText:
         spoken = set()
         for file, cue, weight in reversed(self._cues):
             for item in videos.items_during(
-                self._db, content_of_file(self._db, file), cue.start, cue.end
+                self._db, content_of(self._db, file), cue.start, cue.end
             ):
                 spoken.add((file, item))
                 weights[item] = max(weight, weights.get(item, 0))
@@ -70,7 +71,7 @@ class FullText:
 
     def _timed(self) -> Iterator[Hit]:
         for file, cue, weight in self._cues:
-            if item := videos.item_near(self._db, content_of_file(self._db, file), cue.start):
+            if item := videos.item_near(self._db, content_of(self._db, file), cue.start):
                 here = self._condition.of_files([file])
                 for hit in pages.resolve(self._db, {item: float(_score(weight))}, here):
                     yield replace(hit, start=cue.start, end=cue.end, time=cue.start, text=cue.text)

@@ -9,21 +9,8 @@ PATH, TAGS = "path", "tags"
 HIT_HEADINGS = tuple(
     f"hit.{name}" for name in ("score", "good", "page", "start", "end", "time", "box", "text")
 )
-FACT_HEADINGS = tuple(
-    f"file.{name}"
-    for name in (
-        "taken",
-        "latitude",
-        "longitude",
-        "camera",
-        "caption",
-        "keywords",
-        *SETTINGS,
-        "width",
-        "height",
-        "bytes",
-    )
-)
+_METADATA = ("taken", "latitude", "longitude", "camera", "caption", "keywords", *SETTINGS)
+FACT_HEADINGS = tuple(f"file.{name}" for name in (*_METADATA, "width", "height", "bytes"))
 
 
 def find(db: Db, name: str) -> int | None:

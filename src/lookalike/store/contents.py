@@ -275,3 +275,7 @@ def delete_orphans(db: Db) -> set[bytes]:
     digests = {digest for (digest,) in db.execute(sql)}
     db.execute("DELETE FROM released")
     return digests
+
+
+def has_values(db: Db, recipe: int | None) -> bool:
+    return bool(scalar(db, "SELECT 1 FROM value WHERE recipe = ?", recipe))

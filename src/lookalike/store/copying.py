@@ -28,17 +28,6 @@ from lookalike.store.folders import Root, Scope
 
 Row = dict[str, Any]
 
-# Every table is in one of these. A new one must be copied by a merge, or be derived.
-COPIED = {
-    *("setting", "recipe", "root", "folder", "pending", "obstacle", "file", "cue", "apart"),
-    *("content", "item", "thumbnail", "value", "extraction", "part", "cut", "unchecked"),
-    *("card", "tag", "heading", "cell", "preview", "mark", "mark_value"),
-}
-DERIVED = {
-    *("words", "cue_words", "passage", "passage_words", "place"),
-    *("tally", "arrival", "released", "segment", "tombstone", "verdict"),
-}
-
 
 def rows(db: Db, sql: str, *parameters: object) -> Iterator[Row]:
     cursor = db.execute(sql, parameters)
@@ -123,10 +112,8 @@ class Copier:
                 videos.begin(db, ours, quick=False)
                 whole = True
 
-        had, spans = (
-            contents.recipes_of(db, ours),
-            dict([*videos.spans(db, ours), videos.SOUND_TRACK]),
-        )
+        had = contents.recipes_of(db, ours)
+        spans = dict([*videos.spans(db, ours), videos.SOUND_TRACK])
         fresh = set()
         for part in parts:
             recipe, span = self.recipes[part["recipe"]], (part["start"], spans[part["start"]])

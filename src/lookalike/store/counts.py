@@ -30,7 +30,7 @@ def searchable_files(db: Db, scope: Scope | None = None) -> int:
 
 def files_with_values(db: Db, recipe: int, searchable: int) -> int:
     """How many of the library's `searchable` files have a value from a recipe."""
-    if not scalar(db, "SELECT 1 FROM value WHERE recipe = ?", recipe):
+    if not contents.has_values(db, recipe):
         return 0
     # Counting stills is what takes long, and they have a value from each of their features or none.
     valued = "EXISTS (SELECT 1 FROM item JOIN value ON item = item.id AND recipe = ?1 WHERE {})"
@@ -41,7 +41,9 @@ def files_with_values(db: Db, recipe: int, searchable: int) -> int:
               content IN (SELECT id FROM content WHERE kind < ?2 OR kind > ?2)"""
     others, counted = db.execute(sql, (recipe, Kind.IMAGE)).fetchone()
     still = valued.format("content = (SELECT min(id) FROM content WHERE kind = ?2)")
-    return int(counted + (searchable - others) * scalar(db, f"SELECT {still}", recipe, Kind.IMAGE))
+    if scalar(db, f"SELECT {still}", recipe, Kind.IMAGE):
+        counted += searchable - others
+    return int(counted)
 
 
 def files_lacking(db: Db, recipes: Iterable[int]) -> int:

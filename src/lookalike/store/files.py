@@ -308,3 +308,16 @@ def rewrite_words(db: Db, scope: Scope) -> None:
     for file in moved:
         user_annotations.relocate(db, file)
     write_words(db, moved)
+
+
+def content_of(db: Db, file: int) -> int:
+    """A file's content, or 0 if the file is not in the library or can't be read."""
+    return scalar(db, "SELECT content FROM file WHERE id = ?", file) or 0
+
+
+def stamp_of(db: Db, file: int, item: int) -> Stamp | None:
+    """The file's stamp, or None unless the file still holds that item."""
+    sql = f"""SELECT {STAMP} FROM file
+              WHERE id = ? AND content = (SELECT content FROM item WHERE id = ?)"""
+    row = db.execute(sql, (file, item)).fetchone()
+    return None if row is None else Stamp(*row)

@@ -5,7 +5,6 @@ Whoever writes holds the indexer's lock.
 
 from collections.abc import Iterable
 
-from lookalike.store import contents
 from lookalike.store.catalogue import Db, scalar
 
 
@@ -36,23 +35,3 @@ def drop(db: Db, recipe: int) -> None:
     for table in ("value", "tombstone", "segment", "extraction", "tally", "mark_value"):
         db.execute(f"DELETE FROM {table} WHERE recipe = ?", (recipe,))
     db.execute("DELETE FROM recipe WHERE id = ?", (recipe,))
-
-
-def items_at(db: Db, file: int, page: int | None, time: float | None) -> list[int]:
-    return items_in(db, scalar(db, "SELECT content FROM file WHERE id = ?", file), page, time)
-
-
-def items_in(db: Db, content: int | None, page: int | None, time: float | None) -> list[int]:
-    """A page, or the key frame nearest to a time. With neither, all of them."""
-    sql = """SELECT item.id, page, time, duration FROM item JOIN content ON content.id = content
-             WHERE content = ? ORDER BY position"""
-    own = set(contents.items_of(db, content))  # of a video, not the windows of its sound
-    rows = [r for r in db.execute(sql, (content,)) if r[0] in own and page in (None, r[1] or 1)]
-    if time is None:
-        return [item for item, *_ in rows]
-    frames = [
-        (abs(at - time), item)
-        for item, _, at, length in rows
-        if at is not None and time <= max(at, length or time)
-    ]
-    return [min(frames)[1]] if frames else []

@@ -1,14 +1,17 @@
-"""What searches look up about items: their files, shots and neighbours."""
+"""Looking up items: by a condition or a place in a file, and with their files and shots."""
 
 import json
+import math
 import sqlite3
 from collections.abc import Iterable
 
 import numpy as np
 
 from lookalike.arrays import Ids
+from lookalike.media.kinds import PICTURES
 from lookalike.store.catalogue import Db, scalar
 from lookalike.store.conditions import JOINED, Condition
+from lookalike.store.contents import FIRST_WINDOW, items_of
 from lookalike.store.predicates import HEIGHT, WIDTH
 from lookalike.store.videos import SHOT_END, SHOT_START
 
@@ -29,11 +32,6 @@ def has_item(db: Db, item: int | None) -> bool:
     return bool(scalar(db, "SELECT 1 FROM item WHERE id = ?", item))
 
 
-def is_window(db: Db, item: int | None) -> bool:
-    """Whether an item is a window of sound or movement."""
-    return bool(scalar(db, "SELECT until FROM item WHERE id = ?", item))
-
-
 def digest_and_position(db: Db, item: int) -> tuple[bytes, int]:
     """What identifies an item in any library."""
     sql = """SELECT digest, position FROM item JOIN content ON content.id = item.content
@@ -47,11 +45,6 @@ def duration_of(db: Db, item: int) -> float | None:
     sql = "SELECT duration FROM content JOIN item ON item.content = content.id WHERE item.id = ?"
     duration: float | None = scalar(db, sql, item)
     return duration
-
-
-def content_of_file(db: Db, file: int) -> int:
-    content: int = scalar(db, "SELECT content FROM file WHERE id = ?", file)
-    return content
 
 
 def count_shots(db: Db, items: Ids, most_per_content: int) -> int:
@@ -117,3 +110,54 @@ def with_files(db: Db, items: Iterable[int], condition: Condition) -> list[sqlit
     cursor = db.cursor()
     cursor.row_factory = sqlite3.Row
     return cursor.execute(sql, (json.dumps(list(items)), *condition.parameters)).fetchall()
+
+
+def first_items(db: Db, condition: Condition) -> list[tuple[int, int]]:
+    """Each content that passes, with its first item that does."""
+    firsts = condition.first_items()
+    sql = f"SELECT DISTINCT content, item.id FROM {JOINED} WHERE {firsts.sql}"
+    return db.execute(sql, firsts.parameters).fetchall()
+
+
+def pictures(db: Db, condition: Condition, *, pages: bool) -> list[tuple[int, int, float | None]]:
+    """The id, content and time of each still and key frame that passes, by id."""
+    if not pages:
+        condition = condition.also("page IS NULL")
+    sql = f"""SELECT DISTINCT item.id, content, time FROM {JOINED}
+              WHERE {condition.sql} AND until IS NULL
+              AND (SELECT kind FROM content WHERE id = file.content) IN {PICTURES}
+              ORDER BY item.id"""
+    return db.execute(sql, condition.parameters).fetchall()
+
+
+def window_values(
+    db: Db, content: int, recipe: int, start: float = 0, end: float = math.inf
+) -> list[bytes]:
+    """The values, in order, of a content's windows that begin between these seconds."""
+    sql = """SELECT data FROM item JOIN value ON value.item = item.id AND recipe = ?
+             WHERE content = ? AND position BETWEEN ? AND ? ORDER BY position"""
+    positions = (FIRST_WINDOW + 1000 * max(time, 0) for time in (start, end))
+    return [data for (data,) in db.execute(sql, (recipe, content, *positions))]
+
+
+def window_span(db: Db, item: int | None) -> tuple[int, float, float] | None:
+    """An item's content, start and end, or None unless it is a window of sound or movement."""
+    sql = "SELECT content, time, until FROM item WHERE id = ? AND until NOT NULL"
+    span: tuple[int, float, float] | None = db.execute(sql, (item,)).fetchone()
+    return span
+
+
+def items_in(db: Db, content: int | None, page: int | None, time: float | None) -> list[int]:
+    """A content's page, or its key frame nearest to a time. With neither, all of its items."""
+    sql = """SELECT item.id, page, time, duration FROM item JOIN content ON content.id = content
+             WHERE content = ? ORDER BY position"""
+    own = set(items_of(db, content))  # of a video, not the windows of its sound
+    rows = [r for r in db.execute(sql, (content,)) if r[0] in own and page in (None, r[1] or 1)]
+    if time is None:
+        return [item for item, *_ in rows]
+    frames = [
+        (abs(at - time), item)
+        for item, _, at, length in rows
+        if at is not None and time <= max(at, length or time)
+    ]
+    return [min(frames)[1]] if frames else []

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from lookalike.media.kinds import Kind
 from lookalike.store.catalogue import Db, scalar
 from lookalike.store.conditions import JOINED, Condition
-from lookalike.store.files import SEARCHABLE, STAMP, Stamp
+from lookalike.store.files import SEARCHABLE
 from lookalike.store.predicates import HEIGHT, WIDTH
 
 _MONTH = "substr(taken, 1, 7)"
@@ -25,23 +25,6 @@ def media(db: Db, items: Iterable[int]) -> dict[int, Medium]:
              WHERE item.id IN (SELECT value FROM json_each(?))"""
     rows = db.execute(sql, (Kind.AUDIO, Kind.VIDEO, json.dumps(list(items))))
     return {item: Medium(duration, bool(is_sound)) for item, duration, is_sound in rows}
-
-
-def content_of(db: Db, file: int) -> int | None:
-    content: int | None = scalar(db, "SELECT content FROM file WHERE id = ?", file)
-    return content
-
-
-def stamp_of(db: Db, file: int, item: int) -> Stamp | None:
-    """The file's stamp, or None unless the file still holds that item."""
-    sql = f"""SELECT {STAMP} FROM file
-              WHERE id = ? AND content = (SELECT content FROM item WHERE id = ?)"""
-    row = db.execute(sql, (file, item)).fetchone()
-    return None if row is None else Stamp(*row)
-
-
-def has_values(db: Db, recipe: int | None) -> bool:
-    return bool(scalar(db, "SELECT 1 FROM value WHERE recipe = ?", recipe))
 
 
 def extent(db: Db) -> tuple[int, ...]:

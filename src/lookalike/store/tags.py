@@ -50,10 +50,8 @@ def add(db: Db, annotation: int, name: str) -> bool:
     """Add a tag, and return whether it is new there. A tag keeps its first capitals."""
     key = normal(name)
     shown = scalar(db, "SELECT name FROM tag WHERE key = ?", key) or spelling(name)
-    return (
-        db.execute("INSERT OR IGNORE INTO tag VALUES (?, ?, ?)", (annotation, key, shown)).rowcount
-        > 0
-    )
+    sql = "INSERT OR IGNORE INTO tag VALUES (?, ?, ?)"
+    return db.execute(sql, (annotation, key, shown)).rowcount > 0
 
 
 def remove(db: Db, annotation: int, name: str) -> bool:

@@ -90,7 +90,7 @@ def tidy(db: Db, command: Literal["rebuild", "optimize"]) -> None:
 
 def expression(query: str) -> str:
     phrases = [
-        '"' + spaced(phrase or word).replace('"', " ") + '"' + "*" * word.endswith("*")
+        '"' + spaced(phrase or word).replace('"', " ") + ('"*' if word.endswith("*") else '"')
         for phrase, word in TERM.findall(query)
         if any(character.isalnum() for character in phrase + word)
     ]

@@ -1,4 +1,4 @@
-"""The examples that teach concepts. A concept is its marks: classifiers are made from them."""
+"""Examples that teach concepts. Each is a row of `mark`, and classifiers are made from them."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from lookalike.store import files, user_annotations, videos
 from lookalike.store.catalogue import Db, scalar
 
-WHOLE = -1  # the position of a mark on all of a content
+WHOLE = -1  # the position of an example that is all of a content
 
 
 @dataclass(frozen=True)
@@ -22,17 +22,19 @@ class TrainingExample:
         return self.digest, self.position
 
 
-def save(db: Db, concept: str, mark: TrainingExample) -> None:
-    """A later mark on the same thing replaces the earlier."""
+def save(db: Db, concept: str, example: TrainingExample) -> None:
+    """Store an example, in place of any earlier one of the same item."""
     sql = f"DELETE FROM mark WHERE concept = ? AND digest = ? AND ? IN (position, {WHOLE})"
-    db.execute(sql, (concept, mark.digest, mark.position))
+    db.execute(sql, (concept, example.digest, example.position))
     sql = """INSERT INTO mark (concept, wanted, digest, position, thumbnail)
              VALUES (?, ?, ?, ?, ?) RETURNING id"""
-    id_ = scalar(db, sql, concept, mark.wanted, mark.digest, mark.position, mark.thumbnail)
-    db.executemany(
-        "INSERT INTO mark_value VALUES (?, ?, ?)", ((id_, *pair) for pair in mark.values.items())
+    id_ = scalar(
+        db, sql, concept, example.wanted, example.digest, example.position, example.thumbnail
     )
-    for file in files.with_digest(db, mark.digest):
+    db.executemany(
+        "INSERT INTO mark_value VALUES (?, ?, ?)", ((id_, *pair) for pair in example.values.items())
+    )
+    for file in files.with_digest(db, example.digest):
         user_annotations.of(db, file)  # which follows it through edits
 
 
@@ -59,12 +61,12 @@ def items(db: Db, concept: str) -> dict[int, bool]:
 
 
 def move(db: Db, old: bytes, new: bytes) -> None:
-    """To another digest, except where that has a mark of its own."""
+    """Move a digest's examples to another, except where that has one of its own."""
     db.execute("UPDATE OR IGNORE mark SET digest = ? WHERE digest = ?", (new, old))
 
 
 def erase(db: Db, digests: Iterable[bytes]) -> None:
-    """Delete the marks on those of these digests that no content has."""
+    """Delete the examples of those of these digests that no content has."""
     sql = "DELETE FROM mark WHERE digest = ? AND digest NOT IN (SELECT digest FROM content)"
     db.executemany(sql, zip(digests))
 

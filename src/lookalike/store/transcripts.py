@@ -26,7 +26,7 @@ def write_missing(db: Db, content: int) -> None:
 
 
 def read(db: Db, content: int, recipe: int) -> list[Cue]:
-    """Word by word."""
+    """A content's transcript, with a cue for each word."""
     sql = """SELECT time, data FROM item CROSS JOIN value ON value.item = item.id AND recipe = ?
              WHERE content = ? ORDER BY position"""
     return joined((time, decode(data)) for time, data in db.execute(sql, (recipe, content)))
@@ -52,7 +52,7 @@ def search(db: Db, query: str) -> list[tuple[int, Cue, float]]:
 
 
 def _passages(words: Sequence[Cue]) -> Iterator[Sequence[Cue]]:
-    """None runs across a long pause."""
+    """Overlapping runs of words, of which none crosses a long pause."""
     pauses = [i for i in range(1, len(words)) if words[i].start > words[i - 1].end + PAUSE]
     for first, stop in pairwise([0, *pauses, len(words)] if words else []):
         for start in range(first, max(stop - STRIDE, first + 1), STRIDE):
@@ -60,7 +60,7 @@ def _passages(words: Sequence[Cue]) -> Iterator[Sequence[Cue]]:
 
 
 def _match(words: Sequence[Cue], marked: str) -> Cue:
-    """From the longest run of matching words, so that a stray "the" doesn't set the time."""
+    """The cue at the longest run of matching words, so that a stray "the" sets no time."""
     matches, depth = [], 0
     for line in marked.split("\n"):  # a phrase is marked as a whole
         matches.append(depth > 0 or OPEN in line)

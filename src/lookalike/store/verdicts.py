@@ -16,18 +16,15 @@ class Verdicts:
     """
 
     def __init__(self, catalogue: Catalogue | None, method: str) -> None:
-        self._catalogue, self._method = (
-            None if catalogue and catalogue.read_only else catalogue,
-            method,
-        )
+        self._catalogue = None if catalogue and catalogue.read_only else catalogue
+        self._method = method
         self._unsaved: list[tuple[str, str, int, int]] = []
         self._saved_at = time.monotonic()
         self.known: dict[tuple[int, int], Any] = {}
         if catalogue:
             with catalogue.reading() as db:
-                rows = db.execute(
-                    "SELECT first, second, value FROM verdict WHERE method = ?", (method,)
-                )
+                sql = "SELECT first, second, value FROM verdict WHERE method = ?"
+                rows = db.execute(sql, (method,))
                 self.known = {(first, second): json.loads(value) for first, second, value in rows}
 
     def __enter__(self) -> Self:

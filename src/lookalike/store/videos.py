@@ -34,7 +34,7 @@ class Part:
 
 
 def spans(db: Db, content: int) -> list[tuple[float, float]]:
-    """The same for a content on every run. The last is open, as a stated duration may be wrong."""
+    """The fixed spans of a video's parts. The last is open, as a stated duration may be wrong."""
     count = scalar(db, "SELECT parts FROM content WHERE id = ?", content)
     return list(pairwise([*(n * float(PART_SECONDS) for n in range(count)), math.inf]))
 
@@ -64,7 +64,7 @@ def recipes_of(db: Db, content: int, span: tuple[float, float]) -> set[int]:
 
 
 def picture_features(db: Db, content: int) -> set[str]:
-    """The names of those that were extracted from its pictures."""
+    """The names of the features that were extracted from its pictures."""
     specs = contents.specs(db)
     extracted = (features.parse(specs[recipe]) for recipe in contents.recipes_of(db, content))
     return {feature.name for feature in extracted if Kind.VIDEO in feature.kinds}

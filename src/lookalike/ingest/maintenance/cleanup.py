@@ -1,4 +1,4 @@
-"""Dropping files that are gone, and repairing segments. The caller holds the indexer's lock."""
+"""Dropping files that are gone, and repairing segments."""
 
 import os
 from collections.abc import Iterable
@@ -9,6 +9,7 @@ from lookalike.ingest import reattaching
 from lookalike.store import contents, files, folders, text_index
 from lookalike.store.catalogue import Catalogue, Db
 from lookalike.store.folders import Scope
+from lookalike.store.lock import indexer_lock
 from lookalike.store.segments import MOST_DEAD, Segments
 
 
@@ -34,6 +35,7 @@ def drop_gone(db: Db, scopes: Iterable[Scope], verdicts: reattaching.EditVerdict
 def refresh_segments(
     catalogue: Catalogue, segments: Segments, *, most_dead: float = MOST_DEAD, verify: bool = False
 ) -> int:
+    """Repair and seal all segments, and count the damaged. Needs the indexer's lock."""
     with catalogue.reading() as db:
         specs = contents.specs(db)
     damaged = 0
@@ -46,8 +48,17 @@ def refresh_segments(
 
 
 def check(catalogue: Catalogue, segments: Segments) -> Checked:
-    if problems := catalogue.problems():
-        return Checked(0, problems)
-    with catalogue.writing() as db:
-        text_index.tidy(db, "rebuild")
-    return Checked(refresh_segments(catalogue, segments, most_dead=0, verify=True), [])
+    """Verify the catalogue, rebuild the caches, and compare the values with their copy in those."""
+    with indexer_lock(catalogue):
+        if problems := catalogue.problems():
+            return Checked(0, problems)
+        with catalogue.writing() as db:
+            text_index.tidy(db, "rebuild")
+            specs = contents.specs(db)
+        rebuilt = refresh_segments(catalogue, segments, most_dead=0, verify=True)
+        altered = [
+            f"a value of the feature {spec} is not what was stored"
+            for recipe, spec in specs.items()
+            if segments.contradict(recipe, features.parse(spec).layout)
+        ]
+        return Checked(rebuilt, altered)

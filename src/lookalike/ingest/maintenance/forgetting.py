@@ -23,11 +23,21 @@ from lookalike.store import (
 )
 from lookalike.store.catalogue import Catalogue, Db
 from lookalike.store.folders import Choices, Scope
+from lookalike.store.lock import indexer_lock
 from lookalike.store.segments import Segments
 
 
 def forget(catalogue: Catalogue, segments: Segments, folder: Path, only_offline: bool) -> int:
-    """Remove a folder from the library, and count its files. Needs the indexer's lock."""
+    """Remove a folder from the library, and count its files."""
+    with indexer_lock(catalogue):
+        try:
+            return _forget(catalogue, segments, folder, only_offline)
+        except UsageError:  # "nothing there" must not be said while its bytes are
+            catalogue.finish_erasing()
+            raise
+
+
+def _forget(catalogue: Catalogue, segments: Segments, folder: Path, only_offline: bool) -> int:
     with catalogue.writing() as db:
         reattaching.reattach(db)  # in case a run was interrupted
         scopes = folders.scopes(db, [folder])

@@ -1,4 +1,4 @@
-"""Joining libraries that were built apart. The caller holds the indexer's lock."""
+"""Joining libraries that were built apart."""
 
 import os
 import shutil
@@ -34,6 +34,7 @@ from lookalike.store.catalogue import Catalogue, Db, remember, setting
 from lookalike.store.copying import Copier, Row
 from lookalike.store.files import Stamp, State
 from lookalike.store.folders import Choices, Root, Scope
+from lookalike.store.lock import indexer_lock
 from lookalike.store.segments import Segments
 
 T = TypeVar("T")
@@ -43,7 +44,17 @@ def merge(
     catalogue: Catalogue,
     segments: Segments,
     given: Sequence[Path],
-    progress: ProgressCallback,
+    progress: ProgressCallback | None,
+) -> Merged:
+    """Add all that the libraries in the `given` folders hold to this one."""
+    if not given:
+        raise UsageError("Name a library to merge into this one.")
+    with indexer_lock(catalogue):
+        return _merge(catalogue, segments, given, progress or (lambda _: None))
+
+
+def _merge(
+    catalogue: Catalogue, segments: Segments, given: Sequence[Path], progress: ProgressCallback
 ) -> Merged:
     outcomes: Counter[str] = Counter()
     with ExitStack() as stack:  # all are opened first, so that a wrong name changes nothing

@@ -1,4 +1,4 @@
-"""Pointing the library at a folder's new place. The caller holds the indexer's lock."""
+"""Pointing the library at a folder's new place."""
 
 import os
 from contextlib import suppress
@@ -9,13 +9,19 @@ from lookalike import system
 from lookalike.errors import UsageError
 from lookalike.ingest import disks, reattaching
 from lookalike.store import files, folders, user_annotations
-from lookalike.store.catalogue import Db
+from lookalike.store.catalogue import Catalogue, Db
 from lookalike.store.files import Stamp
 from lookalike.store.folders import Scope
+from lookalike.store.lock import indexer_lock
 
 
-def relink(db: Db, old: Path, new: Path) -> int:
+def relink(catalogue: Catalogue, old: Path, new: Path) -> int:
     """Point what was in one folder to another, and count the files that are found there."""
+    with indexer_lock(catalogue), catalogue.writing() as db:
+        return _relink(db, old, new)
+
+
+def _relink(db: Db, old: Path, new: Path) -> int:
     scopes = [scope for scope in folders.scopes_in(db, old) if folders.has_files(db, scope)]
     if not scopes:
         raise UsageError(f"The library has nothing in {old}. `lookalike status` lists its folders.")

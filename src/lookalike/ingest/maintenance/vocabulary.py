@@ -1,4 +1,4 @@
-"""Fitting a vocabulary to a library's own pictures. The caller holds the indexer's lock."""
+"""Fitting a vocabulary to a library's own pictures."""
 
 import os
 import tempfile
@@ -16,10 +16,11 @@ from lookalike.errors import LibraryError, UnreadableError, UsageError
 from lookalike.features.keypoints import INDEX_PATHS, Keypoints, keypoints_in
 from lookalike.indexes.points import MOST_WORDS
 from lookalike.ingest.workers import watchdog
-from lookalike.ingest.workers.pool import WorkerLostError
+from lookalike.ingest.workers.pool import WorkerLostError, WorkerPool, default_jobs
 from lookalike.progress import Progress, ProgressCallback
 from lookalike.store import files, folders, recipes
 from lookalike.store.catalogue import Catalogue, Db, remember
+from lookalike.store.lock import indexer_lock
 
 MOST_PICTURES = 4000
 LEAST_WORDS, DESCRIPTORS_A_WORD = 256, 20
@@ -47,9 +48,21 @@ class Training:
 
 
 def train(
-    catalogue: Catalogue, training: Training, executor: Executor, progress: ProgressCallback
+    catalogue: Catalogue, training: Training, jobs: int | None, progress: ProgressCallback | None
 ) -> int:
     """Make a new vocabulary the library's own, and count its words."""
+    with indexer_lock(catalogue), WorkerPool(jobs or default_jobs()) as pool:
+        return _train(catalogue, training, pool, progress or (lambda _: None))
+
+
+def reset(catalogue: Catalogue) -> None:
+    with indexer_lock(catalogue):
+        adopt(catalogue, None)
+
+
+def _train(
+    catalogue: Catalogue, training: Training, executor: Executor, progress: ProgressCallback
+) -> int:
     from lookalike.indexes.training import train as fit
 
     with catalogue.reading() as db:

@@ -13,7 +13,7 @@ from av.stream import Disposition
 from lookalike.errors import OutOfMemoryError, UnreadableError
 from lookalike.media.audio.samples import blocks
 from lookalike.media.audio.windows import HOP, RATE, WINDOW, Window, windows
-from lookalike.media.containers import open_container, start_of
+from lookalike.media.containers import failing_as, open_container, start_of
 from lookalike.media.endings import is_cut_off
 from lookalike.media.kinds import Reading
 from lookalike.media.metadata.container_tags import read_sound_tags
@@ -105,10 +105,5 @@ def _stated_duration(container: InputContainer) -> float | None:
 
 @contextmanager
 def _opened(file: BinaryIO) -> Iterator[InputContainer]:
-    try:
-        with open_container(file, DEMUXERS) as container:
-            yield container
-    except MemoryError as error:
-        raise OutOfMemoryError from error
-    except av.FFmpegError as error:
-        raise UnreadableError(_NOT_SOUND) from error
+    with failing_as(_NOT_SOUND), open_container(file, DEMUXERS) as container:
+        yield container

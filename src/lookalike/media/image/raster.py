@@ -111,7 +111,9 @@ class JpegReader(RasterReader):
         wanted = pixels.wanted_size(stored, resolution)
         draft.draft(None, wanted)
         # A progressive file keeps every 16-bit coefficient until its last scan.
-        coefficients = math.prod(stored) * len(draft.getbands()) * ("progressive" in draft.info)
+        coefficients = (
+            math.prod(stored) * len(draft.getbands()) if "progressive" in draft.info else 0
+        )
         return 2 * coefficients + pixels.render_memory(draft, draft.size, wanted)
 
 

@@ -7,6 +7,7 @@ Materials and textures are not read.
 import io
 import os
 import re
+import struct
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import pairwise
@@ -16,7 +17,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from lookalike.errors import OutOfMemoryError, UnreadableError
-from lookalike.media.mesh import gltf, ply
+from lookalike.media.mesh import gltf
 from lookalike.media.mesh import mesh_limits as limits
 from lookalike.media.mesh.surface import Faces, Points
 
@@ -26,6 +27,14 @@ SCENES = (".gltf", ".glb")
 STL_HEADER, STL_FACE = 84, 50  # bytes
 PLY_HEADER = 1 << 16  # bytes at most
 NO_VERTEX = "a face uses a vertex that is not there"
+PLY_NAMES = (
+    b"char uchar short ushort int uint float double",
+    b"int8 uint8 int16 uint16 int32 uint32 float32 float64",
+)
+PLY_CODES = {
+    name: code for names in PLY_NAMES for name, code in zip(names.split(), "bBhHiIfd", strict=True)
+}
+PLY_CORNERS = (b"vertex_indices", b"vertex_index")
 
 
 def triangles(file: BinaryIO, path: Path) -> tuple[Points, Faces]:
@@ -168,7 +177,41 @@ def _ply(data: bytes) -> Loaded:
     except ValueError:
         if b"format ascii" in header:
             raise
-    return load(io.BytesIO(ply.triangulated(header, body)))
+    return load(io.BytesIO(_triangulated_ply(header, body)))
+
+
+def _triangulated_ply(header: bytes, body: bytes) -> bytes:
+    """A binary PLY file with only triangles, as trimesh can't read faces that differ in size.
+
+    Vertices must come first, then faces.
+    """
+    preamble, vertices, faces, *_ = re.split(rb"(?m)^(?=element\s)", header)
+    order = ">" if b"big_endian" in preamble else "<"
+    fields = "".join(PLY_CODES[kind] for kind in re.findall(rb"(?m)^property\s+(\S+)", vertices))
+    start = offset = int(vertices.split()[2]) * struct.calcsize(order + fields)
+    properties = [line.split() for line in re.findall(rb"(?m)^property\s+(.*)", faces)]
+    limits.check(int(faces.split()[2]) * len(properties), limits.NUMBERS, "values on its faces")
+    triangles, count = io.BytesIO(), 0
+    try:
+        for _ in range(int(faces.split()[2])):
+            for *kinds, name in properties:
+                length = 1
+                if kinds[0] == b"list":
+                    (length,) = struct.unpack_from(order + PLY_CODES[kinds[1]], body, offset)
+                    offset += struct.calcsize(PLY_CODES[kinds[1]])
+                layout = f"{order}{length}{PLY_CODES[kinds[-1]]}"
+                if name in PLY_CORNERS:
+                    limits.check(count := count + max(length - 2, 0), limits.TRIANGLES, "triangles")
+                    corners = struct.unpack_from(layout, body, offset)
+                    for n in range(1, length - 1):
+                        triangles.write(
+                            struct.pack(f"{order}B3i", 3, corners[0], *corners[n : n + 2])
+                        )
+                offset += struct.calcsize(layout)
+    except struct.error:
+        raise UnreadableError("it is cut short, or its faces are damaged") from None
+    ending = b"element face %d\nproperty list uchar int vertex_indices\nend_header\n" % count
+    return preamble + vertices + ending + body[:start] + triangles.getvalue()
 
 
 def _stl(data: bytes) -> Loaded:

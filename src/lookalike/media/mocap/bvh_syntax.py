@@ -149,7 +149,9 @@ def _hierarchy(words: _Words) -> tuple[Joint, ...]:
             parent = unclosed[-1] if unclosed else -1
             unclosed.append(len(joints))
             joints.append(Joint("" if keyword == "END" else name, parent, offset, ()))
-        inner = ["JOINT", "END", "}"] + ["CHANNELS"] * (keyword in ("ROOT", "JOINT"))
+        inner = ["JOINT", "END", "}"]
+        if keyword in ("ROOT", "JOINT"):
+            inner.append("CHANNELS")
         keyword = words.one_of(*(inner if unclosed else ("MOTION", "ROOT")))
     return tuple(joints)
 

@@ -12,7 +12,7 @@ from lookalike.arrays import Doubles
 from lookalike.media.mocap.joints import Body, body_of
 
 Z_UP_TO_Y_UP = np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]])
-GLANCES = 32  # frames that tell which way is up, and how long the bones are
+SAMPLES = 32  # frames that tell which way is up, and how long the bones are
 FLOOR = 0.15  # of the figure's extent: how near to 0 its lowest joint is, if it is on a floor
 
 
@@ -57,7 +57,7 @@ class Take:
     @cached_property
     def size(self) -> float:
         """The longest path along bones from the hub, in the file's unit."""
-        places, reach = self._glances, np.zeros(len(self.joints))
+        places, reach = self._sampled_places, np.zeros(len(self.joints))
         lengths = np.median(np.linalg.norm(places - places[:, self.parents], axis=2), axis=0)
         for joint, parent in enumerate(self.parents):
             if joint > self.hub and parent >= 0:
@@ -114,14 +114,14 @@ class Take:
         return np.asarray(self.values.any(axis=0))
 
     @cached_property
-    def _glances(self) -> Doubles:
-        rows = np.linspace(0, len(self.values) - 1, GLANCES).astype(int)
+    def _sampled_places(self) -> Doubles:
+        rows = np.linspace(0, len(self.values) - 1, SAMPLES).astype(int)
         return self._forward(self.values[rows].astype(float))[0]
 
     @cached_property
     def _z_is_up(self) -> bool:
         """Files don't say. The floor, the rest pose and the stance vote, as any one can mislead."""
-        places = self._glances[:, self.hub :]
+        places = self._sampled_places[:, self.hub :]
         lowest = np.median(np.abs(places.min(axis=1)), axis=0)
         _, on_y, on_z = lowest < FLOOR * np.ptp(places, axis=1).max()
         votes = float(on_z) - float(on_y)
@@ -129,7 +129,7 @@ class Take:
             rest = np.zeros((len(self.joints) + 1, 3))
             for number, joint in enumerate(self.joints):
                 rest[number] = rest[joint.parent] + joint.offset
-            for pose, weight in ((rest[None], 1), (self._glances, 1.5)):
+            for pose, weight in ((rest[None], 1), (self._sampled_places, 1.5)):
                 feet = pose[:, [leg.end for leg in body.legs]].mean(axis=1)
                 rising = (pose[:, body.head] - feet).mean(axis=0)
                 _, y, z = rising > 0.7 * np.linalg.norm(rising)

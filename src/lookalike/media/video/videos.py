@@ -9,21 +9,13 @@ from typing import BinaryIO, Self
 import av
 from av.container import InputContainer
 
-from lookalike.errors import OutOfMemoryError, UnreadableError
+from lookalike.errors import UnreadableError
 from lookalike.media import formats, limits
-from lookalike.media.containers import open_container
+from lookalike.media.containers import failing_as, open_container
 from lookalike.media.metadata.container_tags import read_tags
 from lookalike.media.metadata.record import Metadata
-from lookalike.media.video.decoding import (
-    Pass,
-    Timed,
-    Timeline,
-    check_frame,
-    first_frame,
-    measured_duration,
-    moving_streams,
-    video_stream,
-)
+from lookalike.media.video import decoding
+from lookalike.media.video.decoding import Pass, Timed, Timeline
 from lookalike.media.video.frames import Display, Frame
 from lookalike.media.video.subtitles import Cue, embedded_cues
 
@@ -44,7 +36,7 @@ class Video:
     """An opened video. Its methods may be called in any order, and more than once."""
 
     def __init__(self, file: BinaryIO, container: InputContainer) -> None:
-        stream, first = video_stream(container), first_frame(container)
+        stream, first = decoding.video_stream(container), decoding.first_frame(container)
         self._file = file
         self._display = Display.of(first, float(stream.sample_aspect_ratio or 1))
         self._timeline = Timeline.of(container, first)
@@ -55,7 +47,7 @@ class Video:
         self.size = self._display.size  # as displayed
         self.duration = self._timeline.duration  # in seconds, if the file says
         self.damaged = False  # in the parts read so far
-        check_frame(self.size)
+        decoding.check_frame(self.size)
         _check_duration(self.duration or 0)
 
     def __enter__(self) -> Self:
@@ -75,7 +67,7 @@ class Video:
         if self.duration and not self._may_restart:
             return self.duration
         with self._reopened() as container:
-            _check_duration(seconds := measured_duration(container) or 0)
+            _check_duration(seconds := decoding.measured_duration(container) or 0)
         return seconds
 
     def cues(self) -> list[Cue]:
@@ -158,7 +150,7 @@ class Video:
     @contextmanager
     def _reopened(self) -> Iterator[InputContainer]:
         """A container for one pass, so that no pass depends on what another left behind."""
-        with _failing_as("damaged video"), open_container(self._file, DEMUXERS) as container:
+        with failing_as("damaged video"), open_container(self._file, DEMUXERS) as container:
             yield container
 
     def _note_damage(self) -> None:
@@ -180,27 +172,17 @@ def open_video(file: BinaryIO, name: str) -> Video:
     reason = "damaged, or not a video in a supported format"
     if PurePath(name).suffix.lower() in {".ts", ".mts"} and head.isascii() and b"\0" not in head:
         reason = "text, not a video"  # TypeScript shares these suffixes
-    with _failing_as(reason), open_container(file, DEMUXERS) as container:
+    with failing_as(reason), open_container(file, DEMUXERS) as container:
         return Video(file, container)
 
 
 def is_only_sound(file: BinaryIO) -> bool:
     """Whether a video's container holds sound, and no pictures but cover art."""
     with suppress(av.FFmpegError, MemoryError), open_container(file, DEMUXERS) as container:
-        return bool(container.streams.audio) and not moving_streams(container)
+        return bool(container.streams.audio) and not decoding.moving_streams(container)
     return False
 
 
 def _check_duration(seconds: float) -> None:
     if seconds > limits.HOURS * 3600:
         raise UnreadableError(f"longer than {limits.HOURS} hours")
-
-
-@contextmanager
-def _failing_as(reason: str) -> Iterator[None]:
-    try:
-        yield
-    except MemoryError as error:
-        raise OutOfMemoryError from error
-    except av.FFmpegError as error:
-        raise UnreadableError(reason) from error

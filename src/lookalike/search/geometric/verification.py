@@ -13,9 +13,8 @@ from lookalike.geometry import Box
 from lookalike.indexes.points import tile_of
 from lookalike.indexes.vectors import unit_rows
 from lookalike.matching import homography, outlines
-from lookalike.matching.homography import Matrix
+from lookalike.matching.homography import Matrix, distinctive_pairs
 from lookalike.matching.outlines import Polygon
-from lookalike.matching.pairs import distinctive_pairs
 from lookalike.search.geometric.views import View
 from lookalike.search.hits import Hit
 

@@ -1,0 +1,240 @@
+"""Finding where a clip lies in a video: probes, votes for an offset, and verification.
+
+Frames are looked up by hash and vote for a time offset, as in Douze, Jégou and Schmid (2010).
+Where they match local features to survive a crop, a clip here is tried under many crops, which
+keeps what is stored small. Times are in seconds, and source time = clip time + offset.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lookalike.arrays import Array, Floats
+from lookalike.descriptors.fingerprint import RATE, is_flat
+from lookalike.geometry import Box
+from lookalike.matching import footage
+from lookalike.matching.footage import CROPS, Clip, Source, cells_in, dot, frames_at, uncrop, unit
+
+SHORTEST = 1.0  # seconds of frames that must be evidence,
+SHORTEST_PART = 1.5  # or this many, if much of the clip is from elsewhere
+ROUGHLY_ALIKE = 0.4  # correlation of a frame under the nearest of the crops tried
+ALIKE = 0.6  # correlation of a frame once the crop is fitted
+MOVES_ALIKE = 0.6  # correlation of what changes, over the whole span
+DISAGREE = 0.25  # the most that one frame counts against a run
+INSERT = 6  # samples in a row that plainly disagree
+STILL = 0.5  # root mean square of compressed change that coding noise can explain
+MARGIN = 15.0  # seconds around a candidate that `align` searches: in a still shot, votes are vague
+
+
+class Alignment(NamedTuple):
+    offset: float
+    start: float  # the span of the source that the clip matches
+    end: float
+    score: float  # 0.5 to 1
+
+
+def candidates(
+    videos: Array, stored_times: Array, query_times: Array, distances: Array, most: int = 5
+) -> list[tuple[int, float]]:
+    """(video, offset) pairs, best first, from (n,) matches of a probe and a stored sample.
+
+    A Hough transform with overlapping bins of one second. Each of the clip's frames votes once in
+    a bin, with a weight that halves every three bits of its best distance.
+    """
+    order = np.argsort(distances, kind="stable")
+    halves = np.floor(2 * (stored_times - query_times)[order])
+    votes = np.vstack(
+        [np.column_stack([videos[order], halves + up, query_times[order]]) for up in (0, 1)]
+    )
+    weights = np.tile(0.5 ** (distances[order] / 3), 2)
+    votes, which = np.unique(votes, axis=0, return_inverse=True)
+    best = np.zeros(len(votes))
+    np.maximum.at(best, which.ravel(), weights)
+    bins, which = np.unique(votes[:, :2], axis=0, return_inverse=True)
+    bins = bins[np.argsort(-np.bincount(which.ravel(), best), kind="stable")]
+    chosen: list[tuple[int, float]] = []
+    while len(bins) and len(chosen) < most:
+        video, offset = int(bins[0, 0]), float(bins[0, 1] / 2)
+        chosen.append((video, offset))
+        bins = bins[(bins[:, 0] != video) | (np.abs(bins[:, 1] / 2 - offset) > MARGIN - 1)]
+    return chosen
+
+
+def align(clip: Clip, stored: NDArray[np.void], offset: float) -> Alignment | None:
+    """Verify that `stored`, a video's samples, holds the clip within `MARGIN` of `offset`.
+
+    The best of the fixed crops and a rough offset are refined together. Then frames must look
+    alike, and so must what changes between them, which tells footage from a similar shot.
+    """
+    if not clip.informative or len(stored) < SHORTEST * RATE:
+        return None
+    stored = stored[np.argsort(stored["time"], kind="stable")]
+    source = Source(stored["time"].astype(np.float64), stored["thumbnail"].astype(np.float32))
+    offsets = offset + np.arange(-MARGIN, MARGIN, 1 / 16)
+    verdicts = []
+    for crop, rough in _guesses(clip, source, offsets[::2]):
+        crop, fitted = _fit(clip, source, crop, rough)
+        for _ in range(2):  # the fit goes by looks, so what changes has the last word on time
+            timed = _best_offset(clip, source, crop, offsets)
+            if abs(timed - fitted) < 0.06:
+                break
+            crop, fitted = _fit(clip, source, crop, timed, free=False)
+        if verdict := _verify(clip, source, crop, fitted):
+            verdicts.append(verdict)
+    return max(verdicts)[1] if verdicts else None
+
+
+def _guesses(clip: Clip, source: Source, offsets: Array) -> list[tuple[Box, float]]:
+    """Up to three (crop, offset) pairs: in a pan, a shifted crop can stand in for a later time."""
+    times, coarse_patterns = clip.coarse_patterns
+    patterns = footage.coarse_pattern(source.small).reshape(len(source.times), -1)
+    shown = np.array([footage.mask_of(crop).ravel() for crop in CROPS], np.float32)
+    lengths = np.sqrt(shown @ np.square(patterns).T + 1)
+    totals = np.zeros((len(CROPS), len(offsets)), np.float32)
+    for time, ours in zip(times, coarse_patterns.swapaxes(0, 1), strict=True):
+        nearest = np.interp(time + offsets, source.times, np.arange(len(patterns))).round()
+        nearest = nearest.astype(int)
+        near = np.abs(source.times[nearest] - time - offsets) < 1 / RATE
+        gains = np.maximum(ours @ patterns.T / lengths - ROUGHLY_ALIKE, 0) ** 2
+        totals += gains[:, nearest] * near
+    guesses: list[tuple[Box, float]] = []
+    best = totals.max(axis=0)
+    least = max(0.8 * best.max(), 0.1)
+    while len(guesses) < 3 and best.max() > least:
+        at = best.argmax()
+        guesses.append((CROPS[totals[:, at].argmax()], float(offsets[at])))
+        best[np.abs(offsets - offsets[at]) < 0.5] = 0
+    return guesses
+
+
+def _fit(
+    clip: Clip, source: Source, crop: Box, offset: float, free: bool = True
+) -> tuple[Box, float]:
+    """Gauss-Newton on crop and offset, after Lucas and Kanade (1981), with Cauchy weights.
+
+    The offset is held unless it is `free`.
+    """
+    times, small = footage.overlap(clip, source, offset)
+    if not len(times):
+        return crop, offset
+    seen = uncrop(frames_at(clip.times, clip.frames, times - offset), crop)
+    alike = dot(
+        *(unit(footage.coarse_pattern(each) * footage.mask_of(crop)) for each in (seen, small))
+    )
+    chosen = np.flatnonzero(alike >= min(ROUGHLY_ALIKE, alike.max()))
+    chosen = chosen[:: len(chosen) // 16 + 1]
+    times, small = times[chosen], small[chosen]
+
+    def look(thumbnails: Floats, cells: tuple[Any, ...]) -> Array:
+        return footage.unit_pattern(thumbnails[cells]).ravel()
+
+    steps = np.array([0.005, 0.005, 0.005, 0.005, 0.04])  # for derivatives, and the unit of moves
+    for _ in range(8):
+        cells = cells_in(crop)
+        frames, later = (
+            frames_at(clip.times, clip.frames, times - offset - s) for s in (0, steps[4])
+        )
+        nudged = [uncrop(frames, Box(*(crop + step))) for step in np.diag(steps[:4])]
+        now = look(uncrop(frames, crop), cells)
+        slopes = np.array([look(each, cells) - now for each in (*nudged, uncrop(later, crop))])
+        if not free:
+            slopes[4] = 0
+        errors = look(small, cells) - now
+        weighted = slopes / (1 + errors**2 / (4 * np.median(errors**2) + 1e-9))
+        move = np.linalg.solve(weighted @ slopes.T + 1e-3 * np.eye(5), weighted @ errors)
+        move = np.clip(1.3 * move, -5, 5)  # noisy slopes make steps fall short
+        moved = np.clip(crop + move[:4] * steps[:4], (-0.2, -0.2, 0.5, 0.5), (0.5, 0.5, 1.4, 1.4))
+        crop, offset = Box(*moved), offset + float(move[4] * steps[4])
+        if np.abs(move).max() < 0.2:
+            break
+    return crop, offset
+
+
+def _best_offset(clip: Clip, source: Source, crop: Box, offsets: Array) -> float:
+    """The offset at which frames and their changes agree best, under one crop."""
+    cells = cells_in(crop)
+    ours, theirs = uncrop(clip.frames, crop)[cells], source.small[cells]
+    looks = footage.unit_pattern(ours) @ footage.unit_pattern(theirs).T
+    moves = unit(footage.changes(clip.times, ours)) @ unit(footage.changes(source.times, theirs)).T
+    fades = np.abs(footage.fading(clip.times, ours)[:, None] - footage.fading(source.times, theirs))
+    gains = np.maximum(looks - ROUGHLY_ALIKE, 0) * (1 + moves) / (1 + 4 * fades)
+    # Tapered ends, or an offset would win by fitting one more sample into the clip.
+    inside = np.minimum(clip.times - clip.times[0], clip.times[-1] - clip.times)
+    gains *= np.minimum(RATE * inside, 1)[:, None]
+    totals = sum(
+        np.interp(time - offsets, clip.times, column, 0, 0)
+        for time, column in zip(source.times, gains.T, strict=True)
+    )
+    return float(offsets[np.argmax(totals)])
+
+
+def _verify(clip: Clip, source: Source, crop: Box, offset: float) -> tuple[float, Alignment] | None:
+    """The weight of evidence, and the span that agrees best, if that is the same footage."""
+    times, theirs = footage.overlap(clip, source, offset)
+    theirs = theirs[cells_in(crop)]
+    ours, looks = _counterparts(clip, crop, times - offset, theirs)
+    # Near a fade's end frames are too faint to agree well: they count neither for nor against.
+    flat = is_flat(ours) | is_flat(theirs)
+    blank = is_flat(ours / 4) & is_flat(theirs / 4) & (flat | (looks > 0.25) & (looks <= ALIKE))
+    blank &= np.abs((ours - theirs).mean(axis=(1, 2))) < 64
+    run = _best_run(np.where(blank, 1e-3, np.maximum(looks * ~flat - ALIKE, -DISAGREE)))
+    partial = np.count_nonzero(~flat[run]) < 0.7 * clip.seconds * RATE - 1
+    needed = RATE * (SHORTEST_PART if partial else SHORTEST)
+    times, ours, theirs, looks, flat = times[run], ours[run], theirs[run], looks[run], flat[run]
+    agreed = ~flat & (looks > ALIKE)
+    if agreed.sum() < needed:
+        return None
+
+    moves, moving = _motion(times, ours, theirs)
+    moving[flat] = 0
+    doubt = 0.1 * agreed.sum()  # a shot in which nothing moves is judged by its looks
+    motion = (moving @ moves + doubt * looks[agreed].mean()) / (moving.sum() + doubt)
+    evidence = agreed & (~footage.is_plain(theirs) | (moves > ROUGHLY_ALIKE))
+    # A few frames agree by chance more easily than many, and so does a part picked for agreeing.
+    if motion < MOVES_ALIKE + (2 if partial else 0.5) / len(times) or evidence.sum() < needed:
+        return None
+
+    start, end = clip.times[[0, -1]] + offset
+    if times[0] - start > 1.2 / RATE:  # there is a sample between them, and it disagrees
+        start = times[0] - 0.5 / RATE
+    if end - times[-1] > 1.2 / RATE:
+        end = times[-1] + 0.5 / RATE
+    score = float(np.clip((looks[agreed].mean() + motion) / 2, 0.5, 1))
+    alignment = Alignment(offset, max(float(start), 0.0), float(end), score)
+    return (score - 0.5) * agreed.sum(), alignment
+
+
+def _counterparts(clip: Clip, crop: Box, times: Array, theirs: Floats) -> tuple[Floats, Floats]:
+    """The clip at these times, cut as `theirs` is, and the correlation of each pair.
+
+    A blend of two frames is right in slow motion; at a cut or in fast motion, one of them is.
+    """
+    before = (np.searchsorted(clip.times, times) - 1).clip(0)
+    after = (before + 1).clip(max=len(clip.times) - 1)
+    frames = frames_at(clip.times, clip.frames, times), clip.frames[before], clip.frames[after]
+    options = np.array([uncrop(each, crop)[cells_in(crop)] for each in frames])
+    looks = np.array(
+        [dot(footage.unit_pattern(option), footage.unit_pattern(theirs)) for option in options]
+    )
+    return options[looks.argmax(axis=0), np.arange(len(times))], looks.max(axis=0)
+
+
+def _motion(times: Array, ours: Floats, theirs: Floats) -> tuple[Floats, Floats]:
+    """For each pair of frames, the correlation of their changes, and (0 to 1) if there are any."""
+    ours, theirs = footage.changes(times, ours), footage.changes(times, theirs)
+    # Subtitles come and go in the bottom quarter, so there the clip may change more.
+    bottom = np.s_[:, round(0.75 * ours.shape[1]) :]
+    most = np.abs(theirs[bottom]) + STILL / 2
+    ours[bottom] = ours[bottom].clip(-most, most)
+    energy = np.maximum(*(np.square(each).mean(axis=(1, 2)) for each in (ours, theirs)))
+    return dot(unit(ours), unit(theirs)), energy**2 / (energy**2 + STILL**4)
+
+
+def _best_run(gains: Array) -> slice:
+    """The run with the largest sum that does not bridge an insert of other footage."""
+    against = np.convolve([*(gains <= -DISAGREE), 0], np.ones(INSERT))[: len(gains)]
+    gains = np.where(against == INSERT, -len(gains), gains)
+    sums = np.concatenate([[0], np.cumsum(gains)])
+    stop = int(np.argmax(sums - np.minimum.accumulate(sums)))
+    return slice(int(np.argmin(sums[: stop + 1])), stop)

@@ -1,0 +1,176 @@
+"""A clip and a video's stored samples, as alignment sees them: crops, patterns and changes.
+
+Thumbnails are (n, rows, columns) arrays of grey, and times are in seconds.
+"""
+
+from functools import cached_property
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lookalike.arrays import Array, Floats
+from lookalike.descriptors.bars import content_box
+from lookalike.descriptors.fingerprint import (
+    COLUMNS,
+    FLAT,
+    RATE,
+    ROWS,
+    blurred,
+    detail,
+    hashes,
+    is_flat,
+    pattern,
+    thumbnails,
+)
+from lookalike.geometry import Box
+
+SIDES = (1.0, 0.92, 0.85, 0.78, 0.71, 0.65)  # shares of the source's sides that a crop may keep
+SHIFT = 0.055  # between the positions tried for a crop, in shares of a side
+LAG = 0.5  # seconds over which change is measured
+
+
+def _crops() -> list[Box]:
+    """Parts of a source that a clip may show: of the same shape, or cut along one axis only."""
+
+    def starts(side: float) -> Array:
+        steps = round((1 - side) / 2 / SHIFT)
+        return (1 - side) / 2 * (1 + np.arange(-steps, steps + 1) / max(steps, 1))
+
+    shapes = [(side, side) for side in SIDES]
+    shapes += [shape for side in SIDES[1:] for shape in ((side, 1.0), (1.0, side))]
+    crops = [Box(x, y, w, h) for w, h in shapes for x, y in product(starts(w), starts(h))]
+    # A change of aspect ratio is nearly always centred: 2.39 to 4:3, or that and a zoom.
+    centred = [(0.56, 1.0), *((w, h) for w, h in product(SIDES[1:], repeat=2) if w != h)]
+    return crops + [Box((1 - w) / 2, (1 - h) / 2, w, h) for w, h in centred]
+
+
+CROPS = _crops()
+
+
+def uncrop(frames: Floats, crop: Box) -> Floats:
+    """Thumbnails of the source, as far as frames that show this part of it can tell."""
+    x, y, width, height = crop
+    return thumbnails(frames, Box(-x / width, -y / height, 1 / width, 1 / height))
+
+
+def cells_in(crop: Box) -> tuple[Any, slice, slice]:
+    """An index to the cells of thumbnails that lie (all but) inside the crop."""
+
+    def inside(start: float, length: float, cells: int) -> slice:
+        return slice(max(int(start * cells + 0.8), 0), int((start + length) * cells + 0.2))
+
+    return ..., inside(crop.y, crop.height, ROWS), inside(crop.x, crop.width, COLUMNS)
+
+
+def mask_of(crop: Box) -> NDArray[np.bool_]:
+    shown = np.zeros((ROWS, COLUMNS), bool)
+    shown[cells_in(crop)] = True
+    return shown
+
+
+def unit_pattern(small: Floats) -> Floats:
+    """Unit vectors, whose products are correlations that tone and overlays hardly affect."""
+    return unit(pattern(small))
+
+
+def coarse_pattern(small: Floats) -> Floats:
+    """Detail that is coarse enough to survive a crop that is a little off."""
+    return blurred(pattern(small), 0.7)
+
+
+def changes(times: Array, small: Floats) -> Floats:
+    """How each frame's detail changes over `LAG` seconds, other than by fading."""
+    before, after = (detail(frames_at(times, small, times + lag)) for lag in (-LAG / 2, LAG / 2))
+    change, both = after - before, unit(after + before).reshape(small.shape)
+    change -= both * (change * both).sum(axis=(1, 2), keepdims=True)
+    return np.asarray(change / np.sqrt(np.abs(change) + 2))  # so that no one spot dominates
+
+
+def fading(times: Array, small: Floats) -> Floats:
+    """By what share each frame's contrast grows over `LAG` seconds."""
+    contrast = detail(small).std(axis=(1, 2)) + 1
+    before, after = (np.interp(times + lag, times, contrast) for lag in (-LAG / 2, LAG / 2))
+    return np.asarray(2 * (after - before) / (after + before), np.float32)
+
+
+def is_plain(small: Floats) -> NDArray[np.bool_]:
+    """Whether most of each frame is one grey, as in a title card."""
+    spread = np.abs(small - np.median(small, axis=(1, 2), keepdims=True))
+    return np.asarray(np.median(spread, axis=(1, 2)) < 1)
+
+
+def frames_at(times: Array, frames: Floats, wanted: Array) -> Floats:
+    """Frames at other times, by linear interpolation."""
+    at = np.interp(wanted, times, np.arange(len(times)))
+    before, share = at.astype(int), (at % 1).astype(np.float32)[:, None, None]
+    return np.asarray(frames[before] * (1 - share) + frames[np.ceil(at).astype(int)] * share)
+
+
+def unit(small: Array) -> Floats:
+    """Thumbnails as (n, cells) rows of length 1, or less where there is next to nothing."""
+    rows = small.reshape(len(small), np.prod(small.shape[1:]))
+    return np.asarray(rows / np.sqrt(dot(rows, rows) + 0.1)[:, None], np.float32)
+
+
+def dot(first: Floats, second: Floats) -> Floats:
+    return np.asarray(np.einsum("ij,ij->i", first, second))
+
+
+class Probes(NamedTuple):
+    times: Array  # of the clip's frames
+    hashes: NDArray[np.uint64]
+
+
+class Clip:
+    """A query: (n,) ascending times and (n, height, width) frames, about 12 a second.
+
+    `informative` is the number of frames that are not flat, and `seconds` how long they last.
+    """
+
+    def __init__(self, times: Array, greys: NDArray[np.uint8]) -> None:
+        self.times = np.asarray(times, np.float64)
+        box, (_, height, width) = content_box(greys), greys.shape
+        top, left = int(np.ceil(box.y * height - 0.2)), int(np.ceil(box.x * width - 0.2))
+        self.frames = greys[:, top : height - top, left : width - left].astype(np.float32)
+        self._usable = np.flatnonzero(~is_flat(thumbnails(self.frames, CROPS[0])))
+        self.informative = len(self._usable)
+        self.seconds = float(np.diff(self.times).sum()) * self.informative / max(len(greys), 1)
+
+    @cached_property
+    def probes(self) -> Probes:
+        """Hashes to look up, 600 to 2,000: a few frames under each crop, and many uncropped."""
+        few = int(np.clip(self.seconds / 4, 3, 8))
+        turns = [(CROPS[0], self._spread(round(min(self.seconds * RATE, 120)) + few, 0.5))]
+        # The crops take turns among four sets of frames, so that more of the clip gets a vote.
+        turns += [(c, self._spread(few, (n % 4 + 0.5) / 4)) for n, c in enumerate(CROPS[1:])]
+        times = np.concatenate([self.times[chosen] for _, chosen in turns])
+        found = hashes(np.concatenate([uncrop(self.frames[chosen], c) for c, chosen in turns]))
+        return Probes(times[found != FLAT], found[found != FLAT])
+
+    @cached_property
+    def coarse_patterns(self) -> tuple[Array, Floats]:
+        """(f,) times of some frames, and (crops, f, cells) unit patterns of them."""
+        chosen = self._spread(int(np.clip(self.seconds * 1.5, 8, 60)), 0.5)
+        frames = self.frames[chosen]
+        patterns = [unit(coarse_pattern(uncrop(frames, crop)) * mask_of(crop)) for crop in CROPS]
+        return self.times[chosen], np.array(patterns)
+
+    def _spread(self, count: int, phase: float) -> Array:
+        """Up to `count` frames that are not flat, evenly spaced."""
+        at = (np.arange(count) + phase) / count * self.informative
+        return self._usable.take(np.unique(at.astype(int))[: self.informative])
+
+
+class Source(NamedTuple):
+    times: Array
+    small: Floats
+
+
+def overlap(clip: Clip, source: Source, offset: float) -> Source:
+    """The samples that fall within the clip."""
+    during = (source.times - offset > clip.times[0] - 0.03) & (
+        source.times - offset < clip.times[-1] + 0.03
+    )
+    return Source(source.times[during], source.small[during])
