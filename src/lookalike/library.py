@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Self, TextIO, Unpack
 
 import platformdirs
 
-from lookalike.browse import annotating, exports, maps, originals, timeline
+from lookalike.browse import annotating, maps, originals, timeline
 from lookalike.browse import features as held_features
 from lookalike.browse import vectors as exchange
 from lookalike.features.base import Feature
@@ -384,7 +384,7 @@ class Library:
 
         `to` is a text stream, which gets CSV, or the name of a new .csv or .xlsx file.
         """
-        return exports.write(self._catalogue, to, hits)
+        return annotating.export_table(self._catalogue, to, hits)
 
     def import_vectors(
         self,

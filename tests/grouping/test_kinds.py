@@ -5,7 +5,7 @@ import shutil
 import numpy as np
 import pytest
 
-from lookalike.cli.sheet import write_sheet
+from lookalike.cli.group_reports import write_sheet
 from tests import solids, takes
 from tests.films import RATE as FPS
 from tests.films import shot

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from lookalike.models import int8, runtime
+from lookalike.models.checkpoint import Affine
 from lookalike.models.graph import Graph
-from lookalike.models.weights import Affine
 
 
 def test_neighbouring_weights_cannot_overflow_an_int16():

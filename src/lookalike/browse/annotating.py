@@ -1,22 +1,28 @@
-"""Editing the user's annotations: tags, and columns from tables."""
+"""The user's annotations: editing tags and columns, and exporting them with files' metadata."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
+from datetime import datetime
 from itertools import product
 from pathlib import Path
+from typing import TextIO
 
 from lookalike.errors import UsageError
 from lookalike.ingest import table_import
 from lookalike.ingest.names import file_at
+from lookalike.media.metadata.record import Metadata
 from lookalike.options import listed
-from lookalike.paths import PathLike, as_paths
+from lookalike.paths import PathLike, as_paths, printable
 from lookalike.search.hits import Hit
-from lookalike.store import columns, files, tags, user_annotations
+from lookalike.store import columns, folders, listings, tags, user_annotations
 from lookalike.store.catalogue import Catalogue, Db
-from lookalike.store.files import write_words
+from lookalike.store.columns import FACT_HEADINGS, HIT_HEADINGS, PATH, TAGS
+from lookalike.store.files import content_of, metadata_of, write_words
 from lookalike.tables import tables
 
 Files = PathLike | Hit | Iterable[PathLike | Hit]
+GONE = " (gone)"  # after the path of a deleted file whose name another has taken
 
 
 def tag(catalogue: Catalogue, files: Files, names: str | Sequence[str], remove: bool) -> int:
@@ -62,7 +68,7 @@ def remove_columns(db: Db, names: str | Sequence[str]) -> None:
 
 
 def _file_id(db: Db, given: PathLike | Hit) -> int:
-    if isinstance(given, Hit) and files.content_of(db, given.file):
+    if isinstance(given, Hit) and content_of(db, given.file):
         return given.file
     [path] = as_paths([given.path if isinstance(given, Hit) else given], resolve=False)
     if (file := file_at(db, path)) is None:
@@ -70,3 +76,74 @@ def _file_id(db: Db, given: PathLike | Hit) -> int:
             raise UsageError(f"{path} is a folder. Name the files in it.")
         raise UsageError(f"{path} is not in the library. `lookalike index` adds a folder.")
     return file
+
+
+def export_table(catalogue: Catalogue, to: PathLike | TextIO, hits: Sequence[Hit] | None) -> int:
+    """Write a table of the library's files, or of these hits, and count its rows."""
+    with catalogue.reading() as db:
+        rows = list(_of_library(db) if hits is None else _of_hits(db, hits))
+    if isinstance(to, str | os.PathLike):
+        tables.write_table(Path(to).expanduser(), rows)
+    else:
+        tables.write_csv(to, rows)
+    return len(rows) - 1
+
+
+def _of_library(db: Db) -> Iterator[list[str]]:
+    """The header, then each file that can be searched or that the user has annotated."""
+    imported = list(columns.names(db))
+    yield [PATH, TAGS, *imported, *FACT_HEADINGS]
+    paths = set()
+    for root in folders.roots(db):
+        for file, path, size, *sides in listings.files_by_path(db, root.id):
+            own = _annotations(db, file, root.join(path), imported)
+            paths.add(own[0])
+            yield own + _metadata(metadata_of(db, file), sides, size)
+    for unclaimed, last in user_annotations.unclaimed(db):
+        name, cells = printable(last), columns.on(db, unclaimed)
+        while name in paths:
+            name += GONE
+        paths.add(name)
+        own = [name, tags.joined(tags.on(db, unclaimed)), *(cells.get(c, "") for c in imported)]
+        yield own + [""] * len(FACT_HEADINGS)
+
+
+def _of_hits(db: Db, hits: Sequence[Hit]) -> Iterator[list[str]]:
+    imported = list(columns.names(db))
+    yield [PATH, TAGS, *imported, *HIT_HEADINGS, *FACT_HEADINGS]
+    for hit in hits:
+        found = [_text(getattr(hit, name.partition(".")[2])) for name in HIT_HEADINGS]
+        own = _annotations(db, hit.file, hit.path, imported)
+        yield own + found + _metadata(hit.metadata, hit.pixels or (None, None), hit.bytes)
+
+
+def _annotations(db: Db, file: int, path: Path, imported: list[str]) -> list[str]:
+    cells = columns.of(db, file)
+    return [printable(path), tags.joined(tags.of(db, file)), *(cells.get(c, "") for c in imported)]
+
+
+def _metadata(metadata: Metadata, sides: Sequence[int | None], size: int) -> list[str]:
+    latitude, longitude = metadata.place or (None, None)
+    fields = asdict(metadata) | {
+        "latitude": latitude,
+        "longitude": longitude,
+        "keywords": "; ".join(metadata.keywords),
+        "width": sides[0],
+        "height": sides[1],
+        "bytes": size,
+    }
+    return [_text(fields[name.partition(".")[2]]) for name in FACT_HEADINGS]
+
+
+def _text(value: object) -> str:
+    match value:
+        case None:
+            return ""
+        case bool():
+            return "yes" if value else "no"
+        case float():
+            return f"{round(value, 7):.12g}"
+        case datetime():
+            return value.isoformat(" ")
+        case _:
+            return str(value)

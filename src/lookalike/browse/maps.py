@@ -102,7 +102,7 @@ def _map(
     if given is not None:
         if passing is not None:
             given = [given[n] for n in np.flatnonzero(np.isin(_items(given), passing))]
-        known, rows = held(vectors, _items(given))
+        known, rows = _rows_of(vectors, _items(given))
     elif passing is not None:
         rows = np.flatnonzero(np.isin(vectors.items, passing))
     else:
@@ -121,9 +121,9 @@ def _map(
         """The vectors in some rows. A map reads them late, and may only then meet damage."""
         with suppress(RotError):
             return vectors.take(some)
-        return snapshots.ask(lambda now: values(now.vectors(by), vectors.items[some]))
+        return snapshots.ask(lambda now: _vectors_of(now.vectors(by), vectors.items[some]))
 
-    place = placing(by, take, rows) if len(rows) else None
+    place = _placement(by, take, rows) if len(rows) else None
     return Map(by.name, len(rows), Atlas(len(rows), place, shape), resolve)
 
 
@@ -135,9 +135,9 @@ def sort_by_similarity(snapshots: Snapshots, given: list[Hit], feature: str | No
     def order(searcher: Searcher) -> Ids:
         if not (by := chosen(searcher, feature, _items(given))):
             return np.arange(len(given))
-        known, rows = held(vectors := searcher.vectors(by), _items(given))
+        known, rows = _rows_of(vectors := searcher.vectors(by), _items(given))
         if len(rows):
-            known = known[in_line(placing(by, vectors.take, rows)(np.arange(len(rows))))]
+            known = known[in_line(_placement(by, vectors.take, rows)(np.arange(len(rows))))]
         return known
 
     known = snapshots.ask(order)
@@ -170,21 +170,21 @@ def chosen(searcher: Searcher, name: str | None, among: Ids | None = None) -> Ve
     return feature
 
 
-def held(vectors: Vectors, items: Ids) -> tuple[Ids, Ids]:
+def _rows_of(vectors: Vectors, items: Ids) -> tuple[Ids, Ids]:
     """Which of the items have a vector, by position, and the rows of those."""
     known = np.flatnonzero(np.isin(items, vectors.items))
     order = np.argsort(vectors.items, kind="stable")
     return known, order[np.searchsorted(vectors.items, items[known], sorter=order)]
 
 
-def values(vectors: Vectors, items: Ids) -> Floats:
-    known, rows = held(vectors, items)
+def _vectors_of(vectors: Vectors, items: Ids) -> Floats:
+    known, rows = _rows_of(vectors, items)
     if len(known) < len(items):
         raise LibraryError("Some files of that map have left the library. Make it again.")
     return vectors.take(rows)
 
 
-def placing(feature: Vectorial, take: Callable[[Ids], Floats], rows: Ids) -> Place:
+def _placement(feature: Vectorial, take: Callable[[Ids], Floats], rows: Ids) -> Place:
     """A function from positions in `rows`, which is not empty, to points in few dimensions."""
     count = min(SAMPLE, len(rows))
     project = _projection(feature, take(rows[np.arange(count) * len(rows) // count]))

@@ -1,12 +1,11 @@
 """Turning an untrusted file into one that is safe to search by. It runs in a `MediaWorker`."""
 
-from __future__ import annotations
-
 import shutil
+from collections.abc import Iterator
 from contextlib import closing
 from itertools import takewhile
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, NamedTuple, cast
+from typing import BinaryIO, NamedTuple, cast
 
 import numpy as np
 
@@ -16,12 +15,9 @@ from lookalike.media import kinds
 from lookalike.media.kinds import Kind
 from lookalike.media.picture import THUMBNAIL, Resolution, thumbnail
 
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
 STILL_SIDE = 3072
 STILL_MEMORY = 2 << 30
-CLIP_SECONDS, CLIP_PATIENCE = 60, 90
+CLIP_SECONDS, CLIP_TIMEOUT = 60, 90
 SOUND_SECONDS = 120  # of a longer upload, the start that is kept
 
 
@@ -61,7 +57,7 @@ def _clip(file: BinaryIO, name: str, source: Path) -> Converted:
     with open_video(file, name) as video:
         if (video.duration or 0) > CLIP_SECONDS + 1:
             raise UnreadableError(f"an uploaded clip may be up to {CLIP_SECONDS} s long")
-    if not write_webm(file, name, target, 0, CLIP_SECONDS + 1, CLIP_PATIENCE):
+    if not write_webm(file, name, target, 0, CLIP_SECONDS + 1, CLIP_TIMEOUT):
         raise UnreadableError("it takes too long to decode; try a shorter clip")
     with target.open("rb") as written, open_video(written, target.name) as video:
         return Converted(target, Kind.VIDEO, video.size, video.duration)

@@ -11,14 +11,11 @@ from lookalike.cli import (
     evaluating,
     grouping,
     indexing,
-    learning,
     searching,
     serving,
     shots,
-    stdout,
     terminal,
     vectors,
-    vocabulary,
 )
 from lookalike.errors import LookalikeError, UsageError
 
@@ -35,7 +32,7 @@ for command in (
     serving.serve,
     searching.search,
     searching.locate,
-    learning.learn,
+    cataloguing.learn,
     grouping.duplicates,
     grouping.clusters,
     shots.shots,
@@ -49,9 +46,9 @@ for command in (
     indexing.forget,
 ):
     app.command()(command)
-app.add_typer(cataloguing.app, name="metadata")
+app.add_typer(cataloguing.metadata, name="metadata")
 app.add_typer(vectors.app, name="vectors")
-app.add_typer(vocabulary.app, name="vocabulary")
+app.add_typer(indexing.vocabulary, name="vocabulary")
 
 
 def _show_version(asked: bool) -> None:
@@ -74,7 +71,7 @@ def _common(
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        with stdout.guarded():
+        with terminal.guarded_stdout():
             app(prog_name="lookalike")
     except LookalikeError as error:
         terminal.say(f"Error: {error}", "red")

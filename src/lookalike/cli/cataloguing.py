@@ -1,5 +1,6 @@
-"""Commands for tags and imported columns."""
+"""Commands for what the user says of files: tags, concepts and imported columns."""
 
+import shlex
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -7,14 +8,15 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
-from lookalike import Imported, Library, Unjoined
+from lookalike import Concept, Imported, Library, Unjoined
 from lookalike.cli import options, terminal
+from lookalike.cli.searching import show_hits
 from lookalike.cli.terminal import count, say, show
 from lookalike.errors import UsageError
 
 MOST_SHOWN = 3  # of the files that one key fits
 
-app = Typer(help="Join your own tables to files, and export them.", no_args_is_help=True)
+metadata = Typer(help="Join your own tables to files, and export them.", no_args_is_help=True)
 
 
 def tag(
@@ -35,14 +37,11 @@ def tag(
             say(f"Removed {name} from {changed}." if remove else f"Added {name} to {changed}.")
 
 
-@app.command("import")
+@metadata.command("import")
 def import_(
     file: Annotated[Path, Argument(help="A CSV or XLSX table.")],
     key: Annotated[str, Option(metavar="COLUMN", help="The column of paths, names or stems.")],
-    folder: Annotated[
-        Path | None,
-        Option("--in", metavar="FOLDER", help="Match only here. Relative paths start here."),
-    ] = None,
+    folder: options.MatchIn = None,
     sheet: Annotated[
         str | None, Option(metavar="NAME", help="Of a workbook. Default: the one that has the key.")
     ] = None,
@@ -66,7 +65,7 @@ def import_(
         raise Exit(1)
 
 
-@app.command()
+@metadata.command()
 def export(
     file: Annotated[
         Path | None, Argument(help="A new .csv or .xlsx file. Default: CSV on standard output.")
@@ -79,14 +78,14 @@ def export(
         say(f"Exported {count(opened.export_metadata(file or sys.stdout), 'file')}.")
 
 
-@app.command()
+@metadata.command()
 def columns(json: options.Json = False, library: options.LibraryPath = None) -> None:
     """List the imported columns."""
     with Library(library) as opened:
         _show_counts("column", opened.columns(), json)
 
 
-@app.command()
+@metadata.command()
 def remove(
     names: Annotated[list[str], Argument(help="Imported columns.")],
     library: options.LibraryPath = None,
@@ -122,3 +121,58 @@ def _summary(imported: Imported) -> str:
         f"{count(len(imported.matched), 'row')} matched, {len(imported.unmatched):,} unmatched, "
         f"{len(imported.ambiguous):,} ambiguous. Columns: {', '.join(imported.columns) or 'none'}."
     )
+
+
+def learn(
+    name: Annotated[str | None, Argument(help="Such as animal/dog. With none, list them.")] = None,
+    like: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="An example of it. Repeat for more.")
+    ] = None,
+    unlike: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="A file that is not an example of it.")
+    ] = None,
+    remove: Annotated[bool, Option("--remove", help="Forget the concept.")] = False,
+    json: options.Json = False,
+    library: options.LibraryPath = None,
+) -> None:
+    """Teach a concept from a few examples, and list the most useful files to mark next."""
+    options.at_most_one({"--remove": remove, "--like or --unlike": like or unlike})
+    with Library(library) as opened:
+        if name is None:
+            if like or unlike or remove:
+                raise UsageError("Name the concept: lookalike learn dog --like rex.jpg")
+            _show_concepts(opened.concepts(), json)
+        elif remove:
+            opened.unlearn(name)
+            say(f"Forgot the concept {name}.")
+        elif json:
+            terminal.show_json([opened.learn(name, like, unlike)])
+        else:
+            _show_learned(opened.learn(name, like, unlike))
+
+
+def _show_concepts(concepts: dict[str, tuple[int, int]], json: bool) -> None:
+    rows = [{"liked": yes, "unliked": no, "name": name} for name, (yes, no) in concepts.items()]
+    if json:
+        terminal.show_json(rows)
+    elif rows:
+        terminal.show_table([*rows[0]], (([*map(str, row.values())], "") for row in rows))
+    else:
+        say("There are no concepts yet. Teach one: lookalike learn dog --like rex.jpg")
+
+
+def _show_learned(concept: Concept) -> None:
+    say(
+        f"Learned {concept.name} from {concept.liked} liked and {concept.unliked} unliked; "
+        f"{count(concept.members, 'match')}."
+    )
+    if concept.precision is None:
+        say("With a second liked example, its precision can be measured.")
+    else:
+        caveat = " (rough, with no --unlike)" if not concept.unliked else ""
+        figures = f"precision {concept.precision:.2f}{caveat}; recall {concept.recall:.2f}"
+        say(f"Cross-validated {figures}.")
+    say(f"`lookalike search --concept {shlex.quote(concept.name)}` finds them.")
+    if concept.suggestions:
+        say("It is least sure of these. Marking them with --like or --unlike teaches it most:")
+        show_hits(concept.suggestions, json=False, null=False)

@@ -34,7 +34,9 @@ def outlined(image: Image.Image, hit: Hit) -> Image.Image:
 
 
 def _where(hit: Hit) -> str:
-    return f" page {hit.page}" if hit.page else "" if hit.time is None else f" at {hit.time:.1f} s"
+    if hit.page:
+        return f" page {hit.page}"
+    return "" if hit.time is None else f" at {hit.time:.1f} s"
 
 
 def _free_name(folder: Path, stem: str) -> Path:

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import csv
 import re
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -122,8 +120,7 @@ def _show(found: Evaluation, json: bool, as_csv: bool) -> None:
     if json:
         terminal.show_json(rows)
     elif as_csv:
-        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
-        csv.writer(sys.stdout).writerows([rows[0].keys(), *(row.values() for row in rows)])
+        terminal.show_csv(rows[0], (row.values() for row in rows))
     else:
         cells = (
             [

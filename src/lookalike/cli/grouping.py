@@ -1,7 +1,5 @@
 """Commands that find groups with no query."""
 
-import csv
-import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -11,28 +9,16 @@ from rich.filesize import decimal
 from typer import Option
 
 from lookalike import Filters, Groups, Kind, Library, Pairing
-from lookalike.cli import answers, options, terminal
-from lookalike.cli.declared import with_declared_options
+from lookalike.cli import indexing, options, terminal
+from lookalike.cli.group_reports import heading, notes, pairing_note, spans, write_sheet
 from lookalike.cli.terminal import count, one_line, say, show
-from lookalike.cli.wording import heading, notes, pairing_note, spans
 from lookalike.errors import UsageError
 
-COLUMNS = (
-    "group",
-    "relation",
-    "first",
-    "path",
-    "bytes",
-    "width",
-    "height",
-    "start",
-    "end",
-    "notes",
-    "spare",
-)
+FILE_COLUMNS = ("path", "bytes", "width", "height")
+COLUMNS = ("group", "relation", "first", *FILE_COLUMNS, "start", "end", "notes", "spare")
 
 
-@with_declared_options
+@options.with_declared_options
 def duplicates(
     similar: Annotated[bool, Option("--similar", help="List bursts and retakes too.")] = False,
     against: Annotated[
@@ -73,7 +59,7 @@ def duplicates(
             say("Taken back." if undo else f"These {len(apart)} files will not be grouped again.")
             return
         options.check_new(html)
-        answers.index_first(opened, filters)
+        indexing.index_first(opened, filters)
         with terminal.progress() as progress:
             if extras:
                 paths = opened.extras(copies=copies, keep=keep, progress=progress, **filters)
@@ -85,8 +71,8 @@ def duplicates(
             if json:
                 terminal.show_json({"path": path} for path in paths)
             else:
-                terminal.show_paths(paths, b"\0" if null else b"\n")
-            answers.warn_if_partial(opened, None, bool(paths))
+                terminal.show_paths(paths, null)
+            indexing.warn_if_partial(opened, None, bool(paths))
             say(f"{count(len(paths), 'file')} could go.")
         elif against:
             _show_pairings(pairings, json, as_csv)
@@ -99,7 +85,7 @@ def duplicates(
                 say("`--extras --copies` lists those files.")
 
 
-@with_declared_options
+@options.with_declared_options
 def clusters(
     *,
     filters: Filters,
@@ -112,7 +98,7 @@ def clusters(
     options.at_most_one({"--json": json, "--csv": as_csv})
     options.check_new(html)
     with Library(library) as opened:
-        answers.index_first(opened, filters)
+        indexing.index_first(opened, filters)
         with terminal.progress() as progress:
             groups = opened.clusters(progress=progress, **filters)
         _show_groups(opened, groups, json, as_csv, html)
@@ -123,14 +109,12 @@ def _show_groups(
     library: Library, groups: Groups, json: bool, as_csv: bool, html: Path | None
 ) -> None:
     if html:
-        from lookalike.cli.sheet import write_sheet
-
         write_sheet(library, groups, html)
         say(f"Wrote {html}.")
     if json:
         terminal.show_json([*groups, *groups.stretches])
     elif as_csv:
-        _show_csv(COLUMNS, _rows(groups))
+        terminal.show_csv(COLUMNS, _rows(groups))
     elif not html:
         for group in groups:
             show(heading(group), "bold")
@@ -140,7 +124,7 @@ def _show_groups(
             show(f"Shared {stretch.medium}", "bold")
             for path, span in zip(stretch.paths, spans(stretch), strict=True):
                 show(f"  {one_line(path)}  ({span})")
-    answers.warn_if_partial(library, groups.coverage, bool(groups))
+    indexing.warn_if_partial(library, groups.coverage, bool(groups))
     if groups.unverified:
         say(
             f"{count(groups.unverified, 'likely pair')} can't be checked: offline or changed.",
@@ -152,33 +136,13 @@ def _rows(groups: Groups) -> Iterable[Sequence[object]]:
     for number, group in enumerate(groups, 1):
         for member, note in zip(group.members, notes(group), strict=True):
             first = int(member is group.members[0] and group.relation != "similar")
-            yield (
-                number,
-                group.relation,
-                first,
-                member.path,
-                member.bytes,
-                *(member.size if Kind(member.kind).traits.has_pixels else (None, None)),
-                member.time,
-                None,
-                note,
-                int(member.spare),
-            )
+            sides = member.size if Kind(member.kind).traits.has_pixels else (None, None)
+            file = member.path, member.bytes, *sides
+            yield number, group.relation, first, *file, member.time, None, note, int(member.spare)
     for number, stretch in enumerate(groups.stretches, len(groups) + 1):
         for path, start, end in zip(stretch.paths, stretch.starts, stretch.ends, strict=True):
-            yield (
-                number,
-                stretch.relation,
-                0,
-                path,
-                None,
-                None,
-                None,
-                round(start, 2),
-                round(end, 2),
-                "",
-                0,
-            )
+            only_path = path, None, None, None
+            yield number, stretch.relation, 0, *only_path, round(start, 2), round(end, 2), "", 0
 
 
 def _show_pairings(pairings: Sequence[Pairing], json: bool, as_csv: bool) -> None:
@@ -186,7 +150,7 @@ def _show_pairings(pairings: Sequence[Pairing], json: bool, as_csv: bool) -> Non
     if json:
         terminal.show_json(pairings)
     elif as_csv:
-        _show_csv(("relation", "path", "match", "notes", "spare"), rows)
+        terminal.show_csv(("relation", "path", "match", "notes", "spare"), rows)
     else:
         for relation, path, match, note, _ in rows:
             show(
@@ -200,9 +164,3 @@ def _show_pairings(pairings: Sequence[Pairing], json: bool, as_csv: bool) -> Non
     )
     say(f"{count(len(closest), 'file')}" + (f": {tally}." if tally else ""))
     say(f"{len({pairing.path for pairing in pairings if pairing.spare}):,} of them could go.")
-
-
-def _show_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Print CSV. Paths are absolute, so no cell of a user's text can begin as a formula does."""
-    sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
-    csv.writer(sys.stdout).writerows([header, *rows])

@@ -1,18 +1,22 @@
 """Commands that fill a library and look after it."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 from rich.filesize import decimal
-from typer import Argument, Exit, Option
+from typer import Argument, Exit, Option, Typer
 
-from lookalike import Library, Report
+from lookalike import Coverage, Filters, Library, ReadOnlyError, Report, Training
 from lookalike.cli import options, terminal
 from lookalike.cli.terminal import count, one_line, say, show
-from lookalike.errors import UsageError
+from lookalike.errors import BusyError, LibraryError, UsageError
+from lookalike.paths import as_paths
 
 SKIPPED_SHOWN = 10
 INTERRUPTED = 130
+vocabulary = Typer(help="Change the visual words that `locate` searches by.", no_args_is_help=True)
 
 
 def index(
@@ -67,21 +71,25 @@ def index(
         except KeyboardInterrupt:
             say("Stopped. What was done is kept, and `lookalike index` does the rest.")
             raise Exit(INTERRUPTED) from None
-    warn_of_gaps(report)
+    _warn_of_gaps(report)
+    _show_result(report, _summary(report), json)
+
+
+def _show_result(result: object, line: str, json: bool) -> None:
     if json:
-        terminal.show_json([report])
+        terminal.show_json([result])
     else:
-        show(summary(report))
+        show(line)
 
 
-def summary(report: Report) -> str:
+def _summary(report: Report) -> str:
     counts = {k: getattr(report, k) for k in ("added", "changed", "moved", "removed", "unchanged")}
     counts["read again"] = max(report.extracted - report.added - report.changed, 0)
     counts["skipped"] = len(report.skipped)
     return ", ".join(f"{n:,} {name}" for name, n in counts.items() if n) or "No files to index"
 
 
-def warn_of_gaps(report: Report) -> None:
+def _warn_of_gaps(report: Report) -> None:
     for skipped in report.skipped[:SKIPPED_SHOWN]:
         say(f"Skipped {one_line(skipped.path)}: {skipped.reason}", "yellow")
     if len(report.skipped) > SKIPPED_SHOWN:
@@ -111,10 +119,8 @@ def merge(
     if merged.incomplete:
         lacking = count(merged.incomplete, "file")
         say(f"`lookalike index` will add the features that are missing from {lacking}.", "yellow")
-    if json:
-        terminal.show_json([merged])
-    else:
-        show(f"{merged.added:,} added, {merged.changed:,} changed, {merged.known:,} known already")
+    line = f"{merged.added:,} added, {merged.changed:,} changed, {merged.known:,} known already"
+    _show_result(merged, line, json)
 
 
 def status(library: options.LibraryPath = None, json: options.Json = False) -> None:
@@ -180,10 +186,7 @@ def relink(
     """Tell the library that a folder or disk is now somewhere else."""
     with Library(library) as opened:
         found = opened.relink(old, new)
-    if json:
-        terminal.show_json([{"relinked": found}])
-    else:
-        show(f"Relinked {count(found, 'file')}.")
+    _show_result({"relinked": found}, f"Relinked {count(found, 'file')}.", json)
 
 
 def forget(
@@ -197,7 +200,81 @@ def forget(
     """Erase a folder from the library, with its tags and columns. Its files are not touched."""
     with Library(library) as opened:
         forgotten = opened.forget(folder, only_offline=only_offline)
-    if json:
-        terminal.show_json([{"forgotten": forgotten}])
-    else:
-        show(f"Forgot {count(forgotten, 'file')}.")
+    _show_result({"forgotten": forgotten}, f"Forgot {count(forgotten, 'file')}.", json)
+
+
+@vocabulary.command()
+def train(
+    words: Annotated[int, Option(metavar="N", help="At most this many words.")] = Training.words,
+    branching: Annotated[
+        int, Option(metavar="N", help="Children of each node.")
+    ] = Training.branching,
+    split: Annotated[
+        str,
+        Option(metavar="HOW", help="regular: level by level. largest: the fullest cluster first."),
+    ] = Training.split,
+    places: Annotated[
+        str | None,
+        Option(
+            metavar="LABELS",
+            help="folders or gps: train only on the points that best tell these places apart.",
+        ),
+    ] = None,
+    keep: Annotated[
+        float, Option(metavar="SHARE", help="With --places: the share to keep.")
+    ] = Training.keep,
+    jobs: options.Jobs = None,
+    library: options.LibraryPath = None,
+) -> None:
+    """Fit the words to this library's pictures. Every file will be read again."""
+    training = Training(words, branching, split, places, keep)
+    with Library(library) as opened:
+        say("After training, every file will be read again. Until then `locate` misses some.")
+        with terminal.progress() as progress:
+            found = opened.train_vocabulary(training, jobs=jobs, progress=progress)
+    say(f"The library now has its own vocabulary of {found:,} words.")
+    index(jobs=jobs, library=library)
+
+
+@vocabulary.command()
+def reset(jobs: options.Jobs = None, library: options.LibraryPath = None) -> None:
+    """Go back to the generic words. Files that were added since will be read again."""
+    with Library(library) as opened:
+        opened.reset_vocabulary()
+    index(jobs=jobs, library=library)
+
+
+def index_first(
+    library: Library, filters: Filters, ask: Callable[[], object] | None = None
+) -> None:
+    """Index what has never been finished. Ctrl-C cuts only that short."""
+    folders = as_paths(filters.get("folder"), resolve=False)
+    states = {folder: library.folder_state(folder) for folder in folders}
+    for folder, state in states.items():
+        if state == "missing":
+            raise UsageError(f"There is no folder {folder}.")
+        if state == "left out":
+            raise UsageError(
+                f"{folder} was left out of the library. `lookalike index` with its name adds it."
+            )
+    if unfinished := [folder for folder, state in states.items() if state == "unfinished"]:
+        if ask:  # a mistyped query should fail now, not after an hour of indexing
+            with suppress(LibraryError):
+                ask()
+        try:
+            say("Indexing first. Ctrl-C stops that, and answers from what is done.")
+            with terminal.progress() as progress:
+                report = library.index(unfinished, progress=progress)
+            _warn_of_gaps(report)
+            say(_summary(report))
+        except KeyboardInterrupt:
+            say("Stopped indexing. The same command will carry on from here.")
+        except (BusyError, ReadOnlyError) as error:
+            say(error, "yellow")
+
+
+def warn_if_partial(library: Library, coverage: Coverage | None, answered: bool) -> None:
+    if coverage:
+        say(f"The library is unfinished: {coverage}.", "yellow")
+    elif not answered and not library.status().folders:
+        say("The library is empty. Add --in FOLDER, or run `lookalike index FOLDER`.", "yellow")

@@ -1,14 +1,18 @@
-"""Options that several commands share."""
+"""Options that several commands share, and those made from the declared filters and options."""
 
+import inspect
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import wraps
+from inspect import Parameter
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, is_typeddict
 
 from typer import Argument, Option
 
-from lookalike import SearchOptions
+from lookalike import Filters, SearchOptions
 from lookalike.errors import UsageError
+from lookalike.options import Option as Declaration
 from lookalike.options import declared, parse_names
 
 OUTPUT = "Output"
@@ -25,6 +29,10 @@ LibraryPath = Annotated[
 Folders = Annotated[
     list[Path] | None,
     Argument(help="Folders to index. Default: those that the library knows.", readable=False),
+]
+MatchIn = Annotated[
+    Path | None,
+    Option("--in", metavar="FOLDER", help="Match only here. Relative paths start here."),
 ]
 Jobs = Annotated[
     int | None, Option(metavar="N", min=1, help="Worker processes. Default: all cores.")
@@ -66,3 +74,54 @@ def check_new(file: Path | None) -> None:
 def names(given: list[str] | None) -> list[str] | None:
     """The names in an option that may be repeated, and may have several with commas between."""
     return parse_names(",".join(given)) if given else None
+
+
+def with_declared_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The command with each `TypedDict` parameter spread out, as an option for each field."""
+    own = inspect.signature(command, eval_str=True).parameters.values()
+    groups = {each.name: each.annotation for each in own if is_typeddict(each.annotation)}
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        for group, arguments in groups.items():
+            texts = {
+                name: (option, given.pop(name)) for name, option in declared(arguments).items()
+            }
+            given[group] = {
+                name: _read(name, option, text)
+                for name, (option, text) in texts.items()
+                if text not in (None, [])
+            }
+        command(**given)
+
+    parameters = [
+        parameter.replace(kind=Parameter.KEYWORD_ONLY)
+        for each in own
+        for parameter in (_parameters(each.annotation) if each.name in groups else [each])
+    ]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
+
+
+def _parameters(arguments: type) -> Iterator[Parameter]:
+    panel = "Filters" if arguments is Filters else None
+    for name, option in declared(arguments).items():
+        text = list[str] | None if option.repeatable else str | None
+        shown = Option(
+            _flag(name, option), metavar=option.metavar, help=option.help, rich_help_panel=panel
+        )
+        yield Parameter(
+            name, Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[text, shown]
+        )
+
+
+def _flag(name: str, option: Declaration) -> str:
+    return option.flag or f"--{name.replace('_', '-')}"
+
+
+def _read(name: str, option: Declaration, given: str | list[str]) -> object:
+    """An option's value. Repeats of plain text stay a list, and others read as one text."""
+    if isinstance(given, str):
+        return option.read(given, _flag(name, option))
+    return given if option.parse is str else option.read(",".join(given), _flag(name, option))

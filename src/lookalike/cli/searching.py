@@ -2,29 +2,35 @@
 
 import os
 import sys
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from textwrap import shorten
 from typing import Annotated
 
 from typer import Argument, Option
 
 from lookalike import (
     Filters,
+    Hit,
+    Hits,
     Kind,
     Library,
     LocateOptions,
     Place,
     SearchOptions,
+    timecode,
 )
 from lookalike.cli import options, terminal
-from lookalike.cli.answers import answer, index_first, show_hits, warn_about
-from lookalike.cli.declared import with_declared_options
+from lookalike.cli.indexing import index_first, warn_if_partial
 from lookalike.cli.terminal import count, say
 
 SUFFIXES = {suffix for kind in Kind for suffix in kind.traits.suffixes}
+HEADER = ("score", "", "why", "taken", "page", "from", "to", "frame", "box", "text", "path")
+LONGEST_TEXT = 100  # characters. In speech, the words that match come after some context
 
 
-@with_declared_options
+@options.with_declared_options
 def search(
     text: Annotated[
         list[str] | None,
@@ -74,7 +80,7 @@ def search(
             **chosen,
             **filters,
         )
-        hits = answer(opened, ask, filters)
+        hits = _answer(opened, ask, filters)
         matches = [hit for hit in hits if hit.good]
         if as_csv:
             opened.export_metadata(sys.stdout, matches if good else hits)
@@ -92,7 +98,7 @@ def search(
         say(f"{count(len(matches), 'good match')}; the rest are weak.")
 
 
-@with_declared_options
+@options.with_declared_options
 def locate(
     file: Annotated[
         Path,
@@ -121,13 +127,13 @@ def locate(
             ask_place = partial(opened.place_with_matches, file, **chosen, **filters)
             index_first(opened, filters, ask_place)
             found, hits = ask_place()
-            warn_about(opened, hits, filters)
+            _warn_about(opened, hits, filters)
             if found:
                 _show_place(found, json)
                 hits[:] = found.hits
         else:
             ask = partial(opened.locate, file, limit=limit, **chosen, **filters)
-            hits = answer(opened, ask, filters)
+            hits = _answer(opened, ask, filters)
             show_hits(hits, json, null)
         if not hits:
             say("No geotagged picture shows it." if place else "Not found.", "yellow")
@@ -153,3 +159,57 @@ def _show_place(place: Place, json: bool) -> None:
         f"From {count(len(place.hits), 'match')} within {1000 * place.radius_km:.0f} m, "
         f"with {place.share:.0%} of the votes."
     )
+
+
+def _answer(library: Library, ask: Callable[[], Hits], filters: Filters) -> Hits:
+    index_first(library, filters, ask)
+    hits = ask()
+    _warn_about(library, hits, filters)
+    return hits
+
+
+def _warn_about(library: Library, hits: Hits, filters: Filters) -> None:
+    """Say if the hits come from only a part of the library."""
+    warn_if_partial(library, hits.coverage, bool(hits or filters.get("folder")))
+    if hits.notice:
+        say(hits.notice, "yellow")
+
+
+def show_hits(hits: Sequence[Hit], json: bool, null: bool, explain: bool = False) -> None:
+    if json:
+        terminal.show_json(vars(hit) | {"size": hit.pixels} for hit in hits)
+    elif (explain or sys.stdout.isatty()) and not null:
+        terminal.show_table(HEADER, (_row(hit, explain) for hit in hits))
+        return
+    else:
+        terminal.show_paths(dict.fromkeys(hit.path for hit in hits), null)
+    if offline := sum(hit.offline for hit in hits):
+        say(f"Offline: {count(offline, 'hit')}.", "yellow")
+
+
+def _row(hit: Hit, explain: bool) -> tuple[list[str], str]:
+    flags = {"weak": not hit.good, "offline": hit.offline}
+    notes = " ".join(word for word, holds in flags.items() if holds)
+    shares = {name: f" ({share:.0%})" for name, share in hit.shares.items() if 0 < share < 1}
+    scores = hit.explain if explain else {}
+    why = [f"{name} {score:.2f}{shares.get(name, '')}" for name, score in scores.items()]
+    if hit.inliers:
+        why.append(f"{hit.inliers} points")
+    if hit.distance is not None:
+        why.append(f"distance {hit.distance:.4g}")
+    taken = hit.metadata.taken.date().isoformat() if hit.metadata.taken else ""
+    frame = hit.time if hit.kind == Kind.VIDEO else None
+    times = (None if time is None else timecode.write(time) for time in (hit.start, hit.end, frame))
+    text = hit.text and shorten(hit.text, LONGEST_TEXT, placeholder="…")
+    cells = (
+        f"{hit.score:.2f}",
+        notes,
+        ", ".join(why),
+        taken,
+        hit.page,
+        *times,
+        hit.box,
+        text,
+        terminal.one_line(hit.path),
+    )
+    return [str(cell or "") for cell in cells], "" if hit.good else "dim"

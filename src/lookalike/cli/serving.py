@@ -1,12 +1,10 @@
 """The command that starts the web app."""
 
-from __future__ import annotations
-
 import os
 import socket
 import sys
 from contextlib import suppress
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
@@ -15,10 +13,8 @@ from lookalike.cli import options
 from lookalike.cli.terminal import say, show
 from lookalike.errors import UsageError
 
-if TYPE_CHECKING:
-    from lookalike.web.server import Server
-
 PORT = 8421
+UNENCRYPTED = "The connection is not encrypted: use it only on a network that you trust."
 
 
 def serve(
@@ -46,21 +42,17 @@ def serve(
         server = Server(opened, host, port, allow_host or ())
         with suppress(KeyboardInterrupt), server:
             server.indexing.start(folders or ())
-            _announce(server)
+            say("Lookalike is at this address, which is its password too. Ctrl-C stops it.")
+            show(server.address)
+            if server.is_everywhere:
+                show(server.address_at(socket.gethostname()))
+            if not server.hosts.is_local:
+                say(UNENCRYPTED, "yellow")
+            sys.stdout.flush()
             if not no_browser:
                 server.open_browser()
             server.wait()
     with suppress(OSError):  # the terminal may be gone
         say("Stopped. What was indexed is kept.")
-    if not server.is_at_rest:  # a download can't be interrupted, and Python would wait for it
+    if not server.has_stopped:  # a download can't be interrupted, and Python would wait for it
         os._exit(0)
-
-
-def _announce(server: Server) -> None:
-    say("Lookalike is at this address, which is its password too. Ctrl-C stops it.")
-    show(server.address)
-    if server.is_everywhere:
-        show(server.address_at(socket.gethostname()))
-    if not server.hosts.is_local:
-        say("The connection is not encrypted: use it only on a network that you trust.", "yellow")
-    sys.stdout.flush()

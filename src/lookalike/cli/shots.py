@@ -1,7 +1,5 @@
 """The command that lists a video's shots."""
 
-import csv
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -34,9 +32,7 @@ def shots(
     if json:
         terminal.show_json(found)
     elif as_csv:
-        csv.writer(sys.stdout).writerows(
-            [HEADER, *((n, f"{a:.3f}", f"{b:.3f}", t) for n, a, b, t in rows)]
-        )
+        terminal.show_csv(HEADER, ((n, f"{a:.3f}", f"{b:.3f}", kind) for n, a, b, kind in rows))
     else:
         cells = ((str(n), timecode.write(a), timecode.write(b), kind) for n, a, b, kind in rows)
         terminal.show_table(HEADER, ((row, "") for row in cells))

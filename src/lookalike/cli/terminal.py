@@ -1,20 +1,23 @@
 """Writing to the terminal. Results go to stdout and all else to stderr; names stay text."""
 
+import csv
 import dataclasses
+import io
 import json
 import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 from rich.console import Console
 from rich.text import Text
 
-from lookalike.cli import stdout
 from lookalike.progress import Progress, ProgressCallback
+from lookalike.writing import unwritable
 
 # Control codes, line breaks, direction overrides, and the stand-ins for bytes that are not UTF-8.
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -41,7 +44,7 @@ def one_line(path: Path | str) -> str:
 
 
 def say(message: object, style: str = "") -> None:
-    stdout.flush()  # so that no result is announced before it is written
+    _flush()  # so that no result is announced before it is written
     err.print(text(message, style), soft_wrap=True)
 
 
@@ -50,7 +53,8 @@ def show(line: object, style: str = "") -> None:
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('ch') else 's'}"
+    plural = f"{noun}es" if noun.endswith("ch") else f"{noun}s"
+    return f"{number:,} {noun if number == 1 else plural}"
 
 
 def show_table(header: Sequence[str], rows: Iterable[tuple[Sequence[str], str]]) -> None:
@@ -69,9 +73,15 @@ def show_json(objects: Iterable[object]) -> None:
         print(json.dumps(value, default=_plain))
 
 
-def show_paths(paths: Iterable[Path], end: bytes) -> None:
+def show_csv(header: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
+    """Print CSV. No cell is guarded against being taken for a formula, so paths are absolute."""
+    sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
+    csv.writer(sys.stdout).writerows([header, *rows])
+
+
+def show_paths(paths: Iterable[Path], null: bool) -> None:
     """Print paths: byte for byte if they end in NUL, and otherwise each on one line."""
-    names = paths if end == b"\0" else map(one_line, paths)
+    names, end = (paths, b"\0") if null else (map(one_line, paths), b"\n")
     sys.stdout.buffer.writelines(os.fsencode(name) + end for name in names)
     sys.stdout.flush()
 
@@ -107,7 +117,8 @@ def progress() -> Iterator[ProgressCallback]:
         display.update(task, description=state.message, completed=state.done, total=state.total)
         figures = f"{int(state.done):,} of {state.total:,}"
         if rate := display.tasks[0].speed:
-            figures += f", {rate:.2f} a second, {_span((state.total - state.done) / rate)} left"
+            left = (state.total - state.done) / rate
+            figures += f", {rate:.2f} a second, {_duration(left)} left"
         display.update(task, figures=figures)
         if err.is_terminal:
             display.start()
@@ -121,7 +132,62 @@ def progress() -> Iterator[ProgressCallback]:
         display.live.stop()
 
 
-def _span(seconds: float) -> str:
+def _duration(seconds: float) -> str:
     minutes, seconds = divmod(round(seconds), 60)
     hours, minutes = divmod(minutes, 60)
     return f"{hours} h {minutes} min" if hours else f"{minutes} min" if minutes else f"{seconds} s"
+
+
+class _Output(io.FileIO):
+    """Standard output that undoes its writes to a file on failure: half a path names another."""
+
+    def __init__(self, descriptor: int) -> None:
+        super().__init__(descriptor, "w", closefd=False)
+        self._start, self._written, self._failed = 0, 0, False
+
+    def write(self, data: Any, /) -> int:
+        if self._failed:  # or Python would fail again, as it empties its buffer on leaving
+            return len(data)
+        try:
+            if not self._written:
+                self._start = os.fstat(self.fileno()).st_size
+            written = super().write(data)
+        except OSError as error:
+            self._failed = True
+            if isinstance(error, BrokenPipeError):
+                raise
+            self._take_back()
+            raise unwritable("Standard output", error) from error
+        self._written += written or 0
+        return written
+
+    def _take_back(self) -> None:
+        """Cut off what was written, unless others have written to the file too."""
+        with suppress(OSError):
+            if os.fstat(self.fileno()).st_size == self._start + self._written:
+                self.truncate(self._start)
+                self.seek(self._start)
+
+
+@contextmanager
+def guarded_stdout() -> Iterator[None]:
+    """Within this, a failure to write is an error with a message, even if it shows at the end."""
+    if sys.stdout is (own := sys.__stdout__) and own:
+        sys.stdout = io.TextIOWrapper(
+            io.BufferedWriter(_Output(own.fileno())),
+            own.encoding,
+            own.errors,
+            line_buffering=own.isatty(),
+        )
+    try:
+        yield
+    finally:
+        try:
+            _flush()
+        except BrokenPipeError:  # as after `| head`, which needs no message
+            sys.exit(1)
+
+
+def _flush() -> None:
+    if sys.stdout:
+        sys.stdout.flush()

@@ -6,8 +6,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option, Typer
 
 from lookalike import Filters, Library
-from lookalike.cli import answers, options, terminal
-from lookalike.cli.declared import with_declared_options
+from lookalike.cli import indexing, options, terminal
 from lookalike.cli.terminal import count, say, show
 
 app = Typer(help="Export a feature's vectors, or import your own.", no_args_is_help=True)
@@ -16,7 +15,7 @@ Name = Annotated[str, Argument(help="What you call these vectors, as a feature."
 
 
 @app.command()
-@with_declared_options
+@options.with_declared_options
 def export(
     file: Annotated[
         Path, Argument(help="A new .csv, or a new .npy, whose paths go in a .csv beside it.")
@@ -29,7 +28,7 @@ def export(
     """Write the vector of every still, page, key frame, stretch or model, with its path."""
     options.check_new(file)
     with Library(library) as opened:
-        answers.index_first(opened, filters)
+        indexing.index_first(opened, filters)
         say(f"Exported {count(opened.export_vectors(file, features, **filters), 'vector')}.")
 
 
@@ -37,10 +36,7 @@ def export(
 def import_(
     name: Name,
     file: Annotated[Path, Argument(help="A .npy with a .csv of paths beside it, or one .csv.")],
-    folder: Annotated[
-        Path | None,
-        Option("--in", metavar="FOLDER", help="Match only here. Relative paths start here."),
-    ] = None,
+    folder: options.MatchIn = None,
     replace: Annotated[
         bool, Option("--replace", help="Drop all earlier vectors of this name.")
     ] = False,

@@ -1,10 +1,9 @@
 """Measuring features and their settings on a labelled collection."""
 
 from lookalike.evaluation.comparison import KS, evaluate
-from lookalike.evaluation.plot import check_plot, write_plot
-from lookalike.evaluation.results import Evaluation, Result
+from lookalike.evaluation.reports import check_plot, check_trec, write_plot, write_trec
 from lookalike.evaluation.tasks import Task, read_task
-from lookalike.evaluation.trec import check_trec, write_trec
+from lookalike.evaluation.trials import Evaluation, Result
 
 __all__ = [
     "KS",

@@ -11,9 +11,9 @@ from statistics import fmean
 
 from lookalike.errors import UsageError
 from lookalike.evaluation import trials
-from lookalike.evaluation.results import Evaluation, Result
 from lookalike.evaluation.setups import REFERENCE, Setup, choose
 from lookalike.evaluation.tasks import Query, Task, read_task
+from lookalike.evaluation.trials import Evaluation, Result
 from lookalike.ingest.report import Report, Skipped
 from lookalike.library import Library
 from lookalike.progress import Progress, ProgressCallback

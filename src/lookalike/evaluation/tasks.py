@@ -7,7 +7,23 @@ from pathlib import Path
 
 from lookalike.errors import UsageError, reason
 from lookalike.evaluation import schema
-from lookalike.evaluation.names import Names
+
+
+class Names:
+    """Gives every link to a file the first name that the file was seen under."""
+
+    def __init__(self) -> None:
+        self._by_path: dict[Path, Path] = {}
+        self._by_file: dict[tuple[int, int], Path] = {}
+
+    def __call__(self, path: Path) -> Path:
+        if path not in self._by_path:
+            try:
+                stat = path.stat()
+            except OSError:
+                return path
+            self._by_path[path] = self._by_file.setdefault((stat.st_dev, stat.st_ino), path)
+        return self._by_path[path]
 
 
 @dataclass(frozen=True)
@@ -63,7 +79,9 @@ class Task:
         for listed in self.classes:
             members = [path for path in dict.fromkeys(listed) if path in held]
             whole = frozenset(members)  # shared, as a set for each member would take n² space
-            for member in members if len(members) > 1 else ():
+            if len(members) < 2:
+                continue
+            for member in members:
                 number += 1
                 yield Query(number, like=member, relevant=whole, ignore=frozenset([member]))
 

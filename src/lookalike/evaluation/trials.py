@@ -1,25 +1,95 @@
-"""Putting a task to one setup: rankings, groups or shots."""
+"""Putting a task to one setup, and the results: rankings, groups or shots."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from statistics import fmean, median
 from time import perf_counter
 
 from lookalike.browse.shots import detect_shots
 from lookalike.errors import UnreadableError, UsageError
 from lookalike.evaluation import metrics
-from lookalike.evaluation.judging import Figure, judge, ranking, relevance
-from lookalike.evaluation.results import Result
 from lookalike.evaluation.setups import Setup
 from lookalike.evaluation.tasks import Query, Task
+from lookalike.ingest.report import Skipped
 from lookalike.library import Library
 from lookalike.progress import Progress, ProgressCallback
 from lookalike.search.hits import Hit
 
 CUT_SLACK = 0.1  # seconds
 REFUSALS = (UsageError, UnreadableError)  # such as a blank to locate, or a damaged example
+Figure = tuple[str, float]
+
+BOXED = 0.7  # the IoU from which a box is right
+TIME_SLACK = 0.5  # seconds
+# A time must be in the first few hits, and they can't get it by spanning a whole film.
+MOST_SPANS, MOST_SECONDS = 3, 24
+
+
+def ranking(query: Query, hits: Sequence[Hit]) -> list[Path]:
+    """Each file at its best hit, less those that are ignored."""
+    return list(dict.fromkeys(hit.path for hit in hits if hit.path not in query.ignore))
+
+
+def relevance(query: Query, hits: Sequence[Hit]) -> tuple[list[bool], int]:
+    """Whether each ranked file is relevant, and how many relevant files there are."""
+    return [path in query.relevant for path in ranking(query, hits)], len(query.wanted)
+
+
+def judge(query: Query, hits: Sequence[Hit], ks: Sequence[int], located: bool) -> Iterator[Figure]:
+    hits = [hit for hit in hits if hit.path not in query.ignore]
+    right, total = relevance(query, hits)
+    if not total:  # a search always fills its page, so only a good hit claims a match
+        yield "false_match", any(located or hit.good for hit in hits)
+        return
+    yield from ((f"p@{k}", metrics.precision_at(right, k)) for k in ks)
+    yield from ((f"r@{k}", metrics.recall_at(right, total, k)) for k in ks)
+    yield "map", metrics.average_precision(right, total)
+    if query.like in query.ignore:  # then the example is one of the class
+        yield "bullseye", metrics.bullseye(right, total)
+    if located and right:
+        yield "precision", metrics.precision_at(right, len(right))
+    for path, truth in query.boxes.items():
+        found = next((hit.box for hit in hits if hit.path == path and hit.box), None)
+        overlap = metrics.iou(found, truth) if found else 0.0
+        yield from (("iou", overlap), ("boxed", overlap >= BOXED))
+    if query.start is not None:
+        start = hits[0].start if right[:1] == [True] else None
+        yield "timed", start is not None and abs(start - query.start) <= TIME_SLACK
+    if query.during is not None:
+        spans = _spans([hit for hit in hits[:MOST_SPANS] if hit.path in query.relevant])
+        yield "timed", metrics.spans_found([query.during], spans, TIME_SLACK)
+
+
+def _spans(hits: Sequence[Hit]) -> Iterator[tuple[float, float]]:
+    covered = 0.0
+    for hit in hits:
+        if hit.start is not None and hit.end is not None:
+            covered += hit.end - hit.start
+            if covered <= MOST_SECONDS:
+                yield hit.start, hit.end
+
+
+@dataclass(frozen=True)
+class Result:
+    """How one setup did. Queries are known by their numbers."""
+
+    features: str
+    figures: dict[str, float]  # shares from 0 to 1
+    seconds: float  # the median for a query, or for all of a task of groups
+    curve: Sequence[float] = ()  # mean interpolated precision at recall 0, 0.1, ... 1
+    rankings: dict[int, list[Path]] = field(default_factory=dict)  # less what is ignored
+    failures: dict[int, str] = field(default_factory=dict)  # why a query was refused
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    task: Task
+    queries: Sequence[Query]  # that were asked
+    results: list[Result]
+    skipped: Sequence[Skipped] = ()  # files that are unreadable, or not in the collection
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,11 @@ import numpy as np
 from onnx import TensorProto
 
 from lookalike.models import checkpoint, resnet
-from lookalike.models import detr_files as files
 from lookalike.models.cache import Notify, Properties
+from lookalike.models.checkpoint import Weights
+from lookalike.models.detr import GRAPH
 from lookalike.models.graph import Graph
-from lookalike.models.weights import Weights
+from lookalike.models.sources import CONFIG, PREPROCESSOR, WEIGHTS
 
 _EPSILON = 1e-5
 _TEMPERATURE = 10_000
@@ -30,16 +31,16 @@ _UNTRAINED = {
 }
 
 
-def build(paths: Mapping[str, Path], folder: Path, notify: Notify | None) -> Properties:
+def build(paths: Mapping[str, Path], folder: Path, notify: Notify) -> Properties:
     """Write the built model into `folder`, and return the fields of its `Detr`."""
     with checkpoint.converting(paths, "DETR"):
-        config = checkpoint.read_config(paths[files.CONFIG], "detr")
+        config = checkpoint.read_config(paths[CONFIG], "detr")
         if config["activation_function"] != "relu":
             raise ValueError("only ReLU is supported as its activation")
         if config["dilation"] or config["position_embedding_type"] != "sine":
             raise ValueError("dilation and learnt positions are not supported")
-        preprocessor = {"rescale_factor": 1 / 255} | checkpoint.read_json(paths[files.PREPROCESSOR])
-        weights = Weights(paths[files.WEIGHTS])
+        preprocessor = {"rescale_factor": 1 / 255} | checkpoint.read_json(paths[PREPROCESSOR])
+        weights = Weights(paths[WEIGHTS])
         with checkpoint.reading(weights.file, "a whole DETR weights file"):
             (outputs,) = weights.shape("class_labels_classifier.bias")
         labels = _labels(config["id2label"], outputs - 1)  # The last output is "no object".
@@ -47,9 +48,8 @@ def build(paths: Mapping[str, Path], folder: Path, notify: Notify | None) -> Pro
         if "layer1.0.conv3.weight" not in backbone:
             raise ValueError("its backbone is not a bottleneck ResNet from timm")
 
-        if notify:
-            notify("Building the objects model")
-        graph = Graph(folder / files.GRAPH, np.uint8, (1, "height", "width", 3))
+        notify("Building the objects model")
+        graph = Graph(folder / GRAPH, np.uint8, (1, "height", "width", 3))
         planes = resnet.encode(graph, _normalised(graph, preprocessor), backbone)
         positions = _positions(graph, planes, config["d_model"])
         memory = _encode(graph, planes, positions, weights / "model", config)
@@ -60,7 +60,7 @@ def build(paths: Mapping[str, Path], folder: Path, notify: Notify | None) -> Pro
 
 def _labels(names: Mapping[str, str], count: int) -> list[str]:
     if len(names) != count:
-        raise ValueError(f"{files.CONFIG} names {len(names)} classes, but the weights have {count}")
+        raise ValueError(f"{CONFIG} names {len(names)} classes, but the weights have {count}")
     listed = (names[str(index)] for index in range(count))
     return ["" if name in ("N/A", _UNTRAINED.get(i)) else name for i, name in enumerate(listed)]
 

@@ -11,13 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lookalike.models import cache, runtime, sources
-from lookalike.models import dino_files as files
+from lookalike.models.sources import CONFIG, PREPROCESSOR, WEIGHTS
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
 DEFAULT_MODEL = "facebook/dinov2-small"
 _PINS = {DEFAULT_MODEL: "ed25f3a31f01632728cabb09d1542f84ab7b0056"}
+GRAPH = "image.onnx"
+CHECKPOINT = (CONFIG, PREPROCESSOR, WEIGHTS)
+FORMAT = 1  # Raise it when the built files change, so that cached models are built again.
 
 
 @dataclass(frozen=True)
@@ -35,11 +38,11 @@ class Dino:
     @classmethod
     def open(cls, source: str = DEFAULT_MODEL, notify: cache.Notify | None = None) -> Dino:
         """Open a hub model or a local folder, downloading and building it on first use."""
-        origin = sources.find(source, files.CHECKPOINT, _PINS, "appearance(model=...)")
-        folder, properties = sources.prepare(origin, f"dino {files.FORMAT}", "dino_build", notify)
+        origin = sources.find(source, CHECKPOINT, _PINS, "appearance(model=...)")
+        folder, properties = sources.prepare(origin, f"dino {FORMAT}", "dino_build", notify)
         return cls(folder, **properties)
 
     def embed_images(self, images: Sequence[Image], threads: int = 0) -> NDArray[np.float32]:
         """Unit rows, (len(images), dimensions), of RGB pictures. 0 threads means all cores."""
-        pixels = (runtime.square(image, self.side, self.resample) for image in images)
-        return runtime.embed(self.folder / files.GRAPH, pixels, self.dimensions, threads=threads)
+        pixels = (runtime.resized(image, (self.side, self.side), self.resample) for image in images)
+        return runtime.embed(self.folder / GRAPH, pixels, self.dimensions, threads=threads)

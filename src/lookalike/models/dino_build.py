@@ -10,27 +10,27 @@ import numpy as np
 
 from lookalike.arrays import Floats
 from lookalike.models import checkpoint, vit
-from lookalike.models import dino_files as files
 from lookalike.models.cache import Notify, Properties
+from lookalike.models.checkpoint import Affine, Weights
+from lookalike.models.dino import GRAPH
 from lookalike.models.graph import Graph
-from lookalike.models.weights import Affine, Weights
+from lookalike.models.sources import CONFIG, PREPROCESSOR, WEIGHTS
 
 
-def build(paths: Mapping[str, Path], folder: Path, notify: Notify | None) -> Properties:
+def build(paths: Mapping[str, Path], folder: Path, notify: Notify) -> Properties:
     """Write the built model into `folder`, and return the fields of its `Dino`."""
     with checkpoint.converting(paths, "DINOv2"):
-        config = checkpoint.read_config(paths[files.CONFIG], "dinov2")
+        config = checkpoint.read_config(paths[CONFIG], "dinov2")
         if config["hidden_act"] != "gelu" or config.get("use_swiglu_ffn"):
             raise ValueError("only GELU is supported as its activation")
-        preprocessor = checkpoint.read_json(paths[files.PREPROCESSOR])
-        weights = Weights(paths[files.WEIGHTS])
+        preprocessor = checkpoint.read_json(paths[PREPROCESSOR])
+        weights = Weights(paths[WEIGHTS])
         with checkpoint.reading(weights.file, "a whole DINOv2 weights file"):
             (dimensions,) = weights.shape("layernorm.bias")
 
-        if notify:
-            notify("Building the appearance model")
+        notify("Building the appearance model")
         side = preprocessor["crop_size"]["height"]
-        graph = Graph(folder / files.GRAPH, np.uint8, (1, side, side, 3))
+        graph = Graph(folder / GRAPH, np.uint8, (1, side, side, 3))
         tokens = _embed(graph, weights / "embeddings", side, preprocessor)
         graph.save(_encode(graph, tokens, weights, config))
         return {
@@ -46,7 +46,7 @@ def _embed(graph: Graph, weights: Weights, side: int, preprocessor: Mapping[str,
     patches = weights.affine("patch_embeddings.projection")
     across = side // patches.weight.shape[-1]
     if across < 1:
-        raise ValueError(f"the size in {files.PREPROCESSOR} does not fit the weights")
+        raise ValueError(f"the size in {PREPROCESSOR} does not fit the weights")
     (positions,) = weights.tensor("position_embeddings")
     scaling = checkpoint.gain_and_offset(preprocessor)
     grid = _resampled(positions[1:], across)

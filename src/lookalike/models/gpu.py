@@ -127,5 +127,5 @@ def _record(verdict: str) -> None:
 
 
 def _shared(name: str) -> Path:
-    """Among the processes of this machine, which may share its cache with others."""
+    """A file that this machine's processes share, though other machines may use the cache."""
     return cache.root() / "gpu" / socket.gethostname() / name

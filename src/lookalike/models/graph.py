@@ -10,7 +10,7 @@ import onnx
 from numpy.typing import ArrayLike, DTypeLike
 from onnx import helper, numpy_helper
 
-from lookalike.models.weights import Affine
+from lookalike.models.checkpoint import Affine
 
 _CONTRIB_DOMAIN = "com.microsoft"
 _CONTRIB_OPS = {"DynamicQuantizeMatMul", "FastGelu", "MatMulIntegerToFloat", "MultiHeadAttention"}
@@ -50,9 +50,9 @@ class Graph:
     def norm(self, x: str, layer: Affine, epsilon: float) -> str:
         return self.op("LayerNormalization", x, layer.weight, layer.bias, epsilon=epsilon)
 
-    def linear(self, x: str, layer: Affine) -> str:
-        """A linear layer in float32."""
-        return self.op("Add", self.op("MatMul", x, layer.weight.T), layer.bias)
+    def linear(self, x: str, layer: Affine, dtype: DTypeLike = np.float32) -> str:
+        product = self.op("MatMul", x, layer.weight.T.astype(dtype, copy=False))
+        return self.op("Add", product, layer.bias.astype(dtype, copy=False))
 
     def save(self, output: str) -> None:
         result = helper.make_tensor_value_info(output, onnx.TensorProto.FLOAT, None)

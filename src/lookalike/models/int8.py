@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lookalike.arrays import Floats
+from lookalike.models.checkpoint import Affine
 from lookalike.models.graph import Graph
-from lookalike.models.weights import Affine
 
 _ROTATION_SIZE = 32
 # GELU never goes below this, so a sixteenth of the 256 levels is enough for its negative side.

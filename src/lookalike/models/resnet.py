@@ -4,8 +4,8 @@ import itertools
 
 import numpy as np
 
+from lookalike.models.checkpoint import Weights
 from lookalike.models.graph import Graph
-from lookalike.models.weights import Weights
 
 _STAGES = 4
 _EPSILON = 1e-5

@@ -5,15 +5,16 @@ from __future__ import annotations
 import functools
 import os
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lookalike.errors import ModelError
-from lookalike.models import native
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -47,10 +48,10 @@ def embed(
     return np.array(rows, np.float32).reshape(len(rows), width)
 
 
-def square(image: Image, side: int, resample: int) -> NDArray[np.uint8]:
-    """A whole picture as the (side, side, 3) input of an image graph."""
+def resized(image: Image, size: tuple[int, int], resample: int) -> NDArray[np.uint8]:
+    """A whole picture as the (height, width, 3) input of an image graph."""
     rgb = image if image.mode == "RGB" else image.convert("RGB")
-    return np.asarray(rgb.resize((side, side), resample))
+    return np.asarray(rgb.resize(size, resample))
 
 
 @contextmanager
@@ -67,8 +68,9 @@ def reporting_damage(folder: Path) -> Iterator[None]:
 
 
 def load() -> Any:
+    """The `onnxruntime` module, with its telemetry off."""
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Read once, on import.
-    return native.load("onnxruntime")
+    return import_native("onnxruntime")
 
 
 @functools.lru_cache(maxsize=8)
@@ -87,3 +89,12 @@ def _session(graph: Path, threads: int, repack: bool, optimise: bool) -> Any:
     return onnxruntime.InferenceSession(
         str(graph), options, providers=["CPUExecutionProvider"], enable_fallback=False
     )
+
+
+def import_native(name: str) -> ModuleType:
+    """Import a C++ extension package on another thread, where Ctrl-C is never raised.
+
+    Raised while an extension sets itself up, it aborts the process or becomes an ImportError.
+    """
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(__import__, name).result()

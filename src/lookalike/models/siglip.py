@@ -14,13 +14,17 @@ from numpy.typing import NDArray
 
 from lookalike.errors import ModelError
 from lookalike.models import cache, gpu, runtime, sources
-from lookalike.models import siglip_files as files
+from lookalike.models.sources import CONFIG, PREPROCESSOR, WEIGHTS
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
 DEFAULT_MODEL = "google/siglip2-base-patch16-224"
 _PINS = {DEFAULT_MODEL: "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"}
+IMAGE_GRAPH, TEXT_GRAPH, TOKEN_TABLE = "image.onnx", "text.onnx", "tokens.npy"
+TOKENIZER = "tokenizer.model"
+CHECKPOINT = (CONFIG, PREPROCESSOR, TOKENIZER, WEIGHTS)
+FORMAT = 2  # Raise it when the built files change, so that cached models are built again.
 
 
 @dataclass(frozen=True)
@@ -45,8 +49,8 @@ class Siglip:
     @classmethod
     def open(cls, source: str = DEFAULT_MODEL, notify: cache.Notify | None = None) -> Siglip:
         """Open a hub model or a local folder, downloading and building it on first use."""
-        origin = sources.find(source, files.CHECKPOINT, _PINS, "LOOKALIKE_MODEL")
-        folder, properties = sources.prepare(origin, str(files.FORMAT), "siglip_build", notify)
+        origin = sources.find(source, CHECKPOINT, _PINS, "LOOKALIKE_MODEL")
+        folder, properties = sources.prepare(origin, str(FORMAT), "siglip_build", notify)
         return cls(folder, origin, **properties)
 
     def embed_images(self, images: Sequence[Image], threads: int = 0) -> NDArray[np.float32]:
@@ -59,24 +63,24 @@ class Siglip:
 
     def embed_texts(self, texts: Sequence[str], threads: int = 0) -> NDArray[np.float32]:
         """Unit rows, (len(texts), dimensions). Tokens beyond `text_length` are dropped."""
-        graph, tokens = self.folder / files.TEXT_GRAPH, map(self._tokens, texts)
+        graph, tokens = self.folder / TEXT_GRAPH, map(self._tokens, texts)
         return runtime.embed(graph, tokens, self.dimensions, threads=threads, repack=False)
 
     def half_graph(self) -> Path:
         """The image tower for a GPU, which is built when it is first wanted."""
         from lookalike.models.siglip_build import build_half
 
-        entry = cache.Entry.of(f"{self.origin.name}-fp16", f"{files.FORMAT} {self.origin.version}")
+        entry = cache.Entry.of(f"{self.origin.name}-fp16", f"{FORMAT} {self.origin.version}")
         properties = entry.read() or entry.build(lambda to: build_half(self.origin.fetch(), to))
         if properties["identity"] != self.identity:
             raise ModelError(f"The weights of {self.origin.name} have changed since it was built.")
-        return entry.folder / files.IMAGE_GRAPH
+        return entry.folder / IMAGE_GRAPH
 
     def _pixels(self, image: Image) -> gpu.Pixels:
-        return runtime.square(image, self.side, self.resample)
+        return runtime.resized(image, (self.side, self.side), self.resample)
 
     def _on_cpu(self, pixels: Iterable[gpu.Pixels], threads: int) -> gpu.Rows:
-        graph = self.folder / files.IMAGE_GRAPH
+        graph = self.folder / IMAGE_GRAPH
         return runtime.embed(graph, pixels, self.dimensions, threads=threads)
 
     def _sample(self) -> tuple[gpu.Pixels, gpu.Rows]:
@@ -101,5 +105,5 @@ class Siglip:
 def _vocabulary(folder: Path) -> tuple[Any, NDArray[np.float16]]:
     from sentencepiece import SentencePieceProcessor
 
-    tokenizer = SentencePieceProcessor(model_proto=(folder / files.TOKENIZER).read_bytes())
-    return tokenizer, np.load(folder / files.TOKEN_TABLE, mmap_mode="r")
+    tokenizer = SentencePieceProcessor(model_proto=(folder / TOKENIZER).read_bytes())
+    return tokenizer, np.load(folder / TOKEN_TABLE, mmap_mode="r")

@@ -11,10 +11,11 @@ import numpy as np
 from sentencepiece import SentencePieceProcessor
 
 from lookalike.models import checkpoint, vit
-from lookalike.models import siglip_files as files
 from lookalike.models.cache import Notify, Properties
+from lookalike.models.checkpoint import Weights
 from lookalike.models.graph import Graph
-from lookalike.models.weights import Weights
+from lookalike.models.siglip import IMAGE_GRAPH, TEXT_GRAPH, TOKEN_TABLE, TOKENIZER
+from lookalike.models.sources import CONFIG, PREPROCESSOR, WEIGHTS
 
 _TOKEN_TABLE = "embeddings.token_embedding.weight"
 _POSITIONS = "embeddings.position_embedding.weight"
@@ -38,43 +39,43 @@ class _Tower:
         return tower
 
 
-def build(paths: Mapping[str, Path], folder: Path, notify: Notify | None) -> Properties:
+def build(paths: Mapping[str, Path], folder: Path, notify: Notify) -> Properties:
     """Write the built model into `folder`, and return the fields of its `Siglip`."""
     with checkpoint.converting(paths, "fixed-resolution SigLIP 2"):
-        return _convert(paths, folder, notify or (lambda _: None))
+        return _convert(paths, folder, notify)
 
 
 def build_half(paths: Mapping[str, Path], folder: Path) -> Properties:
     """Write the image tower for a GPU: in float16, and for batches."""
-    config = checkpoint.read_config(paths[files.CONFIG], "siglip")
+    config = checkpoint.read_config(paths[CONFIG], "siglip")
     tower = _Tower.parse(config.get("vision_config", {}))
-    weights = Weights(paths[files.WEIGHTS])
-    preprocessor = checkpoint.read_json(paths[files.PREPROCESSOR])
+    weights = Weights(paths[WEIGHTS])
+    preprocessor = checkpoint.read_json(paths[PREPROCESSOR])
     _write_image_graph(
-        folder / files.IMAGE_GRAPH, weights / "vision_model", tower, preprocessor, half=True
+        folder / IMAGE_GRAPH, weights / "vision_model", tower, preprocessor, half=True
     )
     return {"identity": checkpoint.digest(weights.file)}
 
 
 def _convert(paths: Mapping[str, Path], folder: Path, notify: Notify) -> Properties:
-    config = checkpoint.read_config(paths[files.CONFIG], "siglip")
-    preprocessor = checkpoint.read_json(paths[files.PREPROCESSOR])
-    weights = Weights(paths[files.WEIGHTS])
+    config = checkpoint.read_config(paths[CONFIG], "siglip")
+    preprocessor = checkpoint.read_json(paths[PREPROCESSOR])
+    weights = Weights(paths[WEIGHTS])
     image, text = weights / "vision_model", weights / "text_model"
     with checkpoint.reading(weights.file, "a whole SigLIP weights file"):
         vocabulary = text.shape(_TOKEN_TABLE)[0]
-    with checkpoint.reading(paths[files.TOKENIZER], "a SentencePiece model"):
-        tokenizer = SentencePieceProcessor(model_proto=paths[files.TOKENIZER].read_bytes())
+    with checkpoint.reading(paths[TOKENIZER], "a SentencePiece model"):
+        tokenizer = SentencePieceProcessor(model_proto=paths[TOKENIZER].read_bytes())
     if not 0 < tokenizer.vocab_size() <= vocabulary:
-        raise ValueError(f"{files.TOKENIZER} does not fit the weights")
+        raise ValueError(f"{TOKENIZER} does not fit the weights")
 
     notify("Building the image model")
     image_tower = _Tower.parse(config.get("vision_config", {}))
-    _write_image_graph(folder / files.IMAGE_GRAPH, image, image_tower, preprocessor)
+    _write_image_graph(folder / IMAGE_GRAPH, image, image_tower, preprocessor)
     notify("Building the text model")
-    _write_text_graph(folder / files.TEXT_GRAPH, text, _Tower.parse(config.get("text_config", {})))
-    _write_token_table(folder / files.TOKEN_TABLE, text)
-    shutil.copyfile(paths[files.TOKENIZER], folder / files.TOKENIZER)
+    _write_text_graph(folder / TEXT_GRAPH, text, _Tower.parse(config.get("text_config", {})))
+    _write_token_table(folder / TOKEN_TABLE, text)
+    shutil.copyfile(paths[TOKENIZER], folder / TOKENIZER)
     return {
         "identity": checkpoint.digest(weights.file),
         "side": preprocessor["size"]["height"],
@@ -92,7 +93,7 @@ def _write_image_graph(
     side = preprocessor["size"]["height"]
     patches, positions = weights.affine("embeddings.patch_embedding"), weights.tensor(_POSITIONS)
     if (side // patches.weight.shape[-1]) ** 2 != len(positions):
-        raise ValueError(f"the size in {files.PREPROCESSOR} does not fit the weights")
+        raise ValueError(f"the size in {PREPROCESSOR} does not fit the weights")
     gain, offset = checkpoint.gain_and_offset(preprocessor)
 
     graph = Graph(path, np.uint8, ("batch" if half else 1, side, side, 3), half=half)
@@ -103,7 +104,7 @@ def _write_image_graph(
 
 
 def _write_text_graph(path: Path, weights: Weights, tower: _Tower) -> None:
-    """The input is rows of the token table, so that the runtime never loads that table."""
+    """Write the text tower. It takes rows of the token table, so the runtime never loads that."""
     positions = weights.tensor(_POSITIONS)
     graph = Graph(path, np.float32, (1, *positions.shape))
     tokens = _encode(graph, graph.op("Add", graph.input, positions), weights, tower)

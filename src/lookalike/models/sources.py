@@ -9,8 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from lookalike.errors import ModelError
-from lookalike.models import native
+from lookalike.models import runtime
 from lookalike.models.cache import Entry, Notify, Properties
+
+CONFIG = "config.json"
+PREPROCESSOR = "preprocessor_config.json"
+WEIGHTS = "model.safetensors"
 
 
 class HubError(ModelError):
@@ -127,9 +131,9 @@ def prepare(
 
     def write(folder: Path) -> Properties:
         checkpoint = origin.fetch(notify)
-        native.load(library)
+        runtime.import_native(library)
         module = importlib.import_module(f"lookalike.models.{converter}")
-        properties: Properties = module.build(checkpoint, folder, notify)
+        properties: Properties = module.build(checkpoint, folder, notify or (lambda _: None))
         return properties
 
     return entry.folder, entry.read() or entry.build(write, notify)

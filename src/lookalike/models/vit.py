@@ -7,12 +7,13 @@ It knows no checkpoint's names: a model supplies its own `Block`s. Tokens are
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+import numpy as np
 from onnx import TensorProto
 
 from lookalike.arrays import Floats
-from lookalike.models import fp16, int8
+from lookalike.models import int8
+from lookalike.models.checkpoint import Affine
 from lookalike.models.graph import Graph
-from lookalike.models.weights import Affine
 
 
 @dataclass(frozen=True)
@@ -55,20 +56,30 @@ def encode(graph: Graph, tokens: str, blocks: Iterable[Block], heads: int, epsil
 
 def add_mlp(graph: Graph, tokens: str, mlp: Mlp, epsilon: float) -> str:
     """The tokens plus their MLP, whose activation is GELU in its tanh form."""
-    expand = fp16.linears if graph.half else int8.linears
-    contract = fp16.last_linear if graph.half else int8.linear_after_gelu
-    (hidden,) = expand(graph, graph.norm(tokens, mlp.norm, epsilon), mlp.expand)
-    change = contract(graph, graph.op("FastGelu", hidden), mlp.contract)
-    return graph.op("Add", tokens, change)
+    (hidden,) = _project(graph, graph.norm(tokens, mlp.norm, epsilon), mlp.expand)
+    contract = _half_output if graph.half else int8.linear_after_gelu
+    return graph.op("Add", tokens, contract(graph, graph.op("FastGelu", hidden), mlp.contract))
 
 
 def _add_attention(graph: Graph, tokens: str, block: Block, heads: int, epsilon: float) -> str:
     normed = graph.norm(tokens, block.norm, epsilon)
-    project = fp16.linears if graph.half else int8.linears
-    projections = project(graph, normed, block.query, block.key, block.value)
+    projections = _project(graph, normed, block.query, block.key, block.value)
     mixed = graph.op("MultiHeadAttention", *projections, num_heads=heads)
     if graph.half:
-        change = fp16.last_linear(graph, mixed, block.output)
+        change = _half_output(graph, mixed, block.output)
     else:
         (change,) = int8.linears(graph, mixed, block.output)
     return graph.op("Add", tokens, change)
+
+
+def _project(graph: Graph, x: str, *layers: Affine) -> list[str]:
+    """Each layer applied to float32 tokens: in float16 for a GPU, else in 8-bit integers."""
+    if not graph.half:
+        return int8.linears(graph, x, *layers)
+    x = graph.op("Cast", x, to=TensorProto.FLOAT16)
+    return [graph.linear(x, layer, np.float16) for layer in layers]
+
+
+def _half_output(graph: Graph, x: str, layer: Affine) -> str:
+    """A layer applied to float16 tokens, as float32, in which norms and residuals stay."""
+    return graph.op("Cast", graph.linear(x, layer, np.float16), to=TensorProto.FLOAT)

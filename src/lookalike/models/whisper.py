@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from lookalike.errors import ModelError
 from lookalike.media.video.subtitles import Cue
 from lookalike.models import cache, runtime, sources
-from lookalike.models import whisper_files as files
+from lookalike.models.sources import CONFIG, PREPROCESSOR, WEIGHTS
 
 DEFAULT_MODEL = "openai/whisper-small"
 _PINS = {
@@ -25,6 +25,9 @@ _PINS = {
     "openai/whisper-base": "e37978b90ca9030d5170a5c07aadb050351a65bb",
     "openai/whisper-small": "973afd24965f72e36ca33b3055d56a652f456b4d",
 }
+GENERATION, TOKENIZER = "generation_config.json", "tokenizer.json"
+CHECKPOINT = (CONFIG, GENERATION, PREPROCESSOR, TOKENIZER, WEIGHTS)
+FORMAT = 1  # Raise it when the built files change, so that cached models are built again.
 
 # Whisper invents text for what is not speech, so it hears only what the voice detector passes.
 # Pauses are cut down too, since a word's time may take in the pause before it.
@@ -54,9 +57,9 @@ class Whisper:
                 "The speech feature needs an extra. Install it with `./run pip install -e "
                 "'.[speech]'` in a clone, or with `pipx inject lookalike faster-whisper`."
             )
-        origin = sources.find(source, files.CHECKPOINT, _PINS, "speech(model=...)")
+        origin = sources.find(source, CHECKPOINT, _PINS, "speech(model=...)")
         folder, properties = sources.prepare(
-            origin, f"whisper {files.FORMAT}", "whisper_build", notify, "ctranslate2"
+            origin, f"whisper {FORMAT}", "whisper_build", notify, "ctranslate2"
         )
         return cls(folder, **properties)
 
@@ -96,7 +99,7 @@ def _has_voice(samples: NDArray[Any]) -> bool:
 
 
 def _is_credible(segment: Any) -> bool:
-    """A bark can pass the voice detector, but then the model's doubt outweighs its words."""
+    """Whether a segment decoded well and is speech. A bark can pass the voice detector."""
     sureness = fmean([word.probability for word in segment.words] or [0])
     return bool(
         segment.avg_logprob >= _LEAST_LOG_PROBABILITY

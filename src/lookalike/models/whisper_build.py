@@ -11,22 +11,22 @@ import numpy as np
 from ctranslate2.specs import WhisperSpec
 
 from lookalike.models import checkpoint
-from lookalike.models import whisper_files as files
 from lookalike.models.cache import Notify, Properties
-from lookalike.models.weights import Weights
+from lookalike.models.checkpoint import Weights
+from lookalike.models.sources import CONFIG, PREPROCESSOR, WEIGHTS
+from lookalike.models.whisper import GENERATION, TOKENIZER
 
 
-def build(paths: Mapping[str, Path], folder: Path, notify: Notify | None) -> Properties:
+def build(paths: Mapping[str, Path], folder: Path, notify: Notify) -> Properties:
     """Write the built model into `folder`, and return the fields of its `Whisper`."""
     with checkpoint.converting(paths, "Whisper"):
-        config = checkpoint.read_config(paths[files.CONFIG], "whisper")
-        generation = checkpoint.read_json(paths[files.GENERATION])
-        weights = Weights(paths[files.WEIGHTS]) / "model"
+        config = checkpoint.read_config(paths[CONFIG], "whisper")
+        generation = checkpoint.read_json(paths[GENERATION])
+        weights = Weights(paths[WEIGHTS]) / "model"
         with checkpoint.reading(weights.file, "a whole Whisper weights file"):
             embeddings = weights.tensor("decoder.embed_tokens.weight")
 
-        if notify:
-            notify("Building the speech model")
+        notify("Building the speech model")
         spec = WhisperSpec(
             config["encoder_layers"],
             config["encoder_attention_heads"],
@@ -43,8 +43,8 @@ def build(paths: Mapping[str, Path], folder: Path, notify: Notify | None) -> Pro
         spec.config.suppress_ids_begin = generation["begin_suppress_tokens"]
         spec.config.alignment_heads = generation["alignment_heads"]
         spec.config.lang_ids = sorted(generation.get("lang_to_id", {}).values())
-        spec.register_vocabulary(_vocabulary(checkpoint.read_json(paths[files.TOKENIZER])))
-        for name in (files.TOKENIZER, files.PREPROCESSOR):
+        spec.register_vocabulary(_vocabulary(checkpoint.read_json(paths[TOKENIZER])))
+        for name in (TOKENIZER, PREPROCESSOR):
             spec.register_file(str(paths[name]), name)
         spec.validate()
         spec.optimize(quantization="int8")
@@ -77,7 +77,7 @@ def _stack(spec: Any, weights: Weights) -> None:
 
 
 def _attention(spec: Any, layer: Weights, name: str, groups: tuple[str, ...]) -> None:
-    """The projections in each group read the same input, and are fused."""
+    """Fill an attention layer. The projections in a group read one input, and are fused."""
     _norm(spec.layer_norm, layer, f"{name}_layer_norm")
     for linear, letters in zip(spec.linear, groups, strict=False):
         _fill(linear, layer / name, *(f"{letter}_proj" for letter in letters))
@@ -85,7 +85,7 @@ def _attention(spec: Any, layer: Weights, name: str, groups: tuple[str, ...]) ->
 
 
 def _fill(spec: Any, weights: Weights, *names: str) -> None:
-    """With these layers' outputs end to end. Keys have no bias."""
+    """Fill a linear layer with these layers' outputs end to end. Keys have no bias."""
     matrices = [weights.tensor(f"{name}.weight") for name in names]
     biases = [
         np.zeros(len(matrix), np.float32) if name == "k_proj" else weights.tensor(f"{name}.bias")

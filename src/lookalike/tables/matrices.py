@@ -45,7 +45,8 @@ def write(path: Path, rows: Iterable[tuple[Label, NDArray[Any]]]) -> int:
         name = path.with_suffix(".csv") if is_npy else path
         table = stack.enter_context(new_file(name, "utf-8-sig"))  # or Excel garbles accents
         tables.write_csv(table, [[*LABELS, *(f"v{n}" for n in range(0 if is_npy else width))]])
-        if matrix := is_npy and stack.enter_context(new_file(path)):
+        matrix = stack.enter_context(new_file(path)) if is_npy else None
+        if matrix:
             _write_header(matrix, 0, width)
         for label, vector in chain([first], rest):
             cells = ["" if part is None else str(part) for part in label]
@@ -79,7 +80,7 @@ def _read_npy(path: Path) -> tuple[ArrayLike, list[Label]]:
     if not (beside := path.with_suffix(".csv")).exists():
         raise UsageError(f"{path} needs {beside.name} beside it, with a path for each row.")
     table = tables.read_table(beside, "path")
-    places = _places(table.header)
+    places = _label_columns(table.header)
     return matrix, [_label(beside, line, cells, places) for line, cells in table.rows]
 
 
@@ -88,7 +89,7 @@ def _read_csv(path: Path) -> tuple[ArrayLike, list[Label]]:
     with path.open(encoding="utf-8-sig", newline="") as file:
         reader = csv.reader(file, skipinitialspace=True, strict=True)
         try:
-            places = _places(header := next(reader, []))
+            places = _label_columns(header := next(reader, []))
             # A column with no name is the row numbers that pandas writes.
             numbers = [i for i, name in enumerate(header) if name and i not in places]
             if places[0] is None or not numbers:
@@ -110,7 +111,7 @@ def _read_csv(path: Path) -> tuple[ArrayLike, list[Label]]:
     return np.array(vectors).reshape(len(labels), len(numbers)), labels
 
 
-def _places(header: Sequence[str]) -> list[int | None]:
+def _label_columns(header: Sequence[str]) -> list[int | None]:
     names = list(map(tables.folded, header))
     return [names.index(name) if name in names else None for name in LABELS]
 

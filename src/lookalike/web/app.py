@@ -1,5 +1,6 @@
 """The routes and the page, put together behind the guard."""
 
+import json
 from importlib.metadata import version
 from pathlib import Path
 
@@ -12,14 +13,18 @@ from starlette.responses import FileResponse
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
+from lookalike import Filters, Kind, SearchOptions
 from lookalike.errors import LookalikeError
-from lookalike.web import declarations, problems, responses
+from lookalike.options import declared
+from lookalike.web import problems, responses
 from lookalike.web.context import Context
 from lookalike.web.guard import Guard, Hosts
-from lookalike.web.routes import cataloguing, grouping, mapping, media, searching, status
+from lookalike.web.routes import cataloguing, grouping, media, searching, status
 
 STATIC = Path(__file__).with_name("static")
 JSON_BYTES = 1 << 20
+OPTION_FIELDS = ("label", "help", "example", "choices", "suggests", "repeatable", "of_example")
+KIND_FIELDS = ("label", "symbol", "has_pixels", "viewer")
 
 
 def create_app(context: Context, hosts: Hosts) -> ASGIApp:
@@ -38,16 +43,17 @@ def create_app(context: Context, hosts: Hosts) -> ASGIApp:
     app.state.context = context
 
     bearer = [Depends(HTTPBearer(auto_error=False))]  # for the description: the guard checks it
-    asking = APIRouter(max_body_size=JSON_BYTES)
-    for module in (searching, cataloguing, grouping, mapping, status):
-        asking.include_router(module.router)
-    app.include_router(asking, prefix="/api", dependencies=bearer)
+    json_routes = APIRouter(max_body_size=JSON_BYTES)
+    for module in (searching, cataloguing, grouping, status):
+        json_routes.include_router(module.router)
+    json_routes.include_router(searching.maps)
+    app.include_router(json_routes, prefix="/api", dependencies=bearer)
     app.include_router(media.uploads, prefix="/api", dependencies=bearer)
     app.include_router(media.signed, prefix="/api")
 
     @app.get("/static/js/declarations.js", include_in_schema=False)
-    async def declared() -> Response:
-        return Response(declarations.script(), media_type="text/javascript")
+    async def script() -> Response:
+        return Response(_declarations(), media_type="text/javascript")
 
     app.mount("/static", StaticFiles(directory=STATIC, check_dir=False))
 
@@ -62,3 +68,20 @@ def create_app(context: Context, hosts: Hosts) -> ASGIApp:
     for kind in (LookalikeError, RequestValidationError, HTTPException, ClientDisconnect):
         app.add_exception_handler(kind, explain)
     return Guard(app, context.keys, hosts)
+
+
+def _declarations() -> str:
+    """The filters, options and kinds as JavaScript. It tells of no library, so needs no token."""
+    tables = {
+        "FILTERS": _table(declared(Filters), OPTION_FIELDS),
+        "OPTIONS": _table(declared(SearchOptions), OPTION_FIELDS),
+        "KINDS": _table({kind: kind.traits for kind in Kind}, KIND_FIELDS),
+    }
+    return "".join(f"export const {name} = {json.dumps(t)};\n" for name, t in tables.items())
+
+
+def _table(records: dict[str, object], fields: tuple[str, ...]) -> dict[str, object]:
+    return {
+        name: {field: getattr(record, field) for field in fields}
+        for name, record in records.items()
+    }

@@ -17,7 +17,7 @@ KEPT_MAPS = 2  # a map of a million items takes 200 MB once it has been zoomed i
 QUICK_SECONDS, REST = 0.2, 10
 
 
-class Scrolls:
+class Searches:
     """The hits of the latest searches, so that pages neither repeat nor skip as a library grows."""
 
     def __init__(self) -> None:
@@ -29,7 +29,8 @@ class Scrolls:
     ) -> tuple[Hits, bool]:
         """Some hits, and whether there are more. The first page is always searched anew."""
         end = min(offset + limit, DEEPEST)
-        hits, is_all = self._kept.get(query if offset else "") or (Hits(), False)
+        earlier = self._kept.get(query) if offset else None
+        hits, is_all = earlier or (Hits(), False)
         if len(hits) <= end and not is_all:
             depth = min(max(end + 1, 3 * len(hits)), DEEPEST)
             deeper, seen = search(depth), set(map(_identity, hits))
@@ -65,7 +66,7 @@ class Maps:
         return found
 
 
-class Rationed(Generic[T]):
+class Throttled(Generic[T]):
     """A polled value that is cached, so that making it takes at most a tenth of the time."""
 
     def __init__(self, make: Callable[[], T]) -> None:

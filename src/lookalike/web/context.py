@@ -15,7 +15,7 @@ from lookalike.errors import UnreadableError, UsageError
 from lookalike.paths import PathLike
 from lookalike.web import requests
 from lookalike.web.background import Grouping, Indexing
-from lookalike.web.caches import Maps, Rationed, Scrolls
+from lookalike.web.caches import Maps, Searches, Throttled
 from lookalike.web.guard import Keys
 from lookalike.web.media_jobs import MediaJobs
 from lookalike.web.problems import RefusalError, text
@@ -28,9 +28,9 @@ class Context:
         self.library = library
         self.keys = Keys()
         self.media_jobs = MediaJobs()
-        self.scrolls = Scrolls()
+        self.searches = Searches()
         self.maps = Maps()
-        self.status = Rationed(library.status)
+        self.status = Throttled(library.status)
         self.indexing = Indexing(library)
         self.grouping = {
             "duplicates": Grouping(library, library.duplicates),

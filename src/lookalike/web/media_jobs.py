@@ -79,8 +79,8 @@ class MediaJobs:
                         await file.write(chunk)
                 made = await self._receiving.run(MediaWorker.convert, source, name)
         except BaseException:
-            for leaving in self.folder.glob(f"{source.name}.*"):
-                leaving.unlink()
+            for leftover in self.folder.glob(f"{source.name}.*"):
+                leftover.unlink()
             raise
         finally:
             source.unlink(missing_ok=True)

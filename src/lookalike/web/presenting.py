@@ -43,36 +43,19 @@ def notice(coverage: Coverage | None) -> str | None:
 
 
 def _hit(keys: Keys, hit: Hit, duration: float | None, is_sound: bool) -> responses.Hit:
-    return responses.Hit(
-        file=hit.file,
-        item=hit.item,
-        kind=hit.kind,
-        sound=is_sound,
-        duration=duration,
-        path=text(hit.path),
-        name=text(hit.path.name),
-        width=hit.size[0],
-        height=hit.size[1],
-        bytes=hit.bytes,
-        score=hit.score,
-        good=hit.good,
-        start=hit.start,
-        end=hit.end,
-        time=hit.time,
-        page=hit.page,
-        text=hit.text,
-        box=hit.box,
-        outline=list(hit.outline) if hit.outline else None,
-        inliers=hit.inliers,
-        distance=hit.distance,
-        explain=hit.explain,
-        shares=hit.shares,
-        taken=hit.metadata.taken,
-        caption=hit.metadata.caption,
-        tags=list(hit.tags),
-        offline=hit.offline,
-        media=_media(keys, f"{hit.file}-{hit.item}", hit.kind),
-    )
+    converted = {
+        "sound": is_sound,
+        "duration": duration,
+        "path": text(hit.path),
+        "name": text(hit.path.name),
+        "width": hit.size[0],
+        "height": hit.size[1],
+        "outline": hit.outline or None,
+        "taken": hit.metadata.taken,
+        "caption": hit.metadata.caption,
+        "media": _media(keys, f"{hit.file}-{hit.item}", hit.kind),
+    }
+    return responses.Hit.model_validate(vars(hit) | converted)
 
 
 def _media(keys: Keys, subject: str, kind: Kind) -> responses.Media:

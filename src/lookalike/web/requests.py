@@ -43,7 +43,8 @@ class Example(Request):
 
     @model_validator(mode="after")
     def _is_one_thing(self) -> Example:
-        if not (self.file is None) == (self.item is None) == (self.upload is not None):
+        given = [name for name in ("file", "item", "upload") if getattr(self, name) is not None]
+        if given not in (["file", "item"], ["upload"]):
             raise ValueError("give a file and an item, or else an upload")
         return self
 

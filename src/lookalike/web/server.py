@@ -50,7 +50,7 @@ class Server:
             timeout_keep_alive=60,
             timeout_graceful_shutdown=GRACE_SECONDS,
         )
-        self._server = _Prompt(config)
+        self._server = _AbortingServer(config)
         self._thread = threading.Thread(target=self._server.run, args=[[self._socket]], daemon=True)
 
     def __enter__(self) -> Self:
@@ -80,7 +80,7 @@ class Server:
         return self.address_at(self._host)
 
     @property
-    def is_at_rest(self) -> bool:
+    def has_stopped(self) -> bool:
         return not (self._thread.is_alive() or any(job.is_running for job in self._jobs))
 
     def address_at(self, host: str) -> str:
@@ -108,7 +108,7 @@ class Server:
         return f"http://[{host}]:{self.port}" if ":" in host else f"http://{host}:{self.port}"
 
 
-class _Prompt(uvicorn.Server):
+class _AbortingServer(uvicorn.Server):
     """A server that hangs up as it stops, since a playing video would outlast any wait."""
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:

@@ -1,12 +1,11 @@
 """Media, in and out. The guard has checked the signature of each `/media` address."""
 
-from __future__ import annotations
-
 import io
 import mimetypes
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from fastapi import APIRouter, Header, Query, Request, Response
+from PIL.Image import Image
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import FileResponse, JSONResponse
 from starlette.types import Receive, Scope, Send
@@ -16,9 +15,6 @@ from lookalike.errors import UsageError
 from lookalike.web import presenting, responses
 from lookalike.web.context import Context, Shared, turn
 from lookalike.web.media_jobs import STRETCH_SECONDS, Upload
-
-if TYPE_CHECKING:
-    from PIL.Image import Image
 
 THUMBNAIL_SIDE, LARGEST_SIDE = 320, 8192
 WAVEFORM_SECONDS, LEVELS = 60, 1200

@@ -1,16 +1,17 @@
-"""Finding hits, and looking at one."""
+"""Finding hits, looking at one, and laying them out by similarity."""
 
 from dataclasses import asdict
 from typing import Any
 
 from fastapi import APIRouter
 
-from lookalike import Hits
+from lookalike import Cell, Hits
 from lookalike.web import presenting, requests, responses
-from lookalike.web.context import Shared, turn
+from lookalike.web.context import Context, Shared, turn
 from lookalike.web.problems import RefusalError
 
 router = APIRouter(tags=["Searching"])
+maps = APIRouter(tags=["Mapping"])
 
 
 @router.post("/search", dependencies=[turn("searching")])
@@ -33,7 +34,7 @@ def search(asked: requests.Search, context: Shared) -> responses.Results:
         )
 
     query = asked.model_dump_json(exclude={"offset", "limit"})
-    hits, more = context.scrolls.page(query, asked.offset, asked.limit, run)
+    hits, more = context.searches.page(query, asked.offset, asked.limit, run)
     notice = " ".join(filter(None, (presenting.notice(hits.coverage), hits.notice))) or None
     return responses.Results(hits=presenting.hits(context, hits), more=more, notice=notice)
 
@@ -70,15 +71,15 @@ def pairs(asked: requests.Compare, context: Shared) -> responses.Pairs:
 def details(file: requests.Id, item: requests.Id, context: Shared) -> responses.Details:
     """All that is known of a hit, apart from any search."""
     hit = context.hit(file, item)
-    [shown], facts = presenting.hits(context, [hit]), hit.metadata
-    latitude, longitude = facts.place or (None, None)
-    known: dict[str, Any] = asdict(facts) | {
-        "taken": facts.taken and facts.taken.isoformat(),
+    [shown], metadata = presenting.hits(context, [hit]), hit.metadata
+    latitude, longitude = metadata.place or (None, None)
+    known: dict[str, Any] = asdict(metadata) | {
+        "taken": metadata.taken and metadata.taken.isoformat(),
         "place": None,
         "latitude": latitude,
         "longitude": longitude,
-        "keywords": list(facts.keywords),
-        "shutter": facts.shutter,
+        "keywords": list(metadata.keywords),
+        "shutter": metadata.shutter,
     }
     return responses.Details(
         **dict(shown),
@@ -93,3 +94,43 @@ def shots(file: requests.Id, context: Shared) -> list[responses.Hit]:
     if not (found := context.library.shots(file)):
         raise RefusalError("missing", "That file is no longer in the library.")
     return presenting.hits(context, found)
+
+
+@maps.post("/maps", dependencies=[turn("searching")])
+def make_map(asked: requests.Mapped, context: Shared) -> responses.Map:
+    """Lay out the library, or some hits, by similarity."""
+    library, filters = context.library, context.filters(asked.filters)
+    hits = None if asked.hits is None else context.remaining(asked.hits)
+    made = library.map(hits, asked.feature, shape=asked.shape, **filters)
+    return responses.Map(
+        id=context.maps.add(made),
+        feature=made.feature,
+        features=[f.name for f in library.feature_summaries() if f.can_map],
+        total=made.total,
+        levels=made.levels,
+        columns=made.columns,
+        rows=made.rows,
+        cells=_cells(context, made.cells),
+    )
+
+
+@maps.post("/maps/{id}/cells", dependencies=[turn("searching")])
+def map_cells(id: str, asked: requests.View, context: Shared) -> list[responses.Cell]:
+    """A part of one level."""
+    return _cells(context, context.maps.get(id).view(asked.level, asked.box))
+
+
+@maps.post("/sort", dependencies=[turn("searching")])
+def sort_by_similarity(asked: requests.Sorted, context: Shared) -> list[requests.Ref]:
+    """The hits that are still in the library, each beside its like."""
+    hits = context.library.sort_by_similarity(context.remaining(asked.hits), asked.feature)
+    return [requests.Ref(file=hit.file, item=hit.item) for hit in hits]
+
+
+def _cells(context: Context, cells: list[Cell]) -> list[responses.Cell]:
+    shown = {(h.file, h.item): h for h in presenting.hits(context, [cell.hit for cell in cells])}
+    return [
+        responses.Cell(column=cell.column, row=cell.row, count=cell.count, hit=hit)
+        for cell in cells
+        if (hit := shown.get((cell.hit.file, cell.hit.item)))
+    ]
