@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 
 from lookalike.descriptors.sift import difference_of_gaussians, mirrored
-from lookalike.indexes.training import train
+from lookalike.indexes.vocabulary import train
 
 OUT = Path(__file__).parents[1] / "src/lookalike/features/data"
 VIEWS = 4

@@ -40,7 +40,7 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
     from PIL.Image import Image
 
-    from lookalike.locate.matches import Point
+    from lookalike.locate.objects import Point
     from lookalike.media.kinds import Kind
 
 Paths = PathLike | Iterable[PathLike]
@@ -457,7 +457,7 @@ class Library:
         page: int | None = None,
     ) -> list[tuple[Point, Point]]:
         """For a hit of `locate(file, box)`, points in the file, each with its place in the hit."""
-        from lookalike.locate.matches import matches  # loads OpenCV and Numba
+        from lookalike.locate.objects import matches  # loads OpenCV and Numba
 
         example = arguments.part_of(arguments.as_example(file), box, at, page)
         with self._searcher() as searcher:

@@ -71,5 +71,5 @@ def test_a_blank_of_any_shape_is_one_region(size):
 def test_everyday_shades_answer_to_their_names(rgb, name):
     names = ["blue", "green", "red", "yellow", "orange", "white", "gray", "black"]
     position = color_wheel.position(rgb)
-    grades = {n: color_wheel.likeness(position, ImageColor.getrgb(n)) for n in names}
+    grades = {n: color_wheel.similarity(position, ImageColor.getrgb(n)) for n in names}
     assert [n for n in names if grades[n] >= 0.5] == [name]

@@ -4,8 +4,7 @@ import pytest
 from scipy import stats
 
 from lookalike.descriptors import color_spaces as spaces
-from lookalike.descriptors.color_histograms import blocks, correlogram, histogram
-from lookalike.descriptors.color_moments import moments
+from lookalike.descriptors.color_histograms import blocks, correlogram, histogram, moments
 from lookalike.descriptors.color_palettes import color_layout, dominant_colors
 from tests.pictures import poster
 

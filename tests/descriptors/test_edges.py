@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from lookalike.descriptors import edges, edges_drawn
+from lookalike.descriptors import edges
 from tests.pictures import poster
 
 GREY = np.float32(poster(0, (96, 96)).convert("L"))
@@ -51,7 +51,7 @@ def test_only_an_object_on_a_plain_ground_has_an_extent():
 def test_distortion_is_euclidean_but_forgives_parts_that_move_apart():
     drawn, moved = np.zeros((2, 96, 96), np.float32)
     drawn[10:86, [18, 77]] = moved[10:86, [12, 83]] = 1
-    shifted, pictures = edges_drawn.views(drawn, (8, 8), 9, crop=False)[0], described(moved)[None]
+    shifted, pictures = edges.views(drawn, (8, 8), 9, crop=False)[0], described(moved)[None]
     rigid = np.linalg.norm(shifted[0] - pictures)
-    assert edges_drawn.distortion(shifted[:1], pictures) == pytest.approx([rigid], rel=0.1)
-    assert edges_drawn.distortion(shifted, pictures) < rigid / 2
+    assert edges.distortion(shifted[:1], pictures) == pytest.approx([rigid], rel=0.1)
+    assert edges.distortion(shifted, pictures) < rigid / 2

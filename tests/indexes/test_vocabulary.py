@@ -5,8 +5,7 @@ from scipy.stats import entropy
 
 from lookalike.descriptors import sift
 from lookalike.features.keypoints import GENERIC, Keypoints
-from lookalike.indexes.training import information_gain, train
-from lookalike.indexes.vocabulary import Vocabulary
+from lookalike.indexes.vocabulary import Vocabulary, information_gain, train
 from tests.pictures import poster
 
 

@@ -2,8 +2,8 @@
 
 import subprocess
 import sys
-from dataclasses import dataclass, replace
-from types import ModuleType
+from dataclasses import dataclass
+from types import ModuleType, SimpleNamespace
 from typing import ClassVar
 
 import numpy as np
@@ -11,14 +11,16 @@ import pytest
 from PIL import Image
 
 from lookalike import features
+from lookalike.features import plugins
 from lookalike.features.base import Feature
+from lookalike.features.color import Color
 from lookalike.indexes.vectors import VectorLayout
 from lookalike.media.kinds import PICTURES
 from lookalike.media.picture import Resolution
 from lookalike.search.rankings import Ranking
 from lookalike.search.scorers.base import Role, Scored, Scorer, scorer_of
 from tests.conftest import InProcess
-from tests.pictures import names, save
+from tests.pictures import save
 
 
 @dataclass(frozen=True)
@@ -76,18 +78,20 @@ def test_its_role_decides_whose_scores_count(greys, monkeypatch, role, counted):
     assert set(library.search(like=dark)[0].explain) == counted
 
 
-def test_it_can_rerank_another_scorer_and_give_a_notice(greys, monkeypatch):
-    def reversed_ranking(self, request, part, ranking):
-        return replace(ranking, scores=1 - ranking.scores)
-
+def test_it_can_give_a_notice(greys, monkeypatch):
     library, dark = greys
-    monkeypatch.setattr(BrightnessScorer, "role", Role.RERANK)
-    before = library.search(like=dark)
-    monkeypatch.setattr(BrightnessScorer, "rerank", reversed_ranking)
-    monkeypatch.setattr(BrightnessScorer, "notice", lambda self, request: "Reversed.")
-    after = library.search(like=dark)
-    assert names(after)[-1] == names(before)[0]
-    assert (before.notice, after.notice) == (None, "Reversed.")
+    assert library.search(like=dark).notice is None
+    monkeypatch.setattr(BrightnessScorer, "notice", lambda self, request: "Too dark.")
+    assert library.search(like=dark).notice == "Too dark."
+
+
+def test_a_plug_in_keeps_the_parts_that_its_base_answers():
+    @dataclass(frozen=True)
+    class Tint(Color):
+        name: ClassVar[str] = "tint"
+
+    entry = SimpleNamespace(name="tint", dist=None, module="tints", load=lambda: Tint)
+    assert "palette" in plugins.load(entry).answers
 
 
 @pytest.mark.parametrize("name", features.REGISTRY)

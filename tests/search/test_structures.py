@@ -1,10 +1,10 @@
-"""Shortlists from structures, against each feature's own distances."""
+"""Shortlists from spatial indexes, against each feature's own distances."""
 
 import numpy as np
 import pytest
 
 from lookalike import UsageError, features
-from lookalike.search import structures
+from lookalike.search import shortlist
 from lookalike.search.examples import Example
 from lookalike.search.scorers import descriptor
 from tests.conftest import InProcess
@@ -35,16 +35,16 @@ def ranked(searcher, feature, example):
 def test_a_euclidean_metric_is_followed_exactly(posters, index):
     (searcher, example), feature = posters, features.parse(EUCLIDEAN)
     order = ranked(searcher, feature, example)
-    assert list(structures.nearest(searcher, feature, example, 5, None, index)) == list(order[:5])
-    found = structures.nearest(searcher, feature, example, 5, np.sort(order[1::2]), index)
+    assert list(shortlist.nearest(searcher, feature, example, 5, None, index)) == list(order[:5])
+    found = shortlist.nearest(searcher, feature, example, 5, np.sort(order[1::2]), index)
     assert list(found) == list(order[1::2][:5])
-    assert len(structures.nearest(searcher, feature, example, 5, order[:0], index)) == 0
+    assert len(shortlist.nearest(searcher, feature, example, 5, order[:0], index)) == 0
 
 
 @pytest.mark.parametrize("spec", [*CLOSE, "color(distance=kl)", "color(best=1)"])
 def test_other_distances_have_their_best_in_the_shortlist(posters, spec):
     (searcher, example), feature = posters, features.parse(spec)
-    found = structures.nearest(searcher, feature, example, COUNT // 2, None, "kdtree")
+    found = shortlist.nearest(searcher, feature, example, COUNT // 2, None, "kdtree")
     assert set(ranked(searcher, feature, example)[:3]) <= set(found)
 
 
@@ -52,14 +52,14 @@ def test_only_what_gains_is_built_unasked(posters, monkeypatch):
     searcher, example = posters
 
     def unasked(spec):
-        return structures.nearest(searcher, features.parse(spec), example, 5, None, None)
+        return shortlist.nearest(searcher, features.parse(spec), example, 5, None, None)
 
     assert unasked(EUCLIDEAN) is None
-    monkeypatch.setattr(structures, "LEAST_ITEMS", COUNT)
+    monkeypatch.setattr(shortlist, "LEAST_ITEMS", COUNT)
     assert list(unasked(EUCLIDEAN)) == list(
         ranked(searcher, features.parse(EUCLIDEAN), example)[:5]
     )
     assert unasked("color") is None
     assert unasked("color(method=moments,distance=angle)") is None
     with pytest.raises(UsageError, match="kdtree"):
-        structures.nearest(searcher, features.parse("color"), example, 5, None, "octree")
+        shortlist.nearest(searcher, features.parse("color"), example, 5, None, "octree")

@@ -24,7 +24,7 @@ NOISE = np.array([4, 2, 2, 1, 1, 0.1, 0.1], np.float32)
 MOST_COMPONENTS = 6
 CORRELATED = 4  # cells that count as one sample
 VOTE = 1.2  # cells: the reach of the vote that removes specks and slivers
-SAME_LOOK = 1.5  # in units of NOISE
+SAME_APPEARANCE = 1.5  # in units of NOISE
 LEAST_AREA = 0.01
 LEAST_CORE = 0.3  # the share of a region that is not on its boundary
 SLIVER = 2  # cells
@@ -107,10 +107,10 @@ def two_colors(pixels: Array) -> tuple[Array, float]:
     return np.array(colors), len(more) / len(pixels)
 
 
-def _merged(posteriors: Array, looks: Array) -> Array:
+def _merged(posteriors: Array, appearances: Array) -> Array:
     """Join the components that differ only in position, as the halves of an even sky may."""
-    means = posteriors @ looks / posteriors.sum(axis=1, keepdims=True)
-    kin = (np.linalg.norm(means[:, None] - means, axis=2) < SAME_LOOK).argmax(axis=1)
+    means = posteriors @ appearances / posteriors.sum(axis=1, keepdims=True)
+    kin = (np.linalg.norm(means[:, None] - means, axis=2) < SAME_APPEARANCE).argmax(axis=1)
     return np.array([posteriors[kin == first].sum(axis=0) for first in np.unique(kin)])
 
 

@@ -9,7 +9,7 @@ from lookalike.descriptors.color_spaces import oklab
 SAMPLES = 1024  # pixels that are clustered
 ROUNDS = 8
 PAPER = 235  # the darkest that any channel of unpainted white is
-BRUSH = 1 / 40  # of a sketch's side; a thinner mark is a line
+BRUSH = 1 / 40  # of a sketch's side; a thinner stroke is a line
 GREY, DARK = 12, 65  # the most chroma of a grey, and the most lightness of a dark one
 # A painting has one of these shares of paint. Less is a drawing, perhaps shaded or on grey paper.
 LEAST_COLORFUL, LEAST_DARK = 0.01, 0.25
@@ -52,8 +52,8 @@ def painted_layout(rgb: Array, side: int) -> tuple[Floats, Floats] | None:
     Lines are not paint, and a drawing that has only lines gives None.
     """
     width = 2 * round(BRUSH * max(rgb.shape[:2]) / 2) + 1
-    marks = (rgb.min(axis=2) < PAPER).astype(np.uint8)
-    paint = cv2.morphologyEx(marks, cv2.MORPH_OPEN, np.ones((width, width), np.uint8))
+    inked = (rgb.min(axis=2) < PAPER).astype(np.uint8)
+    paint = cv2.morphologyEx(inked, cv2.MORPH_OPEN, np.ones((width, width), np.uint8))
     colors = oklab(rgb[paint > 0])
     colorful = np.sum(np.hypot(colors[:, 1], colors[:, 2]) > GREY) / paint.size
     if colorful < LEAST_COLORFUL and np.sum(colors[:, 0] < DARK) / paint.size < LEAST_DARK:

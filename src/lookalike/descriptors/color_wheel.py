@@ -29,7 +29,7 @@ def position(rgb: Sequence[float]) -> NDArray[np.int8]:
     return np.array([round(UNIT * coordinate) for coordinate in point], np.int8)
 
 
-def likeness(positions: NDArray[Any], rgb: Sequence[float]) -> NDArray[np.float32]:
+def similarity(positions: NDArray[Any], rgb: Sequence[float]) -> NDArray[np.float32]:
     """(...,) from 0 to 1 for (..., 3) positions, and over 0.5 for those of this colour's name."""
     wanted = position(rgb).astype(np.float32)
     # Lightness is all that tells greys apart, while a hue keeps its name in light and shade.

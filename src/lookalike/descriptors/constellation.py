@@ -70,7 +70,7 @@ def probes(peaks: Array) -> tuple[Array, Array]:
 
 
 def ranges(starts: Array, stops: Array) -> tuple[Array, Array]:
-    """All the numbers in some ranges, second, and which range each is from, first."""
+    """For each number in some ranges: which range it is from, and the number itself."""
     lengths = stops - starts
     owners = np.arange(len(starts)).repeat(lengths)
     return owners, np.arange(len(owners)) + (stops - np.cumsum(lengths))[owners]

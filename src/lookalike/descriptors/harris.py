@@ -103,8 +103,8 @@ def _refined(levels: list[Floats], regions: Regions) -> tuple[Regions, NDArray[n
     inverse = np.column_stack([yy[:, 0], -xy[:, 0], -xy[:, 0], xx[:, 0]]).reshape(-1, 2, 2)
     inverse = inverse + 1e-3 * (1 + xx[:, 0] + yy[:, 0])[:, None, None] * np.eye(2)
     low, high = np.linalg.eigvalsh(inverse).T
-    stretch = patches.square_root(inverse * (zoom**2 / np.sqrt(low * high))[:, None, None])
+    adaptation = patches.square_root(inverse * (zoom**2 / np.sqrt(low * high))[:, None, None])
 
     centres = regions.centres + (regions.shapes @ shift[:, :, None])[:, :, 0] / SIGMA
     done = (low > ISOTROPIC * high) & (np.hypot(*shift.T) < STILL)
-    return Regions(centres, regions.shapes @ stretch), done
+    return Regions(centres, regions.shapes @ adaptation), done

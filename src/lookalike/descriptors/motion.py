@@ -1,4 +1,4 @@
-"""How the camera and the things in front of it move."""
+"""How the camera and the objects in front of it move."""
 
 import cv2
 import numpy as np

@@ -15,6 +15,7 @@ DIMENSIONS = 128
 UNIT = 512  # a descriptor's length, so that its entries fill a byte
 CONTRAST = 0.006  # low, so that dim pictures fill their share of points too
 CANDIDATES = 1.5  # described for each point that is kept
+LEAST_COSINE = 0.9  # between the descriptors of one point in two frames
 
 
 @dataclass(frozen=True)
@@ -72,3 +73,22 @@ def mirrored(points: Points, width: float) -> Points:
     frames = np.stack([width - x, y, size, (np.pi - angle) % (2 * np.pi)], axis=1)
     cells = points.descriptors.reshape(-1, 4, 4, 8)[:, ::-1, :, -np.arange(8) % 8]
     return Points(frames.astype(np.float32), np.ascontiguousarray(cells).reshape(-1, DIMENSIONS))
+
+
+def stable(points: Points, neighbours: Sequence[Points], reach: float) -> Points:
+    """The points that are found again within `reach` pixels in every neighbouring frame.
+
+    Each descriptor becomes the mean along its track, as in Sivic and Zisserman (2003).
+    """
+    ours = points.descriptors.astype(np.float32)
+    total, lasts = ours.copy(), np.ones(len(points), bool)
+    for other in neighbours:
+        if not len(other):
+            return points[:0]
+        cosines = ours @ other.descriptors.T.astype(np.float32) / UNIT**2
+        apart = np.abs(points.frames[:, None, :2] - other.frames[:, :2]).max(axis=2)
+        cosines[apart > reach] = 0
+        lasts &= cosines.max(axis=1) >= LEAST_COSINE
+        total += other.descriptors[cosines.argmax(axis=1)]
+    means = total * UNIT / np.maximum(np.linalg.norm(total, axis=1, keepdims=True), 1)
+    return Points(points.frames, np.rint(means).clip(0, 255).astype(np.uint8))[lasts]

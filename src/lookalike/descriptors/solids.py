@@ -89,9 +89,9 @@ def _curvatures(heights: Points, where: NDArray[np.bool_]) -> tuple[Doubles, Dou
     smooth = cv2.GaussianBlur(heights, (2 * round(2 * BLUR) - 1,) * 2, BLUR)
     x, y = (cv2.Sobel(smooth, -1, *orders)[where] / 8 for orders in ((1, 0), (0, 1)))
     xx, yy, xy = (cv2.Sobel(smooth, -1, *orders)[where] / 4 for orders in ((2, 0), (0, 2), (1, 1)))
-    stretch = 1 + x * x + y * y
-    mean = ((1 + y * y) * xx - 2 * x * y * xy + (1 + x * x) * yy) / (2 * stretch**1.5)
-    gaussian = (xx * yy - xy * xy) / stretch**2
+    determinant = 1 + x * x + y * y
+    mean = ((1 + y * y) * xx - 2 * x * y * xy + (1 + x * x) * yy) / (2 * determinant**1.5)
+    gaussian = (xx * yy - xy * xy) / determinant**2
     return mean, np.sqrt(np.maximum(mean**2 - gaussian, 0))
 
 

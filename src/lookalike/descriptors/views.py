@@ -1,4 +1,4 @@
-"""Other looks at a picture: nearer, further, tilted, or a tile at a time."""
+"""Other views of a picture: nearer, further, tilted, or a tile at a time."""
 
 import math
 from collections.abc import Iterator

@@ -12,9 +12,7 @@ from lookalike.arrays import Array, Floats
 from lookalike.features.base import Metric, MetricFeature, check_choice, check_comparison
 from lookalike.features.keypoints import Keypoints
 from lookalike.indexes.metric import Scan
-from lookalike.indexes.vectors import VectorLayout
 from lookalike.matching import distances
-from lookalike.media.kinds import PICTURES
 from lookalike.media.picture import Picture, Resolution
 
 CODEBOOKS = Path(__file__).parent / "data" / "codebooks-2fb541222814.npz"
@@ -36,9 +34,7 @@ class Aggregate(MetricFeature):
     diffusion: bool = False
 
     name: ClassVar[str] = "aggregate"
-    kinds: ClassVar[tuple[str, ...]] = PICTURES
     resolution: ClassVar[Resolution] = POINTS.resolution
-    layout: ClassVar[VectorLayout] = VectorLayout(in_place=False)
 
     def __post_init__(self) -> None:
         check_choice("method", self.method, METHODS)

@@ -9,8 +9,7 @@ import numpy as np
 
 from lookalike.arrays import Array, Floats
 from lookalike.features.base import VectorFeature
-from lookalike.indexes.vectors import Centred, VectorLayout, Vectors
-from lookalike.media.kinds import PICTURES
+from lookalike.indexes.vectors import Centred, Vectors
 from lookalike.media.picture import Picture, Resolution
 from lookalike.models.dino import DEFAULT_MODEL, Dino
 
@@ -28,8 +27,6 @@ class Appearance(VectorFeature):
 
     name: ClassVar[str] = "appearance"
     sketch_weight: ClassVar[float] = 0.5  # it knows what is drawn, but not the lines
-    kinds: ClassVar[tuple[str, ...]] = PICTURES
-    layout: ClassVar[VectorLayout] = VectorLayout()
 
     def prepare(self, notify: Callable[[str], None] | None) -> None:
         Dino.open(self.model or DEFAULT_MODEL, notify)

@@ -8,15 +8,15 @@ import numpy as np
 from lookalike.arrays import Array, Floats, Ids
 from lookalike.errors import UsageError
 from lookalike.indexes.layout import Layout
-from lookalike.indexes.vectors import Centred, Vectors, unit_rows
-from lookalike.media.kinds import Kind, Piece, Solid
+from lookalike.indexes.vectors import Centred, VectorLayout, Vectors, unit_rows
+from lookalike.media.kinds import PICTURES, Kind, Piece, Solid
 from lookalike.media.picture import Picture, Resolution
 
 
 class Feature(Protocol):
     """A frozen dataclass of settings, which travels to the workers with each job."""
 
-    kinds: ClassVar[tuple[str, ...]]  # of media that it describes
+    kinds: ClassVar[tuple[str, ...]] = PICTURES  # of media that it describes
     scorer: ClassVar[str] = ""  # `module.Class` in `search.scorers`, imported when first needed
     answers: ClassVar[tuple[str, ...]] = ()  # the parts of a query that its scorer is asked about
     has_vector: ClassVar[bool] = False  # one for each item, so it can be mapped and learned from
@@ -38,7 +38,9 @@ class Feature(Protocol):
         """All that decides the values. Values of different recipes are never compared."""
 
     @property
-    def resolution(self) -> Resolution: ...
+    def resolution(self) -> Resolution:
+        """The least size of the pictures that it needs. Other kinds of media need none."""
+        return Resolution()
 
     @property
     def layout(self) -> Layout: ...
@@ -55,6 +57,7 @@ class VectorFeature(Feature, Protocol):
     answers: ClassVar[tuple[str, ...]] = ("like", "sketch")
     has_vector: ClassVar[bool] = True
     is_embedding: ClassVar[bool] = True
+    layout: ClassVar[VectorLayout] = VectorLayout()
 
     def space(self, vectors: Vectors) -> Centred:
         """The library's vectors as they are compared with examples."""
@@ -105,6 +108,7 @@ class MetricFeature(Feature, Protocol):
     scorer: ClassVar[str] = "descriptor.DescriptorScorer"
     answers: ClassVar[tuple[str, ...]] = ("like", "sketch")
     has_vector: ClassVar[bool] = True
+    layout: ClassVar[VectorLayout] = VectorLayout(in_place=False)
 
     @property
     def weight(self) -> float:
@@ -137,13 +141,13 @@ def check_methods(method: str, known: Collection[str]) -> None:
 
 
 def check_comparison(weight: float, p: float = 2) -> None:
-    """Beyond these limits, distances overflow."""
+    """Refuse a weight or a Minkowski exponent with which distances would overflow."""
     if not (1e-3 <= weight <= 1e3 and p >= 0.2):
         raise UsageError("A weight is above 0, from 0.001 to 1000, and p is 0.2 or more.")
 
 
 def values_of(feature: Feature, pieces: Sequence[Piece], threads: int = 0) -> list[Array]:
-    """An empty value means that there is nothing to describe, as in silence."""
+    """A value for each piece of a file. An empty one has nothing to describe, as in silence."""
     if Kind.IMAGE not in feature.kinds:
         return feature.extract(pieces, threads)
     means = []

@@ -13,11 +13,9 @@ from lookalike.errors import UsageError
 from lookalike.features._color_metric import Blocks, ColorMetric, Signatures, split, summary
 from lookalike.features.base import MetricFeature, check_choice, check_comparison
 from lookalike.indexes.metric import Scan
-from lookalike.indexes.vectors import VectorLayout
 from lookalike.matching import distances
 from lookalike.matching.colors import signature_emd
 from lookalike.matching.distances import ACROSS_BINS, FOR_HISTOGRAMS, FOR_VECTORS
-from lookalike.media.kinds import PICTURES
 from lookalike.media.picture import Picture, Resolution
 
 
@@ -68,11 +66,8 @@ class Color(MetricFeature):
     diffusion: bool = True
 
     name: ClassVar[str] = "color"
-    scorer: ClassVar[str] = "descriptor.ColorScorer"
     answers: ClassVar[tuple[str, ...]] = ("like", "sketch", "palette")
-    kinds: ClassVar[tuple[str, ...]] = PICTURES
     resolution: ClassVar[Resolution] = Resolution(short=SIDE)
-    layout: ClassVar[VectorLayout] = VectorLayout(in_place=False)
 
     def __post_init__(self) -> None:
         check_choice("method", self.method, METHODS)
@@ -94,14 +89,14 @@ class Color(MetricFeature):
     def recipe(self) -> str:
         bins = "x".join(map(str, self._bins))
         own: dict[str, list[object]] = {
-            "histogram": [self._space, bins, *["fuzzy"] * self.fuzzy],
+            "histogram": [self._space, bins, self.fuzzy and "fuzzy"],
             "correlogram": [self._space, bins],
-            "moments": [self._space, self.order, *["mixed"] * self.mixed, *["xy"] * self.spatial],
+            "moments": [self._space, self.order, self.mixed and "mixed", self.spatial and "xy"],
             "dominant": [self.colors],
         }
         grid = "+".join(f"{columns}x{rows}" for columns, rows in self._grids)
         parts = [self.name, 1, self.method, grid, self.normalise, *own[self.method]]
-        return "/".join(map(str, parts))
+        return "/".join(str(part) for part in parts if part is not False)
 
     def extract(self, pictures: Sequence[Picture], threads: int = 0) -> list[Array]:
         """The method's values for each block, then a summary for palettes and sketches."""
@@ -148,8 +143,7 @@ class Color(MetricFeature):
         )
 
     def _describe(self, rgb: Array) -> list[Floats]:
-        from lookalike.descriptors.color_histograms import blocks, correlogram, histogram
-        from lookalike.descriptors.color_moments import moments
+        from lookalike.descriptors.color_histograms import blocks, correlogram, histogram, moments
         from lookalike.descriptors.color_palettes import dominant_colors
         from lookalike.descriptors.color_spaces import CORRECTIONS, channels
 

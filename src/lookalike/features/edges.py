@@ -13,9 +13,7 @@ from lookalike.arrays import Array, Floats, Ids
 from lookalike.errors import UsageError
 from lookalike.features.base import MetricFeature, check_choice, check_comparison
 from lookalike.indexes.metric import Scan, rerank
-from lookalike.indexes.vectors import VectorLayout
 from lookalike.matching import distances
-from lookalike.media.kinds import PICTURES
 from lookalike.media.picture import Picture, Resolution
 
 METHODS = ("orientations", "thumbnail")
@@ -38,9 +36,7 @@ class Edges(MetricFeature):
     diffusion: bool = False
 
     name: ClassVar[str] = "edges"
-    kinds: ClassVar[tuple[str, ...]] = PICTURES
     resolution: ClassVar[Resolution] = Resolution(long=LONG_SIDE)
-    layout: ClassVar[VectorLayout] = VectorLayout(in_place=False)
 
     def __post_init__(self) -> None:
         check_choice("method", self.method, METHODS)
@@ -87,20 +83,20 @@ class EdgeScan(Scan):
         self._feature, self._values = feature, rows
 
     def from_sketch(self, sketch: Picture) -> Floats | None:
-        from lookalike.descriptors import edges_drawn
+        from lookalike.descriptors import edges
 
         feature = self._feature
         if feature.method != "orientations":
             return None
-        ink = edges_drawn.strokes(np.asarray(sketch.image.convert("L"), np.float32))
+        ink = edges.strokes(np.asarray(sketch.image.convert("L"), np.float32))
         if ink is None:
             return None
-        views = edges_drawn.views(ink, feature.blocks, feature.bins, crop=feature.crop)
+        views = edges.views(ink, feature.blocks, feature.bins, crop=feature.crop)
         unmoved = views[:, 0].reshape(len(views), -1)
         rigid = np.min([distances.pairwise("l2", v[None], self._values)[0] for v in unmoved], 0)
 
         def elastic(rows: Ids) -> Floats:
             blocks = self._values[rows].reshape(-1, *views.shape[2:])
-            return np.asarray(np.min([edges_drawn.distortion(v, blocks) for v in views], axis=0))
+            return np.asarray(np.min([edges.distortion(v, blocks) for v in views], axis=0))
 
         return rerank(rigid, elastic, SHORTLIST) if feature.elastic else np.asarray(rigid)

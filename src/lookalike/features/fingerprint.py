@@ -11,7 +11,6 @@ from lookalike.descriptors.fingerprint import RATE, samples
 from lookalike.features.base import Feature
 from lookalike.geometry import Box
 from lookalike.indexes.sequences import SequenceLayout
-from lookalike.media.kinds import PICTURES
 from lookalike.media.picture import Picture, Resolution
 
 PREVIEW_SIZE = (128, 72)
@@ -19,10 +18,9 @@ PREVIEW_SIZE = (128, 72)
 
 @dataclass(frozen=True)
 class Fingerprint(Feature):
-    """A key frame's value holds the samples of the stretch that it stands for."""
+    """A key frame's value holds the samples of the span of video that it stands for."""
 
     name: ClassVar[str] = "fingerprint"
-    kinds: ClassVar[tuple[str, ...]] = PICTURES
     recipe: ClassVar[str] = "fingerprint/1"
     resolution: ClassVar[Resolution] = Resolution(long=max(PREVIEW_SIZE))
     layout: ClassVar[SequenceLayout] = SequenceLayout()
@@ -42,8 +40,8 @@ def _of_still(picture: Picture) -> Array:
 
 def _of_video(picture: Picture) -> Array:
     assert picture.moment
-    stretch, shot = picture.moment.span, picture.moment.shot
-    # The first frame in each tick of the shot's clock, wherever its stretches begin.
+    span, shot = picture.moment.span, picture.moment.shot
+    # The first frame in each tick of the shot's clock, wherever its spans begin.
     due = shot.times[np.unique(np.floor(shot.times * RATE), return_index=True)[1]]
-    rows = np.isin(stretch.times, due)
-    return samples(stretch.times[rows], stretch.greys[rows], stretch.box)
+    rows = np.isin(span.times, due)
+    return samples(span.times[rows], span.greys[rows], span.box)

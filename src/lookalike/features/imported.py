@@ -9,9 +9,9 @@ import numpy as np
 from lookalike.arrays import Array, Floats
 from lookalike.errors import UsageError
 from lookalike.features.base import VectorFeature
-from lookalike.indexes.vectors import Centred, VectorLayout, Vectors
+from lookalike.indexes.vectors import Centred, Vectors
 from lookalike.media.kinds import KINDS
-from lookalike.media.picture import Picture, Resolution
+from lookalike.media.picture import Picture
 
 EXAMPLE_SLOPE = 8.0
 
@@ -26,8 +26,6 @@ class Imported(VectorFeature):
 
     kinds: ClassVar[tuple[str, ...]] = KINDS
     is_imported: ClassVar[bool] = True
-    layout: ClassVar[VectorLayout] = VectorLayout()
-    resolution: ClassVar[Resolution] = Resolution()
 
     def __post_init__(self) -> None:
         if not -1 <= self.good <= 1:
@@ -48,7 +46,7 @@ class Imported(VectorFeature):
 
 
 def to_unit(vector: Array) -> Array:
-    """Of any finite size, which squaring alone could overflow. Zeros stay zeros."""
+    """The vector at unit length, even if its squares would overflow. Zeros stay zeros."""
     if not vector.any():
         return vector
     scaled = vector / np.abs(vector).max()

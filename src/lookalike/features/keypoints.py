@@ -16,7 +16,6 @@ from lookalike.arrays import Array, Floats
 from lookalike.errors import LibraryError, UsageError
 from lookalike.features.base import Feature, check_choice
 from lookalike.indexes.points import POINT, PointLayout, pack, shares_of
-from lookalike.media.kinds import PICTURES
 from lookalike.media.picture import Picture, Resolution
 
 if TYPE_CHECKING:
@@ -56,7 +55,6 @@ class Keypoints(Feature):
     name: ClassVar[str] = "keypoints"
     scorer: ClassVar[str] = "keypoints.KeypointsScorer"
     answers: ClassVar[tuple[str, ...]] = ("like",)
-    kinds: ClassVar[tuple[str, ...]] = PICTURES
     layout: ClassVar[PointLayout] = PointLayout()
 
     def __post_init__(self) -> None:
@@ -76,7 +74,7 @@ class Keypoints(Feature):
 
     @property
     def recipe(self) -> str:
-        detectors = "+".join([*self._detectors, *["tracked"] * self.tracking])
+        detectors = "+".join(self._detectors) + ("+tracked" if self.tracking else "")
         return f"{self.name}/{detectors}/{self.points}/{self.side}/{self._file.stem}"
 
     @property
@@ -135,7 +133,7 @@ class Keypoints(Feature):
         return self.side * (1, *TILE_LEVELS)[bisect(FIRST_TILES, tile)]
 
     def _lasting(self, picture: Picture, grey: Grey) -> Points:
-        from lookalike.descriptors.tracks import stable
+        from lookalike.descriptors.sift import stable
 
         beside = picture.moment.neighbours if picture.moment else []
         neighbours = [self.detect(self.grey(read())) for read in beside]

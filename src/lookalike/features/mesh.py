@@ -12,10 +12,8 @@ import numpy as np
 from lookalike.arrays import Array, Floats, Ids
 from lookalike.features.base import Metric, MetricFeature, check_comparison, check_methods
 from lookalike.indexes.metric import Scan, rerank
-from lookalike.indexes.vectors import VectorLayout
 from lookalike.matching.turns import turned_distances
 from lookalike.media.kinds import Kind
-from lookalike.media.picture import Resolution
 
 if TYPE_CHECKING:
     from lookalike.media.meshes import Model
@@ -40,8 +38,6 @@ class Mesh(MetricFeature):
     name: ClassVar[str] = "mesh"
     has_identity: ClassVar[bool] = True
     kinds: ClassVar[tuple[str, ...]] = (Kind.MESH,)
-    resolution: ClassVar[Resolution] = Resolution()
-    layout: ClassVar[VectorLayout] = VectorLayout(in_place=False)
 
     def __post_init__(self) -> None:
         check_methods(self.method, METHODS)

@@ -13,7 +13,6 @@ from lookalike.descriptors import places
 from lookalike.errors import UsageError
 from lookalike.features.base import Feature
 from lookalike.indexes.sets import SetLayout, Sets
-from lookalike.media.kinds import PICTURES
 from lookalike.media.picture import Picture, Resolution
 from lookalike.models.detr import DEFAULT_MODEL, MAX_SIDE, SIDE, Detections, Detr
 
@@ -34,7 +33,6 @@ class Objects(Feature):
     name: ClassVar[str] = "objects"
     scorer: ClassVar[str] = "scene.SceneScorer"
     answers: ClassVar[tuple[str, ...]] = ("text", "like")
-    kinds: ClassVar[tuple[str, ...]] = PICTURES
     layout: ClassVar[SetLayout] = SetLayout(OBJECT)
 
     def __post_init__(self) -> None:
@@ -72,13 +70,13 @@ class Objects(Feature):
         sides = value["box"][:, 2:] - value["box"][:, :2]
         return np.asarray(np.sqrt(sides.prod(axis=1)) * (value["probability"] >= SURE))
 
-    def likeness(self, objects: Sets, thing: Array, *, placed: bool) -> Floats:
+    def similarity(self, objects: Sets, wanted: Array, *, placed: bool) -> Floats:
         """How like one object each is, from 0 to 1; if `placed`, in position and size too."""
-        sureness = self.classed(objects, int(thing["label"])) / _score(thing["probability"])
+        sureness = self.classed(objects, int(wanted["label"])) / _score(wanted["probability"])
         scores: Floats = np.minimum(sureness, 1)
         if placed:
             rows = np.flatnonzero(scores)
-            squares = np.square((objects["box"][rows] - thing["box"]) / PLACE_EDGE).mean(axis=1)
+            squares = np.square((objects["box"][rows] - wanted["box"]) / PLACE_EDGE).mean(axis=1)
             scores[rows] *= 1 - PLACE_WEIGHT * squares / (1 + squares)
         return scores
 

@@ -1,20 +1,15 @@
 """The peaks of a sound's spectrogram, which find excerpts and copies."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from lookalike.arrays import Array
 from lookalike.descriptors.constellation import STEP, TICKS, constellation
 from lookalike.features.base import Feature
 from lookalike.indexes.postings import PeakLayout
+from lookalike.media.audio.windows import Window
 from lookalike.media.kinds import Kind
-from lookalike.media.picture import Resolution
-
-if TYPE_CHECKING:
-    from lookalike.media.audio.sounds import Window
 
 STORED, ASKED = 20, 50  # peaks a second. A query keeps more, as noise takes some of the places
 LEAD, TAIL = 25, 50  # ticks before and after a peak that decide it and its partners
@@ -27,7 +22,6 @@ class Peaks(Feature):
     name: ClassVar[str] = "peaks"
     kinds: ClassVar[tuple[str, ...]] = (Kind.AUDIO,)
     recipe: ClassVar[str] = "peaks/1"
-    resolution: ClassVar[Resolution] = Resolution()
     layout: ClassVar[PeakLayout] = PeakLayout()
 
     def extract(self, windows: Sequence[Window], threads: int = 0) -> list[Array]:
@@ -35,7 +29,7 @@ class Peaks(Feature):
 
 
 def peaks_of(window: Window, density: int) -> Array:
-    """Those of its fresh part, moved on by the lead, so that no peak is judged at an edge."""
+    """The peaks of a window's fresh part, shifted by `LEAD` so that none lies at an edge."""
     start, stop = round(window.start * TICKS), window.fresh // STEP + LEAD
     peaks = constellation(window.samples[: (stop + TAIL) * STEP], density)
     peaks = peaks[(peaks["tick"] >= (LEAD if start else 0)) & (peaks["tick"] < stop)]

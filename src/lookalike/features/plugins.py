@@ -15,7 +15,6 @@ from lookalike.errors import ModelError
 from lookalike.features.base import Feature, MetricFeature, TextFeature, VectorFeature
 from lookalike.features.imported import EXAMPLE_SLOPE, to_unit
 from lookalike.indexes.vectors import Centred, VectorLayout, Vectors
-from lookalike.media.kinds import PICTURES
 from lookalike.media.picture import Picture, Resolution
 
 if TYPE_CHECKING:
@@ -35,9 +34,7 @@ class Embedding(VectorFeature):
     name: ClassVar[str]
     version: ClassVar[int] = 1  # of `embed`: values of different versions are never compared
     good: ClassVar[float] = 0.5  # the cosine from which a hit is good
-    kinds: ClassVar[tuple[str, ...]] = PICTURES
     resolution: ClassVar[Resolution] = Resolution(short=224)
-    layout: ClassVar[VectorLayout] = VectorLayout()
 
     @abstractmethod
     def embed(self, image: Image) -> ArrayLike:
@@ -78,10 +75,8 @@ class Absent(Feature):
     why: str = ""
 
     is_absent: ClassVar[bool] = True
-    kinds: ClassVar[tuple[str, ...]] = PICTURES
     layout: ClassVar[VectorLayout] = VectorLayout()  # whose segments serve any plug-in
     recipe: ClassVar[str] = ""
-    resolution: ClassVar[Resolution] = Resolution()
 
     def prepare(self, notify: Callable[[str], None] | None) -> None:
         if notify:
@@ -124,6 +119,8 @@ def _adopt(feature: Any) -> bool:
     for name in missing:
         setattr(type(feature), name, getattr(Feature, name))
     for protocol in (TextFeature, VectorFeature, MetricFeature):
+        if protocol in type(feature).__mro__:  # so it may have refined them, as `Color` does
+            return True
         if isinstance(feature, protocol):
             for name in ("scorer", "answers", "has_vector", "is_embedding"):
                 setattr(type(feature), name, getattr(protocol, name))
@@ -140,8 +137,6 @@ def _fault(feature: Any, name: str) -> str | None:
         return f"no setting may be called {' or '.join(sorted(RESERVED))}"
     if not _adopt(feature):
         return "it must follow VectorFeature or MetricFeature"
-    return (
-        None
-        if isinstance(cast(Feature, feature).layout, VectorLayout)
-        else "it must have a VectorLayout"
-    )
+    if not isinstance(cast(Feature, feature).layout, VectorLayout):
+        return "it must have a VectorLayout"
+    return None

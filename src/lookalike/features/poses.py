@@ -5,23 +5,18 @@ from __future__ import annotations
 import zlib
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 from lookalike.arrays import Array, Floats, Ids
 from lookalike.descriptors import poses
 from lookalike.features.base import MetricFeature, check_comparison
-from lookalike.indexes.vectors import VectorLayout
 from lookalike.matching.distances import pairwise
 from lookalike.media.kinds import Kind
-from lookalike.media.mocap.bvh import HOP, WINDOW
+from lookalike.media.mocap.bvh import HOP, WINDOW, Window
 from lookalike.media.mocap.joints import bare
-from lookalike.media.picture import Resolution
-
-if TYPE_CHECKING:
-    from lookalike.media.mocap.bvh import Window
-    from lookalike.media.mocap.takes import Take
+from lookalike.media.mocap.takes import Take
 
 RATE = 15  # frames a second
 FRAMES = WINDOW * RATE
@@ -50,8 +45,6 @@ class Poses(MetricFeature):
     scorer: ClassVar[str] = "poses.PosesScorer"
     answers: ClassVar[tuple[str, ...]] = ("like",)
     kinds: ClassVar[tuple[str, ...]] = (Kind.MOCAP,)
-    layout: ClassVar[VectorLayout] = VectorLayout(in_place=False)
-    resolution: ClassVar[Resolution] = Resolution()
     recipe: ClassVar[str] = "poses/1"
     diffusion: ClassVar[bool] = False
 
@@ -101,7 +94,7 @@ class Windows:
 
 
 def skeleton(value: Array) -> bytes:
-    """Only values with the same key can be compared."""
+    """The key of a value's skeleton. Only values with the same key can be compared."""
     return value[KEY].astype(np.uint8).tobytes()
 
 
@@ -172,7 +165,7 @@ def _key(take: Take) -> bytes:
 
 @dataclass(frozen=True, eq=False)
 class _Identity:
-    """No hash of the numbers survives rounding, so only lengths are hashed."""
+    """A take's values, equal within rounding. No hash survives that, so only lengths are hashed."""
 
     values: Array
 

@@ -10,7 +10,6 @@ from lookalike.arrays import Array, Floats
 from lookalike.descriptors import color_wheel, places
 from lookalike.features.base import Feature
 from lookalike.indexes.sets import SetLayout, Sets
-from lookalike.media.kinds import PICTURES
 from lookalike.media.picture import Picture, Resolution
 
 REGION = np.dtype(
@@ -38,7 +37,6 @@ class Regions(Feature):
     name: ClassVar[str] = "regions"
     scorer: ClassVar[str] = "scene.SceneScorer"
     answers: ClassVar[tuple[str, ...]] = ("text", "like")
-    kinds: ClassVar[tuple[str, ...]] = PICTURES
     recipe: ClassVar[str] = "regions/1"
     resolution: ClassVar[Resolution] = Resolution(long=SIDE)
     layout: ClassVar[SetLayout] = SetLayout(REGION)
@@ -48,7 +46,7 @@ class Regions(Feature):
 
     def colored(self, regions: Sets, rgb: Sequence[float]) -> Floats:
         """How well each region answers to the name of an sRGB colour, from 0 to 1."""
-        first, second = color_wheel.likeness(regions["wheel"], rgb).T
+        first, second = color_wheel.similarity(regions["wheel"], rgb).T
         second = second * np.minimum((1 - regions["share"]) / MAIN_SHARE, 1)
         size = np.sqrt(np.minimum(regions["area"] / LARGE, 1))
         return np.asarray(np.maximum(first, second) * (1 - SIZE_WEIGHT * (1 - size)))
@@ -57,17 +55,17 @@ class Regions(Feature):
         """The part that each of an example's regions has in its query."""
         return np.asarray(value["area"])
 
-    def likeness(self, regions: Sets, region: Array, *, placed: bool) -> Floats:
+    def similarity(self, regions: Sets, region: Array, *, placed: bool) -> Floats:
         """How like one region each is, from 0 to 1; if `placed`, in position and shape too."""
         squares = _squares(regions["texture"], region["texture"], TEXTURE_EDGE)
         if placed:
             squares += _squares(regions["body"], region["body"], PLACE_EDGE) / 2
             squares += _squares(regions["ellipse"][:, :2], region["ellipse"][:2], SHAPE_EDGE)
-        return np.asarray(_color_likeness(regions, region) / (1 + squares))
+        return np.asarray(_color_similarity(regions, region) / (1 + squares))
 
 
-def _color_likeness(regions: Sets, region: Array) -> Array:
-    """The mean likeness of pixels, when those of two regions are paired off in the best way."""
+def _color_similarity(regions: Sets, region: Array) -> Array:
+    """The mean similarity of pixels, when those of two regions are paired off in the best way."""
     (first_first, first_second), (second_first, second_second) = (
         [1 / (1 + _squares(theirs, own, COLOR_EDGE)) for own in region["colors"].astype(np.float32)]
         for theirs in regions["colors"].swapaxes(0, 1)

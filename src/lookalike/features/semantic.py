@@ -11,7 +11,7 @@ import numpy as np
 
 from lookalike.arrays import Array, Floats
 from lookalike.features.base import TextFeature
-from lookalike.indexes.vectors import Centred, VectorLayout, Vectors
+from lookalike.indexes.vectors import Centred, Vectors
 from lookalike.media.kinds import Kind
 from lookalike.media.picture import Picture, Resolution
 from lookalike.models.siglip import DEFAULT_MODEL, Siglip
@@ -39,7 +39,6 @@ class Semantic(TextFeature):
     name: ClassVar[str] = "semantic"
     sketch_weight: ClassVar[float] = 0.5  # it knows what is drawn, but not the lines
     kinds: ClassVar[tuple[str, ...]] = (Kind.IMAGE, Kind.VIDEO, Kind.MESH)
-    layout: ClassVar[VectorLayout] = VectorLayout()
 
     def prepare(self, notify: Callable[[str], None] | None) -> None:
         Siglip.open(self._source, notify)
@@ -98,7 +97,7 @@ class Semantic(TextFeature):
 
 @lru_cache(maxsize=256)
 def _embedded(model: Siglip, text: str) -> Floats:
-    """Each page of a search, and each round of feedback, asks again."""
+    """A text's vector, cached because each page and each round of feedback asks again."""
     vector: Floats = model.embed_texts([text])[0]
     return vector
 
@@ -107,7 +106,7 @@ def _stand_ins(pictures: Sequence[Picture]) -> list[int]:
     """For each picture, the one whose embedding serves it.
 
     Key frames follow a moving view closely, for the sake of keypoints. One that comes soon after
-    another of its shot, and has the same colours, shows the same things.
+    another of its shot, and has the same colours, shows the same subject.
     """
     sources: list[int] = []
     for row, picture in enumerate(pictures):

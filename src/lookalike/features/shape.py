@@ -10,9 +10,7 @@ from lookalike.arrays import Array, Floats
 from lookalike.errors import UsageError
 from lookalike.features.base import Metric, MetricFeature, check_choice, check_comparison
 from lookalike.indexes.metric import Scan
-from lookalike.indexes.vectors import VectorLayout
 from lookalike.matching import distances
-from lookalike.media.kinds import PICTURES
 from lookalike.media.picture import Picture, Resolution
 
 SIDE = 256
@@ -40,9 +38,7 @@ class Shape(MetricFeature):
 
     name: ClassVar[str] = "shape"
     sketch_weight: ClassVar[float] = 0.3  # it knows the outline, but not the lines inside
-    kinds: ClassVar[tuple[str, ...]] = PICTURES
     resolution: ClassVar[Resolution] = Resolution(long=SIDE)
-    layout: ClassVar[VectorLayout] = VectorLayout(in_place=False)
 
     def __post_init__(self) -> None:
         check_choice("method", self.method, METHODS)
@@ -56,7 +52,8 @@ class Shape(MetricFeature):
 
     @property
     def recipe(self) -> str:
-        variant = self.connectivity if self.method == "chain" else "-compact" * self.compact
+        compact = "-compact" if self.compact else ""
+        variant = self.connectivity if self.method == "chain" else compact
         return f"{self.name}/{self.method}{variant}/1"
 
     def extract(self, pictures: Sequence[Picture], threads: int = 0) -> list[Array]:

@@ -1,23 +1,17 @@
 """What a window of sound is like, however loud: its timbre and its rhythm."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 from lookalike.arrays import Array, Floats
 from lookalike.features.base import Metric, MetricFeature, check_comparison, check_methods
 from lookalike.indexes.metric import Scan
-from lookalike.indexes.vectors import VectorLayout
 from lookalike.matching import distances
+from lookalike.media.audio.windows import Window
 from lookalike.media.kinds import Kind
-from lookalike.media.picture import Resolution
-
-if TYPE_CHECKING:
-    from lookalike.media.audio.windows import Window
 
 METHODS = ("mfcc", "tonality", "modulation", "pulse", "dynamics")
 
@@ -33,8 +27,6 @@ class Sound(MetricFeature):
 
     name: ClassVar[str] = "sound"
     kinds: ClassVar[tuple[str, ...]] = (Kind.AUDIO,)
-    layout: ClassVar[VectorLayout] = VectorLayout(in_place=False)
-    resolution: ClassVar[Resolution] = Resolution()
 
     def __post_init__(self) -> None:
         check_methods(self.method, METHODS)

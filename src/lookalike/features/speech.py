@@ -15,7 +15,6 @@ from lookalike.features.base import Feature
 from lookalike.indexes.transcripts import RECIPE_PREFIX, TranscriptLayout, encode
 from lookalike.media.audio.windows import RATE, Window
 from lookalike.media.kinds import Kind
-from lookalike.media.picture import Resolution
 from lookalike.media.video.subtitles import Cue
 from lookalike.models.whisper import DEFAULT_MODEL, Whisper, is_installed
 
@@ -30,7 +29,6 @@ class Speech(Feature):
     name: ClassVar[str] = "speech"
     kinds: ClassVar[tuple[str, ...]] = (Kind.AUDIO,)
     layout: ClassVar[TranscriptLayout] = TranscriptLayout()
-    resolution: ClassVar[Resolution] = Resolution()
 
     def prepare(self, notify: Callable[[str], None] | None) -> None:
         if not is_installed():

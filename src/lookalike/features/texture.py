@@ -11,9 +11,7 @@ from lookalike.arrays import Array, Floats, Ids
 from lookalike.errors import UsageError
 from lookalike.features.base import Metric, MetricFeature, check_comparison, check_methods
 from lookalike.indexes.metric import Scan, roots
-from lookalike.indexes.vectors import VectorLayout
 from lookalike.matching import distances
-from lookalike.media.kinds import PICTURES
 from lookalike.media.picture import Picture, Resolution
 
 PATTERNS = ("lbp", "clbp", "oriented")
@@ -35,8 +33,6 @@ class Texture(MetricFeature):
     diffusion: bool = True
 
     name: ClassVar[str] = "texture"
-    kinds: ClassVar[tuple[str, ...]] = PICTURES
-    layout: ClassVar[VectorLayout] = VectorLayout(in_place=False)
 
     def __post_init__(self) -> None:
         check_methods(self.method, METHODS)

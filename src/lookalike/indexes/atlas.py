@@ -68,13 +68,13 @@ class _Sheet:
         order = in_grid(points, across, axes)
         sample, points = sample[order], points[order]
         if step == 1:
-            self._shown, self._looks, self._centres = sample, points, points
+            self._shown, self._shown_points, self._centres = sample, points, points
             return
         y, x = np.divmod(np.arange(count), across)
         cells = y // SAMPLED * (width // step) + x // SAMPLED
         members = [np.flatnonzero(cells == cell) for cell in range(cells.max() + 1)]
         chosen = [some[_most_typical(points[some])] for some in members]
-        self._shown, self._looks = sample[chosen], points[chosen]
+        self._shown, self._shown_points = sample[chosen], points[chosen]
         self._centres = np.array([points[some].mean(axis=0) for some in members])
 
     def count(self, x: int, y: int, side: int) -> int:
@@ -92,7 +92,7 @@ class _Sheet:
         span = np.arange(side // step)
         cells = (first + span + columns * span[:, None]).ravel()
         cells = cells[cells < len(self._shown)]
-        return int(self._ids[self._shown[cells[_most_typical(self._looks[cells])]]])
+        return int(self._ids[self._shown[cells[_most_typical(self._shown_points[cells])]]])
 
     def _inside(self, cell: int) -> _Sheet:
         if cell not in self._inner:

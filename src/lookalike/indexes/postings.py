@@ -59,7 +59,7 @@ class Postings:
         return sum(int(alive.sum()) for _, alive in self._parts)
 
     def find(self, words: Array, allowed: Ids | None = None, most: int = MOST_POSTINGS) -> Found:
-        """If they have over `most` postings, the commonest words are left out."""
+        """The postings of some words. Beyond `most` postings, the commonest words are left out."""
         places = [spans(part, words) for part, _ in self._parts]
         counts = sum((stops - starts for starts, stops in places), np.zeros(len(words), np.int64))
         rarest = np.argsort(counts, kind="stable")

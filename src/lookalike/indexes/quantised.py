@@ -76,7 +76,7 @@ def products(vectors: Floats, rows: Ids, query: Floats) -> Floats:
 
 
 def each(search: Callable[[P], T], parts: Sequence[P]) -> list[T]:
-    """On all cores, as one scan is bound by how fast a core can read memory."""
+    """The result for each part, on all cores, as one core can read memory only so fast."""
     return list(_threads().map(search, parts))
 
 

@@ -12,7 +12,7 @@ from lookalike.indexes.layout import Arrays
 from lookalike.media.video.subtitles import Cue
 
 RECIPE_PREFIX = "transcript/"  # by which the store knows such values
-SAME_TIME = 0.5  # seconds by which two hearings of one word may differ
+SAME_TIME = 0.5  # seconds by which two windows' times for one word may differ
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class TranscriptLayout:
 
 
 def encode(words: Sequence[Cue]) -> Array:
-    """No words make an empty value."""
+    """Timed words as a value, which is empty if there are none."""
     text = json.dumps([astuple(word) for word in words]) if words else ""
     return np.frombuffer(text.encode(), np.uint8)
 
@@ -48,7 +48,7 @@ def joined(windows: Iterable[tuple[float, Sequence[Cue]]]) -> list[Cue]:
 
 
 def _spliced(ending: Sequence[Cue], beginning: Sequence[Cue]) -> list[Cue]:
-    """Each hearing may garble the word that its edge cuts, so change over in the middle.
+    """Two overlapping transcripts, joined in the middle, as each may garble a word at its edge.
 
     That is best done at a word on which they agree, as their times differ a little.
     """

@@ -52,7 +52,7 @@ class _Part:
         return np.asarray(for_rows(self._arrays, "vectors", rows)[rows])
 
     def rows_of(self, items: Ids) -> Ids:
-        """Of those ascending items that are here, living or not."""
+        """The rows of those ascending items that are here, living or not."""
         near = items[items.searchsorted(self.items[0]) : items.searchsorted(self.items[-1] + 1)]
         rows = self.items.searchsorted(near)
         return np.asarray(rows[self.items[rows] == near])

@@ -28,12 +28,12 @@ PIECE = 10 * TICKS  # of a long query, which is looked up a piece at a time
 VOTED = 100  # windows that a piece proposes, and more for a longer page
 LEAST_VOTES = 3
 EDGE = 5 * TICKS  # at either end of a query, that may be too faint to match
-STRANGERS = 5  # loud peaks there, from which it is another sound
+FOREIGN_PEAKS = 5  # loud peaks there, from which it is another sound
 
 
 @dataclass(frozen=True)
 class _Excerpt:
-    """From `start` to `end` of its file, in ticks."""
+    """The peaks of a query, which runs from `start` to `end` of its file, in ticks."""
 
     peaks: Array
     start: int
@@ -105,13 +105,12 @@ def _decoded(example: Example) -> _Excerpt:
 
 
 def _pieces(peaks: Array) -> Iterator[Constellation]:
-    """Each overlaps the next by half, so that a short match is whole in one of them."""
+    """Pieces of one or more peaks. They overlap by half, so a short match is whole in one."""
     ticks = peaks["tick"].astype(np.int64)
-    if len(ticks):
-        for start in range(ticks[0], max(ticks[-1] - PIECE // 2, ticks[0]) + 1, PIECE // 2):
-            first, last = np.searchsorted(ticks, [start, start + PIECE])
-            if first < last:
-                yield Constellation(peaks[first:last])
+    for start in range(ticks[0], max(ticks[-1] - PIECE // 2, ticks[0]) + 1, PIECE // 2):
+        first, last = np.searchsorted(ticks, [start, start + PIECE])
+        if first < last:
+            yield Constellation(peaks[first:last])
 
 
 def _candidates(
@@ -142,15 +141,15 @@ def _distinct(runs: list[Run]) -> list[Run]:
 
 
 def _widened(run: Run, excerpt: _Excerpt) -> Run:
-    """To each end of the query that is near, unless something as loud is heard on the way."""
+    """The run, extended to each near end of the query unless something as loud lies between."""
     ticks, levels = excerpt.peaks["tick"], excerpt.peaks["level"]
     loud = ticks[
         levels >= np.quantile(levels[(ticks >= run.start - 1) & (ticks <= run.end + 1)], 0.9)
     ]
 
     def is_clear(start: int, end: int) -> bool:
-        strangers = int(np.count_nonzero((loud > start) & (loud < end)))
-        return end - start <= TICKS or (end - start <= EDGE and strangers < STRANGERS)
+        foreign = int(np.count_nonzero((loud > start) & (loud < end)))
+        return end - start <= TICKS or (end - start <= EDGE and foreign < FOREIGN_PEAKS)
 
     return run._replace(
         start=excerpt.start if is_clear(excerpt.start, run.start) else run.start,

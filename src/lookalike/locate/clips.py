@@ -32,7 +32,7 @@ PATIENCE = 5  # candidates in a row that fail
 def locate_clip(
     searcher: Searcher, example: Example, condition: Condition, limit: int
 ) -> Hits | None:
-    """None if the clip has too few frames with anything in them to be aligned in time."""
+    """The spans of videos that a clip matches, or None if too few of its frames show anything."""
     db, feature = searcher.db, Fingerprint()
     recipe = searcher.recipe(feature)
     index = searcher.index(feature, [recipe], Sequences)
@@ -94,19 +94,15 @@ def _aligned(clip: Clip, stored: Array, offset: float) -> Iterator[Alignment]:
     """The best alignment, then any on either side of it, as around an insert."""
     if found := align(clip, stored, offset):
         yield found
-        for rest in (
-            stored[stored["time"] < found.start - OVERLAP],
-            stored[stored["time"] > found.end + OVERLAP],
-        ):
-            beside = (rest["time"] - found.offset > clip.times[0]) & (
-                rest["time"] - found.offset < clip.times[-1]
-            )
-            if beside.sum() > SHORTEST * RATE:
-                yield from _aligned(clip, rest[beside], found.offset)
+        times = stored["time"]
+        in_clip = (times - found.offset > clip.times[0]) & (times - found.offset < clip.times[-1])
+        for side in (times < found.start - OVERLAP, times > found.end + OVERLAP):
+            if len(rest := stored[side & in_clip]) > SHORTEST * RATE:
+                yield from _aligned(clip, rest, found.offset)
 
 
 def _join(runs: list[Alignment], new: Alignment) -> None:
-    """Alignments that touch and agree on the offset are one match."""
+    """Add an alignment to the runs, merged with any that it touches at the same offset."""
     for run in list(runs):
         touch = new.start < run.end + OVERLAP and run.start < new.end + OVERLAP
         if touch and abs(run.offset - new.offset) < SAME_OFFSET:
@@ -118,7 +114,7 @@ def _join(runs: list[Alignment], new: Alignment) -> None:
 
 def _hits(searcher: Searcher, content: int, run: Alignment, condition: Condition) -> Iterator[Hit]:
     middle = (run.start + run.end) / 2
-    # Of two searcher, the one that has more of the clip comes first.
+    # Of two matches, the one that has more of the clip comes first.
     seconds = run.end - run.start
     score = 0.5 + (run.score - 0.5) * seconds / (seconds + SHORTEST)
     item = videos.item_near(searcher.db, content, middle)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
@@ -22,6 +23,10 @@ from lookalike.store.conditions import Condition
 from lookalike.store.coverage import coverage
 
 LEAST_SIDE = 16
+
+Point = tuple[float, float]
+
+DEPTH = 60  # hits to look through for one that is found only by way of others
 
 
 def locate(
@@ -64,7 +69,7 @@ def locate(
 
 
 def _clip(searcher: Searcher, example: Example, condition: Condition, limit: int) -> Hits | None:
-    """By its pictures or, if they find nothing, by its sound."""
+    """A clip's matches by its pictures or, if they find nothing, by its sound."""
     seen = locate_clip(searcher, example, condition, limit)
     if seen or Peaks.name not in searcher.names:
         return seen
@@ -85,3 +90,20 @@ def _subject(example: Example, feature: Keypoints) -> Subject:
             f"{LEAST_INLIERS} must match. `search --like` finds similar pictures."
         )
     return subject
+
+
+def matches(searcher: Searcher, example: Example, item: int) -> list[tuple[Point, Point]]:
+    """The pairs of points, in the example and in an item, that verify one located hit."""
+    feature = cast(Keypoints, searcher.choose([Keypoints.name])[0])
+    if example.is_clip:  # clips are aligned in time
+        return []
+    subject = Subject(example, feature)
+    if len(subject.plain.points) < LEAST_INLIERS:
+        return []
+    for allowed, limit in ((np.array([item]), 1), (None, DEPTH)):
+        locator = Locator(searcher, feature, allowed)
+        locator.search(subject, limit)
+        if evidence := locator.found.get(item):
+            pairs = np.hstack([evidence.query_points, evidence.points]).astype(float).round(1)
+            return [((x, y), (u, v)) for x, y, u, v in np.unique(pairs, axis=0).tolist()]
+    return []

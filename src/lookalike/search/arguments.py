@@ -92,7 +92,7 @@ class LocateOptions(TypedDict, total=False):
 
 
 class SearchOptions(LocateOptions, total=False):
-    """Those of `search`. Each that is not about the example is a field of `Query`."""
+    """The options of `search`. Each that is not about the example is a field of `Query`."""
 
     color: Annotated[
         str | None,

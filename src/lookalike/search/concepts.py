@@ -8,12 +8,7 @@ from typing import cast
 import numpy as np
 
 from lookalike.arrays import Array, Floats, Ids
-from lookalike.features.base import (
-    Feature,
-    VectorFeature,
-    Vectorial,
-    with_vectors,
-)
+from lookalike.features.base import Feature, VectorFeature, Vectorial, with_vectors
 from lookalike.indexes.vectors import Vectors, unit_rows
 from lookalike.matching import ridge
 from lookalike.media.digests import content_digest
@@ -28,17 +23,17 @@ from lookalike.store import contents, training_examples
 from lookalike.store.items import digest_and_position
 from lookalike.store.training_examples import TrainingExample
 
-UNMARKED = 300  # items that stand for the rest of the library
+UNLABELLED = 300  # items that stand for the rest of the library
 WINDOWS = 8  # at most, that stand for a recording or a take
 ODDS = 3  # log-odds at a margin of 1
 
 
 @dataclass(frozen=True)
 class Concept:
-    """Precision and recall are by leave-one-out, and None with under two liked examples.
+    """How well a concept is known, by leave-one-out. The figures need two liked examples.
 
-    Precision is that on the marks. With no unliked ones, as many unmarked files as there are liked
-    ones stand in for them, so it is only a rough guide.
+    Precision is that on the training examples. With no unliked ones, as many unlabelled files as
+    there are liked ones stand in for them, so it is only a rough guide.
     """
 
     name: str
@@ -47,7 +42,7 @@ class Concept:
     precision: float | None
     recall: float | None
     members: int  # items that belong
-    suggestions: list[Hit]  # the unmarked ones about which it is least sure
+    suggestions: list[Hit]  # the unlabelled ones about which it is least sure
 
 
 @dataclass(frozen=True)
@@ -68,7 +63,8 @@ class _Space:
     dot: Callable[[Floats], Floats]
 
 
-def mark(searcher: Searcher, example: Example, wanted: bool) -> TrainingExample:
+def labelled(searcher: Searcher, example: Example, wanted: bool) -> TrainingExample:
+    """An example as a concept stores it, with its values and its thumbnail."""
     db, item, kind = searcher.db, example.item(searcher.db), example.kind(searcher.db)
     values = dict(_values(searcher, example))
     if not values and kind not in PICTURES:
@@ -76,21 +72,15 @@ def mark(searcher: Searcher, example: Example, wanted: bool) -> TrainingExample:
     timed = Kind(kind).traits.is_windowed and example.at is None
     if item:
         digest, position = digest_and_position(db, item)
-        position = training_examples.WHOLE if timed or len(example.items(db)) > 1 else position
-        return TrainingExample(
-            wanted, digest, position, contents.thumbnail(db, item) or b"", values
-        )
-    small = thumbnail(example.part(THUMBNAIL)[0])
-    digest = content_digest(example.path)
-    # The position that its item will have, if it is ever indexed.
-    position = (example.page or 1) - 1 if example.at is None else round(1000 * example.at)
-    return TrainingExample(
-        wanted,
-        digest,
-        training_examples.WHOLE if timed or example.is_clip else position,
-        small,
-        values,
-    )
+        small, is_whole = contents.thumbnail(db, item) or b"", len(example.items(db)) > 1
+    else:
+        small, is_whole = thumbnail(example.part(THUMBNAIL)[0]), example.is_clip
+        digest = content_digest(example.path)
+        # The position that its item will have, if it is ever indexed.
+        position = (example.page or 1) - 1 if example.at is None else round(1000 * example.at)
+    if timed or is_whole:
+        position = training_examples.WHOLE
+    return TrainingExample(wanted, digest, position, small, values)
 
 
 def _values(searcher: Searcher, example: Example) -> Iterator[tuple[int, bytes]]:
@@ -108,20 +98,20 @@ def _values(searcher: Searcher, example: Example) -> Iterator[tuple[int, bytes]]
 
 
 def ranking(searcher: Searcher, name: str) -> Ranking:
-    """What the user marked is as they said."""
+    """Each item's chance of belonging to a concept. Training examples keep their labels."""
     learned = trained(searcher, name)
     scores = chance(ODDS * learned.margins)
-    marked = training_examples.items(searcher.db, name)
-    for row in np.flatnonzero(np.isin(learned.items, list(marked))):
-        scores[row] = marked[int(learned.items[row])]
+    labels = training_examples.items(searcher.db, name)
+    for row in np.flatnonzero(np.isin(learned.items, list(labels))):
+        scores[row] = labels[int(learned.items[row])]
     return Ranking(learned.items, scores, {name: scores}, learned.recipes)
 
 
 def trained(searcher: Searcher, name: str) -> Trained:
-    """Each item is judged by the best features that it has."""
+    """A concept's margins, each item being judged by the best features that it has."""
     taught = training_examples.of(searcher.db, name)
     held = [searcher.vectors(f) for f in _usable(searcher)]
-    version = tuple((m.subject, m.wanted) for m in taught)
+    version = tuple((each.subject, each.wanted) for each in taught)
     return searcher.derived(
         (Trained, name), [version, *held], lambda: _train(searcher, name, taught)
     )
@@ -130,21 +120,23 @@ def trained(searcher: Searcher, name: str) -> Trained:
 def _train(searcher: Searcher, name: str, taught: Sequence[TrainingExample]) -> Trained:
     items, margins, recipes = np.empty(0, np.int64), np.empty(0, np.float32), list[int]()
     figures: list[tuple[float | None, float | None]] = []
-    marked = list(training_examples.items(searcher.db, name))
+    labels = list(training_examples.items(searcher.db, name))
 
-    def has_news(held: Ids) -> bool:
+    def has_unjudged(held: Ids) -> bool:
         return not np.isin(held, items).all()
 
-    for space in _spaces(searcher, has_news):
+    for space in _spaces(searcher, has_unjudged):
         wanted, unwanted = (
-            [row for m in taught if m.wanted == sign for row in _placed(searcher, space, m)]
+            [row for e in taught if e.wanted == sign for row in _placed(searcher, space, e)]
             for sign in (True, False)
         )
         if not wanted:
             continue
-        free = np.flatnonzero(~np.isin(space.items, marked))
-        unmarked = space.take(free[:: len(free) // UNMARKED + 1])
-        model = ridge.train(np.array(wanted), np.reshape(unwanted, (-1, len(wanted[0]))), unmarked)
+        free = np.flatnonzero(~np.isin(space.items, labels))
+        unlabelled = space.take(free[:: len(free) // UNLABELLED + 1])
+        model = ridge.train(
+            np.array(wanted), np.reshape(unwanted, (-1, len(wanted[0]))), unlabelled
+        )
         figures.append(_figures(model.held_out > 0, len(wanted), len(unwanted)))
         new = ~np.isin(space.items, items)
         own = space.dot(model.direction.astype(np.float32)) + model.offset
@@ -161,12 +153,12 @@ def _usable(searcher: Searcher) -> list[Vectorial]:
     return sorted(features, key=lambda feature: "text" not in feature.answers)
 
 
-def _spaces(searcher: Searcher, has_news: Callable[[Ids], bool]) -> Iterator[_Space]:
+def _spaces(searcher: Searcher, has_unjudged: Callable[[Ids], bool]) -> Iterator[_Space]:
     """Each embedding, then the descriptors of each kind of media fused."""
     by_kinds: dict[tuple[str, ...], list[Vectorial]] = {}
     for feature in _usable(searcher):
         vectors = searcher.vectors(feature)
-        if not has_news(vectors.items):
+        if not has_unjudged(vectors.items):
             continue
         if feature.is_embedding:
             yield _embedding(cast(VectorFeature, feature), vectors)
@@ -189,7 +181,7 @@ def _embedding(feature: VectorFeature, vectors: Vectors) -> _Space:
 
 
 def _placed(searcher: Searcher, space: _Space, taught: TrainingExample) -> Iterator[Floats]:
-    """A feature that was added after the mark is taken from its thumbnail."""
+    """A training example's vector, if any. A feature added since is taken from its thumbnail."""
     kept = {f: taught.values.get(searcher.recipe(f)) for f in space.features}
     specs = contents.specs(searcher.db)
     had = [searcher.choose([specs[recipe]])[0] for recipe in taught.values]
@@ -215,6 +207,6 @@ def _figures(belongs: Array, liked: int, unliked: int) -> tuple[float | None, fl
     if liked < 2:
         return None, None
     right, others = belongs[:liked].sum(), belongs[liked:]
-    # As many unmarked as there are liked ones, on average, stand in for the unliked.
+    # As many unlabelled as there are liked ones, on average, stand in for the unliked.
     wrong = others[:unliked].sum() if unliked else liked * others.sum() / max(len(others), 1)
     return float(right / (right + wrong)) if right else 0, float(right / liked)

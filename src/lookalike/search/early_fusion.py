@@ -6,18 +6,13 @@ from functools import reduce
 import numpy as np
 
 from lookalike.arrays import Array, Floats, Ids
-from lookalike.features.base import (
-    Vectorial,
-)
+from lookalike.features.base import Vectorial
 from lookalike.indexes.vectors import Vectors, unit_rows
 from lookalike.search.examples import Example
 from lookalike.search.fusion import NONE
 from lookalike.search.query import Query
 from lookalike.search.rankings import Distances
-from lookalike.search.scorers.base import (
-    pooled,
-    vector_scorer_of,
-)
+from lookalike.search.scorers.base import pooled, vector_scorer_of
 from lookalike.search.searcher import Searcher
 
 DIMENSIONS = 64

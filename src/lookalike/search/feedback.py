@@ -8,9 +8,7 @@ from lookalike.arrays import Floats
 from lookalike.features.base import Feature, Vectorial, with_vectors
 from lookalike.media.kinds import Kind
 from lookalike.search.query import Query
-from lookalike.search.scorers.base import (
-    vector_scorer_of,
-)
+from lookalike.search.scorers.base import vector_scorer_of
 from lookalike.search.searcher import Searcher
 
 SAMPLE = 200  # of the library's items, which show what usual distances are

@@ -18,7 +18,7 @@ NONE = np.empty(0, np.int64)
 def fuse(
     rankings: Sequence[Ranking], weights: Sequence[float], rule: str, unwanted: Ids = NONE
 ) -> Ranking:
-    """By a late rule, over all their items."""
+    """The rankings as one, by a rule of late fusion, over all their items."""
     pairs = [(r, w) for r, w in zip(rankings, weights, strict=True) if len(r.items)]
     recipes = [recipe for ranking in rankings for recipe in ranking.recipes]
     if len(pairs) < 2:
@@ -42,14 +42,14 @@ def fuse(
 
 
 def _explain(whole: Ranking, name: str, scores: Array, weight: float) -> None:
-    """A feature that serves twice, as for an example and a sketch, shows its weighted mean."""
+    """Record a part's scores. One that serves twice, as for a sketch too, shows its mean."""
     if earlier := whole.weights.get(name, 0):
         scores = (earlier * whole.parts[name] + weight * scores) / (earlier + weight)
     whole.parts[name], whole.weights[name] = scores, earlier + weight
 
 
 def without(ranking: Ranking, avoided: Ranking, weight: float) -> Ranking:
-    """Lowered as far as each item suits what is to be avoided. Nothing is raised."""
+    """The ranking, with each item lowered as far as it suits what is to be avoided."""
     _, ours, theirs = np.intersect1d(ranking.items, avoided.items, return_indices=True)
     # An item that can't be judged is neither spared nor lowered more than is usual.
     usual = np.median(avoided.scores[theirs]) if len(theirs) else 0

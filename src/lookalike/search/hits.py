@@ -18,9 +18,7 @@ class Hit:
     path: Path
     score: float  # from 0 to 1
     good: bool
-    start: float | None = (
-        None  # of the shot, clip or subtitle, in seconds from the start of playback
-    )
+    start: float | None = None  # of the shot, clip or subtitle, in seconds of playback
     end: float | None = None
     time: float | None = None  # of the best frame
     offset: float | None = None  # for a located clip: its own time plus this is the time in the hit

@@ -64,6 +64,7 @@ def page(hits: Iterable[Hit], limit: int) -> list[Hit]:
 
 
 def share_of(limit: int) -> int:
+    """The most hits that one video gets on a page while others have as good a claim."""
     return max(limit // FAIR_SHARE, LEAST_SHARE)
 
 

@@ -26,9 +26,8 @@ def search(searcher: Searcher, query: Query, filters: Filters, limit: int) -> Hi
     db, concept = searcher.db, filters.get("concept")
     if concept is not None and not query.by_content and query.words is None:
         condition = condition_of(searcher, filters | {"concept": None})
-        return _page(
-            db, labels.ranking(searcher, concept).only(condition.items(db)), condition, limit
-        )
+        ranking = labels.ranking(searcher, concept).only(condition.items(db))
+        return _page(db, ranking, condition, limit)
     condition = condition_of(searcher, filters)
     if not (query.by_content or query.words is not None or condition.clauses):
         raise UsageError(

@@ -11,9 +11,7 @@ import numpy as np
 from lookalike.arrays import Ids
 from lookalike.errors import UsageError
 from lookalike.features import USUAL_FOR
-from lookalike.features.base import (
-    with_vectors,
-)
+from lookalike.features.base import with_vectors
 from lookalike.indexes import diffusion
 from lookalike.media.kinds import Kind
 from lookalike.media.picture import Resolution
@@ -58,7 +56,8 @@ def rank(request: Request) -> Ranking:
     else:
         ranking = Ranking(parts[0][0].items, np.ones_like(parts[0][0].scores))
     for part, weight in parts:
-        ranking = without(ranking, part, -weight) if weight < 0 else ranking
+        if weight < 0:
+            ranking = without(ranking, part, -weight)
     if query.unlike and not (query.like and query.weights.get("like", 1) > 0):
         ranking = _avoiding(replace(request, query=replace(query, like=())), ranking)
     scores = np.where(np.isin(ranking.items, unwanted), np.float32(0), ranking.scores)
@@ -94,21 +93,13 @@ def _parts(query: Query) -> Iterator[tuple[Part, float]]:
 
 
 def _rank_part(request: Request, part: Part) -> Ranking:
-    """One part's ranking: by a sole scorer or else by fusion, and then re-ranked."""
+    """One part's ranking: by a sole scorer, or else by fusion."""
     scorers = request.scorers(part.name)
     sole = (s for s in scorers if s.role_in(request, part) is Role.SOLE)
     if alone := next(filter(None, (_scored(request, part, [s]) for s in sole)), None):
         ranking = _fused(alone, "sum")
     else:
-        by_part = {
-            "text": _by_text,
-            "like": _by_example,
-            "sketch": _by_sketch,
-            "palette": _by_palette,
-        }
-        ranking = by_part[part.name](request, part, _chosen(request, part, scorers))
-    for scorer in scorers:
-        ranking = scorer.rerank(request, part, ranking)
+        ranking = _BY_PART[part.name](request, part, _chosen(request, part, scorers))
     if part.name == "text" and len(request.query.phrases) > 1:
         named = {f"{name} “{part.text}”": scores for name, scores in ranking.parts.items()}
         ranking = replace(ranking, parts=named, weights={})
@@ -206,6 +197,9 @@ def _by_example(request: Request, part: Part, scorers: Sequence[Scorer[Any]]) ->
     return ranking
 
 
+_BY_PART = {"text": _by_text, "like": _by_example, "sketch": _by_sketch, "palette": _by_palette}
+
+
 def _diffused(
     ranking: Ranking, weighted: Sequence[tuple[Distances, float]], liked: int, unwanted: Ids
 ) -> Ranking:
@@ -236,7 +230,7 @@ def _avoiding(request: Request, ranking: Ranking) -> Ranking:
     items = request.searcher.vectors(feature).items
     _, ours, theirs = np.intersect1d(ranking.items, items, return_indices=True)
     scores = ranking.scores.copy()
-    if len(ours) and (avoidance := vector_scorer_of(feature).avoidance(request)) is not None:
-        kept = scores[ours] * np.exp(-avoidance)[theirs]
+    if len(ours):
+        kept = scores[ours] * np.exp(-vector_scorer_of(feature).avoidance(request))[theirs]
         scores[ours] = kept / np.maximum(kept + 1 - scores[ours], 1e-30)
     return replace(ranking, scores=scores)

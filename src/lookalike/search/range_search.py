@@ -5,21 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from lookalike.arrays import Floats, Ids
+from lookalike.arrays import Floats
 from lookalike.errors import UsageError
-from lookalike.features.base import (
-    Feature,
-    Vectorial,
-    with_vectors,
-)
+from lookalike.features.base import Feature, Vectorial, with_vectors
 from lookalike.search import shortlist
-from lookalike.search.hits import Hit
 from lookalike.search.query import Query
 from lookalike.search.rankings import Ranking, calibrated
-from lookalike.search.scorers.base import (
-    Request,
-    vector_scorer_of,
-)
+from lookalike.search.scorers.base import Request, vector_scorer_of
 from lookalike.search.searcher import Searcher
 
 ROUNDING = 1e-6
@@ -38,9 +30,11 @@ def ranked(searcher: Searcher, features: Sequence[Feature], query: Query, radius
     )
     inside = np.flatnonzero(distances <= radius + ROUNDING)
     inside = inside[np.argsort(distances[inside], kind="stable")]
-    return _ranking(
-        feature.name, searcher.recipe(feature), items[inside], distances[inside], scores[inside]
-    )
+    items, scores = items[inside], scores[inside]
+    known = dict(zip(items.tolist(), distances[inside].tolist(), strict=True))
+    ranking = Ranking(items, scores, {feature.name: scores}, [searcher.recipe(feature)])
+    ranking.annotators.append(lambda hit: replace(hit, distance=known[hit.item]))
+    return ranking
 
 
 def _measured(searcher: Searcher, feature: Vectorial, query: Query) -> tuple[Floats, Floats]:
@@ -55,12 +49,3 @@ def _measured(searcher: Searcher, feature: Vectorial, query: Query) -> tuple[Flo
         block = searcher.narrowed(items[rows], items[:0])
         distances[rows] = scorer.measure(Request(block, query, [feature]))[0]
     return distances, calibrated(distances)
-
-
-def _ranking(name: str, recipe: int, items: Ids, distances: Floats, scores: Floats) -> Ranking:
-    known = dict(zip(items.tolist(), distances.tolist(), strict=True))
-
-    def measured(hit: Hit) -> Hit:
-        return replace(hit, distance=known[hit.item])
-
-    return Ranking(items, scores, {name: scores}, [recipe], [measured])

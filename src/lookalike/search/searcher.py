@@ -125,14 +125,8 @@ class Searcher:
         return {}
 
     def narrowed(self, best: Ids, typical: Ids) -> Searcher:
-        """For one query. What is derived from a shortlist is not kept beyond it."""
+        """A searcher that sees only a shortlist. What is derived from it is not kept."""
         return replace(self, cache={}, shortlist=Shortlist(self, best, typical))
-
-    def including(self, items: Ids) -> Searcher:
-        if not self.shortlist:
-            return self
-        whole, best, typical = self.shortlist
-        return whole.narrowed(np.union1d(best, items), typical)
 
     def derived(
         self, key: tuple[object, ...], inputs: Sequence[object], make: Callable[[], T]
@@ -145,5 +139,5 @@ class Searcher:
         return made
 
 
-def _identity(thing: object) -> object:
-    return thing if isinstance(thing, bytes | str | int | float | tuple) else id(thing)
+def _identity(value: object) -> object:
+    return value if isinstance(value, bytes | str | int | float | tuple) else id(value)

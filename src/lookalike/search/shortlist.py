@@ -10,8 +10,9 @@ import numpy as np
 from lookalike.arrays import Ids
 from lookalike.errors import UsageError
 from lookalike.features.base import Feature, Vectorial, with_vectors
+from lookalike.indexes import spatial
 from lookalike.media.kinds import Kind
-from lookalike.search import structures
+from lookalike.search.examples import Example
 from lookalike.search.fusion import NONE
 from lookalike.search.pages import share_of
 from lookalike.search.query import Query
@@ -19,10 +20,12 @@ from lookalike.search.query_parts import rank
 from lookalike.search.rankings import Ranking
 from lookalike.search.scorers.base import (
     Candidates,
+    Placing,
     Request,
     Role,
     Scorer,
     scorer_of,
+    vector_scorer_of,
 )
 from lookalike.search.searcher import Searcher
 from lookalike.store import contents
@@ -37,6 +40,12 @@ TYPICAL = 500  # items that show what usual distances are
 NEIGHBOURS = 30  # the nearest help to order the rest, even if they fail the filters
 BLOCK = 20_000
 BROAD = 0.25  # a filter that keeps this share is tested on the best, rather than on all items
+
+SAMPLE = 2000  # items that a spatial index's statistics are fitted to
+PLACED_AT_ONCE = 4096
+CLIP_FRAMES = 8
+LEAST_ITEMS = 20_000  # for which one is built unasked
+MOST_DIMENSIONS = 64  # beyond these, a second copy of the values takes too much memory unasked
 
 
 def ranked(
@@ -65,13 +74,12 @@ def ranked(
         return rank(Request(searcher, query, features, passing(), limit))
     # A scorer with an index of its own needs to know all that passes.
     allowed = passing() if query.like else None
-    ranking = rank(Request(searcher.narrowed(best, typical), query, features, allowed, limit))
-    if not _has_guesses(ranking, Request(searcher, query, features)):
+    request = Request(searcher.narrowed(best, typical), query, features, allowed, limit)
+    ranking = rank(request)
+    if not _has_guesses(ranking, request):
         return ranking
     best = np.union1d(best, finder.leaders(ranking.only(passing())))
-    return rank(Request(searcher.narrowed(best, typical), query, features, allowed, limit)).only(
-        best
-    )
+    return rank(replace(request, searcher=searcher.narrowed(best, typical))).only(best)
 
 
 def _has_guesses(ranking: Ranking, request: Request) -> bool:
@@ -171,7 +179,7 @@ class _Finder:
 
         def find(count: int) -> Ids:
             [feature], [example] = self.features, query.like
-            near = structures.nearest(self.searcher, feature, example, count, self.passing())
+            near = nearest(self.searcher, feature, example, count, self.passing())
             return NONE if near is None else near
 
         return found if len(found := self._enough(find, LEAST)) else None
@@ -182,7 +190,7 @@ class _Finder:
         return all_items(self.searcher.db)
 
     def _by_blocks(self, items: Ids) -> Ids:
-        """With no embedding to go by, all are ranked, a block at a time to bound the memory."""
+        """The best of some items, found by ranking all, a block at a time to bound the memory."""
         query = self.query
         if not any("text" in f.answers for f in self.features):  # other scorers answer it
             query = replace(query, phrases={})
@@ -199,12 +207,55 @@ class _Finder:
 def _by_structure(
     searcher: Searcher, features: Sequence[Vectorial], query: Query, allowed: Ids | None, limit: int
 ) -> Ranking:
-    """Only what a named structure finds, so that `evaluate` shows what it misses."""
+    """A ranking of only what a named index finds, so that `evaluate` shows what it misses."""
     if len(features) != 1 or len(query.like) != 1 or query.phrases or query.sketch or query.color:
         raise UsageError("An index serves one example and one feature, such as semantic or color.")
     [feature], held = features, searcher.vectors(features[0])
-    best = structures.nearest(searcher, feature, query.like[0], 3 * limit, allowed, query.index)
+    best = nearest(searcher, feature, query.like[0], 3 * limit, allowed, query.index)
     narrowed = searcher.narrowed(
         np.unique(NONE if best is None else best), held.items[held.spaced(TYPICAL)]
     )
     return rank(Request(narrowed, query, features, None, limit)).only(best)
+
+
+def nearest(
+    searcher: Searcher,
+    feature: Vectorial,
+    example: Example,
+    count: int,
+    allowed: Ids | None = None,
+    index: str | None = None,
+) -> Ids | None:
+    """Up to `count` items, the nearest first, for the feature's own distance to re-rank.
+
+    With no `index` named, it gives None where there is nothing to gain by building one.
+    """
+    if index is not None:
+        spatial.check(index)
+    elif feature.is_embedding or len(searcher.vectors(feature)) < LEAST_ITEMS:
+        return None  # an embedding's segments store an index, and a few items need none
+    recipe = searcher.recipe(feature)
+    vectors = searcher.vectors(feature)
+    if not len(items := vectors.items):
+        return items
+    scorer = vector_scorer_of(feature)
+    placing = searcher.derived(
+        (Placing, feature), [vectors], lambda: scorer.placing(vectors, vectors.sample(SAMPLE))
+    )
+    if index is None and not (placing.faithful and placing.dimensions <= MOST_DIMENSIONS):
+        return None
+    name = index or spatial.automatic(len(items), placing.dimensions, count)
+
+    def build() -> spatial.Index:
+        blocks = np.array_split(np.arange(len(items)), len(items) // PLACED_AT_ONCE + 1)
+        return spatial.build(name, np.vstack([placing.place(vectors.take(b)) for b in blocks]))
+
+    structure = searcher.derived((spatial.Index, feature), [vectors, name], build)
+    values = np.array(example.values(searcher.db, feature, recipe), np.float32)
+    if feature.is_embedding:
+        values = values.mean(axis=0, keepdims=True)
+    mask = None if allowed is None else np.isin(items, allowed)
+    queries = placing.place(values[:: len(values) // CLIP_FRAMES + 1])
+    # Each frame of a clip has its turn.
+    found = np.ravel([structure.nearest(query, count, mask) for query in queries], order="F")
+    return np.asarray(items[found[np.sort(np.unique(found, return_index=True)[1])[:count]]])

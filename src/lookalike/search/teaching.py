@@ -23,8 +23,8 @@ def learn(
     with snapshots.searcher() as searcher:
         if searcher.is_empty:
             raise UsageError("The library is empty. Index a folder, then teach it.")
-        liked = [concepts.mark(searcher, example, True) for example in wanted]
-        unliked = [concepts.mark(searcher, example, False) for example in unwanted]
+        liked = [concepts.labelled(searcher, example, True) for example in wanted]
+        unliked = [concepts.labelled(searcher, example, False) for example in unwanted]
     for example, negative in zip(unwanted, unliked, strict=True):
         if any(negative.subject == positive.subject for positive in liked):
             raise UsageError(f"{example.path} is both liked and unliked.")

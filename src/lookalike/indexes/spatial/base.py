@@ -121,7 +121,7 @@ class Structure(Index, ABC):
         """About `count` different rows near the query, where there are more than that in all."""
 
     def _shortlist(self, query: Floats, count: int, allowed: Mask | None) -> Ids:
-        """Looks further until as many rows pass as would be measured with no filter."""
+        """Rows around the query, until as many rows pass as would be measured with no filter."""
         total = len(self.rows) if allowed is None else np.count_nonzero(allowed)
         wanted = self.surplus * count
         asked = wanted if allowed is None else math.ceil(1.5 * wanted * len(allowed) / (total or 1))
@@ -133,7 +133,7 @@ class Structure(Index, ABC):
 
 
 class Bounding(Structure):
-    """Is exact though `_around` is rough, as the nearest are no further than any others."""
+    """A structure that is exact though `_around` is rough, as any rows bound the nearest."""
 
     surplus = 2
 

@@ -63,7 +63,7 @@ def reset(catalogue: Catalogue) -> None:
 def _train(
     catalogue: Catalogue, training: Training, executor: Executor, progress: ProgressCallback
 ) -> int:
-    from lookalike.indexes.training import train as fit
+    from lookalike.indexes.vocabulary import train as fit
 
     with catalogue.reading() as db:
         feature = _keypoints(db, catalogue.folder)
@@ -133,7 +133,7 @@ def _describe(feature: Keypoints, path: Path) -> Array:
 
 def _informative(descriptors: Array, labelled: list[tuple[Array, Hashable]], keep: float) -> Array:
     """The rows of each place whose generic words say the most about it."""
-    from lookalike.indexes.training import information_gain
+    from lookalike.indexes.vocabulary import information_gain
 
     numbers = {place: n for n, place in enumerate(dict.fromkeys(place for _, place in labelled))}
     lengths = [len(rows) for rows, _ in labelled]

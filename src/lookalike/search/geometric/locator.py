@@ -28,10 +28,10 @@ EXPANSIONS = 2
 
 LEAST_INLIERS = 10
 # Matches that fill less than this share of the overlap may be only a logo or a stamp that two
-# different things share, so they must be more, by up to this factor.
+# different objects share, so they must be more, by up to this factor.
 FULL_SHARE, MOST_DOUBT = 0.35, 6.0
-SURE = 3.0  # strength from which another look at the same hit is not worth its time
-SURROUNDED = 0.6  # share of the query under which a hit is a thing in it, not a picture of it
+SURE = 3.0  # strength from which another check of the same hit is not worth its time
+SURROUNDED = 0.6  # share of the query under which a hit is an object in it, not a picture of it
 
 
 class Locator:
@@ -97,7 +97,7 @@ class Locator:
     def expand(self, region: Box, limit: int) -> None:
         """Ask again with what verified hits show of the object (Chum et al., 2007)."""
         used: set[int] = set()
-        for _ in range(EXPANSIONS * self._feature.expansion):
+        for _ in range(EXPANSIONS if self._feature.expansion else 0):
             found = self.found
             sure = [e for item, e in found.items() if item not in used and self.strength(e) >= 2]
             if not sure or self._fill(found, limit):

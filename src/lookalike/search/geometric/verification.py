@@ -121,10 +121,8 @@ def _scaling(factor: float) -> Matrix:
 
 
 def outlined(hit: Hit, evidence: Evidence) -> Hit:
-    outline, matrix = (
-        outlines.simplified(evidence.outline).clip(0, hit.size).round(1),
-        evidence.homography,
-    )
+    outline = outlines.simplified(evidence.outline).clip(0, hit.size).round(1)
+    matrix = evidence.homography
     return replace(
         hit,
         box=outlines.bounds(outline),

@@ -1,4 +1,4 @@
-"""The ways in which a query is looked at: as it is, mirrored, tilted, or through a verified hit."""
+"""Views of a query: as it is, mirrored, tilted, or through a verified hit."""
 
 from __future__ import annotations
 

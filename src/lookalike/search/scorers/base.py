@@ -13,10 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lookalike.arrays import Floats, Ids
-from lookalike.features.base import (
-    Feature,
-    Vectorial,
-)
+from lookalike.features.base import Feature, Vectorial
 from lookalike.indexes.vectors import Vectors
 from lookalike.search.examples import Example
 from lookalike.search.fusion import NONE
@@ -65,7 +62,7 @@ class Role(Enum):
     LEAD = auto()  # the first such scorer scores, and may take evidence from all the others
     JOIN = auto()  # they are fused with the others'
     FALLBACK = auto()  # they join if the user named the feature, or nothing leads or joins
-    RERANK = auto()  # it has none, and only gives evidence or re-ranks
+    RERANK = auto()  # it has none, and only gives evidence by which the leader re-ranks
 
 
 class Scored(NamedTuple):
@@ -114,10 +111,6 @@ class Scorer(Generic[F]):
         """What it adds to the leader's cosines, after `examine`."""
         return None
 
-    def rerank(self, request: Request, part: Part, ranking: Ranking) -> Ranking:
-        """The part's fused ranking, with any changes of its own."""
-        return ranking
-
     def candidates(self, request: Request) -> list[Candidates]:
         """Its ways to find a shortlist in a large library."""
         return []
@@ -159,12 +152,13 @@ class VectorScorer(Scorer[V], ABC):
     def placing(self, vectors: Vectors, sample: Floats) -> Placing:
         """A map to points that a spatial index can hold."""
 
-    def avoidance(self, request: Request) -> Floats | None:
-        """Log-odds to take from each item for being like an unliked example, if it has any."""
-        return None
+    def avoidance(self, request: Request) -> Floats:
+        """Log-odds to take from each item for being like an unliked example. For embeddings."""
+        raise NotImplementedError
 
 
 def scorer_of(feature: Feature) -> Scorer[Any]:
+    """A new scorer of the class that a feature names, whose module is imported only now."""
     module, _, name = feature.scorer.rpartition(".")
     scorer: Scorer[Any] = getattr(import_module(f"{__package__}.{module}"), name)(feature)
     return scorer

@@ -6,25 +6,13 @@ import numpy as np
 
 from lookalike import palette
 from lookalike.arrays import Array, Floats, Ids
-from lookalike.features.base import (
-    Metric,
-    MetricFeature,
-    PaletteMetric,
-    SketchMetric,
-)
+from lookalike.features.base import Metric, MetricFeature, PaletteMetric, SketchMetric
 from lookalike.indexes.metric import points, roots, spread
 from lookalike.indexes.vectors import Vectors, unit_rows
 from lookalike.media.kinds import Kind
 from lookalike.media.picture import Resolution
 from lookalike.search.rankings import Distances, Ranking, calibrated
-from lookalike.search.scorers.base import (
-    Part,
-    Placing,
-    Request,
-    Scored,
-    VectorScorer,
-    pooled,
-)
+from lookalike.search.scorers.base import Part, Placing, Request, Scored, VectorScorer, pooled
 from lookalike.search.searcher import Searcher
 
 ROUNDING = 1e-5
@@ -41,6 +29,8 @@ class DescriptorScorer(VectorScorer[MetricFeature]):
     def score(self, request: Request, part: Part) -> list[Scored]:
         if part.name == "sketch":
             return self._by_sketch(request)
+        if part.name == "palette":
+            return self._by_palette(request, part)
         distances = self.distances(request)
         return [Scored(distances.ranking, distances=distances)]
 
@@ -95,13 +85,7 @@ class DescriptorScorer(VectorScorer[MetricFeature]):
         typical = searcher.vectors(feature).typical
         return [Scored(Distances(feature.name, [recipe], items, values, typical).ranking)]
 
-
-class ColorScorer(DescriptorScorer):
-    """A descriptor scorer that answers a palette too."""
-
-    def score(self, request: Request, part: Part) -> list[Scored]:
-        if part.name != "palette":
-            return super().score(request, part)
+    def _by_palette(self, request: Request, part: Part) -> list[Scored]:
         recipe, items, metric = fitted(request.searcher, self.feature)
         scores = np.zeros(0, np.float32)
         if isinstance(metric, PaletteMetric):

@@ -9,10 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lookalike.arrays import Array, Floats, Ids
-from lookalike.features.base import (
-    TextFeature,
-    VectorFeature,
-)
+from lookalike.features.base import TextFeature, VectorFeature
 from lookalike.indexes.vectors import Vectors, unit_rows
 from lookalike.search.examples import Example
 from lookalike.search.fusion import NONE
@@ -94,7 +91,8 @@ class EmbeddingScorer(VectorScorer[E]):
         others = [other for other in request.scorers("like") if other.feature is not feature]
         seen = np.concatenate([NONE, *(o.examine(request, items, rocchio.cosines) for o in others)])
         if searcher.shortlist and len(seen):  # to an embedding, a small object is unlike its scene
-            request = replace(request, searcher=searcher.including(seen))
+            whole, best, typical = searcher.shortlist
+            request = replace(request, searcher=whole.narrowed(np.union1d(best, seen), typical))
             items, rocchio = request.searcher.vectors(feature).items, self._rocchio(request)
 
         cosines, avoidance = rocchio.cosines, rocchio.avoidance()
@@ -124,11 +122,8 @@ class EmbeddingScorer(VectorScorer[E]):
         space = feature.space(vectors)
         cosines = space.cosines(space.directions(sketch.values(searcher.db, feature, recipe)))
         values = 1 - cosines.max(axis=0)
-        return [
-            Scored(
-                Distances(feature.name, [recipe], vectors.items, values, vectors.typical).ranking
-            )
-        ]
+        distances = Distances(feature.name, [recipe], vectors.items, values, vectors.typical)
+        return [Scored(distances.ranking)]
 
     def _rocchio(self, request: Request) -> Rocchio:
         searcher, query = request.searcher, request.query
@@ -175,10 +170,8 @@ class TextEmbeddingScorer(EmbeddingScorer[TextFeature]):
     def score(self, request: Request, part: Part) -> list[Scored]:
         if part.name != "text":
             return super().score(request, part)
-        recipe, vectors = (
-            request.searcher.recipe(self.feature),
-            request.searcher.vectors(self.feature),
-        )
+        recipe = request.searcher.recipe(self.feature)
+        vectors = request.searcher.vectors(self.feature)
         scores = np.empty(0, np.float32)
         if len(vectors.items):
             scores = chance(self.feature.text_odds(vectors, part.text))

@@ -4,21 +4,12 @@ import numpy as np
 
 from lookalike.arrays import Floats, Ids
 from lookalike.errors import UsageError
-from lookalike.features.base import (
-    with_vectors,
-)
+from lookalike.features.base import with_vectors
 from lookalike.features.motion import Motion
 from lookalike.media.kinds import Kind
 from lookalike.search.hits import GOOD
 from lookalike.search.rankings import Ranking
-from lookalike.search.scorers.base import (
-    Evidence,
-    Part,
-    Request,
-    Role,
-    Scored,
-    Scorer,
-)
+from lookalike.search.scorers.base import Evidence, Part, Request, Role, Scored, Scorer
 
 SUPPORT = 0.1  # added to a cosine for each unit of score above GOOD
 
@@ -53,5 +44,5 @@ class MotionScorer(Scorer[Motion]):
         _, ours, rows = np.intersect1d(items, vectors.items, return_indices=True)
         if len(rows):
             wanted = np.median(np.array(example.values(searcher.db, feature, recipe), "f4"), axis=0)
-            scores[ours] = feature.likeness(vectors.take(rows), wanted)
+            scores[ours] = feature.similarity(vectors.take(rows), wanted)
         return scores

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
@@ -20,13 +20,7 @@ from lookalike.search.hits import Hit
 from lookalike.search.query import Query
 from lookalike.search.rankings import Ranking
 from lookalike.search.scorers import descriptor
-from lookalike.search.scorers.base import (
-    Part,
-    Request,
-    Role,
-    Scored,
-    pooled,
-)
+from lookalike.search.scorers.base import Part, Request, Role, Scored, pooled
 from lookalike.search.searcher import Searcher
 from lookalike.store.items import windows_around
 
@@ -44,8 +38,7 @@ class _Window(NamedTuple):
     end: float
 
 
-@dataclass(frozen=True)
-class _Run:
+class _Run(NamedTuple):
     """Consecutive windows of a take."""
 
     windows: list[_Window]
@@ -57,7 +50,7 @@ class PosesScorer(descriptor.DescriptorScorer):
     feature: Poses
 
     def score(self, request: Request, part: Part) -> list[Scored]:
-        return [Scored(_by_example(request, self.feature))]
+        return [Scored(_by_example(request, self))]
 
     def notice(self, request: Request) -> str | None:
         searcher, query = request.searcher, request.query
@@ -74,24 +67,18 @@ class PosesScorer(descriptor.DescriptorScorer):
         return None
 
 
-def _by_example(request: Request, feature: Poses) -> Ranking:
+def _by_example(request: Request, scorer: PosesScorer) -> Ranking:
     """One window for each alignment, in the takes whose skeleton suits the examples."""
-    searcher, query, allowed, limit = (
-        request.searcher,
-        request.query,
-        request.allowed,
-        request.limit,
-    )
+    searcher, query, feature = request.searcher, request.query, scorer.feature
     unwanted = items_of(searcher.db, query.unlike)
     recipe, items, metric = descriptor.fitted(searcher, feature)
     if not isinstance(metric, Windows):
         return Ranking(items, np.empty(0, np.float32), recipes=[recipe])
     key = _skeleton(searcher, feature, query)
-    suits = metric.of_skeleton(key) & (True if allowed is None else np.isin(items, allowed))
-    items, quick = (
-        items[suits],
-        descriptor.DescriptorScorer(feature).distances(request).values[suits],
-    )
+    suits = metric.of_skeleton(key)
+    if request.allowed is not None:
+        suits &= np.isin(items, request.allowed)
+    items, quick = items[suits], scorer.distances(request).values[suits]
     if not len(items):
         return Ranking(items, quick, recipes=[recipe])
 
@@ -99,7 +86,7 @@ def _by_example(request: Request, feature: Poses) -> Ranking:
         values = example.values(searcher.db, feature, recipe)
         return _phrases(poses.joined(values)) if poses.skeleton(values[0]) == key else []
 
-    best = items[np.argsort(quick, kind="stable")[: min(max(PER_HIT * limit, LEAST), MOST)]]
+    best = items[np.argsort(quick, kind="stable")[: np.clip(PER_HIT * request.limit, LEAST, MOST)]]
     reach = max(len(phrases(example)[0]) for example in query.like) / RATE
     runs = list(_runs(searcher, feature, best, reach))
     windows = [window for run in runs for window in run.windows]
@@ -108,7 +95,7 @@ def _by_example(request: Request, feature: Poses) -> Ranking:
     spans = _nearest([found[id(example)] for example in query.like])[:, 1:]
 
     aligned = np.array([window.item for window in windows])
-    # An alignment that was marked as wrong must not come back under the next window's name.
+    # An alignment that the user unliked must not come back under the next window's name.
     kept = _distinct(windows, spans, np.lexsort((distances, ~np.isin(aligned, unwanted))))
     rest = ~np.isin(items, aligned)
     distances = np.append(distances[kept], distances.max() + quick[rest])

@@ -1,4 +1,7 @@
-"""Searching by what is in a picture and where: objects, regions, and the relations between them."""
+"""Searching by what is in a picture and where: objects, regions, and the relations between them.
+
+An element is one object or one region of a picture.
+"""
 
 import difflib
 from collections.abc import Callable, Sequence
@@ -31,13 +34,13 @@ from lookalike.store import contents
 
 SceneFeature = Objects | Regions
 
-FAINT = 0.02  # a thing that suits a term less than this is no candidate for it
+FAINT = 0.02  # an element that suits a term less than this is no candidate for it
 MOST_PARTS = 8  # of an example's regions or objects, the most important
 
 
 class Term(NamedTuple):
     feature: SceneFeature
-    score: Callable[[Sets], Floats]  # how well each thing suits it
+    score: Callable[[Sets], Floats]  # how well each element suits it
 
 
 class SceneScorer(Scorer[SceneFeature]):
@@ -71,11 +74,11 @@ class SceneScorer(Scorer[SceneFeature]):
 
 
 def _by_text(searcher: Searcher, features: Sequence[Feature], text: str) -> Ranking:
-    """The items that hold what a phrase names, each boxed at the first thing named."""
+    """The items that hold what a phrase names, each boxed at the first element named."""
     phrase = scene_phrases.parse(text)
     terms = _terms(searcher, features, phrase.terms)
-    used = {term.feature: _things(searcher, term.feature) for term in terms}
-    items = np.unique(np.concatenate([things.items for things in used.values()]))
+    used = {term.feature: _elements(searcher, term.feature) for term in terms}
+    items = np.unique(np.concatenate([elements.items for elements in used.values()]))
     candidates = {term: _candidates(used[term.feature], term, items) for term in set(terms)}
     scores, rows = best_bindings([candidates[term] for term in terms], phrase.links, len(items))
     parts = {feature.name: scores for feature in used}
@@ -85,31 +88,31 @@ def _by_text(searcher: Searcher, features: Sequence[Feature], text: str) -> Rank
 
 
 def _by_example(searcher: Searcher, feature: SceneFeature, example: Example) -> Ranking:
-    """Each of the example's things finds its best match in an item, and the large ones count most.
+    """Items scored by their best match for each of the example's elements, the large ones most.
 
-    What is in a box may lie anywhere in a hit, and the match of its main thing is boxed.
+    What is in a box may lie anywhere in a hit, and the match of its main element is boxed.
     """
-    recipe, things = searcher.recipe(feature), _things(searcher, feature)
+    recipe, elements = searcher.recipe(feature), _elements(searcher, feature)
     value = _shown(searcher, feature, example)
     weights = feature.importance(value)
     chosen = np.argsort(-weights, kind="stable")[: min(np.count_nonzero(weights), MOST_PARTS)]
-    scores, rows = np.zeros(len(things.items), np.float32), np.full(len(things.items), -1)
+    scores, rows = np.zeros(len(elements.items), np.float32), np.full(len(elements.items), -1)
     for part in chosen:
-        likeness = feature.likeness(things, value[part], placed=example.box is None)
-        best = best_of_each(things.owners, likeness)
-        best = best[likeness[best] > 0]
-        scores[things.owners[best]] += likeness[best] * weights[part] / weights[chosen].sum()
+        similarity = feature.similarity(elements, value[part], placed=example.box is None)
+        best = best_of_each(elements.owners, similarity)
+        best = best[similarity[best] > 0]
+        scores[elements.owners[best]] += similarity[best] * weights[part] / weights[chosen].sum()
         if part == chosen[0]:
-            rows[things.owners[best]] = best
+            rows[elements.owners[best]] = best
     scores = np.minimum(scores, 1)
-    ranking = Ranking(things.items, scores, {feature.name: scores}, [recipe])
+    ranking = Ranking(elements.items, scores, {feature.name: scores}, [recipe])
     if example.box is not None:
-        ranking.annotators.append(partial(_boxed, searcher, things, things.items, rows))
+        ranking.annotators.append(partial(_boxed, searcher, elements, elements.items, rows))
     return ranking
 
 
 def _shown(searcher: Searcher, feature: SceneFeature, example: Example) -> Array:
-    """The things of an example, or of a clip's middle key frame."""
+    """The elements of an example, or of a clip's middle key frame."""
     recipe = searcher.recipe(feature)
     if example.box is not None and not example.is_clip:
         # Seen with the whole picture, they have the scale and the context of the library's.
@@ -123,24 +126,24 @@ def _shown(searcher: Searcher, feature: SceneFeature, example: Example) -> Array
     return values[len(values) // 2]
 
 
-def _things(searcher: Searcher, feature: SceneFeature) -> Sets:
+def _elements(searcher: Searcher, feature: SceneFeature) -> Sets:
     return searcher.index(feature, [searcher.recipe(feature)], partial(Sets, feature.layout))
 
 
-def _candidates(things: Sets, term: Term, items: Ids) -> Candidates:
-    scores = term.score(things)
+def _candidates(elements: Sets, term: Term, items: Ids) -> Candidates:
+    scores = term.score(elements)
     rows = np.flatnonzero(scores >= FAINT)
-    pictures = np.searchsorted(items, things.items)[things.owners[rows]]
+    pictures = np.searchsorted(items, elements.items)[elements.owners[rows]]
     order = np.argsort(pictures, kind="stable")
-    return Candidates(things, rows[order], pictures[order], scores[rows[order]])
+    return Candidates(elements, rows[order], pictures[order], scores[rows[order]])
 
 
-def _boxed(searcher: Searcher, things: Sets, items: Ids, rows: Array, hit: Hit) -> Hit:
+def _boxed(searcher: Searcher, elements: Sets, items: Ids, rows: Array, hit: Hit) -> Hit:
     found = rows[items == hit.item]
     if not len(found) or found[0] < 0:
         return hit
     crop = contents.crop_of(searcher.db, hit.item)
-    return replace(hit, box=places.in_pixels(things["box"][found[0]], crop))
+    return replace(hit, box=places.in_pixels(elements["box"][found[0]], crop))
 
 
 def _terms(searcher: Searcher, features: Sequence[Feature], words: Sequence[str]) -> list[Term]:
@@ -165,7 +168,7 @@ def _terms(searcher: Searcher, features: Sequence[Feature], words: Sequence[str]
 
 
 def _color(word: str) -> list[float] | None:
-    """Hex values need their "#" here, since "bed" and "cab" are words."""
+    """The colour that a word names, if any. A hex value needs its "#", as "bed" is a word."""
     from PIL.ImageColor import colormap
 
     if word.replace(" ", "") in colormap or (word[0] == "#" and palette.HEX.fullmatch(word)):

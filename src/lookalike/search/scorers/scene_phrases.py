@@ -1,4 +1,4 @@
-"""Texts such as "a dog left of two people", read as things and the relations between them."""
+"""Texts such as "a dog left of two people", read as terms and the relations between them."""
 
 import re
 from collections.abc import Sequence
@@ -86,13 +86,13 @@ def _plain(text: str) -> str:
 
 
 def _listed(text: str, terms: list[str]) -> list[range]:
-    """Add the things of "x and two ys" to `terms`, and give the places of each entry there."""
+    """Add the terms of "x and two ys" to `terms`, and give the places of each entry there."""
     entries = []
     for entry in filter(None, map(str.strip, re.split(r"\band\b", text))):
         first, _, rest = entry.partition(" ")
-        things = [rest] * COUNTS[first] if rest and first in COUNTS else [entry]
-        entries.append(range(len(terms), len(terms) + len(things)))
-        terms += things
+        named = [rest] * COUNTS[first] if rest and first in COUNTS else [entry]
+        entries.append(range(len(terms), len(terms) + len(named)))
+        terms += named
     if not entries:
         raise UsageError(
             'Name a thing, or one on each side of a relation, as in "dog left of person". '
