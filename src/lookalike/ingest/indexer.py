@@ -28,7 +28,7 @@ from lookalike.ingest.workers.cluster import Cluster
 from lookalike.ingest.workers.pool import WorkerPool, default_jobs
 from lookalike.options import listed, listed_features
 from lookalike.progress import Progress, ProgressCallback
-from lookalike.store import contents, files, folders, recipes
+from lookalike.store import backlog, contents, files, folders, recipes
 from lookalike.store.catalogue import Catalogue, Db, remember, setting
 from lookalike.store.folders import Choices, Scope
 from lookalike.store.lock import indexer_lock
@@ -127,6 +127,7 @@ class _Indexer:
                 remember(db, "formats", formats)
             scopes = folders.scopes(db, given)
             skipped, damaged = skipped_in(db, scopes), damaged_in(db, scopes)
+            ignored = backlog.ignored(db, scopes)
             mounted = {scope.root.id for scope in scanned}
             offline = [scope.path for scope in scopes if scope.root.id not in mounted]
         cleanup.refresh_segments(self.catalogue, self.segments)
@@ -143,6 +144,7 @@ class _Indexer:
             damaged=damaged,
             offline=offline,
             refused_workers=self.executor.refused if isinstance(self.executor, Cluster) else {},
+            ignored=ignored,
         )
 
     def _show_progress(self, message: str, done: float = 0, total: int = 0) -> None:

@@ -24,6 +24,7 @@ class Report:
     damaged: list[Path]  # files of which only a part could be read
     offline: list[Path]
     refused_workers: dict[str, str] = field(default_factory=dict)  # of a cluster: why, by address
+    ignored: dict[str, int] = field(default_factory=dict)  # not looked at, by suffix: ".doc" or ""
 
 
 @dataclass(frozen=True)

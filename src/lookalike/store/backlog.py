@@ -1,12 +1,13 @@
-"""What a scan left to do: files that are pending, and obstacles, which could not be read."""
+"""What a scan left: pending files, obstacles that could not be read, and ignored files."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from lookalike.store.catalogue import Db, scalar
 from lookalike.store.files import State
 from lookalike.store.folders import INSIDE, Root, Scope
 
-TABLES = ("pending", "obstacle")
+TABLES = ("pending", "obstacle", "ignored")
 
 
 def reset(db: Db, scope: Scope, pending: Iterable[bytes], obstacles: Mapping[bytes, str]) -> None:
@@ -20,6 +21,22 @@ def reset(db: Db, scope: Scope, pending: Iterable[bytes], obstacles: Mapping[byt
 
 def add_obstacle(db: Db, root: Root, path: bytes, reason: str) -> None:
     db.execute("REPLACE INTO obstacle VALUES (?, ?, ?)", (root.id, path, reason))
+
+
+def add_ignored(db: Db, root: Root, counts: Mapping[tuple[bytes, str], int]) -> None:
+    """Note how many files were not looked at, by folder and suffix."""
+    rows = ((root.id, folder, suffix, count) for (folder, suffix), count in counts.items())
+    db.executemany("REPLACE INTO ignored VALUES (?, ?, ?, ?)", rows)
+
+
+def ignored(db: Db, scopes: Iterable[Scope]) -> dict[str, int]:
+    """How many files of each suffix were not looked at, the commonest first."""
+    sql = f"SELECT root, path, suffix, count FROM ignored WHERE {INSIDE}"
+    rows = {row for scope in scopes for row in db.execute(sql, scope.bounds)}  # scopes may overlap
+    counts: Counter[str] = Counter()
+    for _, _, suffix, count in rows:
+        counts[suffix] += count
+    return dict(sorted(counts.items(), key=lambda pair: (-pair[1], pair[0])))
 
 
 def obstacles(db: Db, root: Root) -> list[bytes]:

@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, astuple, dataclass
+from dataclasses import astuple, dataclass
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 from lookalike.geometry import Box
 from lookalike.media.kinds import KINDS, Kind
-from lookalike.media.metadata.record import SETTINGS, Metadata
+from lookalike.media.metadata.record import VERSION, Metadata
 from lookalike.media.video.subtitles import Cue
 from lookalike.store import transcripts
 from lookalike.store.catalogue import Db, scalar
@@ -160,14 +161,15 @@ def set_damaged(db: Db, content: int, damaged: bool) -> None:
 
 def save(db: Db, digest: bytes, size: int, content: Content) -> int:
     """Store a content, or add to a stored one the values that it lacks."""
-    metadata = json.dumps(asdict(content.metadata), default=datetime.isoformat)
+    metadata = _encoded(content.metadata)
     cues = json.dumps([astuple(cue) for cue in content.cues])
     # A stated duration may be absurd, but no video has under a hundred bytes a part.
     parts = max(1, min(round(content.seekable / PART_SECONDS), size // 100))
-    sql = """INSERT INTO content (digest, size, kind, metadata, duration, parts, cues, damaged)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING id"""
+    sql = """INSERT INTO content
+                 (digest, size, kind, metadata, duration, parts, cues, damaged, metadata_version)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id"""
     row = digest, size, content.kind, metadata, content.duration, parts, cues, content.damaged
-    id_: int = find(db, digest) or scalar(db, sql, *row)
+    id_: int = find(db, digest) or scalar(db, sql, *row, VERSION)
     if content.items:  # not only a video's headers
         set_damaged(db, id_, content.damaged)
     # In case we are stopped before a file takes it.
@@ -257,15 +259,26 @@ def value(db: Db, item: int | None, recipe: int) -> bytes | None:
 
 
 def metadata_of(db: Db, content: int) -> Metadata:
-    fields = json.loads(scalar(db, "SELECT metadata FROM content WHERE id = ?", content))
-    return Metadata(
-        fields["taken"] and datetime.fromisoformat(fields["taken"]),
-        fields["place"] and tuple(fields["place"]),
-        fields["camera"],
-        fields["caption"],
-        tuple(fields["keywords"]),
-        *(fields[name] for name in SETTINGS),
-    )
+    """What the bytes themselves say, without sidecars or the file's name."""
+    stored = json.loads(scalar(db, "SELECT metadata FROM content WHERE id = ?", content))
+    fields: dict[str, Any] = {
+        name: tuple(v) if isinstance(v, list) else v for name, v in stored.items()
+    }
+    fields["taken"] = stored["taken"] and datetime.fromisoformat(stored["taken"])
+    return Metadata(**fields)
+
+
+def metadata_version(db: Db, content: int | None) -> int:
+    return scalar(db, "SELECT metadata_version FROM content WHERE id = ?", content) or 0
+
+
+def set_metadata(db: Db, content: int, metadata: Metadata) -> None:
+    sql = "UPDATE content SET metadata = ?, metadata_version = ? WHERE id = ?"
+    db.execute(sql, (_encoded(metadata), VERSION, content))
+
+
+def _encoded(metadata: Metadata) -> str:
+    return json.dumps(vars(metadata), default=datetime.isoformat)
 
 
 def delete_orphans(db: Db) -> set[bytes]:

@@ -58,7 +58,7 @@ def example_rows(other: Db) -> Iterator[Row]:
 
 
 def backlog_rows(other: Db, root: Root) -> Iterator[tuple[str, Row]]:
-    """A root's pending files and obstacles, each with the name of its table."""
+    """What the scans of a root left, each row with the name of its table."""
     for table in backlog.TABLES:
         for row in rows(other, f"SELECT * FROM {table} WHERE root = ?", root.id):
             yield table, row

@@ -10,9 +10,9 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from lookalike.media.kinds import Kind
-from lookalike.media.metadata.record import SETTINGS, Metadata
+from lookalike.media.metadata.record import SETTINGS, VERSION, Metadata
 from lookalike.media.video.subtitles import Cue
-from lookalike.store import columns, tags, text_index, user_annotations
+from lookalike.store import columns, contents, tags, text_index, user_annotations
 from lookalike.store.catalogue import Db, scalar
 from lookalike.store.folders import INSIDE, Root, Scope
 
@@ -20,6 +20,9 @@ INT63 = 2**63 - 1  # some file systems report numbers that SQLite can't hold
 UNTRUSTED = -1  # a ctime that no scan gives
 NO_METADATA = Metadata()
 STAMP = "size, mtime, ctime, inode, device"
+# The fields of Metadata that have a column of their own name: as they are, and as JSON.
+_PLAIN = ("camera", "caption", *SETTINGS, "taken_from", "rating", "creator", "copyright")
+_LISTS = ("keywords", "people", "albums", "location")
 _SCRAMBLED = "* 40503 % 65537"  # after an id, an order that spreads a sample
 
 
@@ -234,6 +237,7 @@ def save(
     content: int | None = None,
     problem: str | None = None,
     metadata: Metadata = NO_METADATA,
+    place_words: Iterable[str] = (),
     cues: Iterable[Cue] = (),
 ) -> None:
     """Add a file, or rewrite one and keep its id."""
@@ -248,11 +252,11 @@ def save(
         "taken": metadata.taken and metadata.taken.isoformat(),
         "latitude": latitude,
         "longitude": longitude,
-        "camera": metadata.camera,
-        "caption": metadata.caption,
-        "keywords": json.dumps(metadata.keywords),
+        "place_words": " ".join(place_words),
+        "metadata_version": contents.metadata_version(db, content),
     }
-    row |= {name: getattr(metadata, name) for name in SETTINGS}
+    row |= {name: getattr(metadata, name) for name in _PLAIN}
+    row |= {name: json.dumps(getattr(metadata, name)) for name in _LISTS}
     names, placeholders = ", ".join(row), ", ".join("?" * len(row))
     if file is None:
         sql = f"INSERT INTO file ({names}) VALUES ({placeholders}) RETURNING id"
@@ -273,33 +277,38 @@ def set_aside(db: Db, file: File) -> None:
 
 
 def metadata_of(db: Db, file: int) -> Metadata:
-    """The content's metadata, overridden by the sidecars'."""
-    sql = f"""SELECT taken, latitude, longitude, camera, caption, keywords, {", ".join(SETTINGS)}
-              FROM file WHERE id = ?"""
-    row = db.execute(sql, (file,)).fetchone()
-    taken, latitude, longitude, camera, caption, keywords, exposure, aperture, flash, *rest = row
-    return Metadata(
-        taken and datetime.fromisoformat(taken),
-        None if latitude is None else (latitude, longitude),
-        camera,
-        caption,
-        tuple(json.loads(keywords)),
-        exposure,
-        aperture,
-        None if flash is None else bool(flash),
-        *rest,
-    )
+    """The content's metadata, together with what the sidecars and the name say."""
+    sql = f"SELECT taken, latitude, longitude, {', '.join(_PLAIN + _LISTS)} FROM file WHERE id = ?"
+    taken, latitude, longitude, *rest = db.execute(sql, (file,)).fetchone()
+    fields = dict(zip(_PLAIN + _LISTS, rest, strict=True))
+    fields |= {name: tuple(json.loads(fields[name])) for name in _LISTS}
+    fields["flash"] = None if fields["flash"] is None else bool(fields["flash"])
+    place = None if latitude is None else (latitude, longitude)
+    return Metadata(taken and datetime.fromisoformat(taken), place, **fields)
+
+
+def with_outdated_metadata(db: Db, scope: Scope) -> list[File]:
+    """The files at hand whose metadata came from older readers, in order of path."""
+    where = f"metadata_version < ? AND content NOT NULL AND +state = ? AND +{INSIDE}"
+    found = select(db, where, VERSION, State.PRESENT, *scope.bounds)
+    return sorted(found, key=lambda file: file.path)
+
+
+def sidecars_of(db: Db, file: int) -> bytes:
+    """The signature of a file's sidecars, as the last scan gave it."""
+    signature: bytes = scalar(db, "SELECT sidecars FROM file WHERE id = ?", file)
+    return signature
 
 
 def write_words(db: Db, files: Iterable[int]) -> None:
     """Bring the full-text index up to date with these files' rows and annotations."""
-    sql = "SELECT root.path, file.path FROM file JOIN root ON root.id = root WHERE file.id = ?"
+    sql = """SELECT root.path, file.path, place_words
+             FROM file JOIN root ON root.id = root WHERE file.id = ?"""
     for file in files:
-        root, path = db.execute(sql, (file,)).fetchone()
+        root, path, place_words = db.execute(sql, (file,)).fetchone()
         shown = os.fsdecode(os.path.basename(root) + b"/" + path)
-        text_index.write(
-            db, file, shown, metadata_of(db, file), tags.of(db, file), columns.of(db, file)
-        )
+        annotations = tags.of(db, file), columns.of(db, file)
+        text_index.write(db, file, shown, metadata_of(db, file), place_words, *annotations)
 
 
 def rewrite_words(db: Db, scope: Scope) -> None:

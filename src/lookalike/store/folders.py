@@ -10,7 +10,7 @@ from pathlib import Path
 
 from lookalike.store.catalogue import Db, scalar
 
-PATH_TABLES = ("file", "pending", "obstacle")
+PATH_TABLES = ("file", "pending", "obstacle", "ignored")
 # Written `+{INSIDE}`, it leaves SQLite to use a narrower index than the one on paths.
 INSIDE = "root = ? AND path >= ? AND path < ?"
 

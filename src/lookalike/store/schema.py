@@ -355,5 +355,30 @@ MIGRATIONS = (
     WHEN NOT EXISTS (SELECT 1 FROM card WHERE digest = old.digest) BEGIN
         DELETE FROM preview WHERE digest = old.digest;
     END;
+
+    ALTER TABLE file ADD COLUMN taken_from TEXT NOT NULL DEFAULT '';
+    ALTER TABLE file ADD COLUMN people TEXT NOT NULL DEFAULT '[]';
+    ALTER TABLE file ADD COLUMN rating INTEGER;
+    ALTER TABLE file ADD COLUMN albums TEXT NOT NULL DEFAULT '[]';
+    ALTER TABLE file ADD COLUMN creator TEXT NOT NULL DEFAULT '';
+    ALTER TABLE file ADD COLUMN copyright TEXT NOT NULL DEFAULT '';
+    ALTER TABLE file ADD COLUMN location TEXT NOT NULL DEFAULT '[]';
+    -- More names of the place, which are found but not shown.
+    ALTER TABLE file ADD COLUMN place_words TEXT NOT NULL DEFAULT '';
+    CREATE INDEX file_people ON file (people) WHERE people != '[]';
+
+    -- Of the readers of metadata. A file has the one that its content had when it was saved.
+    ALTER TABLE content ADD COLUMN metadata_version INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE file ADD COLUMN metadata_version INTEGER NOT NULL DEFAULT 0;
+    CREATE INDEX file_metadata_version ON file (metadata_version) WHERE content NOT NULL;
+
+    -- How many files of each suffix the last scan of a folder did not look at.
+    CREATE TABLE ignored (
+        root INTEGER NOT NULL REFERENCES root ON DELETE CASCADE,
+        path BLOB NOT NULL,  -- the folder's, empty or ending in a slash
+        suffix TEXT NOT NULL,
+        count INTEGER NOT NULL,
+        PRIMARY KEY (root, path, suffix)
+    ) WITHOUT ROWID;
     """,
 )

@@ -31,15 +31,24 @@ RANK = f"bm25(words, {', '.join(map(str, WEIGHTS.values()))})"
 
 
 def write(
-    db: Db, file: int, path: str, metadata: Metadata, tags: Iterable[str], cells: Mapping[str, str]
+    db: Db,
+    file: int,
+    path: str,
+    metadata: Metadata,
+    place_words: str,
+    tags: Iterable[str],
+    cells: Mapping[str, str],
 ) -> None:
     """`path` starts at the name of the indexed folder."""
     *folders, name = path.split("/")
+    keywords = *metadata.keywords, *metadata.people, *metadata.albums, *metadata.location
+    # These are shared by many files, so they count as little as the camera's settings.
+    minor = *_settings(metadata), metadata.creator, metadata.copyright, place_words
     texts = (
         _with_parts(name),
         _with_parts(" ".join(folders)),
         metadata.caption,
-        *map(" ".join, (metadata.keywords, tags, cells.values(), _settings(metadata))),
+        *map(" ".join, (keywords, tags, cells.values(), minor)),
     )
     sql = f"REPLACE INTO words (rowid, {', '.join(WEIGHTS)}) VALUES (?{', ?' * len(WEIGHTS)})"
     db.execute(sql, (file, *map(spaced, texts)))

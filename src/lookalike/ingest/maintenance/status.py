@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -37,6 +37,7 @@ class Status:
     damaged: list[Path]
     device: str  # where the models run
     rough: int  # videos that `index --quick` read, and a full run will refine
+    ignored: dict[str, int] = field(default_factory=dict)  # not looked at, by suffix: ".doc" or ""
 
 
 def status(catalogue: Catalogue) -> Status:
@@ -57,6 +58,7 @@ def status(catalogue: Catalogue) -> Status:
             damaged=damaged_in(db, folders.scopes(db, [])),
             device=gpu.device(),
             rough=counts.intra_only_videos(db),
+            ignored=backlog.ignored(db, folders.scopes(db, [])),
         )
 
 

@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 SETTINGS = ("exposure", "aperture", "flash", "iso", "focal_length")  # of the camera
+# Raise it when a reader finds more or better, and the next `index` reads all metadata again.
+VERSION = 1
+
+# Sources of a date that count only if there is no better one: a scan's, and the last fix's.
+DIGITIZED, GPS_TIME = "the time of digitizing", "GPS time"
 
 
 @dataclass(frozen=True)
 class Metadata:
-    taken: datetime | None = None  # the local clock time, with no zone
+    # The local clock time, with no zone. Only a reader gives one in UTC, for indexing to convert.
+    taken: datetime | None = None
     place: tuple[float, float] | None = None  # latitude and longitude in degrees
     camera: str = ""
     caption: str = ""
@@ -20,6 +26,13 @@ class Metadata:
     flash: bool | None = None  # whether it fired
     iso: int | None = None
     focal_length: float | None = None  # millimetres
+    taken_from: str = field(default="", compare=False)  # such as "EXIF", "Takeout" or "the name"
+    people: tuple[str, ...] = ()
+    rating: int | None = None  # stars from 0 to 5, or -1 for a reject
+    albums: tuple[str, ...] = ()
+    creator: str = ""
+    copyright: str = ""
+    location: tuple[str, ...] = ()  # the names of the place, from town to country
 
     @property
     def shutter(self) -> str:
@@ -29,16 +42,28 @@ class Metadata:
         return f"1/{1 / self.exposure:.0f}" if self.exposure < 0.3 else f"{self.exposure:g}"
 
     def over(self, other: Metadata) -> Metadata:
-        """This metadata, with `other` filling the gaps. Keywords are pooled."""
+        """This metadata, with `other` filling the gaps. Keywords, people and albums are pooled."""
+        dated = max(self, other, key=_trust_in_date)
         return Metadata(
-            self.taken or other.taken,
-            self.place or other.place,
-            self.camera or other.camera,
-            self.caption or other.caption,
-            tuple(dict.fromkeys(self.keywords + other.keywords)),
-            self.exposure or other.exposure,
-            self.aperture or other.aperture,
-            other.flash if self.flash is None else self.flash,
-            self.iso or other.iso,
-            self.focal_length or other.focal_length,
+            taken=dated.taken,
+            place=self.place or other.place,
+            camera=self.camera or other.camera,
+            caption=self.caption or other.caption,
+            keywords=tuple(dict.fromkeys(self.keywords + other.keywords)),
+            exposure=self.exposure or other.exposure,
+            aperture=self.aperture or other.aperture,
+            flash=other.flash if self.flash is None else self.flash,
+            iso=self.iso or other.iso,
+            focal_length=self.focal_length or other.focal_length,
+            taken_from=dated.taken_from if dated.taken else "",
+            people=tuple(dict.fromkeys(self.people + other.people)),
+            rating=other.rating if self.rating is None else self.rating,
+            albums=tuple(dict.fromkeys(self.albums + other.albums)),
+            creator=self.creator or other.creator,
+            copyright=self.copyright or other.copyright,
+            location=self.location or other.location,
         )
+
+
+def _trust_in_date(metadata: Metadata) -> int:
+    return {GPS_TIME: 1, DIGITIZED: 2}.get(metadata.taken_from, 3) if metadata.taken else 0

@@ -78,7 +78,10 @@ def details(file: requests.Id, item: requests.Id, context: Shared) -> responses.
         "place": None,
         "latitude": latitude,
         "longitude": longitude,
-        "keywords": list(metadata.keywords),
+        **{
+            name: list(getattr(metadata, name))
+            for name in ("keywords", "people", "albums", "location")
+        },
         "shutter": metadata.shutter,
     }
     return responses.Details(
