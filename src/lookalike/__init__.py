@@ -4,6 +4,7 @@ from lookalike.browse.maps import Cell, Map
 from lookalike.browse.media_worker import MediaWorker
 from lookalike.browse.originals import ChangedError, Original
 from lookalike.browse.shots import Shot, contact_sheet, detect_shots
+from lookalike.browse.stacks import Stack, StackedFile
 from lookalike.browse.timeline import Timeline
 from lookalike.browse.uploads import Converted
 from lookalike.errors import (
@@ -71,6 +72,8 @@ __all__ = [
     "SearchOptions",
     "Shot",
     "Skipped",
+    "Stack",
+    "StackedFile",
     "Status",
     "Stretch",
     "Timeline",

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TextIO, Unpack
 
 import platformdirs
 
-from lookalike.browse import annotating, maps, originals, timeline
+from lookalike.browse import annotating, maps, originals, stacks, timeline
 from lookalike.browse import features as held_features
 from lookalike.browse import vectors as exchange
 from lookalike.features.base import Feature
@@ -33,6 +34,7 @@ from lookalike.search.arguments import Examples, LocateArguments, SearchArgument
 from lookalike.search.concepts import Concept
 from lookalike.search.filters.declarations import Filters, condition_of
 from lookalike.search.hits import Hit, Hits
+from lookalike.search.searcher import Searcher
 from lookalike.search.snapshots import Snapshots
 from lookalike.store import columns, contents, folders, listings, tags, training_examples
 
@@ -86,6 +88,7 @@ class Library:
         unlike: Examples | None = None,
         sketch: PathLike | None = None,
         limit: int | None = None,
+        stacked: bool = False,
         **options: Unpack[SearchArguments],
     ) -> Hits:
         """Rank by text, examples, a sketch and a `color`, among the files that have the `words`.
@@ -94,18 +97,24 @@ class Library:
         `like` may map several to their weights; `weights` is for features and whole parts. A part
         with a weight below 0 is avoided. Weak hits fill the `limit` too, and `good` tells them
         apart. The limit is 20, or with `within` all inside that distance. Filters alone list their
-        files, newest first.
+        files, newest first. With `stacked`, the files of one picture are one hit, a `Stack`.
         """
         query = arguments.query_of(text, like, unlike, sketch, options)
         filters = arguments.filters_of(options, arguments.SEARCH_OPTIONS)
         most = arguments.limit_of(limit, query.within)
-        return self._snapshots.ask(lambda searcher: planner.search(searcher, query, filters, most))
+
+        def find(searcher: Searcher, depth: int) -> Hits:
+            return planner.search(searcher, query, filters, depth)
+
+        return self._ask(find, filters, most, stacked)
 
     def locate(
         self,
         file: PathLike | Hit,
         box: Sequence[float] | None = None,
         limit: int | None = arguments.LIMIT,
+        *,
+        stacked: bool = False,
         **options: Unpack[LocateArguments],
     ) -> Hits:
         """Find the very object in `file`, or in its `box`. Every hit is verified and outlined.
@@ -119,9 +128,18 @@ class Library:
         )
         names, most = listed_features(options.get("features")), arguments.limit_of(limit)
         filters = arguments.filters_of(options, arguments.LOCATE_OPTIONS)
-        return self._snapshots.ask(
-            lambda searcher: locate(searcher, example, names, condition_of(searcher, filters), most)
-        )
+
+        def find(searcher: Searcher, depth: int) -> Hits:
+            return locate(searcher, example, names, condition_of(searcher, filters), depth)
+
+        return self._ask(find, filters, most, stacked)
+
+    def _ask(
+        self, find: Callable[[Searcher, int], Hits], filters: Filters, limit: int, stacked: bool
+    ) -> Hits:
+        if stacked:
+            return self._snapshots.ask(lambda s: stacks.best(s, partial(find, s), filters, limit))
+        return self._snapshots.ask(lambda searcher: find(searcher, limit))
 
     def place(
         self, file: PathLike, box: Sequence[float] | None = None, **options: Unpack[LocateArguments]
@@ -138,10 +156,13 @@ class Library:
         return places.vote(voters), voters
 
     def browse(
-        self, offset: int = 0, limit: int = 200, **filters: Unpack[Filters]
+        self, offset: int = 0, limit: int = 200, *, stacked: bool = False, **filters: Unpack[Filters]
     ) -> timeline.Timeline:
-        """A page of files, newest first, and how many were taken in each month."""
-        return timeline.page(self._snapshots, filters, offset, limit)
+        """A page of files, newest first, and how many were taken in each month.
+
+        With `stacked` the hits are stacks, but offsets still count files: go on from `next`.
+        """
+        return timeline.page(self._snapshots, filters, offset, limit, stacked)
 
     def map(
         self,

@@ -1,10 +1,12 @@
 """Hits with no query: by their ids, by date, or by shot."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
+from lookalike.browse.stacks import Stacker
 from lookalike.errors import UsageError
 from lookalike.media.kinds import Kind
 from lookalike.search import pages
@@ -16,6 +18,9 @@ from lookalike.store.catalogue import Db
 from lookalike.store.conditions import Condition
 from lookalike.store.files import content_of
 
+MOST_SCANNED = 10_000  # files for one page of stacks, so that a run of copies can't stall it
+LEAST_BATCH = 100
+
 
 @dataclass(frozen=True)
 class Timeline:
@@ -23,6 +28,7 @@ class Timeline:
 
     hits: list[Hit]
     months: dict[str | None, int]
+    next: int | None = None  # the offset of the next page, if there is one
 
 
 def hit(db: Db, file: int, item: int) -> Hit | None:
@@ -35,7 +41,7 @@ def shots(db: Db, file: int) -> list[Hit]:
     return list(pages.ranked(db, items, scores, Condition().of_files([file])))
 
 
-def page(snapshots: Snapshots, filters: Filters, offset: int, limit: int) -> Timeline:
+def page(snapshots: Snapshots, filters: Filters, offset: int, limit: int, stacked: bool) -> Timeline:
     """A page of the timeline. The months' counts are cached, and lead straight to any page."""
     if offset < 0 or limit < 1:
         raise UsageError("The offset must be 0 or more, and the limit 1 or more.")
@@ -47,12 +53,42 @@ def page(snapshots: Snapshots, filters: Filters, offset: int, limit: int) -> Tim
             [condition.clauses, condition.parameters, revision],
             lambda: listings.months(db, condition),
         )
-        files: list[int] = []
-        for month, count in months.items():
-            if offset < count and len(files) < limit:
-                files += listings.files_in_month(db, condition, month, offset, limit - len(files))
-            offset = max(offset - count, 0)
-        return Timeline(list(_whole_files(db, files)), dict(months))
+        listed = partial(_files, db, condition, months)
+        if stacked:
+            hits, end = _stacks(db, Stacker(db, condition), listed, offset, limit)
+        else:
+            hits, end = list(_whole_files(db, listed(offset, limit))), offset + limit
+        return Timeline(hits, dict(months), end if end < sum(months.values()) else None)
+
+
+def _files(
+    db: Db, condition: Condition, months: dict[str | None, int], offset: int, limit: int
+) -> list[int]:
+    files: list[int] = []
+    for month, count in months.items():
+        if offset < count and len(files) < limit:
+            files += listings.files_in_month(db, condition, month, offset, limit - len(files))
+        offset = max(offset - count, 0)
+    return files
+
+
+def _stacks(
+    db: Db, stacker: Stacker, listed: Callable[[int, int], list[int]], offset: int, limit: int
+) -> tuple[list[Hit], int]:
+    """A page of stacks, and the offset of the first file after it."""
+    shown: list[int] = []
+    end = offset
+    while len(shown) < limit and end - offset < max(MOST_SCANNED, limit):
+        if not (files := listed(end, max(limit, LEAST_BATCH))):
+            break
+        places = stacker.shown_at(files)
+        for file in files:
+            if file in places:
+                if len(shown) == limit:
+                    break
+                shown.append(places[file])
+            end += 1
+    return [stacker.stack([hit]) for hit in _whole_files(db, shown)], end
 
 
 def _whole_files(db: Db, files: Iterable[int]) -> Iterator[Hit]:

@@ -1,6 +1,6 @@
 """Commands that fill a library and look after it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
@@ -14,7 +14,7 @@ from lookalike.cli.terminal import count, one_line, say, show
 from lookalike.errors import BusyError, LibraryError, UsageError
 from lookalike.paths import as_paths
 
-SKIPPED_SHOWN = 10
+SKIPPED_SHOWN = SUFFIXES_SHOWN = 10
 INTERRUPTED = 130
 vocabulary = Typer(help="Change the visual words that `locate` searches by.", no_args_is_help=True)
 
@@ -94,12 +94,22 @@ def _warn_of_gaps(report: Report) -> None:
         say(f"Skipped {one_line(skipped.path)}: {skipped.reason}", "yellow")
     if len(report.skipped) > SKIPPED_SHOWN:
         say(f"`lookalike status` lists all {len(report.skipped):,} skipped files.", "yellow")
+    if report.ignored:
+        counts = [f"{n} {suffix}" for n, suffix in _by_suffix(report.ignored)]
+        rest = "; `lookalike status` lists the rest" if len(counts) > SUFFIXES_SHOWN else ""
+        say(f"Not looked at: {', '.join(counts[:SUFFIXES_SHOWN])}{rest}.")
     for path in report.damaged:
         say(f"Damaged, and indexed as far as it can be read: {one_line(path)}", "yellow")
     for folder in report.offline:
         say(f"Offline, and kept as it was: {one_line(folder)}", "yellow")
     if report.offline:
         say("If a folder has moved or gone for good, use `lookalike relink` or `lookalike forget`.")
+
+
+def _by_suffix(ignored: Mapping[str, int]) -> list[tuple[str, ...]]:
+    """Each count with its suffix, the largest first."""
+    ordered = sorted(ignored.items(), key=lambda pair: (-pair[1], pair[0]))
+    return [(f"{n:,}", suffix or "with no suffix") for suffix, n in ordered]
 
 
 def merge(
@@ -147,6 +157,7 @@ def status(library: options.LibraryPath = None, json: options.Json = False) -> N
             )
             for f in state.folders
         ],
+        ("files", "not looked at"): _by_suffix(state.ignored),
         ("damaged, and read in part",): [(one_line(path),) for path in state.damaged],
         ("skipped",): [(f"{one_line(s.path)}: {s.reason}",) for s in state.skipped],
     }

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from textwrap import shorten
@@ -19,6 +19,7 @@ from lookalike import (
     LocateOptions,
     Place,
     SearchOptions,
+    Stack,
     timecode,
 )
 from lookalike.cli import options, terminal
@@ -28,6 +29,7 @@ from lookalike.cli.terminal import count, say
 SUFFIXES = {suffix for kind in Kind for suffix in kind.traits.suffixes}
 HEADER = ("score", "", "why", "taken", "page", "from", "to", "frame", "box", "text", "path")
 LONGEST_TEXT = 100  # characters. In speech, the words that match come after some context
+FILES_LISTED = 4  # of a stack
 
 
 @options.with_declared_options
@@ -77,6 +79,7 @@ def search(
             unlike=unlike,
             sketch=sketch,
             limit=limit,
+            stacked=_is_for_a_person(json, as_csv, null),
             **chosen,
             **filters,
         )
@@ -132,7 +135,8 @@ def locate(
                 _show_place(found, json)
                 hits[:] = found.hits
         else:
-            ask = partial(opened.locate, file, limit=limit, **chosen, **filters)
+            stacked = _is_for_a_person(json, null)
+            ask = partial(opened.locate, file, limit=limit, stacked=stacked, **chosen, **filters)
             hits = _answer(opened, ask, filters)
             show_hits(hits, json, null)
         if not hits:
@@ -148,6 +152,10 @@ def locate(
 
             draw_hits(opened, hits, draw)
             say(f"Wrote {count(len(hits), 'picture')} to {draw}.")
+
+
+def _is_for_a_person(*other_formats: bool) -> bool:
+    return sys.stdout.isatty() and not any(other_formats)
 
 
 def _show_place(place: Place, json: bool) -> None:
@@ -179,7 +187,7 @@ def show_hits(hits: Sequence[Hit], json: bool, null: bool, explain: bool = False
     if json:
         terminal.show_json(vars(hit) | {"size": hit.pixels} for hit in hits)
     elif (explain or sys.stdout.isatty()) and not null:
-        terminal.show_table(HEADER, (_row(hit, explain) for hit in hits))
+        terminal.show_table(HEADER, (row for hit in hits for row in _rows(hit, explain)))
         return
     else:
         terminal.show_paths(dict.fromkeys(hit.path for hit in hits), null)
@@ -187,9 +195,21 @@ def show_hits(hits: Sequence[Hit], json: bool, null: bool, explain: bool = False
         say(f"Offline: {count(offline, 'hit')}.", "yellow")
 
 
+def _rows(hit: Hit, explain: bool) -> Iterator[tuple[list[str], str]]:
+    """A hit's row, and under it the other files of its stack."""
+    yield _row(hit, explain)
+    files = hit.files if isinstance(hit, Stack) else ()
+    others = [terminal.one_line(file.path) for file in files[1:FILES_LISTED]]
+    if len(files) > FILES_LISTED:
+        others.append(f"{len(files) - FILES_LISTED:,} more")
+    for other in others:
+        yield [*[""] * (len(HEADER) - 1), f"+ {other}"], "dim"
+
+
 def _row(hit: Hit, explain: bool) -> tuple[list[str], str]:
     flags = {"weak": not hit.good, "offline": hit.offline}
-    notes = " ".join(word for word, holds in flags.items() if holds)
+    badges = hit.badges if isinstance(hit, Stack) else ()
+    notes = ", ".join([*badges, *(word for word, holds in flags.items() if holds)])
     shares = {name: f" ({share:.0%})" for name, share in hit.shares.items() if 0 < share < 1}
     scores = hit.explain if explain else {}
     why = [f"{name} {score:.2f}{shares.get(name, '')}" for name, score in scores.items()]

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
-from lookalike import Hit, Hits, Map
+from lookalike import Hit, Hits, Map, Stack
 from lookalike.web.problems import RefusalError
 from lookalike.web.requests import DEEPEST
 
@@ -84,4 +84,4 @@ class Throttled(Generic[T]):
 
 def _identity(hit: Hit) -> object:
     """A key that is equal for hits on one shot, as a deeper search may find a better frame."""
-    return hit.file, hit.page, hit.start
+    return hit.key if isinstance(hit, Stack) else (hit.file, hit.page, hit.start)

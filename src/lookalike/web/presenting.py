@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from lookalike import Coverage, Hit, Kind
+from lookalike import Coverage, Hit, Kind, Stack
 from lookalike.progress import Progress
 from lookalike.web import responses
 from lookalike.web.context import Context
@@ -43,7 +43,10 @@ def notice(coverage: Coverage | None) -> str | None:
 
 
 def _hit(keys: Keys, hit: Hit, duration: float | None, is_sound: bool) -> responses.Hit:
+    files, badges = (hit.files, hit.badges) if isinstance(hit, Stack) else ((), ())
     converted = {
+        "files": [vars(file) | {"path": text(file.path)} for file in files],
+        "badges": badges,
         "sound": is_sound,
         "duration": duration,
         "path": text(hit.path),

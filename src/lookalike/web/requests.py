@@ -11,12 +11,14 @@ import lookalike
 from lookalike.options import Option, declared
 
 DEEPEST = 5000  # hits of one search
+MOST_CHOSEN = 5 * DEEPEST  # files, as a hit may be a stack
 
 Id = Annotated[int, Field(ge=1, lt=2**63)]
 
 Extent = Annotated[int, Field(ge=1, le=48)]
 Position = Annotated[int, Field(ge=0, lt=2**31)]
 Box = Annotated[tuple[float, float, float, float], Field(description="x, y, width and height")]
+Stacked = Annotated[bool, Field(description="Give one hit for all the files of one picture")]
 # A feature's settings can name files, so only its bare name is taken.
 Name = Annotated[str, Field(pattern=r"^\w+$")]
 STRICTER: dict[str, Any] = {"features": list[Name], "weights": dict[Name, float]}
@@ -103,12 +105,14 @@ class Search(_SearchOptions):
     unlike: list[Example] = Field(default=[], max_length=200)
     sketch: str | None = Field(default=None, description="The id of an upload")
     filters: Filters = Filters()
+    stacked: Stacked = False
     offset: int = Field(default=0, ge=0, lt=DEEPEST)
     limit: int = Field(default=60, ge=1, le=500)
 
 
 class Browse(Request):
     filters: Filters = Filters()
+    stacked: Stacked = False
     offset: int = Field(default=0, ge=0, lt=2**31)
     limit: int = Field(default=200, ge=1, le=500)
 
@@ -116,6 +120,7 @@ class Browse(Request):
 class Locate(_LocateOptions):
     example: Example
     filters: Filters = Filters()
+    stacked: Stacked = False
     limit: int = Field(default=60, ge=1, le=500)
 
 
@@ -135,7 +140,7 @@ class Found(Ref):
 
 
 class Chosen(Request):
-    hits: list[Found] = Field(min_length=1, max_length=DEEPEST)
+    hits: list[Found] = Field(min_length=1, max_length=MOST_CHOSEN)
 
 
 class Tagging(Chosen):

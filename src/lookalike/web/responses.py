@@ -62,6 +62,13 @@ class Figure(BaseModel):
     frames: list[list[tuple[float, float, float]]] = Field(description="Each joint's x, y and z")
 
 
+class StackedFile(BaseModel):
+    file: int
+    item: int
+    path: str
+    role: str = Field(description="Photo, RAW, Video or File")
+
+
 class Hit(BaseModel):
     file: int
     item: int
@@ -91,6 +98,8 @@ class Hit(BaseModel):
     tags: list[str]
     offline: bool
     media: Media
+    files: list[StackedFile] = Field(description="If `stacked`: all of its picture, its own first")
+    badges: list[str] = Field(description="If `stacked`: such as Live, RAW and 3 copies")
 
 
 class Results(BaseModel):
@@ -105,8 +114,9 @@ class Month(BaseModel):
 
 
 class Timeline(BaseModel):
-    hits: list[Hit] = Field(description="One for each file, newest first")
-    total: int
+    hits: list[Hit] = Field(description="One for each file or stack, newest first")
+    next: int | None = Field(description="The offset of the next page, if there is one")
+    total: int = Field(description="Of files")
     months: list[Month] = Field(description="In the same order, so their sums are offsets")
 
 
@@ -245,4 +255,5 @@ class Status(Activity):
     folders: list[Folder]
     skipped: list[Skipped] = Field(description="The first 500")
     skipped_count: int
+    ignored: dict[str, int] = Field(description="Files that were not looked at, by suffix")
     damaged: list[str] = Field(description="Files of which only a part could be read")

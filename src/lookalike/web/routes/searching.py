@@ -29,6 +29,7 @@ def search(asked: requests.Search, context: Shared) -> responses.Results:
             unlike={context.example(each): each.weight for each in asked.unlike},
             sketch=sketch,
             limit=depth,
+            stacked=asked.stacked,
             **options,
             **context.filters(asked.filters),
         )
@@ -42,9 +43,11 @@ def search(asked: requests.Search, context: Shared) -> responses.Results:
 @router.post("/browse")
 def browse(asked: requests.Browse, context: Shared) -> responses.Timeline:
     """Files by date, newest first."""
-    timeline = context.library.browse(asked.offset, asked.limit, **context.filters(asked.filters))
+    filters = context.filters(asked.filters)
+    timeline = context.library.browse(asked.offset, asked.limit, stacked=asked.stacked, **filters)
     return responses.Timeline(
         hits=presenting.hits(context, timeline.hits),
+        next=timeline.next,
         total=sum(timeline.months.values()),
         months=[responses.Month(month=month, count=n) for month, n in timeline.months.items()],
     )
@@ -54,7 +57,7 @@ def browse(asked: requests.Browse, context: Shared) -> responses.Timeline:
 def locate(asked: requests.Locate, context: Shared) -> responses.Results:
     """Find the very object in an example or its box, or where a clip or a sound comes from."""
     example, filters = context.example(asked.example), context.filters(asked.filters)
-    hits = context.library.locate(example, limit=asked.limit, **asked.options(), **filters)
+    hits = context.library.locate(example, limit=asked.limit, stacked=asked.stacked, **asked.options(), **filters)
     notice = presenting.notice(hits.coverage)
     return responses.Results(hits=presenting.hits(context, hits), more=False, notice=notice)
 
@@ -78,15 +81,11 @@ def details(file: requests.Id, item: requests.Id, context: Shared) -> responses.
         "place": None,
         "latitude": latitude,
         "longitude": longitude,
-        **{
-            name: list(getattr(metadata, name))
-            for name in ("keywords", "people", "albums", "location")
-        },
         "shutter": metadata.shutter,
     }
     return responses.Details(
         **dict(shown),
-        metadata={name: value for name, value in known.items() if value not in (None, "", [])},
+        metadata={name: value for name, value in known.items() if value not in (None, "", ())},
         columns=hit.columns,
     )
 

@@ -61,6 +61,7 @@ def status(context: Shared) -> responses.Status:
             for each in held.skipped[:LISTED]
         ],
         skipped_count=len(held.skipped),
+        ignored={text(suffix): count for suffix, count in held.ignored.items()},
         damaged=list(map(text, held.damaged[:LISTED])),
     )
 

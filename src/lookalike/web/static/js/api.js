@@ -30,6 +30,14 @@ const get = async (path, signal) => (await send(path, { signal })).json();
 export const ask = async (path, body, signal) => (await post(path, body, signal)).json();
 export const ref = ({ file, item }) => ({ file, item });
 
+/** A hit for each file of these hits, some of which may be stacks. */
+export const filesOf = (hits) =>
+  hits.flatMap((hit) => (hit.files?.length ? hit.files : [hit]).map((file) => ofStack(hit, file)));
+
+// A stack's times hold for its copies, but not for its other half.
+const ofStack = (hit, file) =>
+  file.item === hit.item ? { ...hit, ...file } : { ...file, score: hit.score };
+
 export const search = (body, signal) => ask("search", body, signal);
 export const browse = (body, signal) => ask("browse", body, signal);
 export const locate = (body, signal) => ask("locate", body, signal);
@@ -37,14 +45,15 @@ export const pairs = (located, hit) => ask("pairs", { ...located, hit: ref(hit) 
 export const details = ({ file, item }, signal) => get(`files/${file}/items/${item}`, signal);
 export const shots = ({ file }, signal) => get(`files/${file}/shots`, signal);
 
-export const tag = (hits, name) => ask("tags", { hits: hits.map(ref), add: [name] });
-export const untag = (hits, name) => ask("tags", { hits: hits.map(ref), remove: [name] });
+export const tag = (hits, name) => ask("tags", { hits: filesOf(hits).map(ref), add: [name] });
+export const untag = (hits, name) =>
+  ask("tags", { hits: filesOf(hits).map(ref), remove: [name] });
 export const unlearn = (name) =>
   send(`concepts?${new URLSearchParams({ name })}`, { method: "DELETE" });
 export const learn = (lesson) => ask("concepts", lesson);
 
 export async function exportHits(hits) {
-  const found = hits.map(({ file, item, score, start, end }) => ({
+  const found = filesOf(hits).map(({ file, item, score, start, end }) => ({
     file,
     item,
     score,

@@ -24,7 +24,7 @@ function ask(title, text, save) {
 }
 
 export function askForTag(hits) {
-  const files = count(new Set(hits.map(({ file }) => file)).size, "file");
+  const files = count(new Set(api.filesOf(hits).map(({ file }) => file)).size, "file");
   const text = "Tags are kept in the library. Your files are not changed.";
   return ask(`Tag ${files}`, text, async (name) => {
     await api.tag(hits, name);

@@ -12,7 +12,7 @@ const LINE_BREAK = /[\n\v\f\r\x1c-\x1e\x85\u2028\u2029]/;
 export const copyPaths = told(async (hits) => {
   // Browsers give no clipboard to a page that comes from another machine over plain HTTP.
   if (!navigator.clipboard) throw new Error("This browser won’t let the page copy. Use Export.");
-  const all = [...new Set(hits.map(({ path }) => path))];
+  const all = [...new Set(api.filesOf(hits).map(({ path }) => path))];
   // In a list of lines, these would read as the paths of other files.
   const paths = all.filter((path) => !LINE_BREAK.test(path));
   await navigator.clipboard.writeText(paths.join("\n"));

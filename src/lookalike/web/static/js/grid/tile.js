@@ -42,7 +42,8 @@ export function kindFlag(hit, ...words) {
 export function tile(hit, { marks, onopen, onpick }) {
   const time = hit.start !== null && (isWhole(hit) ? clock(hit.end) : `at ${clock(startOf(hit))}`);
   const words = [!isPicture(hit) && kindOf(hit).label, time].filter(Boolean).join(" · ");
-  const opening = { "aria-label": hit.name, "aria-description": words || null, onclick: onopen };
+  const description = [...hit.badges, words].filter(Boolean).join(" · ") || null;
+  const opening = { "aria-label": hit.name, "aria-description": description, onclick: onopen };
   const element = h(
     "div.tile",
     {
@@ -56,6 +57,7 @@ export function tile(hit, { marks, onopen, onpick }) {
       {},
       hit.offline && h("span", {}, "Offline"),
       hit.page > 1 && h("span", {}, `p. ${hit.page}`),
+      hit.badges.length > 0 && h("span", {}, hit.badges.join(" · ")),
       kindFlag(hit, words),
     ),
     iconButton("check", "Select", onpick, { class: "pick", "data-key": "x" }),

@@ -40,7 +40,7 @@ async function show({ root, signal }) {
       message && message !== titleOf(status) && h("p.hint", {}, message),
       totals(status),
     );
-    fill(body, folders(status), problems(status), features(status));
+    fill(body, folders(status), problems(status), ignored(status), features(status));
   }
 
   draw();
@@ -137,6 +137,21 @@ function problems({ skipped, skipped_count: total, damaged }) {
       ),
     partly.length > 0 && block("Damaged files", h("ul.listing", {}, partly.map(each))),
   ];
+}
+
+function ignored(status) {
+  const counts = Object.entries(status.ignored).toSorted(([, a], [, b]) => b - a);
+  const total = counts.reduce((sum, [, files]) => sum + files, 0);
+  const each = ([suffix, files]) =>
+    h("span.badge", {}, `${files.toLocaleString()} ${suffix || "with no suffix"}`);
+  return (
+    total > 0 &&
+    block(
+      `${count(total, "file")} not looked at`,
+      h("div.row", {}, counts.map(each)),
+      h("p.hint", {}, "Lookalike reads no format with these suffixes."),
+    )
+  );
 }
 
 function features(status) {

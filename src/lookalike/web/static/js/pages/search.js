@@ -35,9 +35,10 @@ async function show({ root, params, signal, memory }) {
       feed.hits.push(...feed.lifted);
       feed.example = await onlyExample(query);
     }
-    const isNew = (hit) => !feed.lifted.some((each) => model.keyOf(each) === model.keyOf(hit));
+    const isNew = (hit) => !feed.lifted.some((each) => holds(hit, model.keyOf(each)));
     feed.hits.push(...page.hits.filter(isNew));
-    Object.assign(feed, page, { hits: feed.hits, offset: feed.offset + page.hits.length });
+    const offset = page.next ?? feed.offset + page.hits.length;
+    Object.assign(feed, page, { hits: feed.hits, offset });
     describe();
   };
   try {
@@ -69,18 +70,21 @@ async function show({ root, params, signal, memory }) {
 
 async function fetchPage(query, offset, limit, signal) {
   const { parts, filters, locate } = query;
+  const stacked = true;
   if (locate) {
     const { features } = query.options;
-    const body = { ...model.located(query), features, filters, limit: LARGEST_PAGE };
+    const body = { ...model.located(query), features, filters, stacked, limit: LARGEST_PAGE };
     return { ...(await api.locate(body, signal)), more: false };
   }
   if (parts.length) {
-    const page = await api.search({ ...model.searchBody(query), offset, limit }, signal);
+    const page = await api.search({ ...model.searchBody(query), stacked, offset, limit }, signal);
     return { ...page, more: page.more && offset + limit < DEEPEST };
   }
-  const page = await api.browse({ filters, offset, limit }, signal);
-  return { ...page, more: page.hits.length > 0 && offset + page.hits.length < page.total };
+  const page = await api.browse({ filters, stacked, offset, limit }, signal);
+  return { ...page, more: page.next !== null };
 }
+
+const holds = (hit, key) => api.filesOf([hit]).some((file) => model.keyOf(file) === key);
 
 /** A hit with a thumbs up is good by the user's word, so it leads if it would be below the line. */
 async function likedButWeak(query, hits, signal) {
@@ -89,7 +93,7 @@ async function likedButWeak(query, hits, signal) {
   // One that is not on this page may be further down, but may also have been filtered out.
   const narrowed = Object.keys(filters).length > 0 || parts.some(({ type }) => type === "words");
   const lift = async (part) => {
-    const found = hits.find((hit) => model.keyOf(hit) === part.value);
+    const found = hits.find((hit) => holds(hit, part.value));
     if (found ? found.good : narrowed) return null;
     const hit = found ?? (await api.details(model.refOf(part), signal));
     return { ...hit, good: true, liked: true };

@@ -35,19 +35,21 @@ export function facts(pairs) {
 export const sizeOf = (hit) =>
   `${isPicture(hit) ? `${pixels([hit.width, hit.height])} · ` : ""}${bytes(hit.bytes)}`;
 
-export function detailsPanel(hit, signal) {
+/** `hit` is one of the files of `stack`, which are tagged together. */
+export function detailsPanel(hit, stack, signal) {
   const about = h("section");
   const load = () =>
     api.details(hit, signal).then(
       (details) => {
         const focused = about.contains(document.activeElement);
-        fill(about, aboutFile(details, load));
+        fill(about, aboutFile(details, stack, load));
         if (focused) about.closest("dialog")?.focus(); // or the viewer's keys would stop working
       },
       (error) => about.append(h("p.hint", {}, error.message)),
     );
   load();
-  return [Object.keys(hit.explain).length > 0 && why(hit), fill(about, aboutFile(hit, load))];
+  const reasons = Object.keys(stack.explain).length > 0 && why(stack);
+  return [reasons, fill(about, aboutFile(hit, stack, load))];
 }
 
 function why({ score, good, liked, sound, explain, shares, inliers, outline, text }) {
@@ -90,12 +92,12 @@ function filterLink(label, filters) {
   return h("a", { href, onclick }, label);
 }
 
-function aboutFile(file, reload) {
+function aboutFile(file, stack, reload) {
   const plain = (name, value) => [capital(name), [value].flat().join(", ")];
   const described = ([name, value]) => METADATA[name]?.(value) ?? plain(name, value);
   const folder = folderOf(file.path);
   const untag = told(async (tag) => {
-    await api.untag([file], tag);
+    await api.untag([stack], tag);
     reload();
   });
   const tags = file.tags.map((tag) =>
@@ -125,8 +127,8 @@ function aboutFile(file, reload) {
     h(
       "div.row",
       {},
-      button("Copy path", () => copyPaths([file]), { symbol: "copy" }),
-      button("Tag", () => askForTag([file]).addEventListener("close", reload), { symbol: "tag" }),
+      button("Copy path", () => copyPaths([{ path: file.path }]), { symbol: "copy" }),
+      button("Tag", () => askForTag([stack]).addEventListener("close", reload), { symbol: "tag" }),
     ),
   ];
 }

@@ -10,6 +10,7 @@ import { told } from "../ui/notices.js";
 import { inPixels } from "./box.js";
 import { detailsPanel } from "./details.js";
 import { figureView } from "./figure.js";
+import { fileChooser, hitOf } from "./files.js";
 import { imageView } from "./image.js";
 import { showMatches } from "./matches.js";
 import { soundView } from "./sound.js";
@@ -30,6 +31,7 @@ export function openViewer(hits, first, { query = blank(), marks, more, onclose 
 
   const header = h("header");
   const holder = h("div.holder");
+  const chooser = h("footer");
   const previous = iconButton("left", "Previous", () => step(-1), { class: "previous" });
   const next = iconButton("right", "Next", () => step(1), { class: "next" });
   const swiping = {
@@ -60,6 +62,7 @@ export function openViewer(hits, first, { query = blank(), marks, more, onclose 
     },
     header,
     h("div.view", swiping, holder, previous, next),
+    chooser,
     aside,
   );
 
@@ -68,11 +71,17 @@ export function openViewer(hits, first, { query = blank(), marks, more, onclose 
     [aside.hidden, currentTarget.ariaPressed] = [!withDetails, withDetails];
   }
 
-  function show(wanted) {
+  /** `hit` is that of the chosen file, where the hit at `wanted` is a stack. */
+  function show(wanted, hit = hits[wanted]) {
     index = wanted;
     showing?.abort();
     const { signal } = (showing = new AbortController());
-    const hit = hits[index];
+    const stack = hits[index];
+    const choose = told(async (file) => {
+      const inMenu = document.activeElement.matches("select");
+      show(wanted, await hitOf(stack, file, signal));
+      if (inMenu) chooser.querySelector("select").focus();
+    });
     const search = (extra, locate = false) =>
       go(address({ ...anew(query, part("like", keyOf(hit), extra)), locate }));
     const locate = (shares, at) => {
@@ -80,7 +89,7 @@ export function openViewer(hits, first, { query = blank(), marks, more, onclose 
     };
     const view = (VIEWS[kindOf(hit).viewer] ?? imageView)({
       hit,
-      hits,
+      hits: hit === stack ? hits : [hit],
       locate,
       signal,
     });
@@ -105,13 +114,14 @@ export function openViewer(hits, first, { query = blank(), marks, more, onclose 
       view.startBox && action("Find an object", "box", "b", view.startBox),
       hit.sound && action("Find this recording", "sound", "b", () => search({}, true)),
       action("Similar", "search", "s", () => search({ at: view.at?.() })),
-      marks?.(hit),
+      marks?.(stack),
       iconButton("info", "Details", toggleDetails, {
         "aria-pressed": withDetails,
         "data-key": "i",
       }),
     );
-    fill(aside, detailsPanel(hit, signal));
+    fill(chooser, fileChooser(stack, hit, choose));
+    fill(aside, detailsPanel(hit, stack, signal));
     [previous.disabled, next.disabled] = [index === 0, index === hits.length - 1];
     const focused = document.activeElement;
     if (!dialog.contains(focused) || focused.disabled) dialog.focus();
