@@ -156,7 +156,12 @@ class Library:
         return places.vote(voters), voters
 
     def browse(
-        self, offset: int = 0, limit: int = 200, *, stacked: bool = False, **filters: Unpack[Filters]
+        self,
+        offset: int = 0,
+        limit: int = 200,
+        *,
+        stacked: bool = False,
+        **filters: Unpack[Filters],
     ) -> timeline.Timeline:
         """A page of files, newest first, and how many were taken in each month.
 

@@ -22,6 +22,7 @@ from lookalike.store.files import content_of, metadata_of, write_words
 from lookalike.tables import tables
 
 Files = PathLike | Hit | Iterable[PathLike | Hit]
+LISTS = ("keywords", "people", "albums", "location")
 GONE = " (gone)"  # after the path of a deleted file whose name another has taken
 
 
@@ -127,7 +128,7 @@ def _metadata(metadata: Metadata, sides: Sequence[int | None], size: int) -> lis
     fields = asdict(metadata) | {
         "latitude": latitude,
         "longitude": longitude,
-        "keywords": "; ".join(metadata.keywords),
+        **{name: "; ".join(getattr(metadata, name)) for name in LISTS},
         "width": sides[0],
         "height": sides[1],
         "bytes": size,

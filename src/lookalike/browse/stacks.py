@@ -119,6 +119,7 @@ class Stacker:
         first, found = hits[0], {hit.file: hit for hit in reversed(hits)}
         candidates = self._candidates(first.file)
         content = next(file.content for file in candidates if file.id == first.file)
+        # Of copies, the one that matched is shown: it may have the name or the subtitle sought.
         candidates = [f for f in candidates if f.id == first.file or f.content != content]
         if first.box:  # which holds only in the file where it was found
             candidates = [file for file in candidates if file.id in found and found[file.id].box]

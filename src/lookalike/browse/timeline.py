@@ -41,7 +41,9 @@ def shots(db: Db, file: int) -> list[Hit]:
     return list(pages.ranked(db, items, scores, Condition().of_files([file])))
 
 
-def page(snapshots: Snapshots, filters: Filters, offset: int, limit: int, stacked: bool) -> Timeline:
+def page(
+    snapshots: Snapshots, filters: Filters, offset: int, limit: int, stacked: bool
+) -> Timeline:
     """A page of the timeline. The months' counts are cached, and lead straight to any page."""
     if offset < 0 or limit < 1:
         raise UsageError("The offset must be 0 or more, and the limit 1 or more.")

@@ -10,7 +10,10 @@ HIT_HEADINGS = tuple(
     f"hit.{name}" for name in ("score", "good", "page", "start", "end", "time", "box", "text")
 )
 _METADATA = ("taken", "latitude", "longitude", "camera", "caption", "keywords", *SETTINGS)
-FACT_HEADINGS = tuple(f"file.{name}" for name in (*_METADATA, "width", "height", "bytes"))
+_CATALOGUED = ("taken_from", "people", "rating", "albums", "creator", "copyright", "location")
+FACT_HEADINGS = tuple(
+    f"file.{name}" for name in (*_METADATA, "width", "height", "bytes", *_CATALOGUED)
+)
 
 
 def find(db: Db, name: str) -> int | None:

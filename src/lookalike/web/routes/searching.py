@@ -57,7 +57,9 @@ def browse(asked: requests.Browse, context: Shared) -> responses.Timeline:
 def locate(asked: requests.Locate, context: Shared) -> responses.Results:
     """Find the very object in an example or its box, or where a clip or a sound comes from."""
     example, filters = context.example(asked.example), context.filters(asked.filters)
-    hits = context.library.locate(example, limit=asked.limit, stacked=asked.stacked, **asked.options(), **filters)
+    hits = context.library.locate(
+        example, limit=asked.limit, stacked=asked.stacked, **asked.options(), **filters
+    )
     notice = presenting.notice(hits.coverage)
     return responses.Results(hits=presenting.hits(context, hits), more=False, notice=notice)
 

@@ -20,7 +20,12 @@ const METADATA = {
   flash: (fired) => ["Flash", fired ? "Fired" : "Off"],
   latitude: (degrees) => ["Latitude", `${degrees.toFixed(5)}°`],
   longitude: (degrees) => ["Longitude", `${degrees.toFixed(5)}°`],
+  people: (names) => ["People", links(names, (name) => ({ person: name }))],
+  // A town is named with its region and country, as many share a name.
+  location: (names) => ["Place", links(names, (_, at) => ({ near: names.slice(at).join(", ") }))],
+  rating: (stars) => ["Rating", stars < 0 ? "Rejected" : starsOf(stars)],
   exposure: () => [],
+  taken_from: () => [],
   taken: () => [],
   caption: () => [],
 };
@@ -92,6 +97,17 @@ function filterLink(label, filters) {
   return h("a", { href, onclick }, label);
 }
 
+const links = (names, filtersOf) =>
+  names.map((name, at) => [at > 0 && ", ", filterLink(name, filtersOf(name, at))]);
+
+const starsOf = (stars) =>
+  h("span", { role: "img", "aria-label": count(stars, "star") }, "★".repeat(stars).padEnd(5, "☆"));
+
+function whenTaken({ taken, metadata }) {
+  const source = metadata?.taken_from;
+  return taken && [moment(taken), source && h("p.hint", {}, `from ${source}`)];
+}
+
 function aboutFile(file, stack, reload) {
   const plain = (name, value) => [capital(name), [value].flat().join(", ")];
   const described = ([name, value]) => METADATA[name]?.(value) ?? plain(name, value);
@@ -116,7 +132,7 @@ function aboutFile(file, stack, reload) {
       ["Name", file.name],
       ["Kind", !isPicture(file) && kindOf({ kind: file.kind }).label],
       ["Folder", filterLink(folder, { folder })],
-      ["Taken", file.taken && moment(file.taken)],
+      ["Taken", whenTaken(file)],
       ["Size", sizeOf(file)],
       ["Page", file.page && `${file.page}`],
       ["Length", file.duration && clock(file.duration)],
