@@ -56,7 +56,7 @@ def best(searcher: Searcher, find: Callable[[int], Hits], filters: Filters, limi
     while True:
         hits = find(depth)
         groups = stacker.group(hits)
-        if len(groups) >= limit or len(hits) < depth:
+        if len(groups) > limit or len(hits) < depth:  # one more, so that the last is whole
             break
         depth *= 4
     leaders = pages.page((group[0] for group in groups), limit)
@@ -119,11 +119,12 @@ class Stacker:
         first, found = hits[0], {hit.file: hit for hit in reversed(hits)}
         candidates = self._candidates(first.file)
         content = next(file.content for file in candidates if file.id == first.file)
-        # Of copies, the one that matched is shown: it may have the name or the subtitle sought.
-        candidates = [f for f in candidates if f.id == first.file or f.content != content]
+        # A copy that matched less is not shown: it lacks the name or the subtitle that was sought.
+        leading = {hit.file for hit in hits if hit.score == first.score}
+        candidates = [f for f in candidates if f.id in leading or f.content != content]
         if first.box:  # which holds only in the file where it was found
             candidates = [file for file in candidates if file.id in found and found[file.id].box]
-        file = min(candidates, key=lambda f: (_rank(f), f.id != first.file, _preference(f)))
+        file = min(candidates, key=lambda f: (_rank(f), f.id not in leading, _preference(f)))
         own = found.get(file.id) or next(
             pages.resolve(self._db, {file.item: 1.0}, Condition().of_files([file.id]))
         )
