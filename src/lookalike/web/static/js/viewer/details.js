@@ -20,7 +20,7 @@ const METADATA = {
   flash: (fired) => ["Flash", fired ? "Fired" : "Off"],
   latitude: (degrees) => ["Latitude", `${degrees.toFixed(5)}°`],
   longitude: (degrees) => ["Longitude", `${degrees.toFixed(5)}°`],
-  people: (names) => ["People", links(names, (name) => ({ person: name }))],
+  people: (names) => ["People", links(names, (name) => ({ person: quoted(name) }))],
   // A town is named with its region and country, as many share a name.
   location: (names) => ["Place", links(names, (_, at) => ({ near: names.slice(at).join(", ") }))],
   rating: (stars) => ["Rating", stars < 0 ? "Rejected" : starsOf(stars)],
