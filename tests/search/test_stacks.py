@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import re
 import shutil
 
 import pytest
@@ -106,11 +107,14 @@ def test_each_shot_of_a_copied_film_stays_a_hit(library, photos):
 
 def test_only_the_table_at_a_terminal_is_stacked(indexed):
     asked = ["search", "--color", "red", "--library", str(indexed.path)]
-    _, *lines = at_a_terminal(*asked).splitlines()
+    _, *lines = re.sub(r"\x1b\[\d+m", "", at_a_terminal(*asked)).splitlines()
     assert len(lines) == len(FILES)
-    assert sum("+ /" not in line for line in lines) == len(STACKS)
-    [live] = (line for line in lines if "/live.jpg" in line)
-    assert "Live, 2 copies" in live
+    assert sum(" + " not in line for line in lines) == len(STACKS)
+    [live] = (n for n, line in enumerate(lines) if "/live.jpg" in line)
+    assert [line.split()[:2] for line in lines[live + 1 : live + 3]] == [
+        ["+", "Video"],
+        ["+", "Copy"],
+    ]
     assert {os.path.basename(path) for path in run(*asked).stdout.decode().splitlines()} == FILES
     listed = map(json.loads, run(*asked, "--json").stdout.splitlines())
     assert {os.path.basename(hit["path"]) for hit in listed} == FILES

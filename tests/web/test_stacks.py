@@ -22,6 +22,7 @@ def server(indexed, serve):
 
 @pytest.fixture
 def page(tab, server):
+    tab.set_viewport_size({"width": 1100, "height": 1200})  # so that every tile is drawn
     yield from start_page(tab, server)
 
 
@@ -61,7 +62,7 @@ def test_each_file_can_be_chosen_and_a_live_photo_played(page):
     press(viewer, "Live")
     expect(title).to_have_text("live.mp4")
     page.wait_for_function("() => document.querySelector('.viewer video').currentTime > 0")
-    viewer.get_by_label("File", exact=True).select_option(index=1)
+    viewer.get_by_label("File", exact=True).select_option(index=2)
     expect(title).to_have_text("live copy.jpg")
     press(viewer, "Next")
     press(viewer, "RAW")

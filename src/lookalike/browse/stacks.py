@@ -104,6 +104,9 @@ class Stacker:
             if _stem(file) in stems:
                 by_inode.setdefault((file.device, file.inode, file.content), file)
         files = list(by_inode.values())
+        # Each half before any copy, for a list that is cut short.
+        halves = {file.content: file for file in reversed(files)}
+        files.sort(key=lambda file: file is not halves[file.content])
         listed = tuple(
             StackedFile(
                 self._roots[file.root].join(file.path),

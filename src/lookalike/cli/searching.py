@@ -199,7 +199,10 @@ def _rows(hit: Hit, explain: bool) -> Iterator[tuple[list[str], str]]:
     """A hit's row, and under it the other files of its stack."""
     yield _row(hit, explain)
     files = hit.files if isinstance(hit, Stack) else ()
-    others = [terminal.one_line(file.path) for file in files[1:FILES_LISTED]]
+    others = [
+        f"{'Copy' if file.item == hit.item else file.role} {terminal.one_line(file.path)}"
+        for file in files[1:FILES_LISTED]
+    ]
     if len(files) > FILES_LISTED:
         others.append(f"{len(files) - FILES_LISTED:,} more")
     for other in others:
@@ -208,8 +211,7 @@ def _rows(hit: Hit, explain: bool) -> Iterator[tuple[list[str], str]]:
 
 def _row(hit: Hit, explain: bool) -> tuple[list[str], str]:
     flags = {"weak": not hit.good, "offline": hit.offline}
-    badges = hit.badges if isinstance(hit, Stack) else ()
-    notes = ", ".join([*badges, *(word for word, holds in flags.items() if holds)])
+    notes = " ".join(word for word, holds in flags.items() if holds)
     shares = {name: f" ({share:.0%})" for name, share in hit.shares.items() if 0 < share < 1}
     scores = hit.explain if explain else {}
     why = [f"{name} {score:.2f}{shares.get(name, '')}" for name, score in scores.items()]

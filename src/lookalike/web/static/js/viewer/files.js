@@ -9,7 +9,8 @@ import { baseName } from "../ui/format.js";
 export async function hitOf(stack, chosen, signal) {
   if (chosen.file === stack.file) return stack;
   const own = await api.details(chosen, signal);
-  if (chosen.item !== stack.item) return own.duration ? { ...own, start: 0, end: own.duration } : own;
+  const whole = own.duration && { start: 0, end: own.duration };
+  if (chosen.item !== stack.item) return { ...own, ...whole };
   const { file, path, name, media, offline, tags, taken, caption } = own;
   return { ...stack, file, path, name, media, offline, tags, taken, caption };
 }
