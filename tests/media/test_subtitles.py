@@ -79,10 +79,33 @@ def test_srt_as_people_type_it(text):
 
 
 @pytest.mark.parametrize("name", SAMPLES)
-@pytest.mark.parametrize("encoding", ["cp1252", "mac-roman"])
-def test_other_encodings_are_refused_rather_than_guessed(name, encoding):
-    with pytest.raises(UnreadableError, match=r"line \d+ is not in UTF-8"):
-        read(SAMPLES[name].replace("東京", "clé"), name, encoding)
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le", "utf-16-be"])
+def test_every_format_in_other_encodings(name, encoding):
+    text = SAMPLES[name].replace("東京", "clé")
+    assert read(text, name, encoding) == read(text, name)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "count", "line"),
+    [
+        ("cp1252", 1, "On se voit au café, près de la forêt, après le déjeuner."),
+        ("cp1252", 50, "C\u2019est l\u2019œuvre de ma sœur… déjà à 5 €."),
+        ("cp1251", 2, "Мы встретимся завтра утром на вокзале."),
+        ("shift-jis", 2, "明日の朝、駅で会いましょう。"),
+        ("cp1253", 6, "Καλημέρα, πότε φεύγει το πλοίο της Κρήτης;"),
+        ("gbk", 6, "我们明天早上在火车站见面。"),
+    ],
+)
+def test_older_encodings(encoding, count, line):
+    text = "".join(f"{n}\n00:00:{n:02},000 --> 00:00:{n:02},900\n{line}\n\n" for n in range(count))
+    assert [cue.text for cue in read(text, encoding=encoding)] == [line] * count
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_nul_anywhere_costs_nothing(name):
+    text = SAMPLES[name]
+    for place in [*range(0, len(text), 7), len(text)]:
+        assert read(f"{text[:place]}\0{text[place:]}", name) == CUES
 
 
 @pytest.mark.parametrize("name", SAMPLES)

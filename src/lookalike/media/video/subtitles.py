@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 from lookalike.errors import UnreadableError
 from lookalike.media import limits
 from lookalike.media.metadata import fields
+from lookalike.media.text import decode
 
 if TYPE_CHECKING:
     from av import Packet
@@ -40,19 +41,13 @@ def read_subtitles(file: BinaryIO, name: str) -> Iterator[Cue]:
 
     If some have a malformed timing, the others are given before the `UnreadableError` is raised.
     """
-    import webencodings
-
     from lookalike.media.video.subtitle_syntax import BY_SUFFIX
 
     suffix = PurePath(name).suffix.lower()
     if not (syntax := BY_SUFFIX.get(suffix)):
         raise UnreadableError("not subtitles in a supported format")
     limits.check_sidecar(data := file.read(limits.SIDECAR_MEGABYTES * 10**6 + 1))
-    try:
-        text, _ = webencodings.decode(data, "utf-8", "strict")  # or as its byte order mark says
-    except UnicodeDecodeError as error:
-        line = 1 + error.object.count(b"\n", 0, error.start)
-        raise UnreadableError(f"line {line} is not in UTF-8: save the file as UTF-8") from None
+    text = decode(data).replace("\0", "")  # FFmpeg would take a NUL for the end
     blocks = list(islice(syntax.blocks(text), limits.CUES + 1))
     limits.check(len(blocks), limits.CUES, "cues")
     if not blocks:
