@@ -70,6 +70,11 @@ def xmp_packet(elements="", attributes=""):
         <rdf:Description xmlns:dc="http://purl.org/dc/elements/1.1/"
           xmlns:exif="http://ns.adobe.com/exif/1.0/" xmlns:tiff="http://ns.adobe.com/tiff/1.0/"
           xmlns:lr="http://ns.adobe.com/lightroom/1.0/" xmlns:xmp="http://ns.adobe.com/xap/1.0/"
+          xmlns:digiKam="http://www.digikam.org/ns/1.0/"
+          xmlns:ext="http://iptc.org/std/Iptc4xmpExt/2008-02-29/"
+          xmlns:mwg="http://www.metadataworkinggroup.com/schemas/regions/"
+          xmlns:MP="http://ns.microsoft.com/photo/1.2/"
+          xmlns:MPReg="http://ns.microsoft.com/photo/1.2/t/Region#"
           xmlns:photoshop="http://ns.adobe.com/photoshop/1.0/" {attributes}>{elements}
         </rdf:Description>
       </rdf:RDF>

@@ -2,7 +2,7 @@ import io
 import subprocess
 import sys
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import UTC, datetime
 from fractions import Fraction
 from itertools import pairwise
 
@@ -280,7 +280,7 @@ def test_a_phones_local_time_beats_the_export_time(tmp_path):
 
 def test_plain_tags(tmp_path):
     facts = metadata(tmp_path, creation_time="2017-02-22T08:20:28Z", location="-4030.6+07415/")
-    assert facts.taken == datetime(2017, 2, 22, 8, 20, 28)
+    assert facts.taken == datetime(2017, 2, 22, 8, 20, 28, tzinfo=UTC)
     assert facts.place == pytest.approx((-40.51, 74.25))
     assert metadata(tmp_path, location="+00.0000+000.0000/").place is None
 

@@ -72,3 +72,46 @@ def test_encodings(declared, encoding):
 def test_malformed_packets_say_why(packet, cause):
     with pytest.raises(UnreadableError, match=cause):
         read_xmp(packet)
+
+
+def bag(name, *entries):
+    return (
+        f"<{name}><rdf:Bag>{''.join(f'<rdf:li>{e}</rdf:li>' for e in entries)}</rdf:Bag></{name}>"
+    )
+
+
+def test_unsigned_degrees_take_their_reference():
+    attributes = """exif:GPSLatitude="33.5" exif:GPSLatitudeRef="S"
+                    exif:GPSLongitude="-70.5" exif:GPSLongitudeRef="W" """
+    assert read_xmp(xmp_packet(attributes=attributes).encode()).place == (-33.5, -70.5)
+
+
+def test_people_but_not_pets_groups_or_unnamed_faces():
+    regions = bag(
+        "mwg:RegionList",
+        '<rdf:Description mwg:Name="Ada" mwg:Type="Face"/>',
+        "<rdf:Description><mwg:Name>Bo</mwg:Name><mwg:Type>Face</mwg:Type></rdf:Description>",
+        '<rdf:Description mwg:Name="Rex" mwg:Type="Pet"/>',
+    )
+    elements = (
+        f'<mwg:Regions rdf:parseType="Resource">{regions}</mwg:Regions>'
+        + bag("MP:RegionInfo", '<rdf:Description MPReg:PersonDisplayName="Cy"/>')
+        + bag("ext:PersonInImage", "Di", "Ada")
+        + bag("digiKam:TagsList", "People/Kin", "People/Kin/Ed", "People/Unknown", "Towns/Ely")
+    )
+    assert read_xmp(xmp_packet(elements).encode()).people == ("Ada", "Bo", "Cy", "Di", "Ed")
+
+
+def test_darktables_own_tags_are_no_keywords():
+    elements = bag("dc:subject", "darktable", "format", "nef", "owl", "darktable|changed")
+    elements += bag("lr:hierarchicalSubject", "darktable|format|nef", "birds|owl")
+    assert read_xmp(xmp_packet(elements).encode()).keywords == ("owl", "birds")
+
+
+def test_rating_credits_and_place_names():
+    elements = bag("dc:creator", "Ada", "Bo") + bag("dc:rights", "© Ada")
+    elements += bag("ext:LocationShown", '<rdf:Description ext:City="Ely" ext:CountryName="UK"/>')
+    assert read_xmp(xmp_packet(elements, 'xmp:Rating="-1"').encode()) == Metadata(
+        rating=-1, creator="Ada; Bo", copyright="© Ada", location=("Ely", "UK")
+    )
+    assert read_xmp(xmp_packet(elements, 'photoshop:City="Rye"').encode()).location == ("Rye",)

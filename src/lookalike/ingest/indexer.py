@@ -21,6 +21,7 @@ from lookalike.ingest.maintenance.status import damaged_in, skipped_in
 from lookalike.ingest.pipeline import Pipeline
 from lookalike.ingest.plan import Plan, plan
 from lookalike.ingest.record import Change
+from lookalike.ingest.refresh import refresh_metadata
 from lookalike.ingest.report import Report
 from lookalike.ingest.scan import MEDIA, scan
 from lookalike.ingest.workers import extract
@@ -117,6 +118,7 @@ class _Indexer:
         pipeline = Pipeline(self.catalogue, entries, wanted, skipped_too, failures)
         if entries:
             self._extract(pipeline, wanted.everywhere | wanted.in_detail, len(entries))
+        refresh_metadata(self.catalogue, scanned, self.progress)
         self._find_cut_off(scanned)
         verdicts = self._judge_edits()
 

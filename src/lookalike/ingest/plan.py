@@ -58,6 +58,7 @@ def plan(db: Db, scope: Scope, listing: Listing, wanted: Wanted, retry: bool) ->
     entries = [Entry(root, row[0], Stamp(*row[1:6]), row[6]) for row in different]
 
     backlog.reset(db, scope, (entry.relative for entry in entries), listing.obstacles)
+    backlog.add_ignored(db, root, listing.ignored)
     if not scope.prefix:
         folders.update_root(db, replace(root, listed=True))
     aside = skipped | {entry.relative for entry in entries}

@@ -4,13 +4,17 @@ import math
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from enum import IntEnum
+from typing import BinaryIO
 
 from lookalike.errors import UnreadableError, reason
 from lookalike.ingest import scan
 from lookalike.ingest.plan import Entry
 from lookalike.media.kinds import Kind
+from lookalike.media.metadata import merging, takeout
 from lookalike.media.metadata.record import Metadata
+from lookalike.media.metadata.sidecars import is_takeout_album
 from lookalike.media.metadata.xmp import read_xmp
 from lookalike.media.video.subtitles import Cue, read_subtitles
 from lookalike.store import backlog, contents, files, folders, videos
@@ -19,6 +23,7 @@ from lookalike.store.files import File, Stamp, State
 
 MOST_GONE_COPIES = 16  # of the equal files that are gone, those that a new one is compared with
 SIDECAR_BYTES = 32 << 20
+UNREAD = b"/?\0"  # ends the signature of sidecars of which one failed, so that no scan matches it
 
 IsFound = Callable[[Stamp], bool]  # whether this run has that very file, under any name
 
@@ -43,19 +48,29 @@ def record(db: Db, entry: Entry, content: int, is_found: IsFound) -> Change:
         change = Change.MOVED
     else:
         change = Change.ADDED
-    metadata, cues, sidecars = _with_sidecars(db, entry, content)
+    save(db, file.id if file else None, entry, content)
+    return change
+
+
+def save(db: Db, file: int | None, entry: Entry, content: int) -> None:
+    """Add or rewrite a file's row, from its content, its sidecars and its name."""
+    sidecars = _Sidecars(db, entry, content)
+    sources = [*sidecars.sources(), contents.metadata_of(db, content)]
+    metadata, place_words = merging.merge(sources, entry.path.name)
+    cues = videos.embedded_cues(db, content) + sidecars.cues
+    length = (cues and videos.duration_of(db, content)) or math.inf
     files.save(
         db,
-        file.id if file else None,
+        file,
         entry.root,
         entry.relative,
         entry.stamp,
-        sidecars=sidecars,
+        sidecars=entry.sidecars.removesuffix(UNREAD) + (UNREAD if sidecars.failed else b""),
         content=content,
         metadata=metadata,
-        cues=cues,
+        place_words=place_words,
+        cues=[cue for cue in cues if cue.start < length + 1],
     )
-    return change
 
 
 def refuse(db: Db, entry: Entry, why: str) -> None:
@@ -107,25 +122,43 @@ def _renamed_over(db: Db, entry: Entry, known: File, content: int) -> File | Non
     return None
 
 
-def _with_sidecars(db: Db, entry: Entry, content: int) -> tuple[Metadata, list[Cue], bytes]:
-    """A file's metadata, subtitles and sidecar signature. After a failure, no scan matches that."""
-    metadata, cues = contents.metadata_of(db, content), videos.embedded_cues(db, content)
-    signature = entry.sidecars
-    for name in reversed(scan.sidecar_names(entry.sidecars)):
-        relative = os.path.join(os.path.dirname(entry.relative), name)
-        path = entry.root.join(relative)
-        try:
-            with path.open("rb") as file:
-                if path.suffix.lower() == ".xmp":
-                    metadata = read_xmp(file.read(SIDECAR_BYTES)).over(metadata)
-                elif contents.kind_of(db, content) == Kind.VIDEO:
-                    cues += read_subtitles(file, path.name)
-        except (OSError, UnreadableError) as error:
-            why = reason(error) if isinstance(error, OSError) else str(error)
-            backlog.add_obstacle(db, entry.root, relative, why)
-            signature = b"?"
-    length = (cues and videos.duration_of(db, content)) or math.inf
-    return metadata, [cue for cue in cues if cue.start < length + 1], signature
+class _Sidecars:
+    """What a file's sidecars say. One that can't be read is noted as an obstacle."""
+
+    def __init__(self, db: Db, entry: Entry, content: int) -> None:
+        self.cues: list[Cue] = []
+        self.failed = False
+        self._xmp: list[Metadata] = []
+        self._takeout: Metadata | None = None
+        self._albums: list[Metadata] = []
+        for name in scan.sidecar_names(entry.sidecars):
+            relative = os.path.join(os.path.dirname(entry.relative), name)
+            path = entry.root.join(relative)
+            try:
+                with path.open("rb") as file:
+                    if path.suffix.lower() in (".xmp", ".json"):
+                        self._read_metadata(file, path.name, entry.path.name)
+                    elif contents.kind_of(db, content) == Kind.VIDEO:
+                        self.cues[:0] = read_subtitles(file, path.name)
+            except (OSError, UnreadableError) as error:
+                why = reason(error) if isinstance(error, OSError) else str(error)
+                backlog.add_obstacle(db, entry.root, relative, why)
+                self.failed = True
+
+    def sources(self) -> list[Metadata]:
+        """Their metadata, the best first."""
+        return [*self._xmp, *filter(None, [self._takeout]), *self._albums]
+
+    def _read_metadata(self, file: BinaryIO, name: str, owner: str) -> None:
+        if name.lower().endswith(".xmp"):
+            found = read_xmp(file.read(SIDECAR_BYTES))
+            if found.taken_from == "XMP":
+                found = replace(found, taken_from="an XMP sidecar")
+            self._xmp.append(found)
+        elif is_takeout_album(name):
+            self._albums.append(takeout.read_album(file.read(SIDECAR_BYTES)))
+        elif not self._takeout:
+            self._takeout = takeout.read_takeout(file.read(SIDECAR_BYTES), owner)
 
 
 def finish(db: Db, entry: Entry) -> None:

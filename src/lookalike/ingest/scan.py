@@ -4,7 +4,7 @@ import errno
 import hashlib
 import os
 import re
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,6 +14,7 @@ from lookalike.ingest import exclusions
 from lookalike.media.formats import SUBTITLE_SUFFIXES, UNSUPPORTED
 from lookalike.media.kinds import SUFFIXES
 from lookalike.media.mesh.dependencies import BUFFERED_SUFFIXES, buffers
+from lookalike.media.metadata.sidecars import takeout_files
 from lookalike.store.contents import NO_BUFFERS
 from lookalike.store.files import stamp_fields
 from lookalike.store.folders import Choices, Scope
@@ -26,7 +27,7 @@ Version = tuple[bytes, int, int, int]  # path, size, mtime and ctime
 MEDIA = frozenset(suffix[1:].encode() for suffix in (*SUFFIXES, *UNSUPPORTED))
 BUFFERED = frozenset(suffix[1:].encode() for suffix in BUFFERED_SUFFIXES)
 DANGLING = "a link to something that isn't there"
-SIDECARS = frozenset(suffix[1:].encode() for suffix in (".xmp", *SUBTITLE_SUFFIXES))
+SIDECARS = frozenset(suffix[1:].encode() for suffix in (".xmp", ".json", *SUBTITLE_SUFFIXES))
 # As in film.en.srt, film.pt-BR.srt or film.English.forced.srt.
 LANGUAGE = re.compile(rb"\.[a-z][a-z0-9_-]{1,19}$")
 # Bins, snapshots and thumbnail caches. Names that begin with a dot are passed over too.
@@ -42,6 +43,7 @@ class Listing:
     rows: list[Row] = field(default_factory=list)
     obstacles: dict[bytes, str] = field(default_factory=dict)
     mounts: list[bytes] = field(default_factory=list)  # other disks, which get roots of their own
+    ignored: Counter[tuple[bytes, str]] = field(default_factory=Counter)  # by folder and suffix
 
 
 def scan(
@@ -73,6 +75,8 @@ class _Walk:
         named = [p for p, chosen in choices.items() if chosen.asked and scope.path in p.parents]
         self.queue = deque([scope.prefix, *(Scope.of(scope.root, p).prefix for p in named)])
         self.followed: set[Path] = set()
+        self.ignored: set[bytes] = set()
+        self.buffers: set[bytes] = set()  # which are read with their models
 
     def run(self, library: Path) -> Listing:
         shunned = _identity(library) if library != self.scope.path else None
@@ -90,6 +94,10 @@ class _Walk:
             except OSError as error:
                 if not isinstance(error, FileNotFoundError) or not os.path.isdir(self.base):
                     self.listing.obstacles[prefix] = reason(error)
+        own = self.scope.prefix + b"lookalike." if library == self.scope.path else b"/"
+        self.listing.ignored.update(
+            _folder_and_suffix(p) for p in self.ignored - self.buffers if not p.startswith(own)
+        )
         return self.listing
 
     def _follows(self, link: Path) -> bool:
@@ -124,6 +132,8 @@ class _Walk:
                     elif suffix in SIDECARS:
                         version = stamp_fields(entry.stat())[:3]
                         found.append((stem.lower(), suffix, b"%s/%d %d %d\0" % (name, *version)))
+                    else:
+                        self.ignored.add(prefix + name)
                 elif entry.is_dir():
                     if not CLUTTER.fullmatch(name):
                         self.queue.append(prefix + name + b"/")
@@ -132,7 +142,12 @@ class _Walk:
             except OSError as error:
                 loop = error.errno == errno.ELOOP
                 self.listing.obstacles[prefix + name] = "a link loop" if loop else reason(error)
-        self.listing.rows += _with_sidecars(rows, found) if found else rows
+        if found:
+            rows = _with_sidecars(rows, found)
+            read = set(sidecar_names(b"".join(row[6] for row in rows)))
+            unread = {signature.partition(b"/")[0] for *_, signature in found} - read
+            self.ignored.update(prefix + name for name in unread)
+        self.listing.rows += rows
 
     def _model(self, relative: bytes, stat: os.stat_result) -> Row:
         stamp, path = stamp_fields(stat), self.scope.root.join(relative)
@@ -140,9 +155,16 @@ class _Walk:
             return relative, *stamp, NO_BUFFERS
         with path.open("rb") as file:
             named = buffers(file, path)
+        self.buffers.update(os.fsencode(os.path.normpath(p)).removeprefix(self.base) for p in named)
         versions = [os.path.isfile(each) and stamp_fields(each.stat())[:3] for each in named]
         signature = b"/%s\0" % hashlib.sha256(repr(versions).encode()).hexdigest().encode()
         return relative, *stamp, signature if named else NO_BUFFERS
+
+
+def _folder_and_suffix(path: bytes) -> tuple[bytes, str]:
+    folder, slash, name = path.rpartition(b"/")
+    _, dot, suffix = name.rpartition(b".")
+    return folder + slash, "." + suffix.decode(errors="replace").lower() if dot else ""
 
 
 def _identity(path: Path | bytes) -> tuple[int, int]:
@@ -151,15 +173,30 @@ def _identity(path: Path | bytes) -> tuple[int, int]:
 
 
 def _with_sidecars(rows: list[Row], found: list[tuple[bytes, bytes, bytes]]) -> list[Row]:
-    """IMG.JPG.xmp comes before IMG.xmp, which a RAW and its JPEG share."""
+    """IMG.JPG.xmp comes before IMG.xmp, which a RAW and its JPEG share. JSON comes last."""
     names = [row[0].rpartition(b"/")[2].lower() for row in rows]
     owners = {*names, *(name.rpartition(b".")[0] for name in names)}
     signatures: defaultdict[bytes, bytes] = defaultdict(bytes)
+    jsons: dict[str, bytes] = {}  # signatures, by name
     for stem, suffix, signature in sorted(found):
+        if suffix == b"json":
+            jsons[os.fsdecode(signature.partition(b"/")[0])] = signature
+            continue
         for _ in range(0 if suffix == b"xmp" else 2):
             stem = stem if stem in owners else LANGUAGE.sub(b"", stem)
         signatures[stem] += signature
+    if signatures:
+        rows = [
+            (*row[:6], row[6] + signatures[name] + signatures[name.rpartition(b".")[0]])
+            for row, name in zip(rows, names, strict=True)
+        ]
+    return _with_takeout(rows, jsons) if jsons else rows
+
+
+def _with_takeout(rows: list[Row], jsons: Mapping[str, bytes]) -> list[Row]:
+    names = [os.fsdecode(row[0].rpartition(b"/")[2]) for row in rows]
+    describing = takeout_files(names, jsons)
     return [
-        (*row[:6], row[6] + signatures[name] + signatures[name.rpartition(b".")[0]])
+        (*row[:6], row[6] + b"".join(jsons[json] for json in describing.get(name, ())))
         for row, name in zip(rows, names, strict=True)
     ]

@@ -29,6 +29,13 @@ FIELDS = {
     "taken": "file.taken",
     "camera": "file.camera",
     "caption": "file.caption",
+    "taken_from": "file.taken_from",
+    "person": "file.people",
+    "album": "file.albums",
+    "location": "file.location",
+    "creator": "file.creator",
+    "copyright": "file.copyright",
+    "rating": "file.rating",
     "flash": "file.flash",
     "exposure": "file.exposure",
     "aperture": "file.aperture",
@@ -41,6 +48,8 @@ FIELDS = {
     "duration": "(SELECT duration FROM content WHERE id = file.content)",
     "bytes": "file.size",
 }
+TEXT_FIELDS = ("camera", "caption", "taken_from", "creator", "copyright")
+LIST_FIELDS = ("person", "album", "location")  # each a JSON array of texts
 # From each to the next by the index, where DISTINCT would read every row.
 _CAMERAS = """WITH RECURSIVE seen (name) AS (
                   SELECT '' UNION ALL
@@ -110,6 +119,27 @@ def taken_with(db: Db, words: str) -> Condition:
     return Condition().among("camera", named)
 
 
+def people(db: Db) -> list[str]:
+    """Everyone who is named in any file."""
+    sql = """SELECT DISTINCT value
+             FROM (SELECT DISTINCT people FROM file WHERE people != '[]'), json_each(people)"""
+    return [name for (name,) in db.execute(sql)]
+
+
+def showing(names: Iterable[str]) -> Condition:
+    """Files that name any of these people."""
+    clause = """file.id IN (
+                    SELECT named.id FROM file AS named, json_each(named.people) AS person
+                    WHERE named.people != '[]'
+                    AND person.value IN (SELECT value FROM json_each(?)))"""
+    return _where(clause, json.dumps(list(names)))
+
+
+def rated_at_least(stars: float) -> Condition:
+    """A file without a rating has no stars, which is more than a reject has."""
+    return _where("coalesce(file.rating, 0) >= ?", stars)
+
+
 def sides_at_least(long: float, short: float) -> Condition:
     sides = f"{WIDTH}, {HEIGHT}"
     return _where(f"max({sides}) >= ? AND min({sides}) >= ?", float(long), float(short))
@@ -148,6 +178,17 @@ def compare_text(db: Db, field: str, sign: str, text: str) -> Condition:
     db.create_function("folded", 1, folded, deterministic=True)
     column = f"folded({FIELDS[field]})"
     return _where(f"instr({column}, ?)" if sign == "~" else f"{column} {sign} ?", text)
+
+
+def compare_list(db: Db, field: str, sign: str, text: str) -> Condition:
+    """Whether any of a field's texts passes `compare_text`. With != none may be equal."""
+    if sign == "!=":
+        return negated(compare_list(db, field, "=", text))
+    if sign == "=" and not text:
+        return _where(f"{FIELDS[field]} = '[]'")
+    db.create_function("folded", 1, folded, deterministic=True)
+    test = "instr(folded(value), ?)" if sign == "~" else f"folded(value) {sign} ?"
+    return _where(f"EXISTS (SELECT 1 FROM json_each({FIELDS[field]}) WHERE {test})", text)
 
 
 def compare_start(field: str, sign: str, start: str) -> Condition:

@@ -23,6 +23,8 @@ from lookalike.media.digests import digest_of_open
 from lookalike.media.formats import UNSUPPORTED
 from lookalike.media.kinds import Kind
 from lookalike.media.mesh.dependencies import may_have_buffers
+from lookalike.media.metadata.avchd import read_avchd
+from lookalike.media.metadata.record import Metadata
 from lookalike.media.picture import Picture
 from lookalike.models import gpu
 from lookalike.store.contents import Content
@@ -149,6 +151,19 @@ def outcome_of(error: Exception) -> Refused | Blocked | Failed:
     return Failed(f"an unexpected error, {error!r:.200}")
 
 
+def read_metadata(file: BinaryIO, path: Path, kind: Kind) -> Metadata:
+    """Only the metadata that a job would give, from the file's headers."""
+    from lookalike.media.image.stills import open_still
+
+    if kind == Kind.IMAGE:
+        with open_still(file, path.name) as still:
+            return still.metadata()
+    if kind == Kind.VIDEO:
+        return _headers(file, path.name).metadata
+    # Models and motion capture have none, and no headers that could be read alone.
+    return kinds.read(kind, file, path).metadata if kind == Kind.AUDIO else Metadata()
+
+
 def _read(job: Job, file: io.BufferedReader, stamp: Stamp) -> Outcome:
     watchdog.beat(2 * stamp.size)
     if not job.features:
@@ -191,7 +206,7 @@ def _headers(file: BinaryIO, name: str) -> Content:
         seconds = video.seekable_seconds()
         return Content(
             Kind.VIDEO,
-            video.metadata(),
+            video.metadata().over(read_avchd(file)),
             (),
             video.duration or seconds or None,
             seconds,

@@ -116,7 +116,8 @@ class RawReader:
         with self._open() as raw:
             clock = raw.other.timestamp
         is_set = clock > datetime.fromtimestamp(0)
-        return Metadata(taken=fields.parse_date(clock.isoformat()) if is_set else None)
+        taken = fields.parse_date(clock.isoformat()) if is_set else None
+        return Metadata(taken=taken, taken_from="the RAW header")
 
 
 def read_cr3(data: bytes) -> Metadata:

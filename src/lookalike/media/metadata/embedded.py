@@ -6,6 +6,7 @@ from dataclasses import replace
 from PIL import Image, IptcImagePlugin
 from PIL.ImageFile import ImageFile
 
+from lookalike.media import text
 from lookalike.media.metadata import fields
 from lookalike.media.metadata.exif import read_exif
 from lookalike.media.metadata.record import Metadata
@@ -13,6 +14,9 @@ from lookalike.media.metadata.xmp import read_xmp
 
 # Datasets of IPTC's application record.
 _TITLE, _KEYWORDS, _DATE, _TIME, _HEADLINE, _CAPTION = 5, 25, 55, 60, 105, 120
+_CREATOR, _COPYRIGHT = 80, 116
+_LOCATION = (92, 90, 95, 101)  # sublocation, city, state and country
+_PROSE = (_TITLE, _KEYWORDS, _HEADLINE, _CAPTION, _CREATOR, _COPYRIGHT, *_LOCATION)
 
 
 def read_embedded(image: ImageFile) -> Metadata:
@@ -27,7 +31,13 @@ def read_embedded(image: ImageFile) -> Metadata:
 def combine(*, exif: Metadata, xmp: Metadata, iptc: Metadata) -> Metadata:
     """The camera knows best when and where; the editor, what the picture shows."""
     edited = xmp.over(iptc)
-    return replace(exif.over(edited), caption=edited.caption or exif.caption)
+    return replace(
+        exif.over(edited),
+        caption=edited.caption or exif.caption,
+        rating=exif.rating if edited.rating is None else edited.rating,
+        creator=edited.creator or exif.creator,
+        copyright=edited.copyright or exif.copyright,
+    )
 
 
 def salvage(read: Callable[[], Metadata]) -> Metadata:
@@ -51,15 +61,28 @@ def read_packet(packet: object) -> Metadata:
 
 
 def _read_iptc(image: ImageFile) -> Metadata:
-    datasets = IptcImagePlugin.getiptcinfo(image) or {}
+    if not (datasets := IptcImagePlugin.getiptcinfo(image)):
+        return Metadata()
 
-    def texts(number: int) -> list[str]:
+    def stored(number: int) -> list[bytes]:
         found = datasets.get((2, number)) or []
-        values = found if isinstance(found, list) else [found]
-        return [value.decode("utf-8", "replace") for value in values if value]
+        return [value for value in (found if isinstance(found, list) else [found]) if value]
 
+    # All are decoded together, as a single word says too little about its encoding.
+    prose = [(number, value) for number in _PROSE for value in stored(number)]
+    lines = b"\n".join(value.replace(b"\n", b" ").replace(b"\0", b" ") for _, value in prose)
+    decoded = list(zip(prose, text.decode(lines).split("\n"), strict=False))
+
+    def texts(*numbers: int) -> list[str]:
+        return [line for (number, _), line in decoded if number in numbers]
+
+    dates = (b" ".join([day, *stored(_TIME)]).decode("latin-1") for day in stored(_DATE))
     return Metadata(
-        taken=fields.parse_date(*(" ".join([day, *texts(_TIME)]) for day in texts(_DATE))),
-        caption=fields.caption(*texts(_TITLE), *texts(_HEADLINE), *texts(_CAPTION)),
+        taken=fields.parse_date(*dates),
+        taken_from="IPTC",
+        caption=fields.caption(*texts(_TITLE, _HEADLINE, _CAPTION)),
         keywords=fields.distinct(texts(_KEYWORDS)),
+        creator=fields.credit(*texts(_CREATOR)),
+        copyright=fields.credit(*texts(_COPYRIGHT)),
+        location=fields.distinct(texts(*_LOCATION)),
     )

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Sequence
-from datetime import date, datetime
+from datetime import UTC, date, datetime, timedelta
 
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufeff]")
 _DATE = re.compile(
@@ -15,7 +15,7 @@ _BOILERPLATE = re.compile(
     r"""
       (?-i:([A-Z]+\ ){0,2}DIGITAL\ (STILL\ )?CAMERA) | sony\ dsc | samsung(\ csc)? | exif_jpeg_\w+
     | dcim[\\/].* | <(digimax|samsung|kenox)\ .*> | (created\ with|lead\ technologies)\ .*
-    | default | untitled | user\ comments? | [-_.?*\ \ufffd]*
+    | default | untitled | unknown | user\ comments? | [-_.?*\ \ufffd]*
     """,
     re.IGNORECASE | re.VERBOSE,
 )
@@ -37,6 +37,18 @@ def parse_date(*candidates: str) -> datetime | None:
         if _FIRST_PHOTOGRAPH_YEAR <= year <= date.today().year + 1 and taken not in _CLOCK_EPOCHS:
             return taken
     return None
+
+
+def in_utc(clock: datetime | None) -> datetime | None:
+    return clock and clock.replace(tzinfo=UTC)
+
+
+def unix_time(seconds: float) -> datetime | None:
+    """The moment in UTC, to the second, if it is a plausible date."""
+    try:
+        return in_utc(parse_date((datetime(1970, 1, 1) + timedelta(seconds=seconds)).isoformat()))
+    except (OverflowError, ValueError):
+        return None
 
 
 def degrees(parts: Sequence[float], hemisphere: str) -> float:
@@ -72,6 +84,18 @@ def iso(speed: float) -> int | None:
 def fired(flash: float) -> bool | None:
     """The lowest bit of EXIF's Flash. The others tell of its mode."""
     return bool(int(flash) & 1) if math.isfinite(flash) else None
+
+
+def rating(stars: float, percent: float = math.nan) -> int | None:
+    """Stars, if need be from Windows' percentage, which is 1, 25, 50, 75 or 99 for one to five."""
+    if -1 <= stars <= 5:
+        return math.floor(stars + 0.5)
+    return math.floor(percent / 25 + 1.5) if 0 < percent <= 100 else None
+
+
+def credit(*texts: str) -> str:
+    """The distinct creators or copyright notices, on one line."""
+    return caption(*texts).replace("\n", "; ")
 
 
 def camera(make: str, model: str) -> str:

@@ -2,8 +2,9 @@
 
 import os
 import re
+import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import combinations
 
 from lookalike.media import formats
@@ -34,6 +35,11 @@ _EDITED = "-(?:edited|bearbeitet|modifié|editado|ha editado|modificato|bewerkt|
 _TAKEOUT_MEDIA = re.compile(rf"(.*?)(?:{_EDITED})?(\(\d+\))?(\.\w+)", re.DOTALL)
 _TAKEOUT_JSON = re.compile(r"(.*?)(\(\d+\))?\.json", re.DOTALL)
 _TAKEOUT_LENGTH = 46  # characters of a name that Takeout keeps
+_MOST_LOOKALIKES = 20  # JSON files of long names that begin alike, tried for one media file
+# The file that describes an album's folder, in some of Takeout's languages.
+_TAKEOUT_ALBUM = re.compile(
+    r"(metadata|metadaten|métadonnées|metadatos|metadati|metadados|metadane|метаданные|メタデータ)\.json"
+)
 
 
 def family(name: str) -> str | None:
@@ -71,6 +77,66 @@ def related_names(names: Collection[str]) -> Iterator[tuple[str, str]]:
             if match and not (owners and len(match[1]) > _TAKEOUT_LENGTH and not match[2]):
                 owners = exported.get((_described(match[1]), match[2] or ""), owners)
             yield from ((name, owner) for owner in owners)
+
+
+def takeout_files(media: Iterable[str], jsons: Iterable[str]) -> dict[str, list[str]]:
+    """The JSON files that may describe each picture or video of a folder, the likeliest first.
+
+    An edited picture and a Live Photo's video share the original's. Any album's file comes last.
+    """
+    albums: list[str] = []
+    by_name: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+    by_stem: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+    numbered: defaultdict[str, list[str]] = defaultdict(list)
+    for name in sorted(jsons):
+        if is_takeout_album(name):
+            albums.append(name)
+        elif match := _TAKEOUT_JSON.fullmatch(_folded(name)):
+            described, number = _described(match[1]), match[2] or ""
+            by_name[described, number].append(name)
+            by_stem[described.rpartition(".")[0], number].append(name)
+            if number:
+                numbered[described].append(name)
+
+    def candidates(name: str) -> list[str]:
+        if not (parts := _TAKEOUT_MEDIA.fullmatch(folded := _folded(name))):
+            return []
+        stem, number, suffix = parts.groups("")
+        cut = folded[:_TAKEOUT_LENGTH]
+        own = by_name.get((cut, ""), [])
+        shared = by_name.get(((stem + suffix)[:_TAKEOUT_LENGTH], number), [])
+        if len(folded) > _TAKEOUT_LENGTH:
+            # Takeout numbers the JSON files whose names it cut alike. Titles tell them apart.
+            ordered = [*shared, *own] if number else [*own, *shared]
+            found = [*ordered, *numbered.get(cut, [])[:_MOST_LOOKALIKES]]
+        else:
+            found = own or shared
+        if not found and (_FAMILIES[suffix] == "video" or stem + number + suffix != folded):
+            found = by_stem.get((stem, number), [])
+        found = found or by_name.get((stem, number), [])  # uploaded without a suffix
+        if len(found) > 1:  # names may differ only in case
+            found = sorted(dict.fromkeys(found), key=lambda json: not json.startswith(name))
+        return found
+
+    return {name: candidates(name) + albums for name in media if family(name) in PICTURE_FAMILIES}
+
+
+def is_takeout_album(name: str) -> bool:
+    return bool(_TAKEOUT_ALBUM.fullmatch(_folded(name)))
+
+
+def fits_takeout_title(name: str, title: str) -> bool:
+    """Whether a JSON file with this title can be a media file's. Only a long name leaves doubt."""
+    parts = _TAKEOUT_MEDIA.fullmatch(_folded(name))
+    if not parts or not title or len(name) <= _TAKEOUT_LENGTH:
+        return True
+    # Takeout replaces some punctuation in names, and may cut them.
+    ours, theirs = (re.sub(r"[\W_]", "", text) for text in (parts[1], _folded(title)))
+    return theirs.startswith(ours)
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).lower()  # macOS may store accents apart
 
 
 def _stem(name: str) -> str:

@@ -13,7 +13,7 @@ from lookalike.errors import UsageError
 from lookalike.media.kinds import Kind
 from lookalike.options import Option, declared, parse_numbers, parse_size
 from lookalike.paths import PathLike, as_paths
-from lookalike.search.filters import labels, where
+from lookalike.search.filters import labels, people, where
 from lookalike.search.searcher import Searcher
 from lookalike.store import predicates
 from lookalike.store.conditions import Condition
@@ -40,6 +40,12 @@ def _near(searcher: Searcher, near: Sequence[float]) -> Condition:
             "A place is a latitude (-90 to 90), a longitude (-180 to 180) and a radius in km."
         )
     return predicates.taken_near(searcher.db, *map(float, near))
+
+
+def _rating(_: Searcher, stars: int) -> Condition:
+    if stars not in range(6):
+        raise UsageError(f"A rating is a whole number of stars from 0 to 5, not {stars!r}.")
+    return predicates.rated_at_least(stars)
 
 
 def _min_size(_: Searcher, size: int | Sequence[int]) -> Condition:
@@ -131,6 +137,29 @@ class Filters(TypedDict, total=False):
             metavar="WORDS",
             example="canon r5",
             condition=lambda searcher, words: predicates.taken_with(searcher.db, words),
+        ),
+    ]
+    person: Annotated[
+        str | None,
+        Filter(
+            label="Person",
+            help="With people that another program named: 'Ada AND Grace'.",
+            metavar="NAMES",
+            example="Ada AND Grace",
+            condition=people.condition,
+        ),
+    ]
+    rating: Annotated[
+        int | None,
+        Filter(
+            label="Least rating",
+            help="With at least this many stars. A favourite has 5.",
+            metavar="STARS",
+            example="4",
+            json_type=int,
+            parse=int,
+            wants="a number of stars, from 0 to 5",
+            condition=_rating,
         ),
     ]
     min_size: Annotated[

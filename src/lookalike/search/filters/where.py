@@ -107,7 +107,9 @@ def _number(value: str) -> float | None:
 
 
 def _on_metadata(db: Db, field: str, sign: str, value: str) -> Condition:
-    if field in ("camera", "caption"):
+    if field in predicates.LIST_FIELDS:
+        return predicates.compare_list(db, field, sign, value)
+    if field in predicates.TEXT_FIELDS:
         return predicates.compare_text(db, field, sign, value)
     if not value and sign in ("=", "!="):
         missing = predicates.is_missing(field)

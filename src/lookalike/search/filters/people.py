@@ -1,0 +1,31 @@
+"""Expressions over the people that other programs have named, such as `Ada AND NOT Grace`."""
+
+import re
+import unicodedata
+
+from lookalike.errors import UsageError
+from lookalike.search.filters import logic
+from lookalike.search.searcher import Searcher
+from lookalike.store import predicates
+from lookalike.store.conditions import Condition
+
+
+def condition(searcher: Searcher, text: str) -> Condition:
+    """The condition of an expression. A name stands for everyone who has all of its words."""
+    known = {name: _words(name) for name in predicates.people(searcher.db)}
+
+    def leaf(written: str) -> Condition:
+        if not (wanted := _words(written)):
+            raise UsageError(f"{written!r} is not a person's name.")
+        return predicates.showing(name for name, words in known.items() if wanted <= words)
+
+    # A name such as "Ada (school)" needs no quotes when alone.
+    is_one_name = text.strip().casefold() in map(str.casefold, known)
+    return logic.condition(text if is_one_name else logic.parse(text), leaf)
+
+
+def _words(name: str) -> set[str]:
+    """Without case, accents or punctuation."""
+    letters = unicodedata.normalize("NFKD", name).casefold()
+    plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    return set(re.findall(r"""[^\s"(),.-]+""", plain))
