@@ -144,7 +144,8 @@ def test_a_failed_read_is_not_taken_for_damage(library, photos, one_of_each):
 
 
 @pytest.mark.parametrize(
-    ("module", "step"), [(extract, "describe"), (record, "read_xmp"), (contents, "add_items")]
+    ("module", "step"),
+    [(extract, "describe"), (record, "read_xmp_sidecar"), (contents, "add_items")],
 )
 def test_an_unexpected_error_costs_one_file(library, photos, module, step):
     for path in fill(photos, 4):

@@ -147,5 +147,5 @@ def test_ignored_files_are_counted_by_suffix(library, photos):
     assert library.index([photos / "inner"]).ignored == {".doc": 1}
     assert library.status().ignored == expected
     (photos / "README").unlink()
-    library.forget([photos / "inner"])
+    library.forget(photos / "inner")
     assert library.index().ignored == library.status().ignored == {".doc": 1, ".xmp": 1}

@@ -146,8 +146,8 @@ def test_accents_survive(text):
 
 
 def test_invalid_text_becomes_valid_unicode():
-    found = from_exif({Base.ImageDescription: b"caf\x81\1", Base.XPTitle: b"a\0\0\xd8b\0"})
-    assert found.caption == "a\ufffdb\ncaf\ufffd"
+    found = from_exif({Base.ImageDescription: b"caf\xe9\1", Base.XPTitle: b"a\0\0\xd8b\0"})
+    assert found.caption == "a\ufffdb\ncafé"
 
 
 @pytest.mark.parametrize("file_format", ["JPEG", "PNG", "WEBP", "HEIF", "AVIF"])

@@ -12,7 +12,7 @@ from lookalike.errors import LookalikeError, UnreadableError
 from lookalike.evaluation import schema
 from lookalike.media import limits
 from lookalike.media.image.stills import open_still
-from lookalike.media.metadata.xmp import read_xmp
+from lookalike.media.metadata.xmp import read_xmp_sidecar
 from lookalike.media.video.subtitles import read_subtitles
 from lookalike.media.video.videos import open_video
 from lookalike.tables.tables import read_table
@@ -96,7 +96,7 @@ def test_sidecars_and_task_files(tmp_path, monkeypatch):
     with pytest.raises(UnreadableError, match="30 MB"):
         list(read_subtitles(io.BytesIO(bytes(31_000_000)), "a.srt"))
     with pytest.raises(UnreadableError, match="30 MB"):
-        read_xmp(bytes(31_000_000))
+        read_xmp_sidecar(bytes(31_000_000))
     with (tmp_path / "task.json").open("wb") as file:
         file.truncate(10**10)
     with pytest.raises(LookalikeError, match="100 MB"):

@@ -4,7 +4,7 @@ import pytest
 
 from lookalike.errors import UnreadableError
 from lookalike.media.metadata.record import Metadata
-from lookalike.media.metadata.xmp import read_xmp
+from lookalike.media.metadata.xmp import read_xmp, read_xmp_sidecar
 from tests.media.samples import xmp_packet
 
 PROPERTIES = {
@@ -58,6 +58,8 @@ def test_dates(attribute, taken):
 def test_encodings(declared, encoding):
     text = f'<?xml version="1.0" encoding="{declared}"?>' + xmp_packet("<dc:title>Été</dc:title>")
     assert read_xmp(text.encode(encoding)).caption == "Été"
+    assert read_xmp_sidecar(text.encode(encoding)).caption == "Été"
+    assert read_xmp_sidecar(text.partition("?>")[2].encode(encoding)).caption == "Été"
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,6 @@ import math
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from enum import IntEnum
 from typing import BinaryIO
 
@@ -15,7 +14,7 @@ from lookalike.media.kinds import Kind
 from lookalike.media.metadata import merging, takeout
 from lookalike.media.metadata.record import Metadata
 from lookalike.media.metadata.sidecars import is_takeout_album
-from lookalike.media.metadata.xmp import read_xmp
+from lookalike.media.metadata.xmp import read_xmp_sidecar
 from lookalike.media.video.subtitles import Cue, read_subtitles
 from lookalike.store import backlog, contents, files, folders, videos
 from lookalike.store.catalogue import Db
@@ -151,10 +150,7 @@ class _Sidecars:
 
     def _read_metadata(self, file: BinaryIO, name: str, owner: str) -> None:
         if name.lower().endswith(".xmp"):
-            found = read_xmp(file.read(SIDECAR_BYTES))
-            if found.taken_from == "XMP":
-                found = replace(found, taken_from="an XMP sidecar")
-            self._xmp.append(found)
+            self._xmp.append(read_xmp_sidecar(file.read(SIDECAR_BYTES)))
         elif is_takeout_album(name):
             self._albums.append(takeout.read_album(file.read(SIDECAR_BYTES)))
         elif not self._takeout:

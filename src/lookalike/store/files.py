@@ -10,7 +10,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from lookalike.media.kinds import Kind
-from lookalike.media.metadata.record import SETTINGS, VERSION, Metadata
+from lookalike.media.metadata.record import NO_METADATA, SETTINGS, VERSION, Metadata
 from lookalike.media.video.subtitles import Cue
 from lookalike.store import columns, contents, tags, text_index, user_annotations
 from lookalike.store.catalogue import Db, scalar
@@ -18,7 +18,6 @@ from lookalike.store.folders import INSIDE, Root, Scope
 
 INT63 = 2**63 - 1  # some file systems report numbers that SQLite can't hold
 UNTRUSTED = -1  # a ctime that no scan gives
-NO_METADATA = Metadata()
 STAMP = "size, mtime, ctime, inode, device"
 # The fields of Metadata that have a column of their own name: as they are, and as JSON.
 _PLAIN = ("camera", "caption", *SETTINGS, "taken_from", "rating", "creator", "copyright")

@@ -6,12 +6,13 @@ from dataclasses import replace
 from PIL import Image, IptcImagePlugin
 from PIL.ImageFile import ImageFile
 
-from lookalike.media import text
+from lookalike.media import limits, text
 from lookalike.media.metadata import fields
 from lookalike.media.metadata.exif import read_exif
-from lookalike.media.metadata.record import Metadata
+from lookalike.media.metadata.record import NO_METADATA, Metadata
 from lookalike.media.metadata.xmp import read_xmp
 
+_CHARACTER_SET = (1, 90)  # in IPTC's envelope
 # Datasets of IPTC's application record.
 _TITLE, _KEYWORDS, _DATE, _TIME, _HEADLINE, _CAPTION = 5, 25, 55, 60, 105, 120
 _CREATOR, _COPYRIGHT = 80, 116
@@ -45,7 +46,7 @@ def salvage(read: Callable[[], Metadata]) -> Metadata:
     try:
         return read()
     except Exception:
-        return Metadata()
+        return NO_METADATA
 
 
 def header_exif(image: Image.Image) -> Image.Exif:
@@ -57,12 +58,15 @@ def read_packet(packet: object) -> Metadata:
     """The metadata in an embedded XMP packet, which writers often pad with NULs."""
     if isinstance(packet, str):  # a TIFF tag typed as ASCII, which Pillow decodes as Latin-1
         packet = packet.encode("latin-1")
-    return read_xmp(packet.rstrip(b"\0")) if isinstance(packet, bytes) else Metadata()
+    if not isinstance(packet, bytes):
+        return NO_METADATA
+    limits.check_sidecar(packet)
+    return read_xmp(packet.rstrip(b"\0"))
 
 
 def _read_iptc(image: ImageFile) -> Metadata:
     if not (datasets := IptcImagePlugin.getiptcinfo(image)):
-        return Metadata()
+        return NO_METADATA
 
     def stored(number: int) -> list[bytes]:
         found = datasets.get((2, number)) or []
@@ -71,7 +75,9 @@ def _read_iptc(image: ImageFile) -> Metadata:
     # All are decoded together, as a single word says too little about its encoding.
     prose = [(number, value) for number in _PROSE for value in stored(number)]
     lines = b"\n".join(value.replace(b"\n", b" ").replace(b"\0", b" ") for _, value in prose)
-    decoded = list(zip(prose, text.decode(lines).split("\n"), strict=False))
+    states_utf8 = datasets.get(_CHARACTER_SET) == b"\x1b%G"
+    whole = lines.decode("utf-8", "replace") if states_utf8 else text.decode(lines)
+    decoded = list(zip(prose, whole.split("\n"), strict=False))
 
     def texts(*numbers: int) -> list[str]:
         return [line for (number, _), line in decoded if number in numbers]

@@ -106,9 +106,11 @@ def camera(make: str, model: str) -> str:
 
 def caption(*texts: str) -> str:
     """The distinct texts that a person wrote, one a line."""
+    if not any(texts):
+        return ""
     return "\n".join(text for text in distinct(texts) if not _BOILERPLATE.fullmatch(text))
 
 
 def distinct(texts: Iterable[str]) -> tuple[str, ...]:
     """The texts cleaned and in order, without blanks or repeats."""
-    return tuple(dict.fromkeys(filter(None, map(clean, texts))))
+    return tuple(dict.fromkeys(filter(None, map(clean, filter(None, texts)))))

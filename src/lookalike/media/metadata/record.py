@@ -43,6 +43,8 @@ class Metadata:
 
     def over(self, other: Metadata) -> Metadata:
         """This metadata, with `other` filling the gaps. Keywords, people and albums are pooled."""
+        if other is NO_METADATA:
+            return self
         dated = max(self, other, key=_trust_in_date)
         return Metadata(
             taken=dated.taken,
@@ -63,6 +65,9 @@ class Metadata:
             copyright=self.copyright or other.copyright,
             location=self.location or other.location,
         )
+
+
+NO_METADATA = Metadata()
 
 
 def _trust_in_date(metadata: Metadata) -> int:

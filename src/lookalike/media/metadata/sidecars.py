@@ -94,7 +94,8 @@ def takeout_files(media: Iterable[str], jsons: Iterable[str]) -> dict[str, list[
         elif match := _TAKEOUT_JSON.fullmatch(_folded(name)):
             described, number = _described(match[1]), match[2] or ""
             by_name[described, number].append(name)
-            by_stem[described.rpartition(".")[0], number].append(name)
+            if family(described) != "video":
+                by_stem[described.rpartition(".")[0], number].append(name)
             if number:
                 numbered[described].append(name)
 

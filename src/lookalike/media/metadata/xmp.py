@@ -4,6 +4,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException
@@ -13,6 +14,7 @@ from lookalike.errors import UnreadableError
 from lookalike.media import limits
 from lookalike.media.metadata import fields
 from lookalike.media.metadata.record import DIGITIZED, Metadata
+from lookalike.media.text import decode
 
 _DC = "{http://purl.org/dc/elements/1.1/}"
 _DIGIKAM = "{http://www.digikam.org/ns/1.0/}"
@@ -43,13 +45,20 @@ _PEOPLE = {"people", "persons", "personen", "personnes", "personas", "persone", 
 _INTERNAL = {"darktable", "_digikam_internal_tags_"}
 _NOBODY = {"unknown", "unconfirmed", "ignored", "_unknown_"}  # stand for faces without a name
 
+_STATED_ENCODING = re.compile(rb"<\?xml[^>]*encoding")
 _NUMBER = r"\d+(?:\.\d*)?"
 _COORDINATE = re.compile(rf"([-+]?{_NUMBER}(?:,{_NUMBER})*) ?([NSEW]?)", re.IGNORECASE)
 
 
-def read_xmp(packet: bytes) -> Metadata:
+def read_xmp_sidecar(data: bytes) -> Metadata:
+    """As `read_xmp`, for a file that an editor may have saved in an unstated encoding."""
+    limits.check_sidecar(data)
+    found = read_xmp(data if _STATED_ENCODING.match(data) else decode(data).lstrip("\ufeff"))
+    return replace(found, taken_from="an XMP sidecar") if found.taken_from == "XMP" else found
+
+
+def read_xmp(packet: bytes | str) -> Metadata:
     """The metadata in an XMP document. Raises `UnreadableError` if it is not well-formed XML."""
-    limits.check_sidecar(packet)
     try:
         properties = _Properties(fromstring(packet))
     except DefusedXmlException as error:
