@@ -131,8 +131,8 @@ def test_other_cut_off_files_are_refused_not_blank(file_format):
         (b"\0\0\0\x18ftypisom\0\0\0\0isommp41", "secret.heic", "not a picture"),
         (b"P6 1 1 255 abc", "secret.png", "not a picture"),
         (b"%!PS-Adobe-3.0 EPSF-3.0\n", "secret.jpg", "unsupported format: EPS"),
-        (b"\xff\x0a" + bytes(20), "secret.jpg", "unsupported format: JPEG XL"),
-        (b"<svg/>", "secret.svg", "unsupported format: SVG"),
+        (b"\xff\x0a", "secret.jpg", "damaged JPEG XL"),
+        (b"<html/>", "secret.svg", "not a picture"),
         (bytes(999), "secret.cr2", "damaged RAW"),
     ],
 )

@@ -391,3 +391,34 @@ def test_is_video():
 def test_formats_and_cues_do_not_load_ffmpeg():
     imports = "import sys, lookalike.media.formats, lookalike.media.video.subtitles"
     subprocess.run([sys.executable, "-c", f"{imports}; assert 'av' not in sys.modules"], check=True)
+
+
+@pytest.mark.parametrize("matrix", [8, 10, 12, 14])
+def test_a_matrix_that_the_scaler_refuses_is_read(tmp_path, matrix):
+    """The planes are those of (200, 60, 32) in YCgCo, which is matrix 8."""
+    with av.open(tmp_path / "a.mkv", "w") as container:
+        stream = container.add_stream("ffv1", rate=1, width=16, height=16, pix_fmt="yuv444p")
+        planes = np.full((16, 16, 3), (88, 100, 212), np.uint8)
+        frame = av.VideoFrame.from_ndarray(planes, "yuv444p", channel_last=True)
+        for each in (frame, stream.codec_context):
+            each.colorspace, each.color_range = matrix, 2
+        container.mux([*stream.encode(frame), *stream.encode(None)])
+    with (tmp_path / "a.mkv").open("rb") as file, open_video(file, "a.mkv") as video:
+        image = video.frame_at(0).reduced(Resolution(8)).picture(Resolution(8)).image
+    assert image.getpixel((4, 4)) == pytest.approx((200, 60, 32), abs=3 if matrix == 8 else 30)
+
+
+def test_key_frames_include_the_start_of_a_trimmed_video(tmp_path):
+    greys = [np.full((32, 32, 3), 5 * number, np.uint8) for number in range(40)]
+    whole = write_video(tmp_path / "whole.mp4", greys, 10, g=30, bf=2, sc_threshold=0)
+    with av.open(whole) as source, av.open(tmp_path / "trimmed.mp4", "w") as target:
+        stream = target.add_stream_from_template(source.streams.video[0])
+        for packet in (packet for packet in source.demux() if packet.size):
+            second = round(1 / packet.time_base)  # what comes before 0 is hidden by an edit list
+            packet.pts, packet.dts, packet.stream = packet.pts - second, packet.dts - second, stream
+            target.mux(packet)
+    with (tmp_path / "trimmed.mp4").open("rb") as file, open_video(file, "a.mp4") as video:
+        frames = list(video.frames(intra_only=True))
+        assert not video.damaged
+    assert [frame.time for frame in frames] == pytest.approx([0, 2])
+    assert [frame.preview()[0, 0, 0] for frame in frames] == pytest.approx([50, 150], abs=2)

@@ -16,7 +16,7 @@ from lookalike.arrays import Array, Floats
 from lookalike.errors import LibraryError, UsageError
 from lookalike.features.base import Feature, check_choice
 from lookalike.indexes.points import POINT, PointLayout, pack, shares_of
-from lookalike.media.picture import Picture, Resolution
+from lookalike.media.picture import Picture, Resolution, is_strip
 
 if TYPE_CHECKING:
     from lookalike.descriptors.sift import Grey, Points
@@ -35,6 +35,9 @@ INDEX_PATHS = 2
 SMALL_SIDE = 320  # a smaller picture or box is enlarged towards this, at most twice
 TILE_LEVELS = (2.25, 5.0)  # the long side of each level of tiles, in sides of a tile
 FIRST_TILES = (1, 10)  # of each level
+LEAST_GAIN = 1.25  # in scale, for which a picture is cut into finer tiles
+FIRST_STRIP_TILE = 46  # after those of the levels
+STRIP_BREADTH = 0.75  # in sides of a tile, so that each tile is like an ordinary photo
 TRACK_REACH = 0.1  # of the long side, from one kept frame to the next
 SIZE_STEPS = 18  # stored sizes in an octave
 
@@ -79,7 +82,7 @@ class Keypoints(Feature):
 
     @property
     def resolution(self) -> Resolution:
-        return Resolution(long=self.side)
+        return Resolution(long=self.side, strip=round(STRIP_BREADTH * self.side))
 
     @property
     def tree(self) -> Vocabulary:
@@ -93,7 +96,11 @@ class Keypoints(Feature):
     def extract(self, pictures: Sequence[Picture], threads: int = 0) -> list[Array]:
         greys = [self.grey(picture) for picture in pictures]
         points = map(self._lasting, pictures, greys) if self.tracking else map(self.detect, greys)
-        return list(map(self.encode, points, greys))
+        wholes = map(self.encode, points, greys)
+        return [
+            np.concatenate([whole, *self._strip_tiles(picture)])
+            for whole, picture in zip(wholes, pictures, strict=True)
+        ]
 
     def grey(self, picture: Picture, side: float | None = None) -> Grey:
         from lookalike.descriptors.views import resized
@@ -128,9 +135,26 @@ class Keypoints(Feature):
         )
         return np.stack(columns, axis=1, dtype=np.float32)
 
-    def side_of(self, tile: int) -> float:
+    def side_of(self, tile: int, size: tuple[int, int]) -> float:
         """The long side that a large picture had when this tile was cut. Tile 0 is all of it."""
+        if tile >= FIRST_STRIP_TILE:
+            return max(size) * self.resolution.scale(size)
         return self.side * (1, *TILE_LEVELS)[bisect(FIRST_TILES, tile)]
+
+    def _strip_tiles(self, picture: Picture) -> Iterator[Array]:
+        """Tiles along a panorama or a long screenshot, of which the whole shows too little."""
+        is_large = max(picture.size) >= LEAST_GAIN * self.side
+        if is_large and is_strip(picture.size) and not picture.moment:
+            yield from self._tiles_from(FIRST_STRIP_TILE, picture)
+
+    def _tiles_from(self, first: int, picture: Picture) -> Iterator[Array]:
+        from lookalike.descriptors.views import tiles
+
+        grey = self.grey(picture, self.side_of(first, picture.size))
+        for number, (tile, left, top) in enumerate(tiles(grey, self.side), first):
+            points = self.detect(tile)
+            points.frames[:, :2] += left, top
+            yield self.encode(points, grey, number)
 
     def _lasting(self, picture: Picture, grey: Grey) -> Points:
         from lookalike.descriptors.sift import stable
@@ -164,16 +188,9 @@ class Tiles(Keypoints):
         return [np.concatenate([np.empty(0, POINT), *self._levels(p)]) for p in pictures]
 
     def _levels(self, picture: Picture) -> Iterator[Array]:
-        from lookalike.descriptors.views import tiles
-
-        for first, coarser, zoom in zip(FIRST_TILES, (1, *TILE_LEVELS), TILE_LEVELS, strict=False):
-            if max(picture.size) < 1.25 * coarser * self.side:
-                return
-            grey = self.grey(picture, zoom * self.side)
-            for number, (tile, left, top) in enumerate(tiles(grey, self.side), first):
-                points = self.detect(tile)
-                points.frames[:, :2] += left, top
-                yield self.encode(points, grey, number)
+        for first, coarser in zip(FIRST_TILES, (1, *TILE_LEVELS), strict=False):
+            if max(picture.size) >= LEAST_GAIN * coarser * self.side:
+                yield from self._tiles_from(first, picture)
 
 
 def scale_for(size: tuple[int, int], side: float) -> float:

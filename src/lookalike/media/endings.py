@@ -63,8 +63,8 @@ def _riff(file: BinaryIO, size: int, order: Literal["little", "big"]) -> bool:
 
 
 def _boxes(file: BinaryIO, size: int) -> bool:
-    """MP4, QuickTime, HEIC, AVIF and CR3. A last box of another kind is a maker's trailer."""
-    needed = b"mdat", b"meta", b"moof", b"moov"
+    """MP4 and the formats that share its boxes. A last box of another kind is a maker's trailer."""
+    needed = b"mdat", b"meta", b"moof", b"moov", b"jp2c", b"jxlc", b"jxlp"
     return any(box.end > size and box.kind in needed for box in iso_boxes(file))
 
 
@@ -121,7 +121,7 @@ _CHECKS: dict[bytes, Callable[[BinaryIO, int], bool]] = {
     rb"FUJIFILM": partial(_stated_at, offset=100, layout=">II"),  # the sensor data's start, length
     rb"RIFF": partial(_riff, order="little"),
     rb"FORM": partial(_riff, order="big"),
-    rb"....(ftyp|moov|mdat|wide)": _boxes,
+    rb"....(ftyp|moov|mdat|wide|jP  |JXL )": _boxes,
     rb"\x1a\x45\xdf\xa3": _matroska,
     rb"OggS": _ogg,
     rb"ID3|\xff[\xe0-\xff]": _mp3,

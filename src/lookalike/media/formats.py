@@ -13,7 +13,9 @@ RAW_SUFFIXES: frozenset[str] = frozenset(
 )
 
 STILL_SUFFIXES: frozenset[str] = RAW_SUFFIXES | {
-    *(".jpg", ".jpeg", ".jpe", ".jfif", ".mpo"),
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".insp"),
+    *(".jxl", ".jp2", ".j2k", ".j2c", ".jpf", ".jpx"),
+    *(".psd", ".psb", ".tga", ".exr", ".svg", ".svgz"),
     *(".avif", ".avifs", ".heic", ".heif", ".hif"),
     *(".png", ".apng", ".webp", ".tif", ".tiff", ".gif", ".bmp"),
 }
@@ -22,7 +24,7 @@ VIDEO_SUFFIXES: frozenset[str] = frozenset(
     {
         *(".mp4", ".m4v", ".mov", ".qt", ".3gp", ".3g2", ".f4v", ".mkv", ".webm", ".avi", ".divx"),
         *(".mts", ".m2ts", ".m2t", ".ts", ".mpg", ".mpeg", ".mpe", ".m2v", ".vob", ".mxf", ".dv"),
-        *(".ogv", ".ogg", ".ogm", ".wmv", ".asf", ".flv"),
+        *(".ogv", ".ogg", ".ogm", ".wmv", ".asf", ".flv", ".mod", ".tod", ".insv"),
     }
 )
 
@@ -33,25 +35,28 @@ AUDIO_SUFFIXES: frozenset[str] = frozenset(
     }
 )
 
-MESH_SUFFIXES: frozenset[str] = frozenset({".obj", ".ply", ".stl", ".off", ".gltf", ".glb"})
+MESH_SUFFIXES: frozenset[str] = frozenset(
+    {".obj", ".ply", ".stl", ".off", ".gltf", ".glb", ".3mf", ".dae"}
+)
 
 SUBTITLE_SUFFIXES: frozenset[str] = frozenset({".srt", ".vtt", ".ass", ".ssa"})
 
-# Worth telling the user about, so that these pictures are not silently missing from searches.
+# Worth telling the user about, so that these files are not silently missing from searches.
 UNSUPPORTED: dict[str, str] = {
     ".ai": "Illustrator",
     ".eps": "EPS",
-    ".exr": "OpenEXR",
-    ".j2k": "JPEG 2000",
-    ".jp2": "JPEG 2000",
-    ".jxl": "JPEG XL",
+    ".fbx": "FBX",
     ".jxr": "JPEG XR",
     ".pcx": "PCX",
-    ".psb": "Photoshop",
-    ".psd": "Photoshop",
-    ".svg": "SVG",
-    ".tga": "TGA",
     ".xcf": "GIMP",
+}
+
+# The formats of stills that may start with anything, so that only a suffix tells them.
+WITHOUT_SIGNATURE: dict[str, str] = {
+    **dict.fromkeys(RAW_SUFFIXES, "RAW"),
+    ".svg": "SVG",
+    ".svgz": "SVG",
+    ".tga": "TGA",
 }
 
 SIGNATURE_LENGTH = 64
@@ -70,6 +75,7 @@ _SIGNATURES = {
     "JPEG XL": rb"\xff\x0a|\0\0\0\x0cJXL ",
     "JPEG 2000": rb"\xff\x4f\xff\x51|\0\0\0\x0cjP  ",
     "Photoshop": rb"8BPS",
+    "OpenEXR": rb"v/1\x01",
     "EPS": rb"%!PS|\xc5\xd0\xd3\xc6",
 }
 

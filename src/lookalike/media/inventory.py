@@ -69,7 +69,7 @@ class Inventory:
 
 def of_still(path: Path) -> Inventory:
     """A still's inventory. It is not `listed` if any part of the file can't be accounted for."""
-    if path.suffix.lower() in formats.RAW_SUFFIXES:
+    if path.suffix.lower() in (*formats.RAW_SUFFIXES, ".insp"):  # only its maker can stitch one
         return Inventory()
     try:
         data = path.read_bytes()

@@ -7,6 +7,9 @@ from lookalike.errors import UnreadableError
 MEGAPIXELS = 300
 SIDE = 500_000  # pixels; resampling takes memory by the side, however thin the picture
 PAGES = 10_000
+EXR_MEGASAMPLES = 400  # in all channels and parts, which are decoded together
+SVG_MEGABYTES = 30
+SVG_ELEMENTS = 500_000
 FRAME_MEGAPIXELS = 70  # 8K has 35, and a decoder holds many frames at once
 HOURS = 48
 SIDECAR_MEGABYTES = 30

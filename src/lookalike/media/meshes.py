@@ -16,6 +16,8 @@ from lookalike.media.picture import Picture
 ELEVATION = 20.0  # degrees above the turntable
 THREE_QUARTERS = 35.0  # the azimuth of the thumbnail
 FILL = 0.92  # of the picture's side
+Y_UP = (".gltf", ".glb", ".dae")  # as their readers give them
+USUALLY_Z_UP = (".stl", ".3mf")
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,9 +101,9 @@ def load(file: BinaryIO, path: Path) -> Model:
     suffix = path.suffix.lower()
     vertices, faces = mesh_files.triangles(file, path)
     surface = Surface.of(vertices, faces)
-    if suffix in mesh_files.SCENES:
+    if suffix in Y_UP:
         return Model(surface, upright.Y)
-    usual = upright.Z if suffix == ".stl" else upright.Y
+    usual = upright.Z if suffix in USUALLY_Z_UP else upright.Y
     return Model(surface, upright.upward(surface, usual, vertices.min(axis=0)))
 
 

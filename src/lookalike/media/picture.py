@@ -16,20 +16,33 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 
+STRIP_ASPECT = 2.5  # above that of any phone's screen or cinema frame
+LONGEST_STRIP = 19  # times `Resolution.strip`; a longer one is reduced further
+
+
+def is_strip(size: tuple[int, int]) -> bool:
+    """Whether a picture is very long for its breadth, like a panorama or a scrolled screenshot."""
+    return max(size) > STRIP_ASPECT * min(size)
+
+
 @dataclass(frozen=True)
 class Resolution:
     """The fewest pixels wanted along a picture's long side and along its short side."""
 
     long: int = 0
     short: int = 0
+    strip: int = 0  # along the short side, if the picture `is_strip`
 
     def __or__(self, other: Resolution) -> Resolution:
         """The resolution that serves both."""
-        return Resolution(max(self.long, other.long), max(self.short, other.short))
+        return Resolution(
+            max(self.long, other.long), max(self.short, other.short), max(self.strip, other.strip)
+        )
 
     def scale(self, size: tuple[int, int]) -> float:
         """The smallest factor, at most 1, by which a picture of this size still serves."""
-        return min(1.0, max(self.long / max(size), self.short / min(size)))
+        strip = self.strip / max(min(size), max(size) / LONGEST_STRIP) if is_strip(size) else 0
+        return min(1.0, max(self.long / max(size), self.short / min(size), strip))
 
 
 @dataclass(frozen=True)

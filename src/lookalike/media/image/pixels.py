@@ -67,7 +67,7 @@ def render_memory(image: Image.Image, decoded: Size, wanted: Size) -> int:
         bytes_per_pixel = 12
     else:
         bytes_per_pixel = {"L": 1, "1": 2, "P": 5}.get(image.mode, 4)
-    result = math.prod(decoded) // _reduction(decoded, wanted) ** 2
+    result = math.prod(decoded) // reduction(decoded, wanted) ** 2
     return bytes_per_pixel * math.prod(decoded) + 12 * result
 
 
@@ -104,14 +104,15 @@ def _black_and_white(low: float, high: float, is_float: bool) -> tuple[float, fl
     return low, high if high > low else math.inf
 
 
-def _reduction(size: Size, wanted: Size) -> int:
+def reduction(size: Size, wanted: Size) -> int:
+    """The largest whole factor by which a size can shrink and still be no less than `wanted`."""
     # A side of one pixel survives any reduction, so it must not hold the other back.
     factors = [side // least for side, least in zip(size, wanted, strict=True) if least > 1]
     return max(1, min(factors, default=max(size)))
 
 
 def _reduced(image: Image.Image, wanted: Size) -> Image.Image:
-    factor = _reduction(image.size, wanted)
+    factor = reduction(image.size, wanted)
     return image.reduce(factor) if factor > 1 else image
 
 

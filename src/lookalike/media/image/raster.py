@@ -8,7 +8,7 @@ import struct
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 from PIL import AvifImagePlugin, Image
 from PIL.BmpImagePlugin import BmpImageFile
@@ -17,6 +17,7 @@ from PIL.GifImagePlugin import GifImageFile
 from PIL.ImageFile import ImageFile
 from PIL.JpegImagePlugin import JpegImageFile
 from PIL.PngImagePlugin import PngImageFile, PngStream
+from PIL.TgaImagePlugin import TgaImageFile
 from PIL.WebPImagePlugin import WebPImageFile
 
 from lookalike.media import color
@@ -30,6 +31,13 @@ from lookalike.media.picture import Picture, Resolution
 Image.MAX_IMAGE_PIXELS = pixels.MAX_PIXELS
 AvifImagePlugin.DEFAULT_MAX_THREADS = 1
 logging.getLogger("PIL").addHandler(logging.NullHandler())
+
+
+def metadata_in(exif: bytes | None, xmp: bytes | None) -> Metadata:
+    """The metadata in the EXIF and XMP blocks of a file that Pillow does not open."""
+    carrier = Image.Image()
+    carrier.info = {name: block for name, block in (("exif", exif), ("xmp", xmp)) if block}
+    return read_embedded(cast(ImageFile, carrier))
 
 
 class RasterReader:
@@ -82,6 +90,18 @@ class BmpReader(RasterReader):
 
 class GifReader(RasterReader):
     plugin = GifImageFile
+
+
+class _Tga(TgaImageFile):
+    def load_end(self) -> None:
+        super().load_end()
+        # Many writers leave the fourth byte of a pixel at zero, and mean no transparency.
+        if self.mode == "RGBA" and not self.im.getband(3).getbbox():
+            self.im.fillband(3, 255)
+
+
+class TgaReader(RasterReader):
+    plugin = _Tga
 
 
 class WebpReader(RasterReader):

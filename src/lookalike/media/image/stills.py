@@ -1,5 +1,6 @@
 """Still pictures of every supported format, behind one interface and one kind of failure."""
 
+import pkgutil
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,7 +11,7 @@ from PIL import Image
 
 from lookalike.errors import OutOfMemoryError, UnreadableError
 from lookalike.media import endings, formats
-from lookalike.media.image import pixels, raster, tiff
+from lookalike.media.image import jpeg_2000, photoshop, pixels, raster, tiff
 from lookalike.media.metadata.embedded import salvage
 from lookalike.media.metadata.record import Metadata
 from lookalike.media.picture import Picture, Resolution
@@ -73,7 +74,7 @@ class Still:
 def open_still(file: BinaryIO, name: str) -> Still:
     """Read the headers of a seekable file, which must stay open while the `Still` is in use.
 
-    Content decides the format; `name` only helps with RAW files that lack a signature.
+    Content decides the format; `name` only helps with formats that lack a signature.
     Here and in `Still`, every failure to decode is an `UnreadableError`.
     """
     file.seek(0)
@@ -83,7 +84,7 @@ def open_still(file: BinaryIO, name: str) -> Still:
     suffix = PurePath(name).suffix.lower()
     named_raw = suffix in formats.RAW_SUFFIXES
     format_name = formats.identify(head) or (
-        "RAW" if named_raw else formats.UNSUPPORTED.get(suffix)
+        formats.WITHOUT_SIGNATURE.get(suffix) or formats.UNSUPPORTED.get(suffix)
     )
     if format_name is None:
         raise UnreadableError("not a picture in a supported format")
@@ -96,10 +97,9 @@ def open_still(file: BinaryIO, name: str) -> Still:
         return Still(file, _READERS[format_name](file), format_name)
 
 
-def _open_raw(file: BinaryIO) -> _Reader:
-    from lookalike.media.image.raw import RawReader  # loads LibRaw
-
-    return RawReader(file)
+def _on_demand(name: str) -> Callable[[BinaryIO], _Reader]:
+    """A reader that loads a library of its own, and so is imported only when a file needs it."""
+    return lambda file: pkgutil.resolve_name(f"lookalike.media.image.{name}")(file)
 
 
 _READERS: dict[str, Callable[[BinaryIO], _Reader]] = {
@@ -108,8 +108,14 @@ _READERS: dict[str, Callable[[BinaryIO], _Reader]] = {
     "GIF": raster.GifReader,
     "HEIC": raster.HeicReader,
     "JPEG": raster.JpegReader,
+    "JPEG 2000": jpeg_2000.Jpeg2000Reader,
+    "JPEG XL": _on_demand("jpeg_xl:JpegXlReader"),
+    "OpenEXR": _on_demand("openexr:ExrReader"),
+    "Photoshop": photoshop.PhotoshopReader,
     "PNG": raster.PngReader,
-    "RAW": _open_raw,
+    "RAW": _on_demand("raw:RawReader"),
+    "SVG": _on_demand("svg:SvgReader"),
+    "TGA": raster.TgaReader,
     "TIFF": tiff.TiffReader,
     "WebP": raster.WebpReader,
 }

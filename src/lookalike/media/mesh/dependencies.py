@@ -1,5 +1,6 @@
 """The other files that a 3D model names: buffers, material libraries and textures."""
 
+import html
 import json
 import os
 import re
@@ -20,6 +21,7 @@ _TEXTURES = re.compile(
 _TEXTURE_OPTIONS = re.compile(
     rb"^(?:-(?:type|imfchan)\s+\S+\s+|-\w+\s+(?:(?:[-+.\d]+|on|off)\s+)+)*"
 )
+_DAE_IMAGES = re.compile(rb"<init_from>\s*(?:<ref>)?([^<]+\.\w+)\s*<")
 _PLY_TEXTURES = re.compile(rb"(?im)^comment[ \t]+TextureFile[ \t]+([^\r\n]+)")
 
 
@@ -40,6 +42,10 @@ def dependencies(path: Path) -> list[Path]:
         case ".ply":
             header = _text(path).partition(b"end_header")[0]
             found = [_named(path.parent, name) for name in _PLY_TEXTURES.findall(header)]
+        case ".dae":
+            uris = (html.unescape(os.fsdecode(uri)) for uri in _DAE_IMAGES.findall(_text(path)))
+            names = (unquote(uri).removeprefix("file://") for uri in uris)
+            found = [_named(path.parent, os.fsencode(name)) for name in names]
     return list(dict.fromkeys(found))
 
 

@@ -17,13 +17,12 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from lookalike.errors import OutOfMemoryError, UnreadableError
-from lookalike.media.mesh import gltf
+from lookalike.media.mesh import collada, gltf, threemf
 from lookalike.media.mesh import mesh_limits as limits
 from lookalike.media.mesh.surface import Faces, Points
 
 Loaded = dict[str, Any]  # by trimesh: a mesh's "vertices" and "faces", or a scene's "geometry"
 
-SCENES = (".gltf", ".glb")
 STL_HEADER, STL_FACE = 84, 50  # bytes
 PLY_HEADER = 1 << 16  # bytes at most
 NO_VERTEX = "a face uses a vertex that is not there"
@@ -44,8 +43,12 @@ def triangles(file: BinaryIO, path: Path) -> tuple[Points, Faces]:
     suffix = path.suffix.lower()
     try:
         with np.errstate(all="ignore"):  # what is not finite is refused later, by name
-            if suffix in SCENES:
+            if suffix in (".gltf", ".glb"):
                 return _joined(gltf.parts(file.read(), path.parent))
+            if suffix == ".3mf":
+                return _joined(threemf.parts(file))
+            if suffix == ".dae":
+                return _joined(collada.parts(file.read()))
             return _joined(_parts(LOADERS[suffix](file.read())))
     except (UnreadableError, OSError):
         raise

@@ -8,6 +8,7 @@ LINES, NUMBERS = 2_000_000, 8_000_000  # of text, where each becomes a Python ob
 TRIANGLES = 2_000_000
 VERTICES = 3 * TRIANGLES
 JSON_VALUES = 4_000_000
+XML_ELEMENTS = 1_000_000  # that are held at once
 PARTS = 50_000
 
 

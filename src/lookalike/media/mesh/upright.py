@@ -1,4 +1,4 @@
-"""Which way up a model stands. Only glTF says so, and for the rest this is a guess."""
+"""Which way up a model stands. Only glTF and COLLADA say so, and for the rest this is a guess."""
 
 import numpy as np
 from scipy.spatial import ConvexHull, KDTree, QhullError

@@ -144,6 +144,7 @@ class Pass:
         decoder.thread_count = threads
         decoder.thread_type = "SLICE" if self._skipping else "AUTO"
         self._sought = False
+        self._awaits_start = False  # of a trimmed video, whose first key frame is never shown
 
     def seek(self, time: float) -> bool:
         """Go to a key frame near `time`, if the container can. It may well land after it."""
@@ -176,7 +177,8 @@ class Pass:
             # An interlaced frame may state the duration of one field.
             duration = 0 if pixels.interlaced_frame else timeline.seconds(pixels.duration or 0)
             previous = Timed(time, duration if duration > 0 else timeline.step, pixels)
-            if pixels.key_frame or not self._intra_only:
+            if pixels.key_frame or self._awaits_start or not self._intra_only:
+                self._awaits_start = False
                 yield previous
 
     def _packets(self) -> Iterator[av.Packet[Any]]:
@@ -194,10 +196,19 @@ class Pass:
             yield packet
 
     def _key_packets(self) -> Iterator[av.Packet[Any] | None]:
-        """The packets of key frames, with a restart of the decoder after each frame."""
+        """The packets of key frames, with a restart of the decoder after each frame.
+
+        A video that was trimmed between two key frames is decoded in full up to its first frame.
+        """
         packets = self._packets()
-        for packet in packets:
-            if packet.is_keyframe:
+        for number, packet in enumerate(packets):
+            if number == 0 and packet.is_discard and not self._sought:
+                self._awaits_start = True
+                yield packet
+                while self._awaits_start and (following := next(packets, None)) is not None:
+                    yield following
+                yield None
+            elif packet.is_keyframe:
                 yield packet
                 if 0 < self._timeline.seconds(packet.duration or 0) < 0.6 * self._timeline.step:
                     yield next(packets, None)  # perhaps the frame's second field, as in AVCHD

@@ -18,7 +18,10 @@ from lookalike.media.picture import Picture, Resolution
 PREVIEW_SIZE = (128, 72)
 
 _HDR = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
-_UNSPECIFIED_MATRIX = 2  # ITU-T H.273
+# Matrices and primaries, by their numbers in ITU-T H.273.
+_UNSPECIFIED_MATRIX, _YCGCO, _BT2020 = 2, 8, 9
+_SCALER_MATRICES = {0, 1, 2, 4, 5, 6, 7, 9}  # FFmpeg's scaler refuses any other
+_YCGCO_TO_RGB = np.array([[1, -1, 1], [1, 1, 0], [1, -1, -1]])
 
 
 @dataclass(frozen=True)
@@ -64,8 +67,12 @@ class Frame:
     @classmethod
     def decoded(cls, time: float, duration: float, pixels: VideoFrame, display: Display) -> Self:
         """A decoder's output, made opaque and with no doubt left about its colours."""
+        if (matrix := pixels.colorspace) not in _SCALER_MATRICES:  # so take the nearest
+            pixels.colorspace = _BT2020 if pixels.color_primaries == _BT2020 else Colorspace.ITU709
         if _is_rgb_or_transparent(pixels.format.name):
             pixels = _on_white(pixels)
+        elif matrix == _YCGCO:
+            pixels = _from_ycgco(pixels)
         elif pixels.colorspace == _UNSPECIFIED_MATRIX and _is_high_definition(pixels):
             pixels.colorspace = Colorspace.ITU709  # as players assume; FFmpeg would take BT.601
         return cls(time, duration, pixels, display)
@@ -141,8 +148,22 @@ def _on_white(pixels: VideoFrame) -> VideoFrame:
     image = Image.fromarray(rgba.to_ndarray())
     flat = Image.new("RGB", size, "white")
     flat.paste(image, mask=image)
-    planes = np.asarray(flat.convert("YCbCr"))  # full-range BT.601
-    opaque = VideoFrame.from_ndarray(planes, "yuv444p", channel_last=True)
-    opaque.colorspace, opaque.color_range = Colorspace.ITU601, ColorRange.JPEG
-    opaque.color_primaries, opaque.color_trc = pixels.color_primaries, pixels.color_trc
-    return opaque
+    return _as_yuv(flat, pixels)
+
+
+def _from_ycgco(pixels: VideoFrame) -> VideoFrame:
+    """A frame whose planes hold Y, Cg and Co, in YUV like any other."""
+    size = pixels.width, pixels.height
+    full = _convert(pixels, size, "yuv444p", Interpolation.BILINEAR, ColorRange.JPEG)
+    planes = Image.fromarray(full.to_ndarray(channel_last=True))
+    affine = np.c_[_YCGCO_TO_RGB, _YCGCO_TO_RGB @ (0, -128, -128)]
+    return _as_yuv(planes.convert("RGB", tuple(affine.ravel().tolist())), pixels)
+
+
+def _as_yuv(image: Image.Image, source: VideoFrame) -> VideoFrame:
+    """An RGB image as a frame, with the primaries and transfer function of its source."""
+    planes = np.asarray(image.convert("YCbCr"))  # full-range BT.601
+    frame = VideoFrame.from_ndarray(planes, "yuv444p", channel_last=True)
+    frame.colorspace, frame.color_range = Colorspace.ITU601, ColorRange.JPEG
+    frame.color_primaries, frame.color_trc = source.color_primaries, source.color_trc
+    return frame

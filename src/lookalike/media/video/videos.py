@@ -29,6 +29,7 @@ _SEEK_MARGINS = (0, 1, 4, 16, 64)  # seconds early to aim, until a seek lands in
 # Seconds to decode after a seek before frames are right. A GIF's frames paint over earlier ones,
 # and a program stream stamps only some of its frames.
 _RUN_UP = {"gif": math.inf, "mpeg": 2}
+_SOURCE_CODE = {".ts", ".mts", ".mod"}  # suffixes that TypeScript and Go share with video
 _ROUNDING = 0.0009  # Matroska keeps times in milliseconds, and so do people
 
 
@@ -89,7 +90,8 @@ class Video:
     ) -> Iterator[Frame]:
         """Exactly the frames with `start <= time < end`, in order, going on past damage.
 
-        A frame lasts until the next, except with `intra_only`, which decodes only key frames.
+        A frame lasts until the next, except with `intra_only`, which gives only the first
+        frame and the key frames.
         `threads=0` uses every core. `lead` adds the last frame before `start`.
         """
         with closing(self._decode_from(start, intra_only, threads)) as decoded:
@@ -170,8 +172,8 @@ def open_video(file: BinaryIO, name: str) -> Video:
     if formats.identify(head) not in (None, "GIF"):  # FFmpeg would show one tile of a HEIC
         raise UnreadableError("a still picture, not a video")
     reason = "damaged, or not a video in a supported format"
-    if PurePath(name).suffix.lower() in {".ts", ".mts"} and head.isascii() and b"\0" not in head:
-        reason = "text, not a video"  # TypeScript shares these suffixes
+    if PurePath(name).suffix.lower() in _SOURCE_CODE and head.isascii() and b"\0" not in head:
+        reason = "text, not a video"
     with failing_as(reason), open_container(file, DEMUXERS) as container:
         return Video(file, container)
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from lookalike.arrays import Floats, Ids
 from lookalike.descriptors.sift import Points
-from lookalike.features.keypoints import Keypoints
+from lookalike.features.keypoints import FIRST_STRIP_TILE, Keypoints
 from lookalike.geometry import Box
 from lookalike.indexes import bags
 from lookalike.indexes.inverted import InvertedFile
@@ -166,7 +166,7 @@ class Locator:
 def _read(
     searcher: Searcher, feature: Keypoints, recipes: list[int], item: int, tile: int
 ) -> Document | None:
-    data = contents.value(searcher.db, item, recipes[-1 if tile else 0])
+    data = contents.value(searcher.db, item, recipes[-1 if 0 < tile < FIRST_STRIP_TILE else 0])
     value = np.frombuffer(data or b"", POINT)
     value = value[tile_of(value["place"]) == tile]
     box = contents.crop_of(searcher.db, item)

@@ -36,8 +36,10 @@ class Document:
 
     @classmethod
     def of(cls, feature: Keypoints, item: int, box: Box, value: Array) -> Document:
-        size = round(box.width), round(box.height)
-        scale = scale_for(size, feature.side_of(int(tile_of(value["place"])[0])))
+        """The first tile among some stored points."""
+        size, tiles = (round(box.width), round(box.height)), tile_of(value["place"])
+        value = value[tiles == tiles[0]]
+        scale = scale_for(size, feature.side_of(int(tiles[0]), size))
         frames = feature.frames(value, size)
         frames[:, :2] += box[:2]
         frames[:, :3] *= scale

@@ -11,7 +11,7 @@ import numpy as np
 from lookalike.arrays import Floats
 from lookalike.descriptors import sift, views
 from lookalike.descriptors.sift import Grey, Points
-from lookalike.features.keypoints import TILE_LEVELS, Keypoints
+from lookalike.features.keypoints import FIRST_STRIP_TILE, TILE_LEVELS, Keypoints
 from lookalike.geometry import Box
 from lookalike.indexes.vectors import unit_rows
 from lookalike.matching.homography import Matrix
@@ -58,10 +58,11 @@ class Subject:
 
     def close(self) -> Iterator[View]:
         """Tiles of a large query, for something small in it."""
-        side = self._feature.side
-        if max(self.picture.size) < 1.6 * side:
+        side, size = self._feature.side, self.picture.size
+        if max(size) < 1.6 * side:
             return
-        long = min(round(TILE_LEVELS[0] * side), max(self.picture.size))
+        finest = max(TILE_LEVELS[0] * side, self._feature.side_of(FIRST_STRIP_TILE, size))
+        long = min(round(finest), max(size))
         grey = self._feature.grey(self._example.part(Resolution(long=long))[0], long)
         for tile, left, top in views.tiles(grey, side):
             shift = np.array([[1, 0, left], [0, 1, top], [0, 0, 1]])
