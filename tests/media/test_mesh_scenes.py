@@ -1,4 +1,4 @@
-"""3MF and COLLADA."""
+"""3MF, COLLADA, and OBJ in UTF-16."""
 
 import io
 import zipfile
@@ -89,6 +89,14 @@ def test_a_collada_scene_is_placed_and_stood_up(node):
 def test_refusals_name_the_cause(data, name, reason):
     with pytest.raises(UnreadableError, match=reason):
         corners(data, name)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be"])
+def test_an_obj_file_in_utf_16(tmp_path, encoding):
+    text = "# Stühle\r\nmtllib a.mtl\r\nv 0 0 0\r\nv 1 0 0\r\nv 0 2 0\r\nf 1 2 3\r\n"
+    assert corners(text.encode(encoding), "a.obj").tolist() == [[[0, 0, 0], [1, 0, 0], [0, 2, 0]]]
+    (tmp_path / "a.obj").write_bytes(text.encode(encoding))
+    assert dependencies(tmp_path / "a.obj") == [tmp_path / "a.mtl"]
 
 
 def test_collada_textures_are_parts_of_the_model(tmp_path):

@@ -180,8 +180,8 @@ def test_suffixes_are_lower_case_and_either_read_or_not():
 @pytest.mark.parametrize(
     ("modules", "heavy"),
     [
-        (["formats", "metadata", "picture", "xmp"], {"PIL"}),
-        (["stills"], {"rawpy", "pillow_heif", "av"}),
+        (["formats", "metadata.record", "picture", "metadata.xmp"], {"PIL"}),
+        (["image.stills"], {"rawpy", "pillow_heif", "av", "pylibjxl", "OpenEXR", "resvg_py"}),
     ],
 )
 def test_imports_stay_light(modules, heavy):

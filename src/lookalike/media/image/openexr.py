@@ -60,6 +60,7 @@ class ExrReader:
     def metadata(self) -> Metadata:
         return Metadata(
             taken=fields.parse_date(self._header.get("capDate", "")),
+            taken_from="the header",
             caption=fields.caption(self._header.get("comments", "")),
         )
 

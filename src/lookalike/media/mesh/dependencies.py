@@ -10,6 +10,7 @@ from typing import BinaryIO
 from urllib.parse import unquote
 
 from lookalike.media.mesh.mesh_limits import JSON_VALUES, MEGABYTES
+from lookalike.media.text import decode
 
 BUFFERED_SUFFIXES = (".gltf", ".glb")
 
@@ -36,7 +37,7 @@ def dependencies(path: Path) -> list[Path]:
             with path.open("rb") as file:
                 found = _named_in_gltf(file, path.parent, "buffers", "images")
         case ".obj":
-            for line in _MATERIALS.findall(_text(path)):
+            for line in _MATERIALS.findall(_text_in_any_width(path)):
                 for library in _material_libraries(path.parent, line):
                     found += [library, *_textures(library)]
         case ".ply":
@@ -88,12 +89,18 @@ def _material_libraries(folder: Path, line: bytes) -> list[Path]:
 
 
 def _textures(library: Path) -> list[Path]:
-    lines = _TEXTURES.findall(_text(library)) if os.path.isfile(library) else []
+    lines = _TEXTURES.findall(_text_in_any_width(library)) if os.path.isfile(library) else []
     return [_named(library.parent, _TEXTURE_OPTIONS.sub(b"", line)) for line in lines]
 
 
 def _named(folder: Path, name: bytes) -> Path:
     return folder / os.fsdecode(name.strip().replace(b"\\", b"/").replace(b"\0", b""))
+
+
+def _text_in_any_width(path: Path) -> bytes:
+    """UTF-16 is turned into UTF-8. Other bytes stay, as they may be those of a file's name."""
+    data = _text(path)
+    return decode(data).encode() if b"\0" in data[:1024] else data
 
 
 def _text(path: Path) -> bytes:

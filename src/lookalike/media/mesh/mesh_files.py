@@ -20,6 +20,7 @@ from lookalike.errors import OutOfMemoryError, UnreadableError
 from lookalike.media.mesh import collada, gltf, threemf
 from lookalike.media.mesh import mesh_limits as limits
 from lookalike.media.mesh.surface import Faces, Points
+from lookalike.media.text import decode
 
 Loaded = dict[str, Any]  # by trimesh: a mesh's "vertices" and "faces", or a scene's "geometry"
 
@@ -116,8 +117,10 @@ def _check_claim(count: int, things: str, room: int) -> None:
 def _obj(data: bytes) -> Loaded:
     from trimesh.exchange.obj import load_obj
 
-    if b"\0" in data[:1024]:
-        raise UnreadableError("it is binary, like a compiler's object file, and not a 3D model")
+    if b"\0" in data[:1024]:  # as in UTF-16
+        data = decode(data).encode()
+        if b"\0" in data[:1024] or not re.search(rb"(?:^|[\r\n])[ \t]*+v[ \t]", data):
+            raise UnreadableError("it is binary, like a compiler's object file, and not a 3D model")
     data = _ascii(data).replace(b"\r\n", b"\n").replace(b"\r", b"\n").replace(b"\\\n", b" ")
     # Only places and faces are kept. trimesh counts negative indices from the end of the file,
     # so they are made absolute.
