@@ -104,7 +104,7 @@ assert "onnxruntime" in sys.modules
 
 def test_another_kind_of_model_is_refused(tmp_path, monkeypatch):
     monkeypatch.setenv("LOOKALIKE_CACHE", str(tmp_path / "cache"))
-    for name in whisper.files.CHECKPOINT:
+    for name in whisper.CHECKPOINT:
         (tmp_path / name).write_text('{"model_type": "bert"}')
     with pytest.raises(LookalikeError, match=r"not a usable Whisper checkpoint.*bert"):
         whisper.Whisper.open(str(tmp_path))

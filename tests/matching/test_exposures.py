@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageEnhance, ImageFilter, ImageOps
 
-from lookalike.matching.exposures import SIDE, compare, is_blank, may_be_same, register
+from lookalike.matching.exposures import SIDE, compare, is_blank, may_be_same
 from lookalike.matching.outlines import project
+from lookalike.matching.registration import register
 from tests.pictures import picture, poster
 
 SIZE = WIDTH, HEIGHT = 480, 360

@@ -148,9 +148,9 @@ def test_blocks_and_long_pages_change_nothing(large, monkeypatch, query):
     ],
 )
 def test_a_structure_serves_only_an_example_alone(large, monkeypatch, part):
-    monkeypatch.setattr(shortlist.structures, "LEAST_ITEMS", 1)
+    monkeypatch.setattr(shortlist, "LEAST_ITEMS", 1)
     features = ["color(diffusion=off)"]
-    monkeypatch.setattr(shortlist.structures, "MOST_DIMENSIONS", 10_000)
+    monkeypatch.setattr(shortlist, "MOST_DIMENSIONS", 10_000)
     ways = both_ways(large, monkeypatch, like="a/1.png", features=features, limit=1, **part)
     assert names(ways[1]) == names(ways[0])
 

@@ -10,9 +10,8 @@ from functools import partial
 
 import pytest
 
-from lookalike import Library
+from lookalike import Library, system
 from lookalike.ingest import indexer
-from lookalike.store import arrays
 
 
 class Killed(BaseException):
@@ -88,7 +87,7 @@ def steps(before, *, statements=False):
     rmtree = shutil.rmtree
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sqlite3, "connect", partial(sqlite3.connect, factory=Connection))
-        patch.setattr(arrays, "_private", stepped(arrays._private))
+        patch.setattr(system, "private_opener", stepped(system.private_opener))
         patch.setattr(shutil, "rmtree", remove)
         yield
 
