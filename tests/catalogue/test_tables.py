@@ -143,3 +143,51 @@ def test_commands(indexed, photos, tmp_path):
     run("metadata", "remove", "id")
     assert json.loads(run("metadata", "columns", "--json")) == {"column": "title", "files": 1}
     assert f"{photos / '7.png'},[red],Irises," in run("metadata", "export")
+
+
+def test_one_row_covers_the_views_of_an_object(library, photos, load):
+    titles = {
+        "MS-005_recto.png": "Psalter",
+        "MS-005_verso.png": "Psalter",
+        "MS-005 detail.png": "Psalter",
+        "MS-005_binding.png": "Binding",
+        "MS-005_2_recto.png": "Leaf",
+        "MS-0051.png": None,
+        "MS-005-1.png": None,
+        "MS-006.png": "Hours",
+        "MS-006-back.png": "Hours",
+        "rose.png": "Rose",
+        "rose_garden.png": None,
+        "x/9_a.png": None,
+        "y/9_a.png": None,
+        "x/8_b.png": "Eight",
+        "y/8_b.png": None,
+    }
+    for seed, name in enumerate(titles):
+        write(photos / name, seed)
+    library.index([photos])
+    rows = "ms-005,Psalter MS-005_binding,Binding MS-005_2,Leaf MS-006,Hours rose,Rose x/8,Eight"
+    report = load("\n".join(["file,title", *rows.split(), "9,Nine", "MS-00,None"]))
+    hits = library.search(where='title != ""', limit=None)
+    assert {hit.path: hit.columns["title"] for hit in hits} == {
+        photos / name: title for name, title in titles.items() if title
+    }
+    assert {line: len(paths) for line, paths in report.views.items()} == {2: 3, 5: 2}
+    assert list(report.matched) == [2, 3, 4, 5, 6, 7]
+    assert [row.key for row in report.ambiguous + report.unmatched] == ["9", "MS-00"]
+    assert [row.rivals for row in load("file,n\nMS-005,1\nMS-005,2").ambiguous] == [(3,), (2,)]
+
+
+def test_a_numeric_test_counts_the_cells_that_it_could_not_read(indexed, library, load, photos):
+    rows = "7,1500,a|007,ca. 1540,b|x/a,ca. 1540,c|y/a,30 June 1510,d|v.2,,e|pair.png,unknown,f"
+    load("\n".join(["file,year,code", *rows.split("|")]))
+    notice = (
+        "In the column 'year', 3 cells could not be read as a number, "
+        "such as 'ca. 1540' and 'unknown'."
+    )
+    assert len(library.search(where="year < 1600")) == 2
+    for where in ("year < 1600", "not year = 1500", "code = a or (year > 1400 and year < 1600)"):
+        assert library.search(where=where).notice == notice
+    assert library.search(like=photos / "7.png", words="7", where="year < 1600").notice == notice
+    for where in ("year ~ 1540", 'year = "1500"', "code = 5"):
+        assert library.search(where=where).notice is None

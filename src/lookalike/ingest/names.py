@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
 from urllib.parse import unquote
@@ -15,6 +16,8 @@ from lookalike.store import files, folders
 from lookalike.store.catalogue import Db
 
 ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
+# What parts an object's name from that of a view. In 1950.12.3 or 2019-06, the number only goes on.
+BEFORE_VIEW = re.compile(r"[_ ]|(?<!\d)[-.]|[-.](?!\d)")
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,21 @@ class Names:
             key = unquote(key.removeprefix("file://"))
         found = self._matches(key, stems=False) or self._matches(key, stems=True)
         return sorted({named.identity: named for named in found}.values(), key=lambda n: n.path)
+
+    def views(self, key: str) -> list[Named]:
+        """The files whose stems add a separator and more to the key, as MS-005_recto.jpg does."""
+        endings = self._endings.get(_parts(key)[-1].casefold(), [])
+        found = [named for ending in endings for named in self._matches(key + ending, stems=True)]
+        return sorted({named.identity: named for named in found}.values(), key=lambda n: n.path)
+
+    @cached_property
+    def _endings(self) -> dict[str, list[str]]:
+        """For each start of a stem that a separator follows, the rest of all such stems."""
+        endings = defaultdict(list)
+        for stem in self._by_stem:
+            for separator in BEFORE_VIEW.finditer(stem, 1):
+                endings[stem[: separator.start()]].append(stem[separator.start() :])
+        return endings
 
     def _matches(self, key: str, *, stems: bool) -> list[Named]:
         wanted = _parts(key)

@@ -50,7 +50,7 @@ class Hit:
 class Hits(list[Hit]):
     """Best first. `coverage` is None unless the library is unfinished.
 
-    `notice` is a sentence for the user, if some files could not be compared with the example.
+    `notice` is a sentence for the user: how a filter was read, or what could not be compared.
     """
 
     def __init__(

@@ -39,7 +39,8 @@ def search(searcher: Searcher, query: Query, filters: Filters, limit: int) -> Hi
         for example in filter(None, (*query.like, *query.unlike, query.sketch)):
             example.part(Resolution(long=1))  # a bad example is an error all the same
         listed = full_text.hits() if full_text else _newest_first(db, condition)
-        return Hits(pages.page(listed, limit), coverage(db, condition.folders, []))
+        covered = coverage(db, condition.folders, [])
+        return Hits(pages.page(listed, limit), covered, condition.notice)
 
     features = compatibility.features_for(searcher, features, query, filters.get("kind"))
     if not filters.get("kind") and (own := compatibility.own_kinds(searcher, query)):
@@ -54,15 +55,15 @@ def search(searcher: Searcher, query: Query, filters: Filters, limit: int) -> Hi
         ranking.weights = {part: ranking.weight_of(part) for part in ranking.parts}
         ranking.weights["words"] = WORDS_SHARE
         ranking.scores, ranking.parts["words"] = weighted(ranking.scores, ranking.items, weights)
-    hits = _page(db, ranking, condition, limit)
-    hits.notice = query_parts.notice(Request(searcher, query, features))
-    return hits
+    if notice := query_parts.notice(Request(searcher, query, features)):
+        condition = condition.noting(notice)
+    return _page(db, ranking, condition, limit)
 
 
 def _page(db: Db, ranking: Ranking, condition: Condition, limit: int) -> Hits:
     best = pages.best(db, ranking.items, ranking.scores, condition, limit)
     covered = coverage(db, condition.folders, recipes.extractable(db, ranking.recipes))
-    return Hits(ranking.explained(best), covered)
+    return Hits(ranking.explained(best), covered, condition.notice)
 
 
 def _newest_first(db: Db, condition: Condition) -> Iterator[Hit]:

@@ -1,5 +1,7 @@
 """Imported columns. A cell is kept as the text that the table showed."""
 
+import json
+
 from lookalike.media.metadata.record import SETTINGS
 from lookalike.store.catalogue import Db, scalar
 from lookalike.tables.tables import folded
@@ -69,3 +71,11 @@ def texts(db: Db, heading: int) -> list[str]:
     sql = """SELECT DISTINCT text FROM cell JOIN card ON card.id = cell.card
              WHERE heading = ? AND file ORDER BY text"""
     return [text for (text,) in db.execute(sql, (heading,))]
+
+
+def count_among(db: Db, heading: int, texts: list[str]) -> int:
+    """How many files have one of these texts in a column."""
+    sql = """SELECT count(*) FROM cell JOIN card ON card.id = cell.card
+             WHERE heading = ? AND file AND text IN (SELECT value FROM json_each(?))"""
+    count: int = scalar(db, sql, heading, json.dumps(texts))
+    return count

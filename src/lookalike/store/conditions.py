@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -25,13 +25,22 @@ class Condition:
     clauses: tuple[str, ...] = ()
     parameters: tuple[object, ...] = ()
     folders: tuple[Path, ...] = ()  # that it is limited to
+    notices: tuple[str, ...] = ()  # sentences for the user on how it was read, or what it missed
 
     @property
     def sql(self) -> str:
         return " AND ".join((SEARCHABLE, *self.clauses))
 
     def also(self, clause: str, *parameters: object) -> Condition:
-        return Condition((*self.clauses, f"({clause})"), self.parameters + parameters, self.folders)
+        clauses = (*self.clauses, f"({clause})")
+        return replace(self, clauses=clauses, parameters=self.parameters + parameters)
+
+    @property
+    def notice(self) -> str | None:
+        return " ".join(dict.fromkeys(self.notices)) or None
+
+    def noting(self, *notices: str) -> Condition:
+        return replace(self, notices=self.notices + notices)
 
     def among(self, column: str, ids: Iterable[int | str]) -> Condition:
         return self.also(f"{column} IN (SELECT value FROM json_each(?))", json.dumps(list(ids)))

@@ -68,20 +68,22 @@ def all_of(conditions: Sequence[Condition]) -> Condition:
         tuple(clause for each in conditions for clause in each.clauses),
         tuple(value for each in conditions for value in each.parameters),
         tuple(folder for each in conditions for folder in each.folders),
+        tuple(notice for each in conditions for notice in each.notices),
     )
 
 
 def any_of(conditions: Sequence[Condition]) -> Condition:
     """The condition that at least one of these holds. None may be empty."""
     clause = " OR ".join(" AND ".join(each.clauses) for each in conditions)
-    return _where(clause, *all_of(conditions).parameters)
+    joined = all_of(conditions)
+    return _where(clause, *joined.parameters).noting(*joined.notices)
 
 
 def negated(condition: Condition) -> Condition:
     """The opposite. It holds where the condition can't be decided, as on missing metadata."""
     clause = " AND ".join(condition.clauses)
     operand = clause if len(condition.clauses) == 1 else f"({clause})"
-    return _where(f"{operand} IS NOT TRUE", *condition.parameters)
+    return _where(f"{operand} IS NOT TRUE", *condition.parameters).noting(*condition.notices)
 
 
 def in_folders(db: Db, paths: Sequence[Path]) -> Condition:

@@ -11,9 +11,9 @@ from typing import Annotated, Any, TypedDict, cast
 
 from lookalike.errors import UsageError
 from lookalike.media.kinds import Kind
-from lookalike.options import Option, declared, parse_numbers, parse_size
+from lookalike.options import Option, declared, parse_size
 from lookalike.paths import PathLike, as_paths
-from lookalike.search.filters import labels, people, where
+from lookalike.search.filters import labels, near, people, where
 from lookalike.search.searcher import Searcher
 from lookalike.store import predicates
 from lookalike.store.conditions import Condition
@@ -32,14 +32,6 @@ def _of_kind(_: Searcher, kind: str) -> Condition:
     if kind not in tuple(Kind):
         raise UsageError(f"There is no kind {kind!r}. The kinds are: {', '.join(Kind)}.")
     return Condition().of_kinds([kind])
-
-
-def _near(searcher: Searcher, near: Sequence[float]) -> Condition:
-    if len(near) != 3 or not (abs(near[0]) <= 90 and abs(near[1]) <= 180 and near[2] >= 0):
-        raise UsageError(
-            "A place is a latitude (-90 to 90), a longitude (-180 to 180) and a radius in km."
-        )
-    return predicates.taken_near(searcher.db, *map(float, near))
 
 
 def _rating(_: Searcher, stars: int) -> Condition:
@@ -117,16 +109,16 @@ class Filters(TypedDict, total=False):
         ),
     ]
     near: Annotated[
-        tuple[float, float, float] | None,
+        str | tuple[float, float, float] | None,
         Filter(
             label="Near",
-            help="Taken within KM of this place.",
-            metavar="LAT,LON,KM",
-            example="48.86,2.35,5",
-            json_type=tuple[float, float, float],
-            parse=lambda text: parse_numbers(text, 3),
-            wants="numbers as LAT,LON,KM",
-            condition=_near,
+            help="Taken in a town, region or country; or within TOWN,KM or LAT,LON,KM.",
+            metavar="PLACE",
+            example="Paris, France",
+            json_type=str | tuple[float, float, float],
+            parse=near.parse,
+            wants="a place's name, or numbers as LAT,LON,KM",
+            condition=lambda searcher, place: near.condition(searcher.db, place),
         ),
     ]
     camera: Annotated[

@@ -48,10 +48,7 @@ def _comparison(db: Db, text: str) -> Condition:
     if not quoted and re.search("[<>=~]", value):
         raise UsageError(f"Join the comparisons in {text!r} with AND or OR, or quote the value.")
     if heading := columns.find(db, name):
-        cells = columns.texts(db, heading)
-        if not value and sign == "=":
-            return predicates.negated(predicates.cell_among(heading, cells))
-        return predicates.cell_among(heading, _passing(name, cells, sign, value, quoted))
+        return _on_column(db, heading, name, sign, value, quoted)
     field = folded(name).removeprefix(PREFIX).replace(" ", "_")
     if field not in predicates.FIELDS:
         known = ", ".join(dict.fromkeys([*columns.names(db), *predicates.FIELDS]))
@@ -65,11 +62,30 @@ def _unquoted(text: str) -> str:
     return text
 
 
-def _passing(name: str, cells: list[str], sign: str, value: str, quoted: bool) -> list[str]:
+def _on_column(db: Db, heading: int, name: str, sign: str, value: str, quoted: bool) -> Condition:
+    cells = columns.texts(db, heading)
+    if not value and sign == "=":
+        return predicates.negated(predicates.cell_among(heading, cells))
+    wanted = None if quoted or sign == "~" else _number(value)
+    numbers = {} if wanted is None else numerals.numbers(cells, name)
+    passing = predicates.cell_among(heading, _passing(name, cells, sign, value, wanted, numbers))
+    # With = or != on a column that has no numbers at all, digits are plain text.
+    if wanted is not None and (numbers or sign not in ("=", "!=")):
+        unread = _unread([cell for cell in cells if cell not in numbers], value)
+        return passing.noting(_notice(db, heading, name, unread)) if unread else passing
+    return passing
+
+
+def _passing(
+    name: str,
+    cells: list[str],
+    sign: str,
+    value: str,
+    wanted: float | None,
+    numbers: dict[str, float],
+) -> list[str]:
     if sign == "~":
         return [cell for cell in cells if value in folded(cell)]
-    wanted = None if quoted else _number(value)
-    numbers = {} if wanted is None else numerals.numbers(cells, name)
     days = dates.readings(cells) if dates.ISO.fullmatch(value) else {}
     compare, ordering = ORDERS[sign], sign not in ("=", "!=")
     if ordering and dates.readings([value]) and not dates.ISO.fullmatch(value):
@@ -90,6 +106,19 @@ def _passing(name: str, cells: list[str], sign: str, value: str, quoted: bool) -
         return compare(folded(cell), value)
 
     return list(filter(passes, cells))
+
+
+def _unread(cells: list[str], value: str) -> list[str]:
+    """Of cells that are not numbers, those that aren't compared with a year as dates either."""
+    days = dates.readings(cells) if dates.ISO.fullmatch(value) else {}
+    return [cell for cell in cells if cell not in days and not dates.ISO.fullmatch(cell)]
+
+
+def _notice(db: Db, heading: int, name: str, unread: list[str]) -> str:
+    count = columns.count_among(db, heading, unread)
+    how_many = "1 cell" if count == 1 else f"{count:,} cells"
+    examples = " and ".join(repr(cell[:40]) for cell in unread[:2])
+    return f"In the column {name!r}, {how_many} could not be read as a number, such as {examples}."
 
 
 def _unclear(name: str, cell: str, meanings: str) -> UsageError:

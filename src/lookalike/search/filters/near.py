@@ -1,0 +1,88 @@
+"""The `near` filter: a circle on the globe, or a place by its name."""
+
+import re
+from collections.abc import Sequence
+
+from lookalike.errors import UsageError
+from lookalike.media.metadata.gazetteer import search_key
+from lookalike.options import parse_numbers
+from lookalike.search.filters import place_names
+from lookalike.search.filters.place_names import Area
+from lookalike.store import places, predicates
+from lookalike.store.catalogue import Db
+from lookalike.store.conditions import Condition
+
+WITH_RADIUS = re.compile(r"(.+?)\s*,\s*(-?\d*\.?\d+)\s*(?:km)?", re.IGNORECASE | re.DOTALL)
+Written = dict[tuple[str, ...], list[int]]  # files, by the search keys of their places' names
+
+
+def parse(text: str) -> str | tuple[float, ...]:
+    """The numbers of LAT,LON,KM, or else a name as it is."""
+    is_name = any(map(str.isalpha, text.split(",")[0]))
+    return text.strip() if is_name else parse_numbers(text, 3)
+
+
+def condition(db: Db, near: str | Sequence[float]) -> Condition:
+    try:
+        near = parse(near) if isinstance(near, str) else near
+    except ValueError:
+        near = ()
+    if not isinstance(near, str):
+        return _in_circle(db, near)
+    with_radius = WITH_RADIUS.fullmatch(near)
+    name, km = (with_radius[1], float(with_radius[2])) if with_radius else (near, None)
+    written: Written = {}
+    for names, files in places.files_by_location(db).items():
+        written.setdefault(tuple(map(search_key, names)), []).extend(files)
+    if areas := place_names.areas_named(name):
+        return _in_one_of(db, name, areas, km, written)
+    wanted = set(map(search_key, name.split(",")))
+    if files := [file for names in written if wanted <= set(names) for file in written[names]]:
+        if km is not None:
+            raise UsageError(f"It isn't known where {name!r} is, so leave out the radius.")
+        return Condition().of_files(files)
+    alike = " or ".join(map(repr, place_names.suggestions(name)))
+    hint = f"Did you mean {alike}?" if alike else "Name a town, a region or a country."
+    raise UsageError(f"There is no place {name!r}. {hint}")
+
+
+def _in_circle(db: Db, near: Sequence[float]) -> Condition:
+    if len(near) != 3 or not (abs(near[0]) <= 90 and abs(near[1]) <= 180 and near[2] >= 0):
+        raise UsageError(
+            "A place is a name, or a latitude (-90 to 90), a longitude (-180 to 180) "
+            "and a radius in km."
+        )
+    return predicates.taken_near(db, *map(float, near))
+
+
+def _in_one_of(
+    db: Db, name: str, areas: list[Area], km: float | None, written: Written
+) -> Condition:
+    """The largest of the namesakes that has files. A notice says which, if that may surprise."""
+    if km is not None:
+        if km < 0:
+            raise UsageError(f"The radius around {name!r} must be 0 km or more.")
+        if not areas[0].town and not any(a.town and a.country == areas[0].country for a in areas):
+            raise UsageError(f"{areas[0].name} is not a town, so leave out the radius.")
+        areas = [area for area in areas if area.town]
+    found = {area: files for area in areas if (files := files_in(db, area, written, km))}
+    chosen = next(iter(found), areas[0])
+    files = found.get(chosen, set())
+    result = Condition().of_files(sorted(files))
+    others = [area.name for area in found if not found[area] <= files and area.name != chosen.name]
+    if chosen == areas[0] and not others:
+        return result
+    also = f" There are also files in {'; '.join(others[:3])}." if others else ""
+    return result.noting(f"{name!r} was taken to mean {chosen.name}.{also}")
+
+
+def files_in(db: Db, area: Area, written: Written, km: float | None = None) -> set[int]:
+    """The files that were taken in an area, or within `km` of a town's centre.
+
+    The names of a file's place count too, but with a radius only if it has no position.
+    """
+    named = {file for names in written if area.is_called(names) for file in written[names]}
+    if km is not None and area.circle:
+        return places.within(db, *area.circle[:2], km) | places.without_position(db, named)
+    positions = places.positions(db, area.boxes)
+    return named | {file for file, *at in positions if file not in named and area.contains(*at)}
