@@ -130,7 +130,9 @@ class Library:
         filters = arguments.filters_of(options, arguments.LOCATE_OPTIONS)
 
         def find(searcher: Searcher, depth: int) -> Hits:
-            return locate(searcher, example, names, condition_of(searcher, filters), depth)
+            condition = condition_of(searcher, filters)
+            hits = locate(searcher, example, names, condition, depth)
+            return Hits(hits, hits.coverage, condition.notice)
 
         return self._ask(find, filters, most, stacked)
 

@@ -25,12 +25,21 @@ POSITIONS = {
     "nowhere": None,
 }
 
+WRITTEN = {"postcard": ("Venezia", "Italia"), "family": ("Grandma's cottage", "")}
+XMP = """<x:xmpmeta xmlns:x="adobe:ns:meta/">
+<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
+<rdf:Description xmlns:photoshop="http://ns.adobe.com/photoshop/1.0/"
+photoshop:City="{}" photoshop:Country="{}"/></rdf:RDF></x:xmpmeta>"""
+
 
 @pytest.fixture(scope="module")
 def travels(tmp_path_factory):
     folder = tmp_path_factory.mktemp("travels")
     for seed, (name, position) in enumerate(POSITIONS.items()):
         write(folder / "photos" / f"{name}.jpg", seed, place=position)
+    for seed, (name, written) in enumerate(WRITTEN.items(), 50):
+        path = write(folder / "photos" / f"{name}.jpg", seed)
+        path.with_suffix(".xmp").write_text(XMP.format(*written), "utf-8")
     with InProcess(folder / "library") as library:
         library.index([folder / "photos"], ["color"])
         yield library
@@ -43,7 +52,10 @@ def travels(tmp_path_factory):
         (" roma, IT ", "colosseum"),
         ("Rome, 50", "colosseum tivoli"),
         ("Rome, Italy, 50 km", "colosseum tivoli"),
-        ("Italy", "colosseum tivoli milan"),
+        ("Italy", "colosseum tivoli milan postcard"),
+        ("Venice", "postcard"),
+        ("Venice, 5", "postcard"),
+        ("grandma's cottage", "family"),
         ("Mailand", "milan"),
         ("Köln", "dom"),
         ("koln", "dom"),
@@ -69,6 +81,7 @@ def test_the_choice_among_namesakes_is_told(travels):
     assert "Paris, Texas, United States" in travels.search(near="Paris").notice
     assert "also files in Cambridge, Massachusetts" in travels.search(near="Cambridge").notice
     assert travels.search(near="Rome").notice is None
+    assert travels.browse(near="Paris").notice == travels.search(near="Paris").notice
 
 
 @pytest.mark.parametrize(

@@ -29,6 +29,7 @@ class Timeline:
     hits: list[Hit]
     months: dict[str | None, int]
     next: int | None = None  # the offset of the next page, if there is one
+    notice: str | None = None  # for the user, on how the filters were read
 
 
 def hit(db: Db, file: int, item: int) -> Hit | None:
@@ -60,7 +61,8 @@ def page(
             hits, end = _stacks(db, Stacker(db, condition), listed, offset, limit)
         else:
             hits, end = list(_whole_files(db, listed(offset, limit))), offset + limit
-        return Timeline(hits, dict(months), end if end < sum(months.values()) else None)
+        following = end if end < sum(months.values()) else None
+        return Timeline(hits, dict(months), following, condition.notice)
 
 
 def _files(

@@ -118,6 +118,7 @@ class Timeline(BaseModel):
     next: int | None = Field(description="The offset of the next page, if there is one")
     total: int = Field(description="Of files")
     months: list[Month] = Field(description="In the same order, so their sums are offsets")
+    notice: str | None = Field(description="On how the filters were read")
 
 
 class Details(Hit):

@@ -50,6 +50,7 @@ def browse(asked: requests.Browse, context: Shared) -> responses.Timeline:
         next=timeline.next,
         total=sum(timeline.months.values()),
         months=[responses.Month(month=month, count=n) for month, n in timeline.months.items()],
+        notice=timeline.notice,
     )
 
 
@@ -60,7 +61,7 @@ def locate(asked: requests.Locate, context: Shared) -> responses.Results:
     hits = context.library.locate(
         example, limit=asked.limit, stacked=asked.stacked, **asked.options(), **filters
     )
-    notice = presenting.notice(hits.coverage)
+    notice = " ".join(filter(None, (presenting.notice(hits.coverage), hits.notice))) or None
     return responses.Results(hits=presenting.hits(context, hits), more=False, notice=notice)
 
 

@@ -9,9 +9,9 @@ import { notice, progressBar } from "../ui/notices.js";
 
 const link = (label, href) => h("a.button", { href }, label);
 
-export async function nothingFound(root, query, signal) {
+export async function nothingFound(root, query, signal, remark) {
   const status = await api.status(signal);
-  fill(root, status.files ? noHits(query) : noFiles(status));
+  fill(root, status.files ? noHits(query, remark) : noFiles(status));
   if (!status.files) onActivity(() => refresh(), signal);
 }
 
@@ -42,7 +42,7 @@ function noFiles(status) {
   return notice("folder", "Your library is empty", text);
 }
 
-function noHits(query) {
+function noHits(query, remark) {
   const filtered = Object.keys(query.filters).length > 0;
   const unfiltered = filtered && link("Clear the filters", address({ ...query, filters: {} }));
   if (query.locate) {
@@ -55,5 +55,5 @@ function noHits(query) {
   const text = filtered
     ? "No file passes the filters. A file with no date passes no filter on dates."
     : "Words must all be in a name, caption, tag or subtitle. Try fewer, or describe the picture.";
-  return notice("search", "Nothing found", text, unfiltered);
+  return notice("search", "Nothing found", remark ? `${text} ${remark}` : text, unfiltered);
 }

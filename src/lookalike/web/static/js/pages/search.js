@@ -47,7 +47,7 @@ async function show({ root, params, signal, memory }) {
     if (error.code !== "library" || !Object.keys(query.weights).length) throw error;
     return unweighable(root, query, error);
   }
-  if (!feed.hits.length) return nothingFound(root, query, signal);
+  if (!feed.hits.length) return nothingFound(root, query, signal, feed.notice);
 
   const marks = (hit) => markButtons(markOf(query, hit), (sign) => mark(hit, sign));
   const heading = query.sort ? null : query.parts.length ? whereGoodEnds : newMonth;
@@ -183,7 +183,7 @@ function ranked(query, { hits, more, cut, notice, example }) {
   ];
 }
 
-function dated(query, { total, months, cut }) {
+function dated(query, { total, months, cut, notice }) {
   const known = months.map((each) => each.month).filter(Boolean);
   const choices = known.map((each) => [monthAfter(each), month(`${each}-15T00:00`)]);
   const jump = select([["", "Go to a month"], ...choices], "", {
@@ -194,6 +194,7 @@ function dated(query, { total, months, cut }) {
   return [
     h("h1", {}, count(total, "file")),
     cut && h("span.hint", {}, `These are the newest ${LARGEST_PAGE}.`),
+    notice && h("span.hint", {}, notice),
     h("div.row.end", {}, total > 2 && layouts(query), known.length > 1 && jump),
   ];
 }
