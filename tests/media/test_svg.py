@@ -85,7 +85,7 @@ def test_no_other_file_is_read(tmp_path, monkeypatch):
 def test_entities_that_grow_without_end_are_refused():
     entities = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
     prolog = f'<!DOCTYPE svg [<!ENTITY e0 "{"x" * 1000}">{entities}]>'
-    with pytest.raises(UnreadableError, match="damaged SVG"):
+    with pytest.raises(UnreadableError, match="entities could grow"):
         drawn(svg("<title>&e9;</title>", prolog=prolog))
 
 

@@ -19,8 +19,7 @@ from urllib.parse import unquote_to_bytes
 from xml.etree.ElementTree import Element, tostring
 
 import resvg_py
-from defusedxml import ExternalReferenceForbidden
-from defusedxml.ElementTree import fromstring
+from defusedxml.ElementTree import DefusedXMLParser
 from PIL import Image
 
 from lookalike.errors import UnreadableError
@@ -110,10 +109,7 @@ class SvgReader:
     def _self_contained(self, data: bytes, nested: bool) -> Element:
         """A drawing, with no links but to its own elements and to the pictures embedded in it."""
         limits.check(len(re.findall(rb"<[^/]", data)), limits.SVG_ELEMENTS, "elements")
-        try:
-            root = fromstring(data, forbid_entities=False)  # Illustrator declares some
-        except ExternalReferenceForbidden:
-            raise UnreadableError("a part of it is in another file, which is not read") from None
+        root = _parsed(data)
         if root.tag not in ("svg", _SVG + "svg"):
             raise UnreadableError("not a picture in a supported format")
         for element in root.iter():
@@ -145,6 +141,23 @@ class SvgReader:
                 raise UnreadableError(pixels.TOO_MANY_PIXELS)
             return f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
         return None
+
+
+def _parsed(data: bytes) -> Element:
+    """The root element. Entities of plain text are allowed, as Illustrator declares some."""
+    most_uses = data.count(b"&")
+
+    def check_entity(name: str, is_parameter: bool, value: str | None, *source: object) -> None:
+        if value is None:
+            raise UnreadableError("a part of it is in another file, which is not read")
+        if "&" in value or "<" in value or most_uses * len(value) > limits.SVG_MEGABYTES * 10**6:
+            raise UnreadableError("its XML entities could grow beyond the limits")
+
+    parser = DefusedXMLParser()
+    parser.parser.EntityDeclHandler = check_entity
+    parser.feed(data)
+    root: Element = parser.close()
+    return root
 
 
 def _stated_size(root: Element) -> tuple[float, float] | None:
