@@ -22,7 +22,18 @@ from tests.pictures import counts, fill, names, poster, save, write
 FEW = ["color"]
 # Every table is in one of these. A new one must be copied by a merge, or be derived.
 COPIED = {
-    *("setting", "recipe", "root", "folder", "pending", "obstacle", "file", "cue", "apart"),
+    *(
+        "setting",
+        "recipe",
+        "root",
+        "folder",
+        "pending",
+        "obstacle",
+        "ignored",
+        "file",
+        "cue",
+        "apart",
+    ),
     *("content", "item", "thumbnail", "value", "extraction", "part", "cut", "unchecked"),
     *("card", "tag", "heading", "cell", "preview", "mark", "mark_value"),
 }

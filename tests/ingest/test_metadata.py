@@ -142,10 +142,11 @@ def test_ignored_files_are_counted_by_suffix(library, photos):
     (photos / "inner").mkdir()
     for name in ("a.DOC", "inner/b.doc", "README", "orphan.xmp", ".hidden.doc", "left.bak"):
         (photos / name).touch()
-    expected = {".doc": 2, "": 1, ".xmp": 1}
+    (photos / "metadata.json").write_text("[" * 300_000)  # a data set's, too large for Takeout's
+    expected = {".doc": 2, "": 1, ".json": 1, ".xmp": 1}
     assert library.index([photos], CHEAP, exclude=["*.bak"]).ignored == expected
     assert library.index([photos / "inner"]).ignored == {".doc": 1}
     assert library.status().ignored == expected
     (photos / "README").unlink()
     library.forget(photos / "inner")
-    assert library.index().ignored == library.status().ignored == {".doc": 1, ".xmp": 1}
+    assert library.index().ignored == library.status().ignored == {".doc": 1, ".json": 1, ".xmp": 1}

@@ -162,7 +162,11 @@ def test_uploads_are_decoded_in_another_process_and_the_oldest_go(api, monkeypat
 def test_details_and_shots(api):
     june, film = api.named("june.jpg"), api.named("film.avi")
     details = api.read(f"files/{june['file']}/items/{june['item']}")
-    assert details["metadata"] == {"taken": "2021-06-30T10:00:00", "caption": "=1+1"}
+    assert details["metadata"] == {
+        "taken": "2021-06-30T10:00:00",
+        "taken_from": "EXIF",
+        "caption": "=1+1",
+    }
     assert problem(api.get(f"/api/files/{june['file']}/items/{film['item']}")) == (404, "missing")
     shots = api.read(f"files/{film['file']}/shots")
     assert [(s["start"], s["end"]) for s in shots] == [(0, 1.5), (1.5, 3)]

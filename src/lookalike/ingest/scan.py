@@ -28,6 +28,7 @@ MEDIA = frozenset(suffix[1:].encode() for suffix in (*SUFFIXES, *UNSUPPORTED))
 BUFFERED = frozenset(suffix[1:].encode() for suffix in BUFFERED_SUFFIXES)
 DANGLING = "a link to something that isn't there"
 SIDECARS = frozenset(suffix[1:].encode() for suffix in (".xmp", ".json", *SUBTITLE_SUFFIXES))
+LARGEST_JSON = 250_000  # bytes. Takeout's have about 1,000, and a data set's may have billions
 # As in film.en.srt, film.pt-BR.srt or film.English.forced.srt.
 LANGUAGE = re.compile(rb"\.[a-z][a-z0-9_-]{1,19}$")
 # Bins, snapshots and thumbnail caches. Names that begin with a dot are passed over too.
@@ -129,6 +130,8 @@ class _Walk:
                         rows.append(self._model(prefix + name, entry.stat()))
                     elif suffix in MEDIA:
                         rows.append((prefix + name, *stamp_fields(entry.stat()), b""))
+                    elif suffix == b"json" and entry.stat().st_size > LARGEST_JSON:
+                        self.ignored.add(prefix + name)
                     elif suffix in SIDECARS:
                         version = stamp_fields(entry.stat())[:3]
                         found.append((stem.lower(), suffix, b"%s/%d %d %d\0" % (name, *version)))

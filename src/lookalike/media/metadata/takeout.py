@@ -3,9 +3,10 @@
 import json
 import math
 import re
+from functools import lru_cache
 
 from lookalike.errors import UnreadableError
-from lookalike.media import limits, text
+from lookalike.media import text
 from lookalike.media.metadata import fields, sidecars
 from lookalike.media.metadata.record import Metadata
 
@@ -42,6 +43,7 @@ def read_takeout(data: bytes, name: str) -> Metadata | None:
     )
 
 
+@lru_cache(maxsize=64)  # every file in the folder asks
 def read_album(data: bytes) -> Metadata:
     """The album that a folder's own JSON file names. Raises `UnreadableError` if it is not JSON."""
     document = _parse(data)
@@ -55,7 +57,6 @@ def read_album(data: bytes) -> Metadata:
 
 
 def _parse(data: bytes) -> object:
-    limits.check_sidecar(data)
     try:
         return json.loads(text.decode(data).removeprefix("\ufeff"))
     except (ValueError, RecursionError) as error:
