@@ -144,3 +144,9 @@ def test_json_and_tables_have_what_other_programs_wrote(indexed, monkeypatch):
         ("file.copyright", "© Eva"),
         ("file.location", "Lisbon; Portugal"),
     ]
+
+
+def test_files_that_were_not_looked_at_are_counted(indexed):
+    assert b"Not looked at: 2 .docx, 1 .zip." in run("index", "--library", indexed.path).stderr
+    lines = run("status", "--library", indexed.path).stdout.decode().splitlines()
+    assert [line.split() for line in lines[-2:]] == [["2", ".docx"], ["1", ".zip"]]

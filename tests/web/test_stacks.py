@@ -68,3 +68,20 @@ def test_each_file_can_be_chosen_and_a_live_photo_played(page):
     press(viewer, "RAW")
     expect(title).to_have_text("pair.dng")
     press(viewer, "Close")
+
+
+@pytest.mark.parametrize("link", ["Ana Silva", "Lisbon", "Portugal"])
+def test_a_person_or_a_place_leads_to_its_pictures(page, link):
+    visit(page, "search")
+    press(page, "live.jpg")
+    details = page.locator(".details")
+    for text in ("from EXIF", "★★★★☆", "Eva", "Lisbon"):
+        expect(details).to_contain_text(text)
+    details.get_by_role("link", name=link).click()
+    expect(page.locator(".chip.filter")).to_contain_text(link)
+    assert shown(page) == ["live.jpg"]
+
+
+def test_the_library_page_counts_the_files_that_were_not_looked_at(page):
+    block = page.locator(".block", has_text="3 files not looked at")
+    expect(block.locator(".badge")).to_have_text(["2 .docx", "1 .zip"])
