@@ -175,7 +175,7 @@ def test_the_python_reference_has_each_name_and_field():
     for name in lookalike.__all__:
         if dataclasses.is_dataclass(value := getattr(lookalike, name)):
             own = re.search(rf"^\| (Field of `{name}`(.+\n)+|`{name}` .+)", text, re.M)
-            fields = (field.name for field in dataclasses.fields(value))
+            fields = inspect.get_annotations(value)  # its own, as a Stack is a Hit
             missing += [f"{name}.{f}" for f in fields if not (own and f"`{f}`" in own[0])]
     assert missing == []
 
