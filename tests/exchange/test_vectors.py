@@ -56,7 +56,7 @@ def test_export_then_import_ranks_by_the_plain_cosine(library, paths, tmp_path, 
     matrix = np.load(out) if suffix == ".npy" else np.array([[*r.values()][3:] for r in rows], "f4")
     semantic = library.features()[0]
     image = Image.open(paths[0])
-    assert matrix[0] == pytest.approx(semantic._siglip.embed_images([image], 1)[0], abs=2e-3)
+    assert matrix[0] == pytest.approx(semantic.siglip.embed_images([image], 1)[0], abs=2e-3)
     assert library.import_vectors("mine", out).rows == COUNT
     hits = library.search(like=paths[0], features=["mine"], within=2)
     expected = dict(zip(sorted(map(str, paths)), 1 - cosines(matrix), strict=True))

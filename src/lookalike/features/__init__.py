@@ -19,6 +19,7 @@ DEFAULTS = (
 )
 # One public name may cover a feature for each kind of media.
 COMPANIONS: dict[str, str] = {"fingerprint": "peaks", "motion": "poses"}
+IMPLIED = ("tiles", "region_codes", *COMPANIONS.values())  # by another, so that nobody names them
 # The feature to use, or to ask for, when none of the chosen ones answers a part of a query.
 USUAL_FOR = {"text": "semantic", "palette": "color"}
 

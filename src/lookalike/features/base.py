@@ -29,6 +29,11 @@ class Feature(Protocol):
     @property
     def name(self) -> str: ...
 
+    @property
+    def byproducts(self) -> Sequence["Feature"]:
+        """Features that are extracted whenever this one is, from the same work."""
+        return ()
+
     def prepare(self, notify: Callable[[str], None] | None) -> None:
         """Do any slow first-time work now, where the user can be told of it. Most have none."""
         return

@@ -3,18 +3,21 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from lookalike.arrays import Array, Floats
-from lookalike.features.base import TextFeature
+from lookalike.descriptors import token_regions
+from lookalike.errors import UsageError
+from lookalike.features.base import Feature, TextFeature
+from lookalike.indexes.codes import CodeLayout
 from lookalike.indexes.vectors import Centred, Vectors
 from lookalike.media.kinds import Kind
 from lookalike.media.picture import Picture, Resolution
-from lookalike.models.siglip import DEFAULT_MODEL, Siglip
+from lookalike.models.siglip import DEFAULT_MODEL, Encoding, Siglip
 
 PRIORS = Path(__file__).parent / "data"
 
@@ -31,38 +34,66 @@ CENTRING = 0.95
 PRIOR_PICTURES = 50  # so that a library of three photos works
 PRIOR_SHARE = 0.25  # so that in a library of nothing but dogs, dogs are still alike
 
+REGIONS = 32  # of a picture; more find smaller things, at 96 bytes each
+
+
+class Priors(NamedTuple):
+    """A model's means over assorted photos and everyday words, from `tools/make_prior.py`."""
+
+    picture: Floats
+    token: Floats
+    region: Floats
+    word: Floats
+
 
 @dataclass(frozen=True)
 class Semantic(TextFeature):
     model: str = ""  # a hub name or a folder; else LOOKALIKE_MODEL, else the default
 
     name: ClassVar[str] = "semantic"
+    scorer: ClassVar[str] = "semantic.SemanticScorer"
     sketch_weight: ClassVar[float] = 0.5  # it knows what is drawn, but not the lines
     kinds: ClassVar[tuple[str, ...]] = (Kind.IMAGE, Kind.VIDEO, Kind.MESH)
+
+    @property
+    def byproducts(self) -> Sequence[Feature]:
+        return [self.region_codes] if self.priors else []
+
+    @property
+    def region_codes(self) -> "RegionCodes":
+        return RegionCodes(self.model)
 
     def prepare(self, notify: Callable[[str], None] | None) -> None:
         Siglip.open(self._source, notify)
 
     @property
     def recipe(self) -> str:
-        return f"semantic/{self._siglip.identity}"
+        return f"semantic/{self.siglip.identity}"
 
     @property
     def resolution(self) -> Resolution:
-        return Resolution(short=self._siglip.side)
+        return Resolution(short=self.siglip.side)
 
     def extract(self, pictures: Sequence[Picture], threads: int = 0) -> list[Array]:
-        sources = _stand_ins(pictures)
-        fresh = sorted(set(sources))
-        vectors = self._siglip.embed_images([pictures[row].image for row in fresh], threads)
-        return list(vectors.astype(self.layout.dtype)[np.searchsorted(fresh, sources)])
+        return [each.embedding.astype(self.layout.dtype) for each in self.encode(pictures, threads)]
+
+    def encode(self, pictures: Sequence[Picture], threads: int = 0) -> list[Encoding]:
+        """The model's output for each picture, which is computed once for all features."""
+        model, sources = self.siglip, _stand_ins(pictures)
+        fresh = [
+            pictures[row] for row in sorted(set(sources)) if model not in pictures[row].computed
+        ]
+        encodings = model.encode_images([picture.image for picture in fresh], threads)
+        for picture, encoding in zip(fresh, encodings, strict=True):
+            picture.computed[model] = encoding
+        return [pictures[row].computed[model] for row in sources]
 
     def text_vector(self, text: str) -> Floats:
-        return _embedded(self._siglip, text)
+        return _embedded(self.siglip, text)
 
     def text_odds(self, vectors: Vectors, text: str) -> Floats:
         """The model's own log-odds, moved from "is this its caption?" to "does it show this?"."""
-        model, query = self._siglip, self.text_vector(text)[None]
+        model, query = self.siglip, self.text_vector(text)[None]
         logits = vectors.dot(query)[0] * model.logit_scale + model.logit_bias
         # Vague text and nonsense suit every picture a little, so they must do better than usual.
         usual = float(self._prior @ query[0]) * model.logit_scale + model.logit_bias
@@ -81,18 +112,61 @@ class Semantic(TextFeature):
         return np.asarray(CENTRING * (vectors.sum() + weight * self._prior) / (count + weight))
 
     @cached_property
+    def priors(self) -> Priors | None:
+        """None unless this is a model that has been measured, and its scores calibrated."""
+        return _priors(self.siglip.identity)
+
+    @property
     def _prior(self) -> Floats:
-        """The mean embedding of assorted photos, for the models that we have measured."""
-        file = PRIORS / f"semantic-{self._siglip.identity}.npy"
-        return np.load(file) if file.exists() else np.zeros(self._siglip.dimensions, np.float32)
+        return self.priors.picture if self.priors else np.zeros(self.siglip.dimensions, np.float32)
 
     @property
     def _source(self) -> str:
         return self.model or os.environ.get("LOOKALIKE_MODEL") or DEFAULT_MODEL
 
     @cached_property
-    def _siglip(self) -> Siglip:
+    def siglip(self) -> Siglip:
         return Siglip.open(self._source)
+
+
+@dataclass(frozen=True)
+class RegionCodes(Feature):
+    """What each region of a picture is of, at one bit a dimension, for finding small things."""
+
+    model: str = ""
+
+    name: ClassVar[str] = "region_codes"
+    layout: ClassVar[CodeLayout] = CodeLayout()
+
+    @property
+    def recipe(self) -> str:
+        return f"region_codes/1/{self._semantic.siglip.identity}"
+
+    @property
+    def resolution(self) -> Resolution:
+        return self._semantic.resolution
+
+    def extract(self, pictures: Sequence[Picture], threads: int = 0) -> list[Array]:
+        semantic = self._semantic
+        if not (priors := semantic.priors):
+            raise UsageError("Region codes need a model whose scores have been calibrated.")
+        encodings, codes = semantic.encode(pictures, threads), {}
+        for encoding in encodings:
+            if id(encoding) not in codes:  # key frames may share one
+                means = token_regions.pool(encoding.tokens, priors.token, REGIONS)
+                regions = semantic.siglip.embed_regions(means, threads)
+                codes[id(encoding)] = token_regions.encode(regions - CENTRING * priors.region)
+        return [codes[id(encoding)].ravel() for encoding in encodings]
+
+    @cached_property
+    def _semantic(self) -> Semantic:
+        return Semantic(self.model)
+
+
+@cache
+def _priors(identity: str) -> Priors | None:
+    file = PRIORS / f"semantic-{identity}.npy"
+    return Priors(*np.load(file)) if file.exists() else None
 
 
 @lru_cache(maxsize=256)

@@ -5,8 +5,8 @@ from __future__ import annotations
 import io
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 from lookalike.geometry import Box
 
@@ -53,6 +53,8 @@ class Picture:
     size: tuple[int, int]
     page: int | None = None  # counted from 1; None unless the file has several
     moment: Moment | None = None  # for a key frame
+    # What one feature has computed from it and another needs, such as a model's output.
+    computed: dict[object, Any] = field(default_factory=dict, init=False, compare=False, repr=False)
 
     def cropped(self, box: Box) -> tuple[Picture, Box]:
         """The part in a box as a picture of its own, and where exactly that lies."""

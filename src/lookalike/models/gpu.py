@@ -58,7 +58,7 @@ def embed(
     graph: Callable[[], Path],
     sample: Callable[[], tuple[Pixels, Rows]],
 ) -> Rows | None:
-    """Unit rows, or None if the CPU is to do it.
+    """The output for each picture as a row, or None if the CPU is to do it.
 
     On first use, `graph` builds the model in float16, and `sample` gives a picture with the CPU's
     embedding of it.
@@ -103,7 +103,9 @@ def _session(graph: Path) -> Any:
 
 
 def _checked(session: Any, picture: Pixels, expected: Rows) -> Any:
-    cosine = float((_run(session, [picture, picture]) * expected).sum(axis=1).min())
+    rows = _run(session, [picture, picture])
+    lengths = np.linalg.norm(rows, axis=1) * np.linalg.norm(expected)
+    cosine = float((rows @ expected.ravel() / lengths).min())
     if cosine < LEAST_COSINE:
         raise RuntimeError(f"its embedding of a test picture has cosine {cosine:.3f} to the CPU's")
     return session
@@ -117,7 +119,6 @@ def _run(session: Any, pixels: Iterable[Pixels]) -> Rows:
     lengths = np.linalg.norm(rows, axis=1, keepdims=True)
     if not (np.isfinite(lengths) & (lengths > 0)).all():
         raise RuntimeError("an embedding is out of float16's range")
-    rows /= lengths
     return rows
 
 

@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,9 +22,14 @@ if TYPE_CHECKING:
 DEFAULT_MODEL = "google/siglip2-base-patch16-224"
 _PINS = {DEFAULT_MODEL: "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"}
 IMAGE_GRAPH, TEXT_GRAPH, TOKEN_TABLE = "image.onnx", "text.onnx", "tokens.npy"
-TOKENIZER = "tokenizer.model"
+REGION_GRAPH, TOKENIZER = "regions.onnx", "tokenizer.model"
 CHECKPOINT = (CONFIG, PREPROCESSOR, TOKENIZER, WEIGHTS)
-FORMAT = 2  # Raise it when the built files change, so that cached models are built again.
+FORMAT = 3  # Raise it when the built files change, so that cached models are built again.
+
+
+class Encoding(NamedTuple):
+    embedding: NDArray[np.float32]  # of unit length
+    tokens: NDArray[np.float32]  # a row for each patch, after the pooling head's attention
 
 
 @dataclass(frozen=True)
@@ -55,11 +60,24 @@ class Siglip:
 
     def embed_images(self, images: Sequence[Image], threads: int = 0) -> NDArray[np.float32]:
         """Unit rows, (len(images), dimensions), of RGB pictures. 0 threads means all cores."""
+        rows = [encoding.embedding for encoding in self.encode_images(images, threads)]
+        return np.array(rows, np.float32).reshape(len(images), self.dimensions)
+
+    def encode_images(self, images: Sequence[Image], threads: int = 0) -> list[Encoding]:
+        """Each picture's embedding, with the tokens that it was pooled from."""
+        rows = None
         if images:
             rows = gpu.embed(self.folder, map(self._pixels, images), self.half_graph, self._sample)
-            if rows is not None:
-                return rows
-        return self._on_cpu(map(self._pixels, images), threads)
+        if rows is None:
+            rows = self._on_cpu(map(self._pixels, images), threads)
+        outputs = (row.reshape(-1, self.dimensions) for row in rows)
+        return [Encoding(each[0] / np.linalg.norm(each[0]), each[1:]) for each in outputs]
+
+    def embed_regions(self, means: NDArray[np.float32], threads: int = 0) -> NDArray[np.float32]:
+        """Unit rows in the space of the texts, from means of an `Encoding`'s tokens."""
+        with runtime.reporting_damage(self.folder):
+            [rows] = runtime.run(self.folder / REGION_GRAPH, means[None], threads=threads)
+        return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True))
 
     def embed_texts(self, texts: Sequence[str], threads: int = 0) -> NDArray[np.float32]:
         """Unit rows, (len(texts), dimensions). Tokens beyond `text_length` are dropped."""
@@ -81,7 +99,8 @@ class Siglip:
 
     def _on_cpu(self, pixels: Iterable[gpu.Pixels], threads: int) -> gpu.Rows:
         graph = self.folder / IMAGE_GRAPH
-        return runtime.embed(graph, pixels, self.dimensions, threads=threads)
+        with runtime.reporting_damage(self.folder):
+            return np.array([runtime.run(graph, one[None], threads=threads) for one in pixels])
 
     def _sample(self) -> tuple[gpu.Pixels, gpu.Rows]:
         from PIL import Image

@@ -12,9 +12,9 @@ from sentencepiece import SentencePieceProcessor
 
 from lookalike.models import checkpoint, vit
 from lookalike.models.cache import Notify, Properties
-from lookalike.models.checkpoint import Weights
+from lookalike.models.checkpoint import Affine, Weights
 from lookalike.models.graph import Graph
-from lookalike.models.siglip import IMAGE_GRAPH, TEXT_GRAPH, TOKEN_TABLE, TOKENIZER
+from lookalike.models.siglip import IMAGE_GRAPH, REGION_GRAPH, TEXT_GRAPH, TOKEN_TABLE, TOKENIZER
 from lookalike.models.sources import CONFIG, PREPROCESSOR, WEIGHTS
 
 _TOKEN_TABLE = "embeddings.token_embedding.weight"
@@ -72,6 +72,7 @@ def _convert(paths: Mapping[str, Path], folder: Path, notify: Notify) -> Propert
     notify("Building the image model")
     image_tower = _Tower.parse(config.get("vision_config", {}))
     _write_image_graph(folder / IMAGE_GRAPH, image, image_tower, preprocessor)
+    _write_region_graph(folder / REGION_GRAPH, image / "head", image_tower)
     notify("Building the text model")
     _write_text_graph(folder / TEXT_GRAPH, text, _Tower.parse(config.get("text_config", {})))
     _write_token_table(folder / TOKEN_TABLE, text)
@@ -100,7 +101,23 @@ def _write_image_graph(
     tokens = vit.embed_patches(graph, graph.input, patches, positions, gain, offset)
     tokens = _encode(graph, tokens, weights, tower)
     tokens = graph.norm(tokens, weights.affine("post_layernorm"), tower.layer_norm_eps)
-    graph.save(_pool(graph, tokens, weights / "head", tower))
+    head = weights / "head"
+    outputs = _pool(graph, tokens, head, tower), graph.linear(tokens, _attending_to_one(head))
+    graph.save(graph.op("Concat", *outputs, axis=1))
+
+
+def _write_region_graph(path: Path, head: Weights, tower: _Tower) -> None:
+    """The rest of the pooling head, for any number of regions."""
+    graph = Graph(path, np.float32, (1, "regions", head.shape("probe")[-1]))
+    graph.save(vit.add_mlp(graph, graph.input, _mlp(head, "layernorm"), tower.layer_norm_eps))
+
+
+def _attending_to_one(head: Weights) -> Affine:
+    """The head's attention over a single token, which is its value and output projections."""
+    *_, value = np.split(head.tensor("attention.in_proj_weight"), 3)
+    *_, value_bias = np.split(head.tensor("attention.in_proj_bias"), 3)
+    output = head.affine("attention.out_proj")
+    return Affine(output.weight @ value, output.weight @ value_bias + output.bias)
 
 
 def _write_text_graph(path: Path, weights: Weights, tower: _Tower) -> None:

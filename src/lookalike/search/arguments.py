@@ -11,7 +11,7 @@ import numpy as np
 from lookalike import timecode
 from lookalike.arrays import Array
 from lookalike.errors import UsageError
-from lookalike.features import COMPANIONS, REGISTRY
+from lookalike.features import IMPLIED, REGISTRY
 from lookalike.indexes import spatial
 from lookalike.options import (
     Option,
@@ -85,8 +85,7 @@ class LocateOptions(TypedDict, total=False):
             parse=parse_names,
             suggests="features",
             repeatable=True,
-            # A high detail adds tiles, and a companion comes with its feature.
-            choices=[name for name in REGISTRY if name not in ("tiles", *COMPANIONS.values())],
+            choices=[name for name in REGISTRY if name not in IMPLIED],
         ),
     ]
 

@@ -54,6 +54,7 @@ def register(db: Db, features: Sequence[Feature]) -> Wanted:
     Contents that a feature doesn't describe are marked at once, so that none counts as lacking it.
     """
     present = [f for f in features if not f.is_absent]
+    present += [byproduct for feature in present for byproduct in feature.byproducts]
     everywhere = {contents.add_recipe(db, f.recipe, describe(f)): f for f in present}
     details = {path: chosen.detail for path, chosen in folders.choices(db).items() if chosen.detail}
     in_detail: dict[int, Feature] = {}

@@ -33,6 +33,7 @@ MOST_PROBES = 3  # examples that look for candidates on their own, beside their 
 AWAY = 0.5  # how far what is to be avoided turns a probe
 
 E = TypeVar("E", bound=VectorFeature)
+T = TypeVar("T", bound=TextFeature)
 
 
 class EmbeddingScorer(VectorScorer[E]):
@@ -162,7 +163,7 @@ class EmbeddingScorer(VectorScorer[E]):
         return [_mean(list(directions)), *each[:MOST_PROBES]]
 
 
-class TextEmbeddingScorer(EmbeddingScorer[TextFeature]):
+class TextEmbeddingScorer(EmbeddingScorer[T]):
     """An embedding scorer that answers text too."""
 
     priority = 10
@@ -174,15 +175,19 @@ class TextEmbeddingScorer(EmbeddingScorer[TextFeature]):
         vectors = request.searcher.vectors(self.feature)
         scores = np.empty(0, np.float32)
         if len(vectors.items):
-            scores = chance(self.feature.text_odds(vectors, part.text))
+            scores = chance(self.text_odds(request.searcher, part.text))
         return [Scored(Ranking(vectors.items, scores, {"text": scores}, [recipe]))]
+
+    def text_odds(self, searcher: Searcher, text: str) -> Floats:
+        """The log-odds that each item is a good match."""
+        return self.feature.text_odds(searcher.vectors(self.feature), text)
 
     def measure(self, request: Request) -> tuple[Floats, Floats]:
         if not request.query.phrases:
             return super().measure(request)
         [text], vectors = request.query.phrases, request.searcher.vectors(self.feature)
         cosines = vectors.dot(self.feature.text_vector(text)[None])[0]
-        return 1 - cosines, chance(self.feature.text_odds(vectors, text))
+        return 1 - cosines, chance(self.text_odds(request.searcher, text))
 
     def _weighted_probes(self, request: Request) -> Iterator[tuple[Floats, float]]:
         for phrase, own_weight in request.query.phrases.items():
