@@ -22,12 +22,12 @@ SHORT, LONG = 2, 5  # words. Regions suit a name, and mislead on a description o
 RERANKED = 3000  # of the best by the whole picture, whose regions are read
 
 # Calibration: docs/search.md says how these were chosen.
-REGION_WEIGHT = 0.7
+PLAIN_WEIGHT, REGION_WEIGHT = 1.5, 0.7  # beside the centred cosine
 USUAL_REGION = 0.1, 0.85  # the best region's cosine, as a line in that of the whole picture
-GOOD_LINE = 0.278  # where at least one item in COMMON reaches it
+GOOD_LINE = 0.298  # where at least one item in COMMON reaches it
 COMMON = 10
-LINE_RISE = 0.018  # for each factor of e by which matches are rarer than that
-SLOPE = 23  # log-odds for each unit above the line
+LINE_RISE = 0.024  # for each factor of e by which matches are rarer than that
+DOUBT = 0.05  # how far below the lowest line a match scores 0.2; more where the line has risen
 
 
 class SemanticScorer(TextEmbeddingScorer[Semantic]):
@@ -39,8 +39,9 @@ class SemanticScorer(TextEmbeddingScorer[Semantic]):
         if not (priors and recipe and share):
             return feature.text_odds(vectors, text)
         codes = searcher.index(feature.region_codes, [recipe], Codes)
-        matches = _matches(word_vector(feature, name), vectors, codes, priors)
-        odds = SLOPE * (matches - good_line(matches, len(vectors.whole)))
+        matches = word_matches(word_vector(feature, name), vectors, codes, priors)
+        line = good_line(matches, len(vectors.whole))
+        odds = np.log(4) * (matches - line) / (DOUBT + (line - GOOD_LINE) / 2)
         if share < 1:
             odds = share * odds + (1 - share) * feature.text_odds(vectors, text)
         return np.asarray(odds, np.float32)
@@ -73,7 +74,7 @@ def _words(text: str) -> float:
     return max(len(text.split()), len(UNSPACED.findall(text)) / LETTERS_A_WORD)
 
 
-def _matches(word: Floats, vectors: Vectors, codes: Codes, priors: Priors) -> Floats:
+def word_matches(word: Floats, vectors: Vectors, codes: Codes, priors: Priors) -> Floats:
     """How well each item shows a word: by its plain and centred cosines, and its best region's."""
     query = unit_rows((word - priors.word)[None])
     [centred] = Centred(vectors, CENTRING * priors.picture).cosines(query)
@@ -84,4 +85,5 @@ def _matches(word: Floats, vectors: Vectors, codes: Codes, priors: Priors) -> Fl
         each = token_regions.cosines(some.reshape(len(some), REGIONS, -1), query[0])
         region[rows[positions]] = each.max(axis=1)
     [plain] = vectors.dot(word[None])
-    return np.asarray((plain + centred + REGION_WEIGHT * region) / (1 + REGION_WEIGHT))
+    total = PLAIN_WEIGHT * plain + centred + REGION_WEIGHT * region
+    return np.asarray(total / (1 + REGION_WEIGHT))
