@@ -12,8 +12,10 @@ from av.container import InputContainer
 
 from lookalike.errors import OutOfMemoryError, UnreadableError
 
-# PyAV 18 refuses a file with a tag that is not UTF-8. Later versions don't, and lack this option.
-_ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__[:3] == "18." else {}
+# A tag's bytes that are not UTF-8 become surrogates. PyAV 19 does so without this option.
+_ANY_TAGS: dict[str, Any] = (
+    {"metadata_errors": "surrogateescape"} if av.__version__[:3] == "18." else {}
+)
 
 
 def open_container(

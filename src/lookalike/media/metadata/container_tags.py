@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 
 from lookalike.media.metadata import fields
 from lookalike.media.metadata.record import Metadata
+from lookalike.media.text import decode
 
 _VENDOR = re.compile(r"^com\.(apple\.quicktime|android|samsung\.android)\.")
 _OFFSET = re.compile(r"([+-])(0\d|1[0-4]):?([0-5]\d)", re.ASCII)
@@ -17,8 +18,30 @@ _ISO_6709 = re.compile(
 
 
 def read_tags(container_tags: Mapping[str, str]) -> Metadata:
-    tags = {_VENDOR.sub("", key.lower()): value for key, value in container_tags.items()}
+    return _common(_decoded(container_tags))
 
+
+def read_sound_tags(container_tags: Mapping[str, str]) -> Metadata:
+    """A sound's metadata, with the artist and album in the caption, and genres as keywords."""
+    tags = _decoded(container_tags)
+    named = ("title", "artist", "album", "album_artist", "composer", "description", "comment")
+    common = _common(tags)
+    return dataclasses.replace(
+        common,
+        caption=fields.caption(*(tags.get(key, "") for key in named)),
+        keywords=fields.distinct([*common.keywords, *re.split("[,;]", tags.get("genre", ""))]),
+    )
+
+
+def _decoded(container_tags: Mapping[str, str]) -> dict[str, str]:
+    """The tags by their plain names. PyAV gives bytes that are not UTF-8 as surrogates."""
+    return {
+        _VENDOR.sub("", key.lower()): decode(value.encode("utf-8", "surrogateescape"))
+        for key, value in container_tags.items()
+    }
+
+
+def _common(tags: Mapping[str, str]) -> Metadata:
     def values(*keys: str) -> list[str]:
         return [fields.clean(tags[key]) for key in keys if key in tags]
 
@@ -39,18 +62,6 @@ def read_tags(container_tags: Mapping[str, str]) -> Metadata:
         albums=fields.distinct(values("album")),
         creator=fields.credit(first("artist", "author")),
         copyright=fields.credit(first("copyright")),
-    )
-
-
-def read_sound_tags(container_tags: Mapping[str, str]) -> Metadata:
-    """A sound's metadata, with the artist and album in the caption, and genres as keywords."""
-    tags = {key.lower(): value for key, value in container_tags.items()}
-    named = ("title", "artist", "album", "album_artist", "composer", "description", "comment")
-    common = read_tags(tags)
-    return dataclasses.replace(
-        common,
-        caption=fields.caption(*(tags.get(key, "") for key in named)),
-        keywords=fields.distinct([*common.keywords, *re.split("[,;]", tags.get("genre", ""))]),
     )
 
 
