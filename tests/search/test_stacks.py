@@ -14,7 +14,8 @@ from lookalike.browse import timeline
 from tests.cli.test_commands import at_a_terminal, run
 from tests.conftest import InProcess
 from tests.films import film, shot
-from tests.pictures import write
+from tests.media.samples import dng
+from tests.pictures import picture, write
 from tests.stacked import STACKS, furnish
 
 FILES = set(STACKS).union(*(others for _, others in STACKS.values()))
@@ -150,3 +151,17 @@ def test_files_that_were_not_looked_at_are_counted(indexed):
     assert b"Not looked at: 2 .docx, 1 .zip." in run("index", "--library", indexed.path).stderr
     lines = run("status", "--library", indexed.path).stdout.decode().splitlines()
     assert [line.split() for line in lines[-2:]] == [["2", ".docx"], ["1", ".zip"]]
+
+
+@pytest.mark.parametrize("stems", [("IMG_1a", "img_1A"), ("Été", "éTÉ")])
+def test_halves_pair_in_any_capitals_but_only_in_one_folder(library, photos, stems):
+    write(photos / "trip" / f"{stems[0]}.jpg", 1)
+    (photos / "trip" / f"{stems[1]}.dng").write_bytes(dng(picture(1), picture(1, (24, 16))))
+    write(photos / "TRIP" / f"{stems[1]}.jpg", 2)
+    library.index([photos], ["color"])
+    expected = {f"{stems[0]}.jpg": (("RAW",), {f"{stems[1]}.dng"}), f"{stems[1]}.jpg": ((), set())}
+    assert described(library.browse(stacked=True).hits) == expected
+    for hit in library.browse(folder=photos / "trip").hits:  # found from either half
+        library.tag(hit, hit.path.suffix[1:])
+        [stack] = library.browse(stacked=True, tag=hit.path.suffix[1:]).hits
+        assert stack.badges == ("RAW",)

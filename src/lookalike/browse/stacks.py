@@ -210,5 +210,6 @@ def _suffix(file: File) -> str:
     return os.fsdecode(os.path.splitext(file.path)[1]).lower()
 
 
-def _stem(file: File) -> tuple[int, bytes]:
-    return file.root, os.path.splitext(file.path)[0]
+def _stem(file: File) -> tuple[int, str, str]:
+    folder, name = os.path.split(os.fsdecode(file.path))
+    return file.root, folder, os.path.splitext(name)[0].lower()

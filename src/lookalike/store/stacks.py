@@ -35,11 +35,31 @@ def copies(db: Db, file: int) -> list[File]:
 
 
 def namesakes(db: Db, file: File) -> list[File]:
-    """The other searchable files whose paths begin with this one's stem and a dot."""
-    stem = os.path.splitext(file.path)[0]
-    # "/" is the byte after ".", so these are one short range of the index of paths.
+    """The other searchable files whose names begin with this one's stem, in any case, and a dot."""
+    # "/" is the byte after ".", so those of each stem are one short range of the index of paths.
     where = "root = ? AND path > ? AND path < ? AND id != ?"
-    return _select(db, where, file.root, stem + b".", stem + b"/", file.id)
+    return [
+        other
+        for stem in _stems_in_any_case(db, file)
+        for other in _select(db, where, file.root, stem + b".", stem + b"/", file.id)
+    ]
+
+
+def _stems_in_any_case(db: Db, file: File) -> list[bytes]:
+    """The index tells capitals apart, so it is asked letter by letter which spellings it has."""
+    folder, slash, name = os.path.splitext(file.path)[0].rpartition(b"/")
+    starts = [folder + slash]
+    for letter in os.fsdecode(name):
+        cases = [os.fsencode(case) for case in {letter, letter.lower(), letter.upper()}]
+        starts = [start + case for start in starts for case in cases]
+        if len(cases) > 1:
+            starts = [s for s in starts if file.path.startswith(s) or _begins_any(db, file.root, s)]
+    return starts
+
+
+def _begins_any(db: Db, root: int, start: bytes) -> bool:
+    sql = "SELECT path FROM file WHERE root = ? AND path >= ? ORDER BY path LIMIT 1"
+    return any(path.startswith(start) for (path,) in db.execute(sql, (root, start)))
 
 
 def _select(db: Db, where: str, *parameters: object) -> list[File]:
