@@ -81,7 +81,7 @@ def differences(keeper: FileRecord, other: FileRecord, link: Link) -> tuple[str,
         found.append("shorter" if other.duration < keeper.duration else "longer")
     if _format(other.path) != _format(keeper.path):
         found.append(f"converted to {_format(other.path)}")
-    if other.hit.kind == Kind.AUDIO and other.hit.metadata != keeper.hit.metadata:
+    if other.hit.kind == Kind.AUDIO and other.embedded != keeper.embedded:
         found.append("other tags")
     return tuple(found) or ("recompressed" if other.hit.kind in PICTURES else "saved again",)
 
@@ -126,7 +126,10 @@ def taken_apart(first: FileRecord, second: FileRecord) -> bool:
     a, b = first.embedded, second.embedded
     # A video that is converted is often dated anew, and then names no camera.
     one_source = a.camera == b.camera and bool(a.camera or first.hit.kind == Kind.IMAGE)
-    return bool(one_source and a.taken and b.taken and a.taken != b.taken)
+    if not (one_source and a.stated_date and b.stated_date):
+        return False
+    # A local time and one in UTC may be the same moment.
+    return a.stated_date.tzinfo == b.stated_date.tzinfo and a.stated_date != b.stated_date
 
 
 def _file_merits(file: FileRecord) -> Merits:
@@ -134,6 +137,7 @@ def _file_merits(file: FileRecord) -> Merits:
     return {
         "not offline": not file.hit.offline,
         "has your tags": len(file.hit.tags) + len(file.hit.columns),
+        "in more albums": len(file.hit.metadata.albums),
         "has a companion or a sidecar": len(file.file_set),
         "the oldest": -file.stamp.mtime,
     }
@@ -152,7 +156,7 @@ def _content_merits(files: Mapping[int, FileRecord], graph: Graph) -> dict[int, 
             merits[content] |= {
                 "lossless": file.path.suffix.lower() in LOSSLESS_SUFFIXES,
                 "longer": longest if longest - file.duration <= SAME_LENGTH else file.duration,
-                "tagged": any(vars(file.hit.metadata).values()),
+                "tagged": any(vars(file.embedded).values()),
                 "less compressed": file.stamp.size,
             }
     return merits

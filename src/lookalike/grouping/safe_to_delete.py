@@ -23,7 +23,8 @@ Compare = Callable[[FileRecord, FileRecord], Link | None]
 MOST_STAND_INS = 16  # that are tried for a file
 MOST_NAMED = 3  # kinds of metadata in an objection
 SAME_OPACITY = 8  # levels of 255
-REFERRING = {".gltf", ".obj"}  # what they show depends on the files beside them
+# What these show may depend on the files beside them.
+REFERRING = {".dae", ".gltf", ".obj", ".svg", ".svgz"}
 # Attributes in which programs note the state of a file, and not what a person said of it.
 BOOKKEEPING = ("user.com.dropbox.", "user.DOSATTRIB", "user.rsync.", "user.syncthing.")
 
@@ -197,6 +198,8 @@ def _annotation_objection(file: FileRecord, keeper: FileRecord) -> str | None:
         return "has tags that the keeper lacks"
     if not file.hit.columns.items() <= keeper.hit.columns.items():
         return "has columns that the keeper lacks"
+    if not set(file.hit.metadata.albums) <= set(keeper.hit.metadata.albums):
+        return "is in an album that the keeper is not in"
     if not file.apart_from <= keeper.apart_from:
         return "is marked as no duplicate of another file, and the keeper is not"
     if not _attributes(file.path) <= _attributes(keeper.path):

@@ -27,12 +27,14 @@ def of(db: Db, digest: bytes) -> list[Preview]:
         sql = """SELECT kind, taken, width, thumbnail, peaks FROM preview
                  WHERE digest = ? ORDER BY place"""
         return [Preview(*row) for row in db.execute(sql, (digest,))]
-    sql = """SELECT kind, json_extract(metadata, '$.taken'), width, thumbnail.data, value.data
+    taken = contents.metadata_of(db, content).stated_date
+    sql = """SELECT kind, ?, width, thumbnail.data, value.data
              FROM item JOIN content ON content.id = content
              JOIN thumbnail ON thumbnail.item = item.id
              LEFT JOIN value ON value.item = item.id AND recipe = ? WHERE item.id = ?"""
     recipe, items = contents.recipe_id(db, Peaks.recipe), contents.items_of(db, content)
-    return [Preview(*row) for item in items for row in db.execute(sql, (recipe, item))]
+    date = taken.isoformat() if taken else None
+    return [Preview(*row) for item in items for row in db.execute(sql, (date, recipe, item))]
 
 
 def keep(db: Db, digest: bytes, previews: list[Preview]) -> None:

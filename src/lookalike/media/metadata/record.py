@@ -41,6 +41,11 @@ class Metadata:
             return ""
         return f"1/{1 / self.exposure:.0f}" if self.exposure < 0.3 else f"{self.exposure:g}"
 
+    @property
+    def stated_date(self) -> datetime | None:
+        """The date taken, unless it is only a stand-in, on which two copies may well differ."""
+        return None if self.taken_from in (DIGITIZED, GPS_TIME) else self.taken
+
     def over(self, other: Metadata) -> Metadata:
         """This metadata, with `other` filling the gaps. Keywords, people and albums are pooled."""
         if other is NO_METADATA:
