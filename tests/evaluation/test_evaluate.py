@@ -130,6 +130,21 @@ def test_locating_with_boxes_strangers_and_a_blank(classes, tmp_path, task):
     assert [file.reason for file in found.skipped] == ["not in the collection"]
 
 
+def test_words_and_the_good_hits(classes, task):
+    a, b = views("a"), views("b")
+    queries = [
+        {"words": "a", "relevant": [a[0], b[0], b[1], b[2]], "ignore": [a[1]]},  # 1 of 2 is right
+        {"words": "c", "relevant": a},  # none of 3 is
+        {"words": "zebra", "relevant": a},  # no hit, so no precision
+        {"words": "b", "relevant": []},
+        {"words": "zebra", "relevant": []},
+    ]
+    expected = {"found": 1 / 3, "good_recall": 1 / 12, "good_precision": 1 / 4, "false_match": 0.5}
+    [result] = evaluate(task(queries=queries, good=True, index=["color"])).results
+    assert {name: result.figures[name] for name in expected} == pytest.approx(expected)
+    assert "found" not in evaluate(task(queries=queries, index=["color"])).results[0].figures
+
+
 def test_text_needs_a_feature_that_reads_it(classes, task, tiny_model):
     path = task(queries=[{"text": "a dog", "relevant": views("a")}], features=["semantic"])
     [result] = evaluate(path).results

@@ -6,7 +6,7 @@ from ir_measures import AP, IPrec, P, R
 from lookalike import Box, Hit
 from lookalike.evaluation import metrics
 from lookalike.evaluation.tasks import Query
-from lookalike.evaluation.trials import judge
+from lookalike.evaluation.trials import judge, judge_good
 
 
 def test_three_of_a_hundred_in_ten_results():
@@ -68,6 +68,13 @@ def test_a_file_counts_once_and_an_ignored_one_not_at_all():
     assert figures(query, *hits) == pytest.approx(
         {"p@1": 1, "r@1": 0.5, "map": 5 / 6, "precision": 2 / 3, "iou": 0.5, "boxed": 0}
     )
+
+
+def test_a_weak_hit_is_not_found():
+    query = Query(1, relevant=frozenset("ab"))
+    hits = [Hit("c", 0.9, True), Hit("a", 0.8, True), Hit("a", 0.7, True), Hit("b", 0.1, False)]
+    assert dict(judge_good(query, hits)) == {"found": 1, "good_recall": 0.5, "good_precision": 0.5}
+    assert dict(judge_good(query, hits[3:])) == {"found": 0, "good_recall": 0}
 
 
 def test_a_weak_hit_is_no_false_match():

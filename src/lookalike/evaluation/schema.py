@@ -30,7 +30,11 @@ TRUTHS = {
     "clusters": ("groups",),
     "detect_shots": ("queries",),
 }
-ASKS = {"search": ("text", "like", "sketch"), "locate": ("like",), "detect_shots": ("like",)}
+ASKS = {
+    "search": ("text", "words", "like", "sketch"),
+    "locate": ("like",),
+    "detect_shots": ("like",),
+}
 WORDING = {  # where pydantic's own would speak of Python
     "missing": "this number is missing",
     "extra_forbidden": "there is no such key",
@@ -77,6 +81,7 @@ class _Entry(BaseModel):
 
 class QueryEntry(_Entry):
     text: Annotated[str, Field(min_length=1)] | None = None
+    words: Annotated[str, Field(min_length=1)] | None = None
     like: File | None = None
     sketch: File | None = None
     box: Region | None = None
@@ -112,6 +117,7 @@ class TaskFile(_Entry):
     features: list[str] = []
     index: list[str] = []
     feedback: Annotated[int, Field(strict=True, ge=0)] = 0
+    good: Annotated[bool, Field(strict=True)] = False
     queries: list[QueryEntry] = []
     classes: list[list[File]] = []
     groups: list[list[File]] = []
@@ -128,6 +134,8 @@ class TaskFile(_Entry):
             raise ValueError(f"none of the {given[0]} has two files")
         if self.feedback and (self.call != "search" or not all(q.like for q in self.queries)):
             raise ValueError("feedback goes with searches by example")
+        if self.good and self.call != "search":
+            raise ValueError("good goes with a search task")
         for number, query in enumerate(self.queries):
             if fault := query.fault(self.call):
                 raise ValueError(f"queries[{number}]: {fault}")

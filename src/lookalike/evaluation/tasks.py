@@ -39,6 +39,7 @@ class Query:
     start: float | None = None  # of the best hit, in seconds
     during: float | None = None  # a time that one of the best hits should span
     transitions: Sequence[tuple[float, float]] = ()
+    words: str | None = None
 
     @property
     def wanted(self) -> frozenset[Path]:
@@ -58,6 +59,7 @@ class Task:
     features: Sequence[str] = ()  # to search with
     index: Sequence[str] = ()  # to extract, if not those
     feedback: int = 0  # results to mark before asking again
+    good: bool = False  # whether to measure which hits are called good
 
     @property
     def ranks(self) -> bool:
@@ -119,6 +121,7 @@ def _from_file(file: Path) -> Task:
         features=given.features,
         index=given.index,
         feedback=given.feedback,
+        good=given.good,
     )
 
 
@@ -126,6 +129,7 @@ def _query(number: int, entry: schema.QueryEntry, names: Names) -> Query:
     return Query(
         number,
         text=entry.text,
+        words=entry.words,
         like=entry.like and names(entry.like),
         sketch=entry.sketch,
         box=entry.box,

@@ -63,6 +63,16 @@ def judge(query: Query, hits: Sequence[Hit], ks: Sequence[int], located: bool) -
         yield "timed", metrics.spans_found([query.during], spans, TIME_SLACK)
 
 
+def judge_good(query: Query, hits: Sequence[Hit]) -> Iterator[Figure]:
+    """How well the files with a good hit agree with the relevant ones, if any is relevant."""
+    right, total = relevance(query, [hit for hit in hits if hit.good])
+    if total:
+        yield "found", any(right)
+        yield "good_recall", sum(right) / total
+        if right:
+            yield "good_precision", fmean(right)
+
+
 def _spans(hits: Sequence[Hit]) -> Iterator[tuple[float, float]]:
     covered = 0.0
     for hit in hits:
@@ -114,6 +124,8 @@ class Trial:
                 answer, failures[query.number] = [], str(error)
             hits = self._named(answer)
             figures = [*judge(query, hits, ks, located=self.task.call == "locate")]
+            if self.task.good:
+                figures += judge_good(query, hits)
             if self.task.feedback and query.number not in failures:
                 figures += self._feedback(query, hits, depth)
             for name, value in figures:
@@ -146,6 +158,7 @@ class Trial:
             return self.library.locate(query.like, query.box, limit, features=features)
         return self.library.search(
             query.text,
+            words=query.words,
             like=query.like,
             box=query.box,
             sketch=query.sketch,
