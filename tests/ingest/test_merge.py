@@ -39,6 +39,8 @@ COPIED = {
 }
 DERIVED = {
     *("words", "cue_words", "passage", "passage_words", "place"),
+    *("words_stems", "cue_words_stems", "passage_words_stems"),
+    *("words_exact", "cue_words_exact", "passage_words_exact"),
     *("tally", "arrival", "released", "segment", "tombstone", "verdict"),
 }
 ITEM = "item JOIN content ON content.id = item.content"
@@ -60,8 +62,9 @@ VIEWS = (
     "SELECT digest, start FROM part JOIN content ON content.id = content WHERE start >= 0",
     "SELECT digest, time FROM cut JOIN content ON content.id = content",
     "SELECT whole, start, text FROM cue JOIN f ON f.id = file",
-    "SELECT * FROM cue_words",
-    "SELECT whole, words.* FROM words JOIN f ON f.id = words.rowid",
+    "SELECT text, with_next FROM cue_words",
+    """SELECT whole, name, folders, w.caption, w.keywords, tags, cells, settings
+       FROM words w JOIN f USING (id)""",
     f"SELECT path, file IS NULL, name FROM tag {CARD}",
     f"SELECT path, name, text FROM cell {CARD} JOIN heading ON heading.id = heading",
     """SELECT concept, wanted, digest, position, key, data FROM mark

@@ -17,7 +17,7 @@ from filelock import Timeout
 
 from lookalike import system
 from lookalike.errors import BusyError, LibraryError
-from lookalike.store import readonly
+from lookalike.store import folding, readonly
 from lookalike.store.schema import MIGRATIONS
 
 Db = sqlite3.Connection
@@ -349,6 +349,8 @@ def upgrade_copy(db: Db, copy: Db, folder: Path) -> None:
 
 
 def _upgrade(db: Db) -> None:
+    db.create_function("fold", 1, folding.fold)
+    db.create_function("fold_name", 1, folding.fold_name)
     for version in range(scalar(db, "PRAGMA user_version"), len(MIGRATIONS)):
         db.executescript(
             f"BEGIN IMMEDIATE; {MIGRATIONS[version]}; PRAGMA user_version = {version + 1}; COMMIT"

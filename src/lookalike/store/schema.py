@@ -1,6 +1,7 @@
 """The catalogue's tables. Step n of MIGRATIONS takes `PRAGMA user_version` from n to n + 1.
 
-Paths are bytes. Ids are never reused, because segments outlive deletions.
+Paths are bytes. Ids are never reused, because segments outlive deletions. A step may call the
+functions `fold` and `fold_name` of `folding.py`.
 """
 
 MIGRATIONS = (
@@ -380,5 +381,70 @@ MIGRATIONS = (
         count INTEGER NOT NULL,
         PRIMARY KEY (root, path, suffix)
     ) WITHOUT ROWID;
+
+    -- Each table of folded text has two indexes: of its words as they are, and of their stems.
+    DROP TRIGGER file_deleted;
+    ALTER TABLE words RENAME TO unfolded;
+    CREATE TABLE words (
+        id INTEGER PRIMARY KEY, name, folders, caption, keywords, tags, cells, settings
+    );
+    INSERT INTO words SELECT rowid, fold_name(name), fold_name(folders), fold(caption),
+        fold(keywords), fold(tags), fold(cells), fold(settings) FROM unfolded;
+    DROP TABLE unfolded;
+    CREATE VIRTUAL TABLE words_exact USING fts5 (
+        name, folders, caption, keywords, tags, cells, settings, content = words, tokenize = ascii
+    );
+    CREATE VIRTUAL TABLE words_stems USING fts5 (
+        name, folders, caption, keywords, tags, cells, settings,
+        content = words, tokenize = 'porter ascii'
+    );
+    INSERT INTO words_exact (words_exact) VALUES ('rebuild');
+    INSERT INTO words_stems (words_stems) VALUES ('rebuild');
+    CREATE TRIGGER words_deleted BEFORE DELETE ON words BEGIN
+        DELETE FROM words_exact WHERE rowid = old.id;
+        DELETE FROM words_stems WHERE rowid = old.id;
+    END;
+    CREATE TRIGGER file_deleted AFTER DELETE ON file BEGIN
+        DELETE FROM words WHERE id = old.id;
+        INSERT OR IGNORE INTO released SELECT old.content WHERE old.content IS NOT NULL;
+    END;
+
+    DROP TRIGGER cue_deleted;
+    ALTER TABLE cue_words RENAME TO unfolded;
+    CREATE TABLE cue_words (id INTEGER PRIMARY KEY, text, with_next);
+    INSERT INTO cue_words SELECT rowid, fold(text), fold(with_next) FROM unfolded;
+    DROP TABLE unfolded;
+    CREATE VIRTUAL TABLE cue_words_exact USING fts5 (
+        text, with_next, content = cue_words, tokenize = ascii
+    );
+    CREATE VIRTUAL TABLE cue_words_stems USING fts5 (
+        text, with_next, content = cue_words, tokenize = 'porter ascii'
+    );
+    INSERT INTO cue_words_exact (cue_words_exact) VALUES ('rebuild');
+    INSERT INTO cue_words_stems (cue_words_stems) VALUES ('rebuild');
+    CREATE TRIGGER cue_deleted AFTER DELETE ON cue BEGIN
+        DELETE FROM cue_words_exact WHERE rowid = old.id;
+        DELETE FROM cue_words_stems WHERE rowid = old.id;
+        DELETE FROM cue_words WHERE id = old.id;
+    END;
+
+    DROP TRIGGER passage_deleted;
+    ALTER TABLE passage_words RENAME TO unfolded;
+    CREATE TABLE passage_words (id INTEGER PRIMARY KEY, lines);  -- a word on each
+    INSERT INTO passage_words SELECT rowid, fold(lines) FROM unfolded;
+    DROP TABLE unfolded;
+    CREATE VIRTUAL TABLE passage_words_exact USING fts5 (
+        lines, content = passage_words, tokenize = ascii
+    );
+    CREATE VIRTUAL TABLE passage_words_stems USING fts5 (
+        lines, content = passage_words, tokenize = 'porter ascii'
+    );
+    INSERT INTO passage_words_exact (passage_words_exact) VALUES ('rebuild');
+    INSERT INTO passage_words_stems (passage_words_stems) VALUES ('rebuild');
+    CREATE TRIGGER passage_deleted AFTER DELETE ON passage BEGIN
+        DELETE FROM passage_words_exact WHERE rowid = old.id;
+        DELETE FROM passage_words_stems WHERE rowid = old.id;
+        DELETE FROM passage_words WHERE id = old.id;
+    END;
     """,
 )

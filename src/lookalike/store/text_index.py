@@ -1,7 +1,7 @@
 """Full-text search over names, folders, metadata, tags, imported columns and subtitles."""
 
+import json
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import zip_longest
 from typing import Literal
@@ -9,14 +9,12 @@ from typing import Literal
 from lookalike.errors import UsageError
 from lookalike.media.metadata.record import Metadata
 from lookalike.media.video.subtitles import Cue
-from lookalike.store.catalogue import Db, scalar
+from lookalike.store.catalogue import Db, Row, scalar
+from lookalike.store.folding import fold, fold_name
 
-# Thai, Lao, kana, Han and Hangul don't part words with spaces, so each character is a token and
-# a word is a phrase of them.
-UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff]")
-DIGITS = re.compile(r"\d+")
-INNER_CAPITAL = re.compile("(?<=[a-z])(?=[A-Z])")
-TERM = re.compile(r'"([^"]*)"|(\S+)')
+TABLES = "words", "cue_words", "passage_words"
+EXACT, STEMS = "_exact", "_stems"  # end the names of each table's two indexes
+TERM = re.compile(r'["“„«]([^"“”»]*)["“”»]|(\S+)')
 PAUSE = 2.0  # seconds between subtitles across which a sentence may run
 WEIGHTS = {
     "name": 2,
@@ -27,7 +25,7 @@ WEIGHTS = {
     "cells": 2,
     "settings": 1,
 }
-RANK = f"bm25(words, {', '.join(map(str, WEIGHTS.values()))})"
+WEIGHTED_SCORE = f"-bm25({{index}}, {', '.join(map(str, WEIGHTS.values()))})"
 
 
 def write(
@@ -45,13 +43,13 @@ def write(
     # These are shared by many files, so they count as little as the camera's settings.
     minor = *_settings(metadata), metadata.creator, metadata.copyright, place_words
     texts = (
-        _with_parts(name),
-        _with_parts(" ".join(folders)),
-        metadata.caption,
-        *map(" ".join, (keywords, tags, cells.values(), minor)),
+        fold_name(name),
+        fold_name(" ".join(folders)),
+        fold(metadata.caption),
+        *(fold(" ".join(each)) for each in (keywords, tags, cells.values(), minor)),
     )
-    sql = f"REPLACE INTO words (rowid, {', '.join(WEIGHTS)}) VALUES (?{', ?' * len(WEIGHTS)})"
-    db.execute(sql, (file, *map(spaced, texts)))
+    db.execute("DELETE FROM words WHERE id = ?", (file,))
+    insert(db, "words", file, dict(zip(WEIGHTS, texts, strict=True)))
 
 
 def write_cues(db: Db, file: int, cues: Iterable[Cue]) -> None:
@@ -61,51 +59,77 @@ def write_cues(db: Db, file: int, cues: Iterable[Cue]) -> None:
         sql = "INSERT INTO cue (file, start, end, text) VALUES (?, ?, ?, ?) RETURNING id"
         id_ = scalar(db, sql, file, cue.start, cue.end, cue.text)
         follows = after and cue.start <= after.start < cue.end + PAUSE
-        texts = spaced(cue.text), spaced(f"{cue.text} {after.text}") if follows else ""
-        db.execute("INSERT INTO cue_words (rowid, text, with_next) VALUES (?, ?, ?)", (id_, *texts))
+        with_next = fold(f"{cue.text} {after.text}") if follows else ""
+        insert(db, "cue_words", id_, {"text": fold(cue.text), "with_next": with_next})
+
+
+def insert(db: Db, table: str, row: int, folded: Mapping[str, str]) -> None:
+    """Add a row of folded texts, by column, to a table and its indexes."""
+    for name in (table, table + EXACT, table + STEMS):
+        sql = f"INSERT INTO {name} (rowid, {', '.join(folded)}) VALUES (?{', ?' * len(folded)})"
+        db.execute(sql, (row, *folded.values()))
 
 
 def search(db: Db, query: str) -> dict[int, float]:
     """BM25 scores of the files that have all the words, "quoted phrases" and prefixes*."""
-    sql = f"SELECT rowid, -{RANK} FROM words WHERE words MATCH ?"
-    return dict(db.execute(sql, (expression(query),)))
+    found = matches(db, "words", query, WEIGHTED_SCORE)
+    return {file: sum(score for _, score in rows) for file, rows in found.items()}
 
 
 def search_cues(db: Db, query: str) -> list[tuple[int, Cue, float]]:
     """File, subtitle and BM25 score, the best first. Words may run on into the next subtitle."""
-    sql = """SELECT cue.id, cue.file, -rank, cue.start, cue.end, cue.text, next.end, next.text
-             FROM cue_words JOIN cue ON cue.id = cue_words.rowid
-             LEFT JOIN cue AS next ON next.id = cue.id + 1 WHERE cue_words MATCH ?"""
-    found = {
-        id_: (file, Cue(start, end, text), score)
-        for id_, file, score, start, end, text, *_ in db.execute(
-            sql, (f"text: ({expression(query)})",)
-        )
+    within, across = (
+        matches(db, "cue_words", query, "-rank", column) for column in ("text", "with_next")
+    )
+    ids = [*within, *(id_ for id_ in across if id_ not in within and id_ + 1 not in within)]
+    sql = """SELECT cue.id, cue.file, cue.start, cue.end, cue.text, next.end, next.text
+             FROM json_each(?) CROSS JOIN cue ON cue.id = value
+             LEFT JOIN cue AS next ON next.id = cue.id + 1"""
+    found = []
+    for id_, file, start, end, text, next_end, more in db.execute(sql, (json.dumps(ids),)):
+        cue = Cue(start, end, text) if id_ in within else Cue(start, next_end, f"{text} {more}")
+        found.append((file, cue, sum(score for _, score in within.get(id_) or across[id_])))
+    return sorted(found, key=lambda match: (-match[2], *match[:2]))
+
+
+def matches(db: Db, table: str, query: str, select: str, column: str = "") -> dict[int, list[Row]]:
+    """By row that has all of a query: its id and `select`, from each index that was asked.
+
+    Plain words are looked up among the stems, and the rest among the words as they are. BM25 is a
+    sum over terms, so the two scores add up. In `select`, `{index}` stands for the index's name.
+    """
+    asked = {
+        table + suffix: f"{column}: ({expression})" if column else expression
+        for suffix, expression in _expressions(query).items()
     }
-    across = [
-        (file, Cue(start, end, f"{text} {more}"), score)
-        for id_, file, score, start, _, text, end, more in db.execute(
-            sql, (f"with_next: ({expression(query)})",)
-        )
-        if id_ not in found and id_ + 1 not in found
-    ]
-    return sorted([*found.values(), *across], key=lambda match: (-match[2], *match[:2]))
+    found: dict[int, list[Row]] = {}
+    for index in asked:
+        values = select.format(index=index)
+        sql = f"SELECT rowid, {values} FROM {index} WHERE {index} MATCH :{index}"
+        for other in asked.keys() - {index}:  # the + keeps SQLite from matching anew for each row
+            sql += f" AND +rowid IN (SELECT rowid FROM {other} WHERE {other} MATCH :{other})"
+        for row in db.execute(sql, asked):
+            found.setdefault(row[0], []).append(row)
+    return found
 
 
 def tidy(db: Db, command: Literal["rebuild", "optimize"]) -> None:
-    for table in ("words", "cue_words", "passage_words"):
-        db.execute(f"INSERT INTO {table} ({table}) VALUES (?)", (command,))
+    for table in TABLES:
+        for index in (table + EXACT, table + STEMS):
+            db.execute(f"INSERT INTO {index} ({index}) VALUES (?)", (command,))
 
 
-def expression(query: str) -> str:
-    phrases = [
-        '"' + spaced(phrase or word).replace('"', " ") + ('"*' if word.endswith("*") else '"')
-        for phrase, word in TERM.findall(query)
-        if any(character.isalnum() for character in phrase + word)
-    ]
+def _expressions(query: str) -> dict[str, str]:
+    """A query in FTS5's syntax, by the suffix of the index that each part of it is for."""
+    phrases: dict[str, list[str]] = {}
+    for quoted, word in TERM.findall(query):
+        tokens = fold(quoted or word)
+        if any(map(str.isalnum, tokens)):
+            star = "*" if word.endswith("*") else ""
+            phrases.setdefault(EXACT if quoted or star else STEMS, []).append(f'"{tokens}"{star}')
     if not phrases:
         raise UsageError(f"There are no letters or digits to search for in {query!r}.")
-    return " ".join(phrases)
+    return {suffix: " ".join(each) for suffix, each in phrases.items()}
 
 
 def _settings(metadata: Metadata) -> Iterator[str]:
@@ -120,14 +144,3 @@ def _settings(metadata: Metadata) -> Iterator[str]:
         yield f"ISO {metadata.iso}"
     if metadata.focal_length:
         yield f"{metadata.focal_length:g}mm"
-
-
-def _with_parts(name: str) -> str:
-    """BeachDay is found whole, and as beach or day."""
-    parts = INNER_CAPITAL.sub(" ", name)
-    return name if parts == name else f"{name} {parts}"
-
-
-def spaced(text: str) -> str:
-    text = unicodedata.normalize("NFKC", text.encode(errors="replace").decode()).replace("\0", " ")
-    return DIGITS.sub(r" \g<0> ", UNSPACED.sub(r" \g<0> ", text))

@@ -1,12 +1,14 @@
 """Full-text search over what is said. A transcript is its content's, and so every copy's."""
 
-from collections.abc import Iterator, Sequence
+import json
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, pairwise
 
 from lookalike.indexes.transcripts import RECIPE_PREFIX, decode, encode, joined
 from lookalike.media.video.subtitles import Cue
 from lookalike.store.catalogue import Db, scalar
-from lookalike.store.text_index import PAUSE, expression, spaced
+from lookalike.store.folding import fold
+from lookalike.store.text_index import PAUSE, insert, matches
 
 STRIDE = 20  # words. A passage is two strides, so any phrase of this length is whole in one.
 CONTEXT = 6  # words shown on either side of a match
@@ -21,8 +23,8 @@ def write_missing(db: Db, content: int) -> None:
         for passage in _passages(read(db, content, recipe)):
             sql = "INSERT INTO passage (content, recipe, words) VALUES (?, ?, ?) RETURNING id"
             id_ = scalar(db, sql, content, recipe, encode(passage).tobytes())
-            lines = "\n".join(" ".join(spaced(word.text).split()) for word in passage)
-            db.execute("INSERT INTO passage_words (rowid, lines) VALUES (?, ?)", (id_, lines))
+            lines = "\n".join(word.text.replace("\n", " ") for word in passage)
+            insert(db, "passage_words", id_, {"lines": fold(lines)})
 
 
 def read(db: Db, content: int, recipe: int) -> list[Cue]:
@@ -37,16 +39,20 @@ def search(db: Db, query: str) -> list[tuple[int, Cue, float]]:
 
     Of a content's transcripts, the one that counts is that of the model last indexed with.
     """
-    sql = """SELECT file.id, -rank, passage.words, highlight(passage_words, 0, ?, ?)
-             FROM passage_words CROSS JOIN passage ON passage.id = passage_words.rowid
+    select = f"-rank, highlight({{index}}, 0, '{OPEN}', '{CLOSE}')"
+    matched = matches(db, "passage_words", query, select)
+    sql = """SELECT file.id, passage.id, passage.words
+             FROM json_each(?) AS matched CROSS JOIN passage ON passage.id = matched.value
              CROSS JOIN file USING (content)
-             WHERE passage_words MATCH ? AND passage.recipe = (
+             WHERE passage.recipe = (
                  SELECT recipe FROM extraction JOIN recipe ON recipe.id = recipe
-                 WHERE extraction.content = passage.content AND key GLOB ? ORDER BY used DESC)"""
-    rows = db.execute(sql, (OPEN, CLOSE, expression(query), f"{RECIPE_PREFIX}*"))
+                 WHERE extraction.content = passage.content AND recipe.key GLOB ?
+                 ORDER BY used DESC)"""
+    rows = db.execute(sql, (json.dumps(list(matched)), f"{RECIPE_PREFIX}*"))
+    scored = [(file, sum(row[1] for row in matched[id_]), words, id_) for file, id_, words in rows]
     found = {}  # by time, as passages overlap
-    for file, score, words, marked in sorted(rows):
-        cue = _match(decode(words), marked)
+    for file, score, words, id_ in sorted(scored):
+        cue = _match(decode(words), (marked for _, _, marked in matched[id_]))
         found[file, cue.start] = file, cue, score
     return sorted(found.values(), key=lambda match: (-match[2], *match[:2]))
 
@@ -59,13 +65,18 @@ def _passages(words: Sequence[Cue]) -> Iterator[Sequence[Cue]]:
             yield words[start : min(start + 2 * STRIDE, stop)]
 
 
-def _match(words: Sequence[Cue], marked: str) -> Cue:
+def _match(words: Sequence[Cue], highlights: Iterable[str]) -> Cue:
     """The cue at the longest run of matching words, so that a stray "the" sets no time."""
-    matches, depth = [], 0
-    for line in marked.split("\n"):  # a phrase is marked as a whole
-        matches.append(depth > 0 or OPEN in line)
-        depth += line.count(OPEN) - line.count(CLOSE)
-    runs = [list(run) for hit, run in groupby(range(len(words)), matches.__getitem__) if hit]
+    marked = {line for highlight in highlights for line in _marked_lines(highlight)}
+    runs = [list(run) for hit, run in groupby(range(len(words)), marked.__contains__) if hit]
     run = max(runs, key=lambda run: sum(len(words[i].text) for i in run))
     shown = words[max(run[0] - CONTEXT, 0) : run[-1] + 1 + CONTEXT]
     return Cue(words[run[0]].start, shown[-1].end, "".join(w.text for w in shown).strip())
+
+
+def _marked_lines(highlight: str) -> Iterator[int]:
+    depth = 0
+    for number, line in enumerate(highlight.split("\n")):  # a phrase is marked as a whole
+        if depth > 0 or OPEN in line:
+            yield number
+        depth += line.count(OPEN) - line.count(CLOSE)
