@@ -138,7 +138,8 @@ class _Sidecars:
                     if path.suffix.lower() in (".xmp", ".json"):
                         self._read_metadata(file, path.name, entry.path.name)
                     elif contents.kind_of(db, content) == Kind.VIDEO:
-                        self.cues[:0] = read_subtitles(file, path.name)
+                        # One by one, so that those before an error are kept.
+                        self.cues.extend(read_subtitles(file, path.name))
             except (OSError, UnreadableError) as error:
                 why = reason(error) if isinstance(error, OSError) else str(error)
                 backlog.add_obstacle(db, entry.root, relative, why)
