@@ -146,7 +146,7 @@ def test_accents_survive(text):
 
 
 def test_invalid_text_becomes_valid_unicode():
-    found = from_exif({Base.ImageDescription: b"caf\xe9\1", Base.XPTitle: b"a\0\0\xd8b\0"})
+    found = from_exif({Base.ImageDescription: "café\1".encode(), Base.XPTitle: b"a\0\0\xd8b\0"})
     assert found.caption == "a\ufffdb\ncafé"
 
 

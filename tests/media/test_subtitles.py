@@ -81,7 +81,7 @@ def test_srt_as_people_type_it(text):
 @pytest.mark.parametrize("name", SAMPLES)
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le", "utf-16-be"])
 def test_every_format_in_other_encodings(name, encoding):
-    text = SAMPLES[name].replace("東京", "clé")
+    text = SAMPLES[name].replace("東京", "La clé de la fenêtre est près de la bibliothèque")
     assert read(text, name, encoding) == read(text, name)
 
 

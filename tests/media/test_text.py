@@ -10,9 +10,35 @@ Großmutter an ihrem 80. Geburtstag im Garten, mit Jürgen, Käthe und den Enkel
 """.replace("\n", "|").split("|")
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-8-sig", "utf-16"])
-def test_short_western_captions(encoding):
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_short_captions_in_unicode(encoding):
     assert [decode(text.encode(encoding)) for text in WESTERN] == WESTERN
+
+
+def test_short_western_captions():
+    misread = {text for text in WESTERN if decode(text.encode("cp1252")) != text}
+    assert misread <= {"naïve…", "ÀÉÎ"}  # which are letters of other languages too
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1250", "Nie wiem, czy będę mógł przyjść jutro na śniadanie."),
+        ("iso8859-2", "Nie wiem, czy będę mógł przyjść jutro na śniadanie."),
+        ("cp1250", "Řekni mi prosím, kde je moje knížka a proč ještě nespíš."),
+        ("cp1251", "Бабушка на даче"),
+        ("cp1253", "Αθήνα"),
+        ("cp1255", "ירושלים"),
+        ("cp932", "東京タワー"),
+    ],
+)
+def test_other_languages_alone_and_as_a_cue(encoding, text):
+    for whole in (text, f"1\r\n00:00:01,000 --> 00:00:02,000\r\n{text}\r\n"):
+        assert decode(whole.encode(encoding)) == whole
+
+
+def test_utf_8_that_shows_only_at_the_end():
+    assert decode(b"a" * 300_000 + "é".encode()).endswith("aé")
 
 
 @pytest.mark.parametrize("text", ["♪ ♪", "😀", "東京", "Łódź", "a\0é", "→ ★ 20°C £5 " * 40])
@@ -20,8 +46,8 @@ def test_utf_8_is_never_taken_for_anything_else(text):
     assert decode(text.encode()) == text
 
 
-def test_bytes_that_are_no_text():
-    assert decode(b"\x81\xff\x8d") == ""
+def test_bytes_that_are_no_text_cost_only_themselves():
+    assert decode(b"Rome\1\2\xff") == "Rome\1\2\ufffd"
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])

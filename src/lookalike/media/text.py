@@ -1,23 +1,17 @@
 """Text from bytes whose encoding is not stated."""
 
-# Each with the fewest bytes that tell it from Western text. Among all of them, the four bytes of
-# "Köln" pass for two Chinese characters. Latin-1's letters are part of cp1252.
-ENCODINGS = {
-    **dict.fromkeys(("ascii", "utf_8", "utf_16", "utf_32", "cp1252"), 0),
-    **dict.fromkeys(("utf_16_le", "utf_16_be", "cp1251", "cp932"), 100),
-    **dict.fromkeys(("cp1253", "cp1255", "cp1256", "gb18030", "big5", "cp949"), 256),
-}
+# Rarer ones are left out, as each makes it likelier that a short text is misread.
+ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp874"),
+    *("iso8859-2", "koi8-r", "cp932", "euc-jp", "gb18030", "big5", "cp949"),
+)
 
 
 def decode(data: bytes) -> str:
-    """The text of bytes in Unicode or a common older encoding. It is empty if they fit none."""
-    from charset_normalizer import from_bytes
+    """The text of bytes in Unicode or a common older encoding, with U+FFFD for any that fail."""
+    import chardet
 
-    encodings = [name for name, fewest in ENCODINGS.items() if len(data) >= fewest]
-    # With no threshold, as a caption may be all symbols. The matches come best first.
-    matches = from_bytes(data, cp_isolation=encodings, threshold=1e9, preemptive_behaviour=False)
-    # The scores count accents as noise: alone, they make "20°C" "20Â°C", and "déjà" Cyrillic.
-    noise = min((match.chaos for match in matches), default=0) + 0.1
-    preferred = [match for match in matches if "utf_8" in match.could_be_from_charset]
-    preferred += [m for m in matches if "cp1252" in m.could_be_from_charset and m.chaos <= noise]
-    return str([*preferred, *matches, ""][0])
+    # It takes no limit of 0, and names no encoding for binary data.
+    found = chardet.detect(data, include_encodings=ENCODINGS, max_bytes=len(data) + 1)
+    return data.decode(found["encoding"] or "utf-8", "replace")
