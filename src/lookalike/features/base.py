@@ -24,6 +24,7 @@ class Feature(Protocol):
     is_imported: ClassVar[bool] = False  # its values come from outside, and are never extracted
     is_absent: ClassVar[bool] = False  # it stands for a plug-in that can't be loaded
     has_identity: ClassVar[bool] = False  # its `identity` method is equal for copies
+    only_verifies: ClassVar[bool] = False  # it finds exact answers, and needs another to rank by
     sketch_weight: ClassVar[float] = 1  # its share in a search by sketch
 
     @property

@@ -19,6 +19,7 @@ from lookalike.media.picture import Picture, Resolution
 METHODS = ("orientations", "thumbnail")
 LONG_SIDE = 256
 SHORTLIST = 300  # rows that are matched elastically with a drawing
+FARTHEST = 2**0.5  # between unit vectors with no negative numbers
 
 
 @dataclass(frozen=True)
@@ -95,8 +96,13 @@ class EdgeScan(Scan):
         unmoved = views[:, 0].reshape(len(views), -1)
         rigid = np.min([distances.pairwise("l2", v[None], self._values)[0] for v in unmoved], 0)
 
+        # A picture with no edges is a vector of zeros, which is near to every sparse drawing.
+        is_flat = ~self._values.any(axis=1)
+        rigid[is_flat] = FARTHEST
+
         def elastic(rows: Ids) -> Floats:
             blocks = self._values[rows].reshape(-1, *views.shape[2:])
             return np.asarray(np.min([edges.distortion(v, blocks) for v in views], axis=0))
 
-        return rerank(rigid, elastic, SHORTLIST) if feature.elastic else np.asarray(rigid)
+        found = rerank(rigid, elastic, SHORTLIST) if feature.elastic else rigid
+        return np.where(is_flat, np.float32(FARTHEST), found)

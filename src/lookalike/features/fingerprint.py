@@ -21,6 +21,9 @@ class Fingerprint(Feature):
     """A key frame's value holds the samples of the span of video that it stands for."""
 
     name: ClassVar[str] = "fingerprint"
+    scorer: ClassVar[str] = "excerpts.ClipScorer"
+    answers: ClassVar[tuple[str, ...]] = ("like",)
+    only_verifies: ClassVar[bool] = True
     recipe: ClassVar[str] = "fingerprint/1"
     resolution: ClassVar[Resolution] = Resolution(long=max(PREVIEW_SIZE))
     layout: ClassVar[SequenceLayout] = SequenceLayout()

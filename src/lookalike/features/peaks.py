@@ -20,6 +20,9 @@ class Peaks(Feature):
     """Each peak of a recording is in the value of just one window."""
 
     name: ClassVar[str] = "peaks"
+    scorer: ClassVar[str] = "excerpts.SoundScorer"
+    answers: ClassVar[tuple[str, ...]] = ("like",)
+    only_verifies: ClassVar[bool] = True
     kinds: ClassVar[tuple[str, ...]] = (Kind.AUDIO,)
     recipe: ClassVar[str] = "peaks/1"
     layout: ClassVar[PeakLayout] = PeakLayout()

@@ -15,10 +15,10 @@ from lookalike.grouping.corpus import Subset
 from lookalike.grouping.films import MOST, SHORTEST
 from lookalike.grouping.links import Link, Relations, Shared
 from lookalike.indexes import hashing
-from lookalike.locate.audio import peaks_during
 from lookalike.matching.constellations import Constellation, Run, best_offsets, least_evidence
 from lookalike.media.kinds import Kind
 from lookalike.progress import Progress, ProgressCallback
+from lookalike.search.excerpts.sounds import peaks_during
 from lookalike.store import contents, videos
 from lookalike.store.catalogue import Db
 from lookalike.store.verdicts import Verdicts

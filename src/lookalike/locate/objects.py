@@ -9,8 +9,7 @@ import numpy as np
 from lookalike.errors import UsageError
 from lookalike.features.keypoints import Keypoints
 from lookalike.features.peaks import Peaks
-from lookalike.locate.audio import locate_excerpt
-from lookalike.locate.clips import locate_clip
+from lookalike.locate.excerpts import locate_clip, locate_sound
 from lookalike.media.kinds import PICTURES, Kind
 from lookalike.search import pages
 from lookalike.search.examples import Example
@@ -38,7 +37,7 @@ def locate(
 ) -> Hits:
     chosen = searcher.choose(specs or ["keypoints"])
     if (kind := example.kind(searcher.db)) == Kind.AUDIO:
-        return locate_excerpt(searcher, example, condition, limit)
+        return locate_sound(searcher, example, condition, limit)
     if kind not in PICTURES:
         raise UsageError(
             f"{example.path} is a {kind} file, and only pictures, video and sound can be located. "
@@ -73,7 +72,7 @@ def _clip(searcher: Searcher, example: Example, condition: Condition, limit: int
     seen = locate_clip(searcher, example, condition, limit)
     if seen or Peaks.name not in searcher.names:
         return seen
-    return locate_excerpt(searcher, example, condition, limit) or seen
+    return locate_sound(searcher, example, condition, limit) or seen
 
 
 def _subject(example: Example, feature: Keypoints) -> Subject:

@@ -20,7 +20,7 @@ def features_for(
     A video is judged by its pictures, unless it is only its sound that could be meant.
     """
     db, examples = searcher.db, (*query.like, *query.unlike)
-    ranking = [f for f in features if f.scorer]
+    ranking = [f for f in features if f.scorer and not f.only_verifies]
     heard = Kind.AUDIO in (asked, *(example.kind(db) for example in examples)) or (
         bool(examples)
         and any(_suits(f, Kind.AUDIO) for f in ranking)
@@ -34,7 +34,7 @@ def features_for(
         return suited if asked == Kind.MESH and suited else list(features)
     if not suited:
         raise _unsuited(searcher, query, kinds)
-    return suited
+    return suited + [f for f in features if f.only_verifies and all(_suits(f, k) for k in kinds)]
 
 
 def own_kinds(searcher: Searcher, query: Query) -> list[str]:

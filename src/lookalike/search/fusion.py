@@ -12,6 +12,8 @@ from lookalike.search.rankings import Ranking, in_order
 
 LATE = {"sum": fusion.weighted_sum, "product": fusion.product, "min": fusion.minimum}
 RULES = ("learned", *LATE, "early")
+EXACT = 0.95  # where there are exact answers, only they score above this
+SQUEEZED = 0.9  # and the other scores above this make room
 NONE = np.empty(0, np.int64)
 
 
@@ -63,6 +65,28 @@ def without(ranking: Ranking, avoided: Ranking, weight: float) -> Ranking:
         recipes=ranking.recipes + avoided.recipes,
         weights={part: ranking.weight_of(part) for part in ranking.parts} | {name: 0},
     )
+
+
+def led_by(ranking: Ranking, exact: Ranking, covered: Ids, own: Ids) -> Ranking:
+    """The ranking with exact answers first, in place of the items that they cover.
+
+    The best of the example's `own` items stays ahead even of those.
+    """
+    rest = ranking.only(np.setdiff1d(ranking.items, np.setdiff1d(covered, exact.items)))
+    items = np.union1d(rest.items, exact.items)
+
+    def over_all(source: Ranking, column: Floats) -> Floats:
+        return np.nan_to_num(_spread(source, column, items))
+
+    before = over_all(rest, rest.scores)
+    scores = np.interp(before, (0, SQUEEZED, 1), (0, SQUEEZED, EXACT)).astype(np.float32)
+    scores[np.searchsorted(items, exact.items)] = EXACT + (1 - EXACT) * exact.scores
+    if len(rows := np.flatnonzero(np.isin(items, own))):
+        scores[rows[before[rows].argmax()]] = 1
+    parts = {name: over_all(r, part) for r in (rest, exact) for name, part in r.parts.items()}
+    weights = {name: r.weight_of(name) for r in (rest, exact) for name in r.parts}
+    recipes, annotators = rest.recipes + exact.recipes, rest.annotators + exact.annotators
+    return Ranking(items, scores, parts, recipes, annotators, weights)
 
 
 def _spread(ranking: Ranking, column: Floats, items: Ids) -> Floats:

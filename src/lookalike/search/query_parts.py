@@ -17,7 +17,7 @@ from lookalike.media.kinds import Kind
 from lookalike.media.picture import Resolution
 from lookalike.search import early_fusion, feedback
 from lookalike.search.examples import items_of
-from lookalike.search.fusion import NONE, fuse, without
+from lookalike.search.fusion import NONE, fuse, led_by, without
 from lookalike.search.hits import GOOD
 from lookalike.search.query import PARTS, Query
 from lookalike.search.rankings import Distances, Ranking, in_order
@@ -33,6 +33,7 @@ from lookalike.search.scorers.base import (
 from lookalike.search.searcher import Searcher
 
 PAPER = 245  # a sketch with nothing darker is blank
+ONE_MARK_SHARPNESS = 16  # the power of a descriptor's score that leaves only near copies high
 
 Weighted = list[tuple[Scored, float]]
 
@@ -45,7 +46,7 @@ def rank(request: Request) -> Ranking:
     parts = [
         (_rank_part(request, part), weight)
         for part, weight in _parts(query)
-        if weight and request.features
+        if weight and not all(feature.only_verifies for feature in request.features)
     ]
     if not parts:
         raise UsageError("Every weight is 0, so there is nothing to search for.")
@@ -100,6 +101,9 @@ def _rank_part(request: Request, part: Part) -> Ranking:
         ranking = _fused(alone, "sum")
     else:
         ranking = _BY_PART[part.name](request, part, _chosen(request, part, scorers))
+    for exact, _ in _scored(request, part, [s for s in scorers if s.role is Role.FIRST]):
+        own = items_of(request.searcher.db, request.query.like)
+        ranking = led_by(ranking, exact.ranking, exact.covered, own)
     if part.name == "text" and len(request.query.phrases) > 1:
         named = {f"{name} “{part.text}”": scores for name, scores in ranking.parts.items()}
         ranking = replace(ranking, parts=named, weights={})
@@ -158,7 +162,15 @@ def _by_sketch(request: Request, part: Part, scorers: Sequence[Scorer[Any]]) -> 
         raise UsageError(
             "A line drawing needs edges(method=orientations) or shape; a painted one needs color."
         )
-    return _fused(weighted, "sum" if rule is None or rule == "early" else rule)
+    ranking = _fused(weighted, "sum" if rule is None or rule == "early" else rule)
+    factors = np.ones_like(ranking.scores)
+    for scored, _ in weighted:
+        if scored.factors is not None:
+            _, ours, theirs = np.intersect1d(
+                ranking.items, scored.ranking.items, return_indices=True
+            )
+            factors[ours] = np.minimum(factors[ours], scored.factors[theirs])
+    return replace(ranking, scores=ranking.scores * factors)
 
 
 def _by_example(request: Request, part: Part, scorers: Sequence[Scorer[Any]]) -> Ranking:
@@ -219,18 +231,23 @@ def _diffused(
 
 
 def _avoiding(request: Request, ranking: Ranking) -> Ranking:
-    """The ranking with all that is like the unliked examples lowered, when none is liked."""
+    """The ranking with what the unliked examples speak against lowered, when none is liked."""
     query = request.query
     feature = next((f for f in with_vectors(request.features) if f.is_embedding), None)
     if not feature or not len(ranking.items):
         mirrored = Request(
             request.searcher, replace(query, like=query.unlike, unlike=()), request.features
         )
-        return without(ranking, _rank_part(mirrored, Part("like")), 1)
+        alike = _rank_part(mirrored, Part("like"))
+        sharpness = max(ONE_MARK_SHARPNESS / len(query.unlike) ** 2, 1)
+        return without(ranking, replace(alike, scores=alike.scores**sharpness), 1)
     items = request.searcher.vectors(feature).items
     _, ours, theirs = np.intersect1d(ranking.items, items, return_indices=True)
     scores = ranking.scores.copy()
     if len(ours):
-        kept = scores[ours] * np.exp(-vector_scorer_of(feature).avoidance(request))[theirs]
-        scores[ours] = kept / np.maximum(kept + 1 - scores[ours], 1e-30)
+        unmarked = np.zeros(len(items), np.float32)
+        unmarked[theirs] = scores[ours]
+        if request.allowed is not None:
+            unmarked[~np.isin(items, request.allowed)] = 0
+        scores[ours] *= np.exp(-vector_scorer_of(feature).avoidance(request, unmarked))[theirs]
     return replace(ranking, scores=scores)

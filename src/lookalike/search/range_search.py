@@ -19,6 +19,7 @@ ROUNDING = 1e-6
 
 def ranked(searcher: Searcher, features: Sequence[Feature], query: Query, radius: float) -> Ranking:
     """The items within a radius: of a descriptor's distance, or of 1 less an embedding's cosine."""
+    features = [feature for feature in features if not feature.only_verifies]
     usable = [f for f in with_vectors(features) if "text" in f.answers or not query.phrases]
     usable.sort(key=lambda feature: "text" not in feature.answers)
     if not usable or (len(features) > 1 and (query.features or "text" not in usable[0].answers)):

@@ -62,6 +62,7 @@ class Role(Enum):
     LEAD = auto()  # the first such scorer scores, and may take evidence from all the others
     JOIN = auto()  # they are fused with the others'
     FALLBACK = auto()  # they join if the user named the feature, or nothing leads or joins
+    FIRST = auto()  # its few hits are exact answers, and go before all that the others rank
     RERANK = auto()  # it has none, and only gives evidence by which the leader re-ranks
 
 
@@ -71,6 +72,8 @@ class Scored(NamedTuple):
     ranking: Ranking
     share: float = 1
     distances: Distances | None = None  # that the scores were made from
+    factors: Floats | None = None  # from 0 to 1, for its items' scores after a sketch's fusion
+    covered: Ids = NONE  # items that its hits stand for, and that need none of their own
 
 
 class Evidence(NamedTuple):
@@ -152,8 +155,8 @@ class VectorScorer(Scorer[V], ABC):
     def placing(self, vectors: Vectors, sample: Floats) -> Placing:
         """A map to points that a spatial index can hold."""
 
-    def avoidance(self, request: Request) -> Floats:
-        """Log-odds to take from each item for being like an unliked example. For embeddings."""
+    def avoidance(self, request: Request, scores: Floats) -> Floats:
+        """What unliked examples take from the logarithm of each item's score. For embeddings."""
         raise NotImplementedError
 
 

@@ -15,6 +15,7 @@ from lookalike.search.examples import Example
 from lookalike.search.fusion import NONE
 from lookalike.search.hits import GOOD, Hit
 from lookalike.search.rankings import Distances, Ranking, chance, in_order
+from lookalike.search.scorers import sketches
 from lookalike.search.scorers.base import (
     Candidates,
     Evidence,
@@ -78,8 +79,8 @@ class EmbeddingScorer(VectorScorer[E]):
     def placing(self, vectors: Vectors, sample: Floats) -> Placing:
         return Placing(self.feature.space(vectors).directions, sample.shape[1], faithful=True)
 
-    def avoidance(self, request: Request) -> Floats:
-        return self._rocchio(request).avoidance()
+    def avoidance(self, request: Request, scores: Floats) -> Floats:
+        return self._rocchio(request).avoidance(scores)
 
     def _by_example(self, request: Request) -> Ranking:
         """This embedding decides how many hits are good, and the evidence helps to order them."""
@@ -96,8 +97,10 @@ class EmbeddingScorer(VectorScorer[E]):
             request = replace(request, searcher=whole.narrowed(np.union1d(best, seen), typical))
             items, rocchio = request.searcher.vectors(feature).items, self._rocchio(request)
 
-        cosines, avoidance = rocchio.cosines, rocchio.avoidance()
-        parts = {feature.name: chance(feature.example_odds(cosines) - avoidance)}
+        cosines, contrast = rocchio.cosines, rocchio.contrast()
+        unmarked = chance(feature.example_odds(cosines))
+        avoidance = rocchio.avoidance(unmarked)
+        parts = {feature.name: unmarked * np.exp(-avoidance)}
         support, proofs = np.zeros(len(items), np.float32), []
         annotators: list[Callable[[Hit], Hit]] = []
         for other in others:
@@ -108,10 +111,11 @@ class EmbeddingScorer(VectorScorer[E]):
                 annotators += evidence.annotators
                 if evidence.verified is not None:
                     proofs.append(evidence.verified)
-        verified = np.any(proofs, axis=0) & (avoidance == 0)
+        verified = np.any(proofs, axis=0) & (avoidance + contrast == 0)
         # Query expansion is tuned to our own embeddings.
         merit = cosines + support if feature.is_imported else rocchio.refined(verified, support)
-        chances = in_order(parts[feature.name], feature.example_odds(merit) - avoidance)
+        log_chances = -np.logaddexp(0, contrast - feature.example_odds(merit))
+        chances = in_order(parts[feature.name], log_chances - avoidance)
         scores = _verified_first(chances, verified, merit) if proofs else chances
         return Ranking(items, scores, parts, recipes, annotators)
 
@@ -120,11 +124,10 @@ class EmbeddingScorer(VectorScorer[E]):
         recipe, vectors = searcher.recipe(feature), searcher.vectors(feature)
         if not (sketch and len(vectors.items)):
             return []
-        space = feature.space(vectors)
-        cosines = space.cosines(space.directions(sketch.values(searcher.db, feature, recipe)))
-        values = 1 - cosines.max(axis=0)
-        distances = Distances(feature.name, [recipe], vectors.items, values, vectors.typical)
-        return [Scored(distances.ranking)]
+        values = sketch.values(searcher.db, feature, recipe)
+        cosines, factors = sketches.compare(feature, feature.space(vectors), values)
+        distances = Distances(feature.name, [recipe], vectors.items, 1 - cosines, vectors.typical)
+        return [Scored(distances.ranking, factors=factors)]
 
     def _rocchio(self, request: Request) -> Rocchio:
         searcher, query = request.searcher, request.query

@@ -1,26 +1,23 @@
 """Finding the video that a clip comes from, and where in it."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, takewhile
 
 import numpy as np
 
-from lookalike.arrays import Array
+from lookalike.arrays import Array, Ids
 from lookalike.descriptors.fingerprint import RATE, SAMPLE
 from lookalike.features.fingerprint import Fingerprint
 from lookalike.indexes.sequences import Sequences
 from lookalike.matching.alignment import MARGIN, SHORTEST, Alignment, align, candidates
 from lookalike.matching.footage import Clip
-from lookalike.search import pages
 from lookalike.search.examples import Example
-from lookalike.search.hits import Hit, Hits
+from lookalike.search.excerpts.matches import Match
 from lookalike.search.searcher import Searcher
 from lookalike.store import videos
-from lookalike.store.conditions import Condition
-from lookalike.store.coverage import coverage
-from lookalike.store.items import with_times
+from lookalike.store.catalogue import Db
 
 QUERY_RATE = 12  # frames a second
 PIECE_SECONDS = 40  # of a long query, which is searched a piece at a time
@@ -29,17 +26,16 @@ SAME_OFFSET = 0.5  # seconds
 PATIENCE = 5  # candidates in a row that fail
 
 
-def locate_clip(
-    searcher: Searcher, example: Example, condition: Condition, limit: int
-) -> Hits | None:
-    """The spans of videos that a clip matches, or None if too few of its frames show anything."""
+def find(
+    searcher: Searcher, example: Example, allowed: Ids | None, limit: int, seconds: float = math.inf
+) -> list[Match] | None:
+    """The matches of a clip's first seconds, or None if too few of its frames show anything."""
     db, feature = searcher.db, Fingerprint()
     recipe = searcher.recipe(feature)
     index = searcher.index(feature, [recipe], Sequences)
-    allowed = with_times(condition).items(db)
     found: defaultdict[int, list[Alignment]] = defaultdict(list)
     usable = False
-    for clip in _pieces(example):
+    for clip in _pieces(example, seconds):
         if clip.informative < SHORTEST * RATE or np.ptp(clip.times) < SHORTEST:
             continue
         usable, failures = True, 0
@@ -59,24 +55,17 @@ def locate_clip(
                 break
     if not usable:
         return None
-    hits = [
-        hit
-        for content, runs in found.items()
-        for run in runs
-        for hit in _hits(searcher, content, run, condition)
-    ]
-    hits.sort(key=lambda hit: -hit.score)
-    return Hits(pages.page(hits, limit), coverage(db, condition.folders, [recipe]))
+    return [_match(db, content, run) for content, runs in found.items() for run in runs]
 
 
-def _pieces(example: Example) -> Iterator[Clip]:
+def _pieces(example: Example, seconds: float) -> Iterator[Clip]:
     with example.video() as video:
         ticks = groupby(
             video.frames(threads=0), key=lambda frame: int(frame.time * QUERY_RATE + 0.01)
         )
         frames = (next(same) for _, same in ticks)
         piece: list[tuple[float, Array]] = []
-        for frame in frames:
+        for frame in takewhile(lambda frame: frame.time <= seconds, frames):
             if piece and frame.time - piece[0][0] > PIECE_SECONDS:
                 yield _clip(piece)
                 piece = [seen for seen in piece if seen[0] > frame.time - OVERLAP]
@@ -112,18 +101,10 @@ def _join(runs: list[Alignment], new: Alignment) -> None:
     runs.append(new)
 
 
-def _hits(searcher: Searcher, content: int, run: Alignment, condition: Condition) -> Iterator[Hit]:
+def _match(db: Db, content: int, run: Alignment) -> Match:
     middle = (run.start + run.end) / 2
     # Of two matches, the one that has more of the clip comes first.
     seconds = run.end - run.start
     score = 0.5 + (run.score - 0.5) * seconds / (seconds + SHORTEST)
-    item = videos.item_near(searcher.db, content, middle)
-    for hit in pages.resolve(searcher.db, {item or 0: score}, condition):
-        yield replace(
-            hit,
-            start=max(run.start, 0),
-            end=run.end,
-            time=middle,
-            offset=run.offset,
-            explain={Fingerprint.name: score},
-        )
+    item = videos.item_near(db, content, middle) or 0
+    return Match(content, item, max(run.start, 0), run.end, run.offset, score)

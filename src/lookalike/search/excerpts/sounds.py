@@ -14,14 +14,11 @@ from lookalike.indexes.postings import Postings
 from lookalike.matching.constellations import Constellation, Run, best_offsets, least_evidence
 from lookalike.media.audio.windows import HOP, RATE, WINDOW, Window
 from lookalike.media.kinds import Kind
-from lookalike.search import pages
 from lookalike.search.examples import Example
-from lookalike.search.hits import Hit, Hits
+from lookalike.search.excerpts.matches import Match
 from lookalike.search.searcher import Searcher
-from lookalike.store import videos
+from lookalike.store import contents, videos
 from lookalike.store.catalogue import Db
-from lookalike.store.conditions import Condition
-from lookalike.store.coverage import coverage
 from lookalike.store.items import window_span, window_values
 
 PIECE = 10 * TICKS  # of a long query, which is looked up a piece at a time
@@ -32,7 +29,7 @@ FOREIGN_PEAKS = 5  # loud peaks there, from which it is another sound
 
 
 @dataclass(frozen=True)
-class _Excerpt:
+class Excerpt:
     """The peaks of a query, which runs from `start` to `end` of its file, in ticks."""
 
     peaks: Array
@@ -40,35 +37,35 @@ class _Excerpt:
     end: int
 
 
-def locate_excerpt(searcher: Searcher, example: Example, condition: Condition, limit: int) -> Hits:
+def find(
+    searcher: Searcher,
+    excerpt: Excerpt,
+    allowed: Ids | None,
+    limit: int,
+    ignored: int | None = None,
+) -> list[Match]:
+    """An excerpt's matches, in any content but the `ignored` one."""
     db, feature = searcher.db, Peaks()
-    excerpt = _stored(searcher, example) or _decoded(example)
-    if searcher.is_empty or not len(excerpt.peaks):
-        return Hits([], coverage(db, condition.folders, []))
-    if feature.name not in searcher.names:
-        raise searcher.lacking("fingerprint")
+    if not len(excerpt.peaks):
+        return []
     recipe = searcher.recipe(feature)
     index = searcher.index(feature, [recipe], Postings)
     pieces = list(_pieces(excerpt.peaks))
     least = least_evidence(len(pieces) * len(index) * TICKS * HOP / RATE)
-    allowed = condition.items(db)
     query, found = Constellation(excerpt.peaks), defaultdict[int, list[Run]](list)
     followed = set[tuple[int, int]]()
     for piece in pieces:
         for content, offset in _candidates(db, index, piece, allowed, VOTED + 4 * limit):
-            if (content, offset) not in followed and _runs(
-                db, content, recipe, piece, offset, least / 2
-            ):
+            if content == ignored or (content, offset) in followed:
+                continue
+            if _runs(db, content, recipe, piece, offset, least / 2):
                 followed.add((content, offset))
                 found[content] += _runs(db, content, recipe, query, offset, least)
-    hits = [
-        hit
+    return [
+        _match(db, content, _widened(run, excerpt), least)
         for content, runs in found.items()
         for run in _distinct(runs)
-        for hit in _hits(db, content, _widened(run, excerpt), least, condition)
     ]
-    hits.sort(key=lambda hit: -hit.score)
-    return Hits(pages.page(hits, limit), coverage(db, condition.folders, [recipe]))
 
 
 def peaks_during(
@@ -80,28 +77,43 @@ def peaks_during(
     return peaks[(peaks["tick"] >= start) & (peaks["tick"] <= end)]
 
 
-def _stored(searcher: Searcher, example: Example) -> _Excerpt | None:
+def of_hit(searcher: Searcher, example: Example) -> Excerpt | None:
     """A hit's window, which then needs no decoding, nor its disk."""
     span = window_span(searcher.db, example.found)
     if not span or example.box is not None or Peaks.name not in searcher.names:
         return None
     start, end = (round(time * TICKS) for time in span[1:])
     peaks = peaks_during(searcher.db, span[0], searcher.recipe(Peaks()), start, end)
-    return _Excerpt(peaks, start, end)
+    return Excerpt(peaks, start, end)
 
 
-def _decoded(example: Example) -> _Excerpt:
+def of_indexed(searcher: Searcher, example: Example, seconds: float) -> Excerpt | None:
+    """An indexed file's first seconds, or the window `at` its time, from the stored peaks."""
+    db = searcher.db
+    if not (content := example.content(db)):
+        return None
+    first, last = 0.0, min(seconds, videos.duration_of(db, content))
+    if example.at is not None:
+        windows = contents.windows_of(db, content, example.at)
+        if windows and (span := window_span(db, windows[-1])):
+            _, first, last = span
+    start, end = round(first * TICKS), round(last * TICKS)
+    return Excerpt(peaks_during(db, content, searcher.recipe(Peaks()), start, end), start, end)
+
+
+def decoded(example: Example, seconds: float = math.inf) -> Excerpt:
+    """A file's first seconds, or the window `at` its time."""
     peaks, spans = [np.empty(0, PEAK)], []
-    for window in (
-        example.pieces(Kind.AUDIO) if example.at is not None else example.stream(Kind.AUDIO)
-    ):
+    # With no end, the windows are too many to hold at once.
+    is_endless = example.at is None and seconds == math.inf
+    for window in example.stream(Kind.AUDIO) if is_endless else example.pieces(Kind.AUDIO, seconds):
         assert isinstance(window, Window)
         whole = window if example.at is None else replace(window, fresh=len(window.samples))
         peaks.append(peaks_of(whole, ASKED))
         spans += [round(time * TICKS) for time in window.span]
     joined = np.concatenate(peaks)
     ordered = joined[np.argsort(joined["tick"], kind="stable")]
-    return _Excerpt(ordered, min(spans, default=0), max(spans, default=0))
+    return Excerpt(ordered, min(spans, default=0), max(spans, default=0))
 
 
 def _pieces(peaks: Array) -> Iterator[Constellation]:
@@ -140,7 +152,7 @@ def _distinct(runs: list[Run]) -> list[Run]:
     return kept
 
 
-def _widened(run: Run, excerpt: _Excerpt) -> Run:
+def _widened(run: Run, excerpt: Excerpt) -> Run:
     """The run, extended to each near end of the query unless something as loud lies between."""
     ticks, levels = excerpt.peaks["tick"], excerpt.peaks["level"]
     loud = ticks[
@@ -157,18 +169,10 @@ def _widened(run: Run, excerpt: _Excerpt) -> Run:
     )
 
 
-def _hits(db: Db, content: int, run: Run, least: float, condition: Condition) -> Iterator[Hit]:
+def _match(db: Db, content: int, run: Run, least: float) -> Match:
     start = max(run.start + run.offset, 0) / TICKS
     end = min((run.end + run.offset) / TICKS, videos.duration_of(db, content) or math.inf)
     score = run.evidence / (run.evidence + least)
     # The window that is most nearly centred on it.
     item = videos.item_near(db, content, max((start + end - WINDOW / RATE) / 2, 0), window=True)
-    for hit in pages.resolve(db, {item or 0: score}, condition):
-        yield replace(
-            hit,
-            start=start,
-            end=end,
-            time=(start + end) / 2,
-            offset=run.offset / TICKS,
-            explain={"fingerprint": score},
-        )
+    return Match(content, item or 0, start, end, run.offset / TICKS, score)
