@@ -6,7 +6,7 @@ import io
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from lookalike.geometry import Box
 
@@ -45,6 +45,13 @@ class Resolution:
         return min(1.0, max(self.long / max(size), self.short / min(size), strip))
 
 
+class Line(NamedTuple):
+    """A line of text, and where it is in pixels of its picture's `size`."""
+
+    text: str
+    box: Box
+
+
 @dataclass(frozen=True)
 class Picture:
     """Upright 8-bit sRGB pixels, perhaps reduced from `size`, the full size as displayed."""
@@ -53,6 +60,7 @@ class Picture:
     size: tuple[int, int]
     page: int | None = None  # counted from 1; None unless the file has several
     moment: Moment | None = None  # for a key frame
+    lines: Sequence[Line] | None = None  # the page's own text layer, if it has one worth using
     # What one feature has computed from it and another needs, such as a model's output.
     computed: dict[object, Any] = field(default_factory=dict, init=False, compare=False, repr=False)
 
