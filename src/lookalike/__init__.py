@@ -31,7 +31,7 @@ from lookalike.progress import Progress
 from lookalike.search.arguments import LocateOptions, SearchOptions
 from lookalike.search.concepts import Concept
 from lookalike.search.filters.declarations import Filters
-from lookalike.search.hits import GOOD, Hit, Hits
+from lookalike.search.hits import GOOD, Hit, Hits, Reading, Verdict
 from lookalike.store.catalogue import ReadOnlyError
 from lookalike.store.coverage import Coverage
 
@@ -68,6 +68,7 @@ __all__ = [
     "Place",
     "Progress",
     "ReadOnlyError",
+    "Reading",
     "Report",
     "SearchOptions",
     "Shot",
@@ -81,6 +82,7 @@ __all__ = [
     "Unjoined",
     "UnreadableError",
     "UsageError",
+    "Verdict",
     "contact_sheet",
     "detect_shots",
 ]

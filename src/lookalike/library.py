@@ -93,6 +93,7 @@ class Library:
     ) -> Hits:
         """Rank by text, examples, a sketch and a `color`, among the files that have the `words`.
 
+        Text also finds files' own words, and may name dates, places and people: see `readings`.
         An example is a file or a hit. `box`, `at` and `page` choose a part of the first. `text` and
         `like` may map several to their weights; `weights` is for features and whole parts. A part
         with a weight below 0 is avoided. Weak hits fill the `limit` too, and `good` tells them
@@ -130,7 +131,7 @@ class Library:
         filters = arguments.filters_of(options, arguments.LOCATE_OPTIONS)
 
         def find(searcher: Searcher, depth: int) -> Hits:
-            condition = condition_of(searcher, filters)
+            condition = condition_of(searcher, filters, counting=True)
             hits = locate(searcher, example, names, condition, depth)
             return Hits(hits, hits.coverage, condition.notice)
 

@@ -80,7 +80,7 @@ def test_names(travels, near, expected):
 def test_the_choice_among_namesakes_is_told(travels):
     assert "Paris, Texas, United States" in travels.search(near="Paris").notice
     assert "also files in Cambridge, Massachusetts" in travels.search(near="Cambridge").notice
-    assert travels.search(near="Rome").notice is None
+    assert travels.search(near="Rome").notice == "Left out 1 file with no place."
     assert travels.browse(near="Paris").notice == travels.search(near="Paris").notice
 
 

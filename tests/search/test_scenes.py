@@ -189,7 +189,7 @@ def test_removed_pictures_and_later_ones(library, photos):
     library.index([photos])
     assert good(library.search("blue above green")) == {"walk"}
     assert good(library.search("blue below green")) == {"pets"}
-    with pytest.raises(UsageError, match="lookalike index --features regions,objects"):
+    with pytest.raises(UsageError, match=r"lookalike index --features \+objects"):
         library.search("dog")
 
 

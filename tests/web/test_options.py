@@ -64,7 +64,8 @@ def test_each_interface_passes_on_every_option(api, page, server, searches):
     expected = {name: (FILTERS | OPTIONS)[name].parse(text) for name, text in texts.items()}
 
     flags = [
-        f"{option.flag or '--' + name.replace('_', '-')}={texts[name]}"
+        f"{option.flag or '--' + name.replace('_', '-')}"
+        + ("" if option.json_type is bool else f"={texts[name]}")
         for name, option in (FILTERS | OPTIONS).items()
     ]
     result = CliRunner().invoke(app, ["search", *flags, f"--library={library.path}"])

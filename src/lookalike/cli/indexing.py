@@ -26,7 +26,7 @@ def index(
         Option(
             metavar="NAMES",
             help="All that is to be extracted, with commas between: "
-            f"{', '.join(options.DECLARED['features'].choices)}. Remembered.",
+            f"{', '.join(options.DECLARED['features'].choices)}. Remembered; +speech adds one.",
         ),
     ] = None,
     exclude: Annotated[

@@ -90,7 +90,7 @@ def with_declared_options(command: Callable[..., None]) -> Callable[..., None]:
             given[group] = {
                 name: _read(name, option, text)
                 for name, (option, text) in texts.items()
-                if text not in (None, [])
+                if text not in (None, [], False)
             }
         command(**given)
 
@@ -107,9 +107,14 @@ def with_declared_options(command: Callable[..., None]) -> Callable[..., None]:
 def _parameters(arguments: type) -> Iterator[Parameter]:
     panel = "Filters" if arguments is Filters else None
     for name, option in declared(arguments).items():
-        text = list[str] | None if option.repeatable else str | None
+        text: Any = list[str] | None if option.repeatable else str | None
+        if option.json_type is bool:
+            text = bool | None
         shown = Option(
-            _flag(name, option), metavar=option.metavar, help=option.help, rich_help_panel=panel
+            _flag(name, option),
+            metavar=option.metavar or None,
+            help=option.help,
+            rich_help_panel=panel,
         )
         yield Parameter(
             name, Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[text, shown]
@@ -120,8 +125,10 @@ def _flag(name: str, option: Declaration) -> str:
     return option.flag or f"--{name.replace('_', '-')}"
 
 
-def _read(name: str, option: Declaration, given: str | list[str]) -> object:
+def _read(name: str, option: Declaration, given: str | list[str] | bool) -> object:
     """An option's value. Repeats of plain text stay a list, and others read as one text."""
+    if isinstance(given, bool):
+        return given
     if isinstance(given, str):
         return option.read(given, _flag(name, option))
     return given if option.parse is str else option.read(",".join(given), _flag(name, option))

@@ -1,6 +1,7 @@
 """Commands that find things."""
 
 import os
+import shlex
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -18,8 +19,10 @@ from lookalike import (
     Library,
     LocateOptions,
     Place,
+    Reading,
     SearchOptions,
     Stack,
+    Verdict,
     timecode,
 )
 from lookalike.cli import options, terminal
@@ -36,7 +39,7 @@ FILES_LISTED = 4  # of a stack
 def search(
     text: Annotated[
         list[str] | None,
-        Argument(help="What the picture, shot or 3D model shows, in any language."),
+        Argument(help="What it shows, in any language; or its words, date, place or people."),
     ] = None,
     like: Annotated[
         list[Path] | None,
@@ -84,7 +87,7 @@ def search(
             **filters,
         )
         hits = _answer(opened, ask, filters)
-        matches = [hit for hit in hits if hit.good]
+        matches = hits.holding(hit for hit in hits if hit.good)
         if as_csv:
             opened.export_metadata(sys.stdout, matches if good else hits)
         else:
@@ -92,11 +95,15 @@ def search(
     if text and os.path.splitext(text[0])[1].lower() in SUFFIXES and os.path.isfile(text[0]):
         say(f"{text[0]} was taken as a description. To search by the file, use --like.", "yellow")
     words = chosen.get("words")
-    if not hits and (words or any(value for key, value in filters.items() if key != "folder")):
+    is_filtered = any(value for key, value in filters.items() if key != "folder")
+    if not hits and (words or is_filtered or hits.readings):
         say("No file has those words." if words else "No file passes the filters.", "yellow")
-    elif not matches:
+    elif hits.verdict == Verdict.NONE:
         nearest = " These are the nearest." if hits and not good else ""
         say(f"No good match.{nearest}", "yellow")
+    elif hits.verdict == Verdict.UNSURE:
+        if good:
+            say("No hit is sure enough for --good, but some may match.", "yellow")
     elif len(matches) < len(hits) and not good:
         say(f"{count(len(matches), 'good match')}; the rest are weak.")
 
@@ -177,17 +184,29 @@ def _answer(library: Library, ask: Callable[[], Hits], filters: Filters) -> Hits
 
 
 def _warn_about(library: Library, hits: Hits, filters: Filters) -> None:
-    """Say if the hits come from only a part of the library."""
+    """Say how the text was read, and if the hits come from only a part of the library."""
+    if hits.readings:
+        say(_read_as(hits.readings))
     warn_if_partial(library, hits.coverage, bool(hits or filters.get("folder")))
     if hits.notice:
         say(hits.notice, "yellow")
+
+
+def _read_as(readings: Sequence[Reading]) -> str:
+    parts = (
+        f"“{each.words}” {'as' if each.filters else 'also as'} the {each.kind} {each.meaning}"
+        for each in readings
+    )
+    undo = f"--literal {shlex.quote(readings[0].words)} or --description-only"
+    return f"Read {'; '.join(parts)}. Undo with {undo}."
 
 
 def show_hits(hits: Sequence[Hit], json: bool, null: bool, explain: bool = False) -> None:
     if json:
         terminal.show_json(vars(hit) | {"size": hit.pixels} for hit in hits)
     elif (explain or sys.stdout.isatty()) and not null:
-        terminal.show_table(HEADER, (row for hit in hits for row in _rows(hit, explain)))
+        judged = not (isinstance(hits, Hits) and hits.verdict == Verdict.UNSURE)
+        terminal.show_table(HEADER, (row for hit in hits for row in _rows(hit, explain, judged)))
         return
     else:
         terminal.show_paths(dict.fromkeys(hit.path for hit in hits), null)
@@ -195,9 +214,9 @@ def show_hits(hits: Sequence[Hit], json: bool, null: bool, explain: bool = False
         say(f"Offline: {count(offline, 'hit')}.", "yellow")
 
 
-def _rows(hit: Hit, explain: bool) -> Iterator[tuple[list[str], str]]:
+def _rows(hit: Hit, explain: bool, judged: bool) -> Iterator[tuple[list[str], str]]:
     """A hit's row, and under it the other files of its stack."""
-    yield _row(hit, explain)
+    yield _row(hit, explain, is_weak=judged and not hit.good)
     files = hit.files if isinstance(hit, Stack) else ()
     others = [
         f"{'Copy' if file.item == hit.item else file.role} {terminal.one_line(file.path)}"
@@ -209,8 +228,8 @@ def _rows(hit: Hit, explain: bool) -> Iterator[tuple[list[str], str]]:
         yield [*[""] * (len(HEADER) - 1), f"+ {other}"], "dim"
 
 
-def _row(hit: Hit, explain: bool) -> tuple[list[str], str]:
-    flags = {"weak": not hit.good, "offline": hit.offline}
+def _row(hit: Hit, explain: bool, is_weak: bool) -> tuple[list[str], str]:
+    flags = {"weak": is_weak, "offline": hit.offline}
     notes = " ".join(word for word, holds in flags.items() if holds)
     shares = {name: f" ({share:.0%})" for name, share in hit.shares.items() if 0 < share < 1}
     scores = hit.explain if explain else {}
@@ -234,4 +253,4 @@ def _row(hit: Hit, explain: bool) -> tuple[list[str], str]:
         text,
         terminal.one_line(hit.path),
     )
-    return [str(cell or "") for cell in cells], "" if hit.good else "dim"
+    return [str(cell or "") for cell in cells], "dim" if is_weak else ""

@@ -16,6 +16,7 @@ from lookalike.indexes import spatial
 from lookalike.options import (
     Option,
     declared,
+    listed,
     listed_features,
     parse_names,
     parse_numbers,
@@ -31,6 +32,12 @@ from lookalike.search.query import PARTS, Query, check_weight
 LIMIT = 20
 Given = PathLike | Hit | Array
 Examples = Given | Iterable[Given] | Mapping[PathLike | Hit, float]
+
+
+def parse_switch(text: str) -> bool:
+    if text not in ("yes", "no"):
+        raise ValueError(text)
+    return text == "yes"
 
 
 class LocateOptions(TypedDict, total=False):
@@ -109,6 +116,31 @@ class SearchOptions(LocateOptions, total=False):
             help="Words that must be in names, captions, tags, subtitles or speech.",
             metavar="TEXT",
             example="beach",
+        ),
+    ]
+    description_only: Annotated[
+        bool | None,
+        Option(
+            label="Description only",
+            help="Match the text only to what is shown: to no name, date, place or person.",
+            metavar="",
+            example="yes",
+            json_type=bool,
+            parse=parse_switch,
+            wants="yes or no",
+            choices=("yes",),
+        ),
+    ]
+    literal: Annotated[
+        Sequence[str] | None,
+        Option(
+            label="Taken literally",
+            help="Words of the text that are not to be read as a date, a place or a person.",
+            metavar="WORDS",
+            example="Turkey",
+            json_type=list[str],
+            parse=parse_names,
+            repeatable=True,
         ),
     ]
     fusion: Annotated[
@@ -192,6 +224,7 @@ def query_of(
         if not liked:
             raise UsageError("A box, a time or a page is part of an example: give one.")
         liked[0] = part_of(liked[0], box, at, page)
+    given["literal"] = listed(given.get("literal")) or ()
     given["features"] = listed_features(given.get("features"))
     return Query(
         phrases={text: 1} if isinstance(text, str) else text or {},

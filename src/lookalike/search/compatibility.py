@@ -37,6 +37,11 @@ def features_for(
     return suited + [f for f in features if f.only_verifies and all(_suits(f, k) for k in kinds)]
 
 
+def can_describe(features: Sequence[Feature], asked: str | None) -> bool:
+    """Whether a text can be compared with what files of the kind `asked` show."""
+    return asked in (None, *VISIBLE) and any("text" in feature.answers for feature in features)
+
+
 def own_kinds(searcher: Searcher, query: Query) -> list[str]:
     """The liked examples' kinds, or none if that rules nothing out. Stills and videos are one."""
     db = searcher.db

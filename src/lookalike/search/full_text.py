@@ -2,16 +2,18 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from lookalike.arrays import Floats, Ids
+from lookalike.features.speech import Speech
 from lookalike.media.video.subtitles import Cue
 from lookalike.search import pages
 from lookalike.search.hits import GOOD, Hit
-from lookalike.store import text_index, transcripts, videos
+from lookalike.search.searcher import Searcher
+from lookalike.store import gaps, text_index, transcripts, videos
 from lookalike.store.catalogue import Db
 from lookalike.store.conditions import Condition
 from lookalike.store.files import content_of
@@ -28,16 +30,10 @@ class FullText:
 
     def __init__(self, db: Db, query: str, condition: Condition) -> None:
         self._db, self._condition = db, condition
-        files, cues = text_index.search(db, query), text_index.search_cues(db, query)
-        spoken = _unsubtitled(transcripts.search(db, query), cues)
+        files = text_index.search(db, query)
         top = max(files.values(), default=1)
         self._files = {file: score / top for file, score in files.items()}
-        timed = [
-            (file, cue, score / matches[0][2])
-            for matches in (cues, spoken)
-            for file, cue, score in matches
-        ]
-        self._cues = sorted(timed, key=lambda match: -match[2])
+        self._cues = timed_matches(db, query)
 
     def hits(self) -> Iterator[Hit]:
         """Best first: whole files, and subtitles and speech with their own times."""
@@ -70,11 +66,38 @@ class FullText:
         return (pages.whole(self._db, hit) for hit in hits)
 
     def _timed(self) -> Iterator[Hit]:
-        for file, cue, weight in self._cues:
-            if item := videos.item_near(self._db, content_of(self._db, file), cue.start):
-                here = self._condition.of_files([file])
-                for hit in pages.resolve(self._db, {item: float(_score(weight))}, here):
-                    yield replace(hit, start=cue.start, end=cue.end, time=cue.start, text=cue.text)
+        scored = ((file, cue, float(_score(weight))) for file, cue, weight in self._cues)
+        return timed_hits(self._db, scored, self._condition)
+
+
+def timed_matches(db: Db, query: str) -> list[Match]:
+    """The subtitles and speech that have some words, best first, scored as shares of the best."""
+    cues = text_index.search_cues(db, query)
+    spoken = _unsubtitled(transcripts.search(db, query), cues)
+    timed = [
+        (file, cue, score / matches[0][2])
+        for matches in (cues, spoken)
+        for file, cue, score in matches
+    ]
+    return sorted(timed, key=lambda match: -match[2])
+
+
+def timed_hits(db: Db, matches: Iterable[Match], condition: Condition) -> Iterator[Hit]:
+    """A hit with its own time and text for each match that passes."""
+    for file, cue, score in matches:
+        if item := videos.item_near(db, content_of(db, file), cue.start):
+            for hit in pages.resolve(db, {item: score}, condition.of_files([file])):
+                timed = replace(hit, start=cue.start, end=cue.end, time=cue.start, text=cue.text)
+                yield replace(timed, explain={"words": score})
+
+
+def speech_notices(searcher: Searcher, condition: Condition) -> list[str]:
+    """A sentence on the sounds and videos that pass but have no transcript, if there are any."""
+    if not (count := gaps.untranscribed(searcher.db, condition)):
+        return []
+    files = "1 file" if count == 1 else f"{count:,} files"
+    command = searcher.command_to_add(Speech.name)
+    return [f"Any speech in {files} was never transcribed. Add it with `{command}`."]
 
 
 def _unsubtitled(spoken: list[Match], subtitles: list[Match]) -> list[Match]:

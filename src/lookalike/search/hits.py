@@ -1,8 +1,11 @@
 """What a search gives."""
 
 from collections.abc import Iterable
+from copy import copy
 from dataclasses import dataclass, field
+from enum import StrEnum
 from pathlib import Path
+from typing import Literal, Self
 
 from lookalike.arrays import Floats
 from lookalike.geometry import Box
@@ -11,6 +14,27 @@ from lookalike.media.metadata.record import Metadata
 from lookalike.store.coverage import Coverage
 
 GOOD = 0.5
+UNSURE = 0.2  # a best score from here to GOOD shows neither that a thing is there nor that it isn't
+
+ReadingKind = Literal["date", "place", "person"]
+
+
+class Verdict(StrEnum):
+    """Whether a search found what it looked for."""
+
+    GOOD = "good"
+    UNSURE = "unsure"
+    NONE = "none"
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Some words of a text that were taken for a date, a place or a person."""
+
+    kind: ReadingKind
+    words: str  # as typed
+    meaning: str
+    filters: bool  # if not, it is doubtful, and only adds hits to those of the description
 
 
 @dataclass(frozen=True)
@@ -50,7 +74,8 @@ class Hit:
 class Hits(list[Hit]):
     """Best first. `coverage` is None unless the library is unfinished.
 
-    `notice` is a sentence for the user: how a filter was read, or what could not be compared.
+    `notice` is for the user: how a filter was read, and what could not be searched. `readings` are
+    the dates, places and people in the text, and `verdict` is on the best hit.
     """
 
     def __init__(
@@ -58,6 +83,20 @@ class Hits(list[Hit]):
     ) -> None:
         super().__init__(hits)
         self.coverage, self.notice = coverage, notice
+        self.readings: tuple[Reading, ...] = ()
+        best = max((hit.score for hit in self), default=0)
+        in_doubt = Verdict.UNSURE if best >= UNSURE else Verdict.NONE
+        self.verdict = Verdict.GOOD if any(hit.good for hit in self) else in_doubt
+
+    def note(self, *notices: str) -> None:
+        """Add sentences to the notice."""
+        self.notice = " ".join(filter(None, (self.notice, *notices))) or None
+
+    def holding(self, hits: Iterable[Hit]) -> Self:
+        """Other hits of the same search, such as a page of it, with all that is said of these."""
+        other = copy(self)
+        other[:] = hits
+        return other
 
 
 def confidence(strengths: Floats) -> Floats:

@@ -31,11 +31,13 @@ class Query:
     weights: Mapping[str, float] = field(default_factory=dict)  # of parts and features
     within: float | None = None
     index: str | None = None  # the structure that finds the shortlist
+    description_only: bool = False
+    literal: Sequence[str] = ()  # words of the phrases that are no date, place or person
 
     def __post_init__(self) -> None:
         if not all(phrase.strip() for phrase in self.phrases):
             raise UsageError("The text to search for is empty.")
-        if sum(map(len, (*self.phrases, self.words or ""))) > LONGEST_TEXT:
+        if sum(map(len, (*self.phrases, *self.literal, self.words or ""))) > LONGEST_TEXT:
             raise UsageError(f"A query may have up to {LONGEST_TEXT:,} characters.")
         if len(self.like) + len(self.unlike) > MOST_EXAMPLES:
             raise UsageError(f"A query may have up to {MOST_EXAMPLES:,} examples.")

@@ -85,19 +85,28 @@ class Searcher:
         return recipe
 
     def lacking(self, name: str) -> LibraryError:
-        command = self._command(registry.parse(name))
         return LibraryError(
-            f"That needs the {name} feature, which the library lacks. Add it with `{command}`."
+            f"That needs the {name} feature, which the library lacks. "
+            f"Add it with `{self.command_to_add(name)}`."
         )
 
+    def undescribed(self) -> str:
+        """The notice for a search by text in a library that has no feature for descriptions."""
+        command = self.command_to_add(registry.USUAL_FOR["text"])
+        return f"What pictures show was not searched. Add that with `{command}`."
+
+    def command_to_add(self, name: str) -> str:
+        """How to extract a feature, with the settings that the library has for it, if any."""
+        is_chosen = name in map(registry.name_of, recipes.chosen(self.db))
+        return "lookalike index" if is_chosen else f"lookalike index --features +{name}"
+
     def _command(self, feature: Feature) -> str:
-        """How to index this feature along with those that the library is indexed with."""
-        chosen, spec = recipes.chosen(self.db), recipes.describe(feature)
-        if spec in chosen:
+        """How to extract a feature with exactly these settings."""
+        spec = recipes.describe(feature)
+        if spec in recipes.chosen(self.db):
             return "lookalike index"
-        implied = {registry.COMPANIONS.get(registry.name_of(other)) for other in chosen}
-        others = [o for o in chosen if registry.name_of(o) != feature.name and o not in implied]
-        return f"lookalike index --features {shlex.quote(','.join([*others, spec]))}"
+        exact = spec if "(" in spec else f"{spec}()"  # a bare name would keep the library's
+        return f"lookalike index --features {shlex.quote(f'+{exact}')}"
 
     def index(
         self, feature: Feature, ids: Sequence[int], make: Callable[[list[Arrays], Ids], T]

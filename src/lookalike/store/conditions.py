@@ -6,6 +6,7 @@ import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
@@ -17,6 +18,8 @@ from lookalike.store.folders import Scope
 
 JOINED = "item JOIN file USING (content)"
 
+Fact = Literal["date", "place", "position"]
+
 
 @dataclass(frozen=True)
 class Condition:
@@ -26,6 +29,7 @@ class Condition:
     parameters: tuple[object, ...] = ()
     folders: tuple[Path, ...] = ()  # that it is limited to
     notices: tuple[str, ...] = ()  # sentences for the user on how it was read, or what it missed
+    needs: Fact | None = None  # what a file must have for it to be judged
 
     @property
     def sql(self) -> str:
@@ -65,6 +69,16 @@ class Condition:
         """The condition for only the first passing item of each file, which stands for it."""
         first = f"SELECT min(position) FROM item WHERE content = file.content AND {self.sql}"
         return self.also(f"position = ({first})", *self.parameters)
+
+    def holds_for_any(self, db: Db) -> bool:
+        sql = f"SELECT 1 FROM file CROSS JOIN item USING (content) WHERE {self.sql} LIMIT 1"
+        return bool(scalar(db, sql, *self.parameters))
+
+    def newest_files(self, db: Db, count: int) -> list[int]:
+        """Some files that pass, the latest taken first. It reads no more of them than it must."""
+        sql = f"""SELECT DISTINCT file.id FROM file CROSS JOIN item USING (content)
+                  WHERE {self.sql} ORDER BY taken DESC, mtime DESC LIMIT ?"""
+        return [file for (file,) in db.execute(sql, (*self.parameters, count))]
 
     def items(self, db: Db) -> Ids | None:
         """The items that pass, ascending, or None for all."""

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 
 from lookalike.earth import boxes_around, kilometres
@@ -76,7 +77,9 @@ def any_of(conditions: Sequence[Condition]) -> Condition:
     """The condition that at least one of these holds. None may be empty."""
     clause = " OR ".join(" AND ".join(each.clauses) for each in conditions)
     joined = all_of(conditions)
-    return _where(clause, *joined.parameters).noting(*joined.notices)
+    needs = {each.needs for each in conditions}
+    either = _where(clause, *joined.parameters).noting(*joined.notices)
+    return replace(either, needs=needs.pop() if len(needs) == 1 else None)
 
 
 def negated(condition: Condition) -> Condition:
@@ -95,11 +98,22 @@ def in_folders(db: Db, paths: Sequence[Path]) -> Condition:
 
 
 def taken_from(moment: str) -> Condition:
-    return _where("taken >= ?", moment)
+    return Condition(needs="date").also("taken >= ?", moment)
 
 
 def taken_before(moment: str) -> Condition:
-    return _where("taken < ?", moment)
+    return Condition(needs="date").also("taken < ?", moment)
+
+
+def taken_during(start: date, end: date) -> Condition:
+    """From the start of one day to the start of another."""
+    return taken_from(start.isoformat()).also("taken < ?", end.isoformat())
+
+
+def taken_yearly(month: int, day: int | None) -> Condition:
+    """In a month, or on a day of it, in any year."""
+    start = f"{month:02}-{day:02}" if day else f"{month:02}"
+    return Condition(needs="date").also("substr(taken, 6, ?) = ?", len(start), start)
 
 
 def taken_near(db: Db, latitude: float, longitude: float, radius_km: float) -> Condition:

@@ -69,7 +69,9 @@ def register(db: Db, features: Sequence[Feature]) -> Wanted:
 
 
 def parse(db: Db, home: Path, specs: Sequence[str]) -> list[Feature]:
-    """Features to extract. `home` is the library's folder."""
+    """Features to extract. `home` is the library's folder. `+name` adds to the library's list."""
+    if any(spec.lstrip().startswith("+") for spec in specs):
+        specs = _added(chosen(db), [spec.strip().removeprefix("+") for spec in specs])
     held, bases = imported(db), _bases(db, home)
     for spec in specs:
         if (name := registry.name_of(spec)) in held or _is_imported(spec):
@@ -119,6 +121,15 @@ def extractable(db: Db, recipes: Sequence[int]) -> list[int]:
 def chosen(db: Db) -> Sequence[str]:
     """What an index run extracts unless it is told otherwise."""
     return setting(db, "features") or registry.DEFAULTS
+
+
+def _added(specs: Sequence[str], more: Sequence[str]) -> list[str]:
+    """A list with more specs. One that is there already keeps its settings, unless given some."""
+    by_name = {registry.name_of(spec): spec for spec in specs}
+    for spec in more:
+        if "(" in spec or registry.name_of(spec) not in by_name:
+            by_name[registry.name_of(spec)] = spec
+    return list(by_name.values())
 
 
 def _is_imported(spec: str) -> bool:

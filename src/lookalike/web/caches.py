@@ -35,14 +35,14 @@ class Searches:
             depth = min(max(end + 1, 3 * len(hits)), DEEPEST)
             deeper, seen = search(depth), set(map(_identity, hits))
             new = [hit for hit in deeper if _identity(hit) not in seen]
-            hits = Hits([*hits, *new][:DEEPEST], deeper.coverage, deeper.notice)
+            hits = deeper.holding([*hits, *new][:DEEPEST])
             is_all = len(deeper) < depth or depth == DEEPEST
         with self._lock:
             self._kept.pop(query, None)
             self._kept[query] = hits, is_all
             if len(self._kept) > KEPT_SEARCHES:
                 del self._kept[next(iter(self._kept))]
-        return Hits(hits[offset:end], hits.coverage, hits.notice), len(hits) > end
+        return hits.holding(hits[offset:end]), len(hits) > end
 
 
 class Maps:

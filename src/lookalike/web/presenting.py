@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from lookalike import Coverage, Hit, Kind, Stack
+from lookalike import Coverage, Hit, Hits, Kind, Stack
 from lookalike.progress import Progress
 from lookalike.web import responses
 from lookalike.web.context import Context
@@ -19,6 +19,16 @@ def hits(context: Context, found: Sequence[Hit]) -> list[responses.Hit]:
     """The hits as the API gives them, less any that have just left the library."""
     known = context.library.media(found)
     return [_hit(context.keys, hit, *known[hit.item]) for hit in found if hit.item in known]
+
+
+def results(context: Context, found: Hits, more: bool) -> responses.Results:
+    return responses.Results(
+        hits=hits(context, found),
+        more=more,
+        notice=" ".join(filter(None, (notice(found.coverage), found.notice))) or None,
+        verdict=found.verdict,
+        readings=[responses.Reading(**vars(reading)) for reading in found.readings],
+    )
 
 
 def upload(keys: Keys, given: Upload) -> responses.Upload:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from lookalike import Kind
+from lookalike import Kind, Verdict
 from lookalike.web.requests import Box
 
 Point = tuple[float, float]
@@ -102,10 +102,21 @@ class Hit(BaseModel):
     badges: list[str] = Field(description="If `stacked`: such as Live, RAW and 3 copies")
 
 
+class Reading(BaseModel):
+    """Words of the text that were taken for a fact. Name them in `literal` to undo that."""
+
+    kind: Literal["date", "place", "person"]
+    words: str = Field(description="As typed")
+    meaning: str
+    filters: bool = Field(description="If not, it only adds hits to those of the description")
+
+
 class Results(BaseModel):
     hits: list[Hit]
     more: bool = Field(description="Whether there are hits after these")
-    notice: str | None = Field(description="Says so if the library is unfinished")
+    notice: str | None = Field(description="On what could not be searched")
+    verdict: Verdict = Field(description="On the best hit of the whole search")
+    readings: list[Reading]
 
 
 class Month(BaseModel):

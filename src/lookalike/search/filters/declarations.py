@@ -13,7 +13,7 @@ from lookalike.errors import UsageError
 from lookalike.media.kinds import Kind
 from lookalike.options import Option, declared, parse_size
 from lookalike.paths import PathLike, as_paths
-from lookalike.search.filters import labels, near, people, where
+from lookalike.search.filters import labels, left_out, near, people, where
 from lookalike.search.searcher import Searcher
 from lookalike.store import predicates
 from lookalike.store.conditions import Condition
@@ -204,17 +204,25 @@ class Filters(TypedDict, total=False):
 FILTERS: dict[str, Filter] = declared(Filters)
 
 
-def condition_of(searcher: Searcher, filters: Filters) -> Condition:
-    """The condition that an item passes all of these filters."""
+def conditions_of(searcher: Searcher, filters: Filters) -> list[Condition]:
+    """The condition of each filter that is given."""
     if unknown := filters.keys() - FILTERS.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    return predicates.all_of(
-        [
-            declaration.condition(searcher, value)
-            for name, declaration in FILTERS.items()
-            if (value := filters.get(name)) is not None
-        ]
-    )
+    return [
+        declaration.condition(searcher, value)
+        for name, declaration in FILTERS.items()
+        if (value := filters.get(name)) is not None
+    ]
+
+
+def condition_of(searcher: Searcher, filters: Filters, *, counting: bool = False) -> Condition:
+    """The condition that an item passes all of these filters.
+
+    With `counting`, its notice says how many files they leave out for lack of a date or a place.
+    """
+    conditions = conditions_of(searcher, filters)
+    notices = left_out.notices(searcher.db, conditions) if counting else []
+    return predicates.all_of(conditions).noting(*notices)
 
 
 def repeatable(filters: Filters) -> Filters:

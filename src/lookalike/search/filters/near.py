@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from lookalike.errors import UsageError
 from lookalike.media.metadata.gazetteer import search_key
@@ -28,7 +29,11 @@ def condition(db: Db, near: str | Sequence[float]) -> Condition:
     except ValueError:
         near = ()
     if not isinstance(near, str):
-        return _in_circle(db, near)
+        return replace(_in_circle(db, near), needs="position")
+    return replace(_by_name(db, near), needs="place")
+
+
+def _by_name(db: Db, near: str) -> Condition:
     with_radius = WITH_RADIUS.fullmatch(near)
     name, km = (with_radius[1], float(with_radius[2])) if with_radius else (near, None)
     written: Written = {}

@@ -36,8 +36,7 @@ def search(asked: requests.Search, context: Shared) -> responses.Results:
 
     query = asked.model_dump_json(exclude={"offset", "limit"})
     hits, more = context.searches.page(query, asked.offset, asked.limit, run)
-    notice = " ".join(filter(None, (presenting.notice(hits.coverage), hits.notice))) or None
-    return responses.Results(hits=presenting.hits(context, hits), more=more, notice=notice)
+    return presenting.results(context, hits, more)
 
 
 @router.post("/browse")
@@ -61,8 +60,7 @@ def locate(asked: requests.Locate, context: Shared) -> responses.Results:
     hits = context.library.locate(
         example, limit=asked.limit, stacked=asked.stacked, **asked.options(), **filters
     )
-    notice = " ".join(filter(None, (presenting.notice(hits.coverage), hits.notice))) or None
-    return responses.Results(hits=presenting.hits(context, hits), more=False, notice=notice)
+    return presenting.results(context, hits, more=False)
 
 
 @router.post("/pairs", dependencies=[turn("searching")])

@@ -3,15 +3,16 @@
 import { isBusy, onActivity } from "../activity.js";
 import * as api from "../api.js";
 import { address } from "../query/model.js";
+import { readingChips } from "../query/readings.js";
 import { refresh } from "../router.js";
 import { fill, h } from "../ui/dom.js";
 import { notice, progressBar } from "../ui/notices.js";
 
 const link = (label, href) => h("a.button", { href }, label);
 
-export async function nothingFound(root, query, signal, remark) {
+export async function nothingFound(root, query, signal, feed = {}) {
   const status = await api.status(signal);
-  fill(root, status.files ? noHits(query, remark) : noFiles(status));
+  fill(root, status.files ? noHits(query, feed) : noFiles(status));
   if (!status.files) onActivity(() => refresh(), signal);
 }
 
@@ -42,7 +43,7 @@ function noFiles(status) {
   return notice("folder", "Your library is empty", text);
 }
 
-function noHits(query, remark) {
+function noHits(query, { notice: remark, readings = [] }) {
   const filtered = Object.keys(query.filters).length > 0;
   const unfiltered = filtered && link("Clear the filters", address({ ...query, filters: {} }));
   if (query.locate) {
@@ -52,8 +53,10 @@ function noHits(query, remark) {
     const similar = link("Show similar files", address({ ...query, locate: false }));
     return notice("box", "It was not found", text, similar, unfiltered);
   }
-  const text = filtered
-    ? "No file passes the filters. A file with no date passes no filter on dates."
-    : "Words must all be in a name, caption, tag or subtitle. Try fewer, or describe the picture.";
-  return notice("search", "Nothing found", remark ? `${text} ${remark}` : text, unfiltered);
+  const text =
+    filtered || readings.length
+      ? "No file passes the filters."
+      : "Words must all be in a name, caption, tag or subtitle. Try fewer, or describe the picture.";
+  const whole = remark ? `${text} ${remark}` : text;
+  return notice("search", "Nothing found", whole, readingChips(query, readings), unfiltered);
 }

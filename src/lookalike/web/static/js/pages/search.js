@@ -7,12 +7,13 @@ import { askForConcept, askForTag } from "../grid/naming.js";
 import { markButtons } from "../grid/tile.js";
 import { sortBySimilarity } from "../map/api.js";
 import * as model from "../query/model.js";
+import { readingChips } from "../query/readings.js";
 import { go, refresh } from "../router.js";
 import { button, select } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { count, month } from "../ui/format.js";
 import { isPicture } from "../ui/names.js";
-import { toast } from "../ui/notices.js";
+import { toast, withCode } from "../ui/notices.js";
 import { nothingFound, unweighable } from "./empty.js";
 
 const [PAGE, LARGEST_PAGE, DEEPEST] = [80, 500, 5000];
@@ -47,7 +48,7 @@ async function show({ root, params, signal, memory }) {
     if (error.code !== "library" || !Object.keys(query.weights).length) throw error;
     return unweighable(root, query, error);
   }
-  if (!feed.hits.length) return nothingFound(root, query, signal, feed.notice);
+  if (!feed.hits.length) return nothingFound(root, query, signal, feed);
 
   const marks = (hit) => markButtons(markOf(query, hit), (sign) => mark(hit, sign));
   const heading = query.sort ? null : query.parts.length ? whereGoodEnds : newMonth;
@@ -152,12 +153,14 @@ function newMonth({ taken }, previous) {
   return h("div.heading", {}, h("h2", {}, taken ? month(taken) : "No date"));
 }
 
-function ranked(query, { hits, more, cut, notice, example }) {
+function ranked(query, { hits, more, cut, notice, example, verdict, readings }) {
   const good = hits.filter((hit) => hit.good).length;
   const counted = count(good, "good match", "good matches");
+  const isUnsure = verdict === "unsure";
+  const without = isUnsure ? "Closest matches" : "No good match";
   const title = query.locate
     ? `Found in ${count(good, hits.every(({ kind }) => kind === "image") ? "picture" : "place")}`
-    : `${(more || cut) && good === hits.length ? "At least " : ""}${good ? counted : "No good match"}`;
+    : `${(more || cut) && good === hits.length ? "At least " : ""}${good ? counted : without}`;
   const examples = model.examples(query);
   const liked = examples.like.filter(({ file }) => file);
   const action = (label, symbol, act) => button(label, act, { symbol, class: "quiet" });
@@ -165,9 +168,10 @@ function ranked(query, { hits, more, cut, notice, example }) {
   const locatable = example && locating(example, query);
   return [
     h("h1", {}, title),
-    !good && h("span.hint", {}, "These come closest."),
+    !good && !isUnsure && h("span.hint", {}, "These come closest."),
+    readingChips(query, readings),
     query.sort && good > 0 && good < hits.length && h("span.hint", {}, "Among the next closest."),
-    notice && h("span.hint", {}, notice),
+    notice && h("span.hint", {}, withCode(notice)),
     h(
       "div.row.end",
       {},

@@ -65,7 +65,7 @@ export function searchBar(root) {
     const focused = [...row.children].findIndex((chip) => chip.contains(document.activeElement));
     fill(row, chips(editor));
     if (focused >= 0) (row.children[focused]?.querySelector("button") ?? input).focus();
-    input.placeholder = query.parts.length ? "Search or refine" : "Describe a picture";
+    input.placeholder = query.parts.length ? "Search or refine" : "What, who, where or when";
     filters.classList.toggle("on", Object.values(query.filters).some(Boolean));
     tuning.classList.toggle("on", Object.keys({ ...query.options, ...query.weights }).length > 0);
   };

@@ -11,7 +11,7 @@ import { told } from "../ui/notices.js";
 import { outline } from "../ui/outline.js";
 import { boxLayer, inPixels } from "../viewer/box.js";
 import { optionField } from "./fields.js";
-import { EXAMPLE_OPTIONS, adding, anew, isExample, refOf, removing } from "./model.js";
+import { EXAMPLE_OPTIONS, adding, anew, isExample, refOf, removing, withOption } from "./model.js";
 
 const LABELS = {
   text: ({ value }) => value,
@@ -26,14 +26,21 @@ const VALUES = { folder: baseName, kind: (kind) => kindOf({ kind }).label };
 export function chips(editor) {
   const query = editor.get();
   const filters = Object.entries(query.filters).filter(([, value]) => value);
+  const { literal, description_only: descriptionOnly } = query.options;
+  const chip = (label, title, without) => {
+    const face = h("span", { title }, h("span.clipped", {}, label));
+    const remove = iconButton("close", `Remove ${label}`, () => editor.set(without));
+    return h("li.chip.filter", {}, face, remove);
+  };
+  const optionChip = (name, label) => chip(label, OPTIONS[name].help, withOption(query, name, null));
   return [
     query.parts.map((each) => partChip(each, editor)),
     filters.map(([name, value]) => {
       const label = `${FILTERS[name].label}: ${VALUES[name]?.(value) ?? value}`;
-      const remove = () => editor.set({ ...query, filters: { ...query.filters, [name]: null } });
-      const face = h("span", { title: value }, h("span.clipped", {}, label));
-      return h("li.chip.filter", {}, face, iconButton("close", `Remove ${label}`, remove));
+      return chip(label, value, { ...query, filters: { ...query.filters, [name]: null } });
     }),
+    literal && optionChip("literal", `${OPTIONS.literal.label}: ${literal}`),
+    descriptionOnly === "yes" && optionChip("description_only", OPTIONS.description_only.label),
   ];
 }
 

@@ -91,9 +91,14 @@ export function removing(query, removed) {
   return { ...query, parts, locate: query.locate && parts.length > 0 };
 }
 
+export const withOption = (query, name, value) => ({
+  ...query,
+  options: { ...query.options, [name]: value },
+});
+
 /** A new search by one part, among the same files. */
 export const anew = (query, only) => ({
-  ...query,
+  ...withOption(query, "literal", null),
   parts: [only],
   locate: false,
   page: "search",

@@ -11,7 +11,7 @@ function meanings(query, text) {
   const fresh = ["search", `Search for ${quoted}`, anew(query, phrase)];
   const add = ["plus", `Add ${quoted} to this search`, adding(query, phrase)];
   const not = ["minus", `Not ${quoted}`, adding(query, { ...phrase, weight: -1 })];
-  const named = `Find ${quoted} in names, captions and subtitles`;
+  const named = `Find ${quoted} only in names, captions and subtitles`;
   const words = ["words", named, adding(query, part("words", text))];
   if (!query.parts.length) return [fresh, words];
   // A second phrase is usually a new search, but a first one describes what is already there.

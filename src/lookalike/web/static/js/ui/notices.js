@@ -6,7 +6,7 @@ import { icon } from "./icons.js";
 const SHOWN_MS = 6000;
 
 /** The server writes commands between backticks. */
-function withCode(text) {
+export function withCode(text) {
   if (typeof text !== "string") return text;
   return text.split(/`(lookalike [^`]*)`/).map((part, n) => (n % 2 ? h("code", {}, part) : part));
 }

@@ -1,0 +1,113 @@
+"""The ranking of one query under one condition, and a page of hits from one or several."""
+
+import heapq
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import repeat, takewhile
+
+import numpy as np
+
+from lookalike.arrays import Floats, Ids
+from lookalike.search import compatibility, pages, query_parts, range_search, shortlist
+from lookalike.search.full_text import WORDS_SHARE, FullText, weighted
+from lookalike.search.fusion import NONE
+from lookalike.search.hits import Hit, Hits
+from lookalike.search.query import Query
+from lookalike.search.rankings import Ranking
+from lookalike.search.scorers.base import Request
+from lookalike.search.searcher import Searcher
+from lookalike.store import recipes
+from lookalike.store.catalogue import Db
+from lookalike.store.conditions import Condition
+from lookalike.store.coverage import coverage
+from lookalike.store.items import newest_first
+
+
+@dataclass(frozen=True)
+class Answer:
+    """Scored items, and the condition that their files must pass."""
+
+    condition: Condition
+    ranking: Ranking = field(default_factory=lambda: Ranking(NONE, np.empty(0, np.float32)))
+    whole: bool = False  # whether an item stands for all of its file
+    listed: Callable[[], Iterator[Hit]] | None = None  # hits, in place of a ranking
+    only_good: bool = False
+
+    def hits(self, db: Db) -> Iterator[Hit]:
+        """Best first."""
+        if self.listed:
+            return self.listed()
+        hits = pages.ranked(db, self.ranking.items, self.ranking.scores, self.condition)
+        if self.only_good:
+            hits = takewhile(lambda hit: hit.good, hits)
+        return (pages.whole(db, hit) for hit in hits) if self.whole else hits
+
+    def scores_of(self, items: Ids) -> Floats:
+        """0 for an item that was not ranked."""
+        scores = np.zeros(len(items), np.float32)
+        _, asked, ours = np.intersect1d(items, self.ranking.items, return_indices=True)
+        scores[asked] = self.ranking.scores[ours]
+        return scores
+
+    def rescored(self, scores: Floats) -> "Answer":
+        return replace(self, ranking=replace(self.ranking, scores=scores.astype(np.float32)))
+
+
+def answer(
+    searcher: Searcher, query: Query, condition: Condition, kind: str | None, limit: int
+) -> Answer:
+    """Text counts only as a description here. A query with nothing to rank by lists files."""
+    db, features = searcher.db, query.choose(searcher)
+    full_text = None if query.words is None else FullText(db, query.words, condition)
+    if searcher.is_empty or not query.by_content:
+        return Answer(condition, listed=full_text.hits) if full_text else listing(db, condition)
+
+    features = compatibility.features_for(searcher, features, query, kind)
+    if not kind and (own := compatibility.own_kinds(searcher, query)):
+        condition = condition.of_kinds(own)
+    if full_text:
+        condition, weights = full_text.narrowed(condition)
+    if query.within is None:
+        ranking = shortlist.ranked(searcher, features, query, condition, limit)
+    else:
+        ranking = range_search.ranked(searcher, features, query, query.within)
+    if full_text:
+        ranking.weights = {part: ranking.weight_of(part) for part in ranking.parts}
+        ranking.weights["words"] = WORDS_SHARE
+        ranking.scores, ranking.parts["words"] = weighted(ranking.scores, ranking.items, weights)
+    if notice := query_parts.notice(Request(searcher, query, features)):
+        condition = condition.noting(notice)
+    return Answer(condition, ranking)
+
+
+def listing(db: Db, condition: Condition) -> Answer:
+    """The files that pass, newest first."""
+    items = newest_first(db, condition.first_items())
+    return Answer(condition, Ranking(items, np.ones(len(items), np.float32)), whole=True)
+
+
+def page(db: Db, answers: Sequence[Answer], limit: int) -> Hits:
+    """The best hits of all the answers. The first gives the notices and the folders covered."""
+    source: dict[object, int] = {}
+
+    def distinct() -> Iterator[Hit]:
+        numbered = (zip(each.hits(db), repeat(number)) for number, each in enumerate(answers))
+        for hit, number in heapq.merge(*numbered, key=lambda pair: -pair[0].score):
+            if source.setdefault(_place(hit), number) == number:
+                yield hit
+
+    best = pages.page(distinct(), limit)
+    for number, each in enumerate(answers):
+        if not each.listed:
+            rows = [row for row, hit in enumerate(best) if source[_place(hit)] == number]
+            explained = each.ranking.explained([best[row] for row in rows])
+            for row, hit in zip(rows, explained, strict=True):
+                best[row] = hit
+    used = list(dict.fromkeys(recipe for each in answers for recipe in each.ranking.recipes))
+    condition = answers[0].condition
+    covered = coverage(db, condition.folders, recipes.extractable(db, used))
+    return Hits(best, covered, condition.notice)
+
+
+def _place(hit: Hit) -> object:
+    return hit.file, hit.page, hit.start

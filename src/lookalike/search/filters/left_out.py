@@ -1,0 +1,29 @@
+"""Saying how many files the filters on dates and places left out for lacking one."""
+
+from collections.abc import Sequence
+
+from lookalike.store import gaps, predicates
+from lookalike.store.catalogue import Db
+from lookalike.store.conditions import Condition, Fact
+
+
+def notices(db: Db, conditions: Sequence[Condition]) -> list[str]:
+    """A sentence for each fact that some files lack, which might otherwise pass all conditions."""
+    facts = dict.fromkeys(each.needs for each in conditions if each.needs)
+    counts = {fact: gaps.files_lacking(db, fact, _others(conditions, fact)) for fact in facts}
+    return [
+        f"Left out {count:,} {'file' if count == 1 else 'files'} with no {fact}."
+        for fact, count in counts.items()
+        if count
+    ]
+
+
+def _others(conditions: Sequence[Condition], fact: Fact) -> Condition:
+    """The conditions that don't need a fact. A file passes those that it can't be judged by."""
+    return predicates.all_of(
+        [
+            predicates.any_of([each, gaps.lacking(each.needs)]) if each.needs else each
+            for each in conditions
+            if each.needs != fact
+        ]
+    )

@@ -1,0 +1,77 @@
+"""The files and moments whose own words include all those of a plain text.
+
+Unlike `words`, this takes no stems but plurals, and passes over stop words. So a match is as good
+as a picture that shows the thing.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from lookalike.search import english, full_text
+from lookalike.store import mentions
+from lookalike.store.catalogue import Db
+from lookalike.store.conditions import Condition
+from lookalike.store.folding import fold
+
+POSSESSIVE = re.compile(r"['\u2019]s\b")
+PREAMBLE = re.compile(r"^\s*(an? )?(photo|picture|image)s? of\b", re.IGNORECASE)
+LEAST_READ = 5000  # of the newest files that have the words
+MOST_WORDS = 32
+
+
+@dataclass(frozen=True)
+class Mentions:
+    """The folded words of a text that must be found. With none, nothing is."""
+
+    words: Sequence[str]
+
+    @classmethod
+    def of(cls, text: str) -> "Mentions":
+        typed = POSSESSIVE.sub("", PREAMBLE.sub("", text)).split()
+        words = [word for word in map(fold, typed) if word]
+        if set(words) <= english.STOP_WORDS or len(words) > MOST_WORDS:
+            return cls(())
+        # The last leads up to nothing, so it is meant, as in "vitamin A".
+        return cls([*(word for word in words[:-1] if word not in english.FILLERS), words[-1]])
+
+    def files(self, db: Db, condition: Condition, count: int) -> tuple[set[int], set[int]]:
+        """The files that have the words themselves, and those that need their folders or albums."""
+        own, shared = set[int](), set[int]()
+        terms = [_forms(word) for word in self.words]
+        # The narrower come first, or a folder's many files would crowd them out.
+        for columns in (mentions.OWN, mentions.WITH_KEYWORDS, mentions.WITH_FOLDERS) * bool(terms):
+            for each in mentions.described(db, terms, columns, condition, max(count, LEAST_READ)):
+                if _has_all(each.own, terms):
+                    own.add(each.file)
+                elif _has_all(f"{each.own} {each.shared}", terms):
+                    shared.add(each.file)
+        return own, shared
+
+    def said(self, db: Db) -> list[full_text.Match]:
+        """The subtitles and speech that have the words, the best first."""
+        if not self.words:
+            return []
+        terms = [_forms(word) for word in self.words]
+        matches = full_text.timed_matches(db, " ".join(self.words))
+        return [match for match in matches if _has_all(fold(match[1].text), terms)]
+
+
+def _has_all(folded: str, terms: Sequence[mentions.Term]) -> bool:
+    spaced = f" {' '.join(folded.split())} "
+    return all(any(f" {form} " in spaced for form in term) for term in terms)
+
+
+def _forms(word: str) -> set[str]:
+    """A word, with its English plural or singular."""
+    if len(word) < 3 or not (word.isascii() and word.isalpha()) or word in english.NO_SINGULAR:
+        return {word}
+    candidates = (word[:-1], word[:-2], f"{word[:-3]}y")
+    singulars = {each for each in candidates if len(each) > 2 and _plural(each) == word}
+    return {word} | (({_plural(word)} | singulars) - english.NO_SINGULAR - english.STOP_WORDS)
+
+
+def _plural(word: str) -> str:
+    if re.search("(s|x|z|ch|sh)$", word):
+        return f"{word}es"
+    return f"{word[:-1]}ies" if re.search("[^aeiou]y$", word) else f"{word}s"
