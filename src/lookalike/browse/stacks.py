@@ -61,7 +61,7 @@ def best(searcher: Searcher, find: Callable[[int], Hits], filters: Filters, limi
         depth *= 4
     leaders = pages.page((group[0] for group in groups), limit)
     group_of = {id(group[0]): group for group in groups}
-    return Hits((stacker.stack(group_of[id(hit)]) for hit in leaders), hits.coverage, hits.notice)
+    return hits.holding(stacker.stack(group_of[id(hit)]) for hit in leaders)
 
 
 class Stacker:

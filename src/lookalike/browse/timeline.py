@@ -50,7 +50,7 @@ def page(
         raise UsageError("The offset must be 0 or more, and the limit 1 or more.")
     revision = snapshots.catalogue.revision()  # first, so that the snapshot is no older
     with snapshots.searcher() as searcher:
-        db, condition = searcher.db, condition_of(searcher, filters)
+        db, condition = searcher.db, condition_of(searcher, filters, counting=True)
         months = searcher.derived(
             ("months",),
             [condition.clauses, condition.parameters, revision],

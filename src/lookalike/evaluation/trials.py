@@ -165,6 +165,7 @@ class Trial:
             features=features,
             fusion=fusion,
             index=self.setup.index,
+            description_only=True,  # names and folders often give the labels away
             limit=limit,
         )
 
