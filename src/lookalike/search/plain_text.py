@@ -162,8 +162,9 @@ class Search:
             return self._answer(replace(query, phrases=avoided), condition)
         if query.words is not None:
             return self._answer(replace(query, phrases={}, unlike=()), condition)
-        if newest_only:
-            condition = condition.of_files(condition.newest_files(db, self._depth))
+        if newest_only:  # these pass the readings, which are slow to test again
+            newest = Condition().of_files(condition.newest_files(db, self._depth))
+            condition = predicates.all_of([*self.filters, newest])
         listing = answers.listing(db, condition)
         is_unwanted = np.isin(listing.ranking.items, items_of(db, query.unlike))
         return listing.rescored(np.where(is_unwanted, 0, listing.ranking.scores))
