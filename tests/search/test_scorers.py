@@ -105,8 +105,8 @@ def test_text_loads_only_the_scorers_that_answer_it():
     program = """
 import sys
 from lookalike import features
-from lookalike.search import planner
-planner.Request(None, None, [features.parse(name) for name in features.DEFAULTS]).scorers("text")
+from lookalike.search import answers, planner
+answers.Request(None, None, [features.parse(name) for name in features.DEFAULTS]).scorers("text")
 print(*sys.modules)
 """
     loaded = set(subprocess.check_output([sys.executable, "-c", program], text=True).split())
