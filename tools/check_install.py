@@ -12,7 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests import films, pictures, solids, sounds, takes
+from tests import films, pdfs, pictures, solids, sounds, takes
 from tests.media.samples import dng, encode
 from tests.models.tiny import write_checkpoint
 
@@ -21,7 +21,10 @@ def write_media(folder: Path) -> list[Path]:
     frames = [*films.shot(1, 2, (25, 0)), *films.shot(2, 2, (0, 15))]
     (folder / "phone.heic").write_bytes(encode(pictures.poster(4), "HEIF"))
     (folder / "camera.dng").write_bytes(dng(pictures.poster(5), pictures.poster(5, (24, 16))))
+    pages = pdfs.Page(image=pictures.poster(6)), pdfs.Page(pdfs.text("One claw hammer"))
+    (folder / "letter.pdf").write_bytes(pdfs.pdf(*pages))
     return [
+        folder / "letter.pdf",
         folder / "phone.heic",
         folder / "camera.dng",
         pictures.save(pictures.poster(3), folder / "poster.jpg"),

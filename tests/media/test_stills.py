@@ -181,7 +181,10 @@ def test_suffixes_are_lower_case_and_either_read_or_not():
     ("modules", "heavy"),
     [
         (["formats", "metadata.record", "picture", "metadata.xmp"], {"PIL"}),
-        (["image.stills"], {"rawpy", "pillow_heif", "av", "pylibjxl", "OpenEXR", "resvg_py"}),
+        (
+            ["image.stills"],
+            {"rawpy", "pillow_heif", "av", "pylibjxl", "OpenEXR", "resvg_py", "pypdfium2"},
+        ),
     ],
 )
 def test_imports_stay_light(modules, heavy):

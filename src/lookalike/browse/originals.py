@@ -108,9 +108,9 @@ def _decoded(
             last = max((video.duration or at + 1) - 0.01, 0)  # a player stops at the very end
             return video.frame_at(min(at, last)).picture(resolution).image
 
-    from lookalike.media.image.stills import open_still
+    from lookalike.media.image.stills import open_page
 
-    with open_still(file, name) as still:
+    with open_page(file, name, page) as still:
         for picture in still.pictures(resolution):
             if page in (None, picture.page or 1):
                 return picture.image

@@ -218,6 +218,8 @@ def _inventory_objection(file: FileRecord, keeper: FileRecord) -> str | None:
     ours, theirs = file.inventory, keeper.inventory
     if keeper.damaged:
         return "has a keeper that is damaged"
+    if ours.is_document or theirs.is_document:
+        return "is not identical, and a PDF is not compared in full"
     if not ours.listed:
         return "holds data that can't be compared"
     if ours.bits > 8 or ours.hdr:

@@ -36,8 +36,8 @@ class Task:
 
 
 @dataclass
-class Film:
-    """A video whose parts are spread over the workers."""
+class SplitFile:
+    """A video, or a still of many pages, whose parts are spread over the workers."""
 
     task: Task
     content: int
@@ -63,10 +63,10 @@ class Pipeline:
         self._decoded: set[int] = set()  # contents, in this run
         self._queue = deque(Task(e) for e in sorted(entries, key=lambda e: -e.stamp.mtime))
         self._sizes = Counter(entry.stamp.size for entry in entries)
-        self._running: dict[Future[Outcome], tuple[Task, Job] | tuple[Film, PartJob]] = {}
+        self._running: dict[Future[Outcome], tuple[Task, Job] | tuple[SplitFile, PartJob]] = {}
         self._followers: dict[bytes, list[Task]] = {}  # waiting for work on equal bytes
         self._large: deque[Task] = deque()  # waiting for memory
-        self._films: list[Film] = []
+        self._split_files: list[SplitFile] = []
         self._finished = 0
         self.changes: dict[tuple[int, int], record.Change] = {}
         self.extracted = 0
@@ -74,23 +74,24 @@ class Pipeline:
 
     @property
     def done(self) -> float:
-        """Files, with the finished share of each video in hand."""
-        return self._finished + sum(1 - (len(f.waiting) + f.running) / f.parts for f in self._films)
+        """Files, with the finished share of each that is being read in parts."""
+        left = sum((len(each.waiting) + each.running) / each.parts for each in self._split_files)
+        return self._finished + len(self._split_files) - left
 
     def run(self, executor: Executor, in_flight: Callable[[], int]) -> Iterator[None]:
         """Yields after each commit, and a few times a second while it waits."""
         finished: set[Future[Outcome]] = set()
-        while self._queue or self._running or self._large or self._films:
+        while self._queue or self._running or self._large or self._split_files:
             with self._catalogue.writing() as db:
                 for future in finished:
                     self._finish(db, future)
-                if self._large and self._fits(self._large[0]):
+                if self._large and self._fits(self._large[0].memory):
                     self._queue.appendleft(self._large.popleft())
                 most, deadline = in_flight(), time.monotonic() + TURN_SECONDS
                 while len(self._running) < most and time.monotonic() < deadline:
-                    if film := next((film for film in self._films if film.waiting), None):
-                        job, film.running = film.waiting.popleft(), film.running + 1
-                        self._running[executor.submit(extract.run, job)] = film, job
+                    if split := next(filter(self._is_ready, self._split_files), None):
+                        job, split.running = split.waiting.popleft(), split.running + 1
+                        self._running[executor.submit(extract.run, job)] = split, job
                     elif self._queue:
                         task, work = self._queue.popleft(), None
                         with self._guarded(db, task.entry):
@@ -135,14 +136,14 @@ class Pipeline:
 
         if task.digest in self._followers:
             self._followers[task.digest].append(task)
-        elif content and contents.kind_of(db, content) == Kind.VIDEO:
-            self._start_film(db, task, content)
+        elif content and contents.is_read_in_parts(db, content):
+            self._start_parts(db, task, content)
         elif not (lacking := self._lacking(db, entry, content)) and content:
             self._record(db, entry, content)
             self._close(db, entry)
         elif why := self._failures.given_up(entry.stamp):
             self._put_off(db, entry, Failed(why))
-        elif not self._fits(task):
+        elif not self._fits(task.memory):
             self._large.append(task)
         else:
             if task.digest:
@@ -175,8 +176,8 @@ class Pipeline:
         except Exception as error:
             outcome = extract.outcome_of(error)
         match self._running.pop(future):
-            case Film() as film, PartJob() as part_job:
-                self._finish_part(db, film, part_job, outcome)
+            case SplitFile() as split, PartJob() as part_job:
+                self._finish_part(db, split, part_job, outcome)
             case Task() as task, Job() as job:
                 with self._guarded(db, task.entry):
                     self._finish_file(db, task, job, outcome)
@@ -188,7 +189,7 @@ class Pipeline:
             case Read(stamp, digest, content):
                 entry = replace(task.entry, stamp=stamp)
                 id_ = contents.save(db, digest, stamp.size, content) if content else 0
-                if content and content.kind != Kind.VIDEO:
+                if content and content.items:
                     contents.set_extracted(db, id_, job.features)
                     self._record(db, entry, id_)
                     self._close(db, entry)
@@ -204,7 +205,7 @@ class Pipeline:
             case Blocked() | Failed():
                 self._put_off(db, task.entry, outcome)
 
-    def _start_film(self, db: Db, task: Task, content: int) -> None:
+    def _start_parts(self, db: Db, task: Task, content: int) -> None:
         entry = task.entry
         self._record(db, entry, content)  # now, so that each part can be found as it is done
         # Refining replaces the key frames, so it waits for a run that has all of their features.
@@ -212,57 +213,64 @@ class Pipeline:
         waits = (
             videos.is_intra_only(db, content) and not videos.picture_features(db, content) <= names
         )
-        quick = videos.begin(db, content, self._wanted.quick or waits)
+        own_kind = contents.kind_of(db, content)
+        quick = own_kind == Kind.VIDEO and videos.begin(db, content, self._wanted.quick or waits)
         lacking, spans = self._lacking(db, entry, content), videos.spans(db, content)
         again = self._reads_again(db, content)
         jobs: deque[PartJob] = deque()
-        for span in (videos.SOUND_TRACK, *spans):  # the sound first, as it may take longest
-            kind = Kind.AUDIO if span == videos.SOUND_TRACK else Kind.VIDEO
+        if own_kind == Kind.VIDEO:
+            spans.insert(0, videos.SOUND_TRACK)  # first, as it may take longest
+        for span in spans:
+            kind = Kind.AUDIO if span == videos.SOUND_TRACK else own_kind
             have = set() if again else videos.recipes_of(db, content, span)
             if features := {r: f for r, f in lacking.items() if r not in have and kind in f.kinds}:
                 intra_only = quick and kind == Kind.VIDEO
-                jobs.append(PartJob(entry.path, features, entry.stamp, span, intra_only))
+                jobs.append(
+                    PartJob(entry.path, features, entry.stamp, span, intra_only, kind, USUAL_MEMORY)
+                )
         if jobs and (why := self._failures.given_up(entry.stamp)):
             self._put_off(db, entry, Failed(why))
         elif jobs and task.digest:
             self._followers[task.digest] = []
             mended = again and not quick and jobs[-1].span != videos.SOUND_TRACK
-            self._films.append(
-                Film(task, content, list(lacking), len(spans) + 1, jobs, mended=mended)
+            self._split_files.append(
+                SplitFile(task, content, list(lacking), len(spans), jobs, mended=mended)
             )
         else:
             videos.finish(db, content, lacking)
             self._close(db, entry)
 
-    def _finish_part(self, db: Db, film: Film, job: PartJob, outcome: Outcome) -> None:
-        film.running -= 1
-        if isinstance(outcome, Blocked):
-            film.setback = outcome
-            film.waiting.clear()
+    def _finish_part(self, db: Db, split: SplitFile, job: PartJob, outcome: Outcome) -> None:
+        split.running -= 1
+        if isinstance(outcome, extract.NeedsMemory):
+            split.waiting.appendleft(replace(job, memory=outcome.memory))
+        elif isinstance(outcome, Blocked):
+            split.setback = outcome
+            split.waiting.clear()
         elif isinstance(outcome, Failed):  # the other parts go on, and a later run does this one
-            film.setback = film.setback or outcome
+            split.setback = split.setback or outcome
         else:  # a part that crashes the decoder costs that part
             part = outcome if isinstance(outcome, Part) else Part(job.span, damaged=True)
             if part.damaged:
-                film.mended = False
+                split.mended = False
             try:
                 with savepoint(db):
-                    videos.save(db, film.content, part, job.features, job.quick)
+                    videos.save(db, split.content, part, job.features, job.quick)
             except Exception as error:
-                film.setback = _setback_of(error)
-        if film.running or film.waiting:
+                split.setback = _setback_of(error)
+        if split.running or split.waiting:
             return
-        self._films.remove(film)
-        self._queue.extendleft(self._followers.pop(film.task.digest or b""))
-        if film.setback:
-            self._put_off(db, film.task.entry, film.setback)
+        self._split_files.remove(split)
+        self._queue.extendleft(self._followers.pop(split.task.digest or b""))
+        if split.setback:
+            self._put_off(db, split.task.entry, split.setback)
             return
-        with self._guarded(db, film.task.entry):
-            if film.mended:
-                contents.set_damaged(db, film.content, False)
-            videos.finish(db, film.content, film.recipes)
-            self._close(db, film.task.entry)
-            self._decoded.add(film.content)
+        with self._guarded(db, split.task.entry):
+            if split.mended:
+                contents.set_damaged(db, split.content, False)
+            videos.finish(db, split.content, split.recipes)
+            self._close(db, split.task.entry)
+            self._decoded.add(split.content)
             self.extracted += 1
 
     def _put_off(self, db: Db, entry: Entry, setback: Blocked | Failed) -> None:
@@ -276,9 +284,12 @@ class Pipeline:
                 files.set_state(db, entry.root, [entry.relative], State.PRESENT)  # not offline
         self._finished += 1
 
-    def _fits(self, task: Task) -> bool:
-        taken = sum(work.memory for work, _ in self._running.values() if isinstance(work, Task))
-        return not task.memory or not taken or taken + task.memory <= SHARED_MEMORY
+    def _is_ready(self, split: SplitFile) -> bool:
+        return bool(split.waiting) and self._fits(split.waiting[0].memory)
+
+    def _fits(self, memory: int) -> bool:
+        taken = sum(job.memory for _, job in self._running.values() if job.memory > USUAL_MEMORY)
+        return memory <= USUAL_MEMORY or not taken or taken + memory <= SHARED_MEMORY
 
     @cached_property
     def _mtimes(self) -> dict[tuple[int, int], int]:

@@ -15,6 +15,7 @@ from lookalike.media.image import jpeg
 
 _UNKNOWN_LENGTH = 0x7FFF0000  # or more: what a writer that can't seek back leaves in a header
 _LONGEST_OGG_PAGE = 65_307
+_PDF_TAIL = 1 << 16  # bytes, as some writers pad a file after its end marker
 
 
 def is_cut_off(file: BinaryIO) -> bool:
@@ -107,6 +108,10 @@ def _packets(file: BinaryIO, size: int, length: int) -> bool:
     return size % length != 0
 
 
+def _pdf(file: BinaryIO, size: int) -> bool:
+    return b"%%EOF" not in read_at(file, max(size - _PDF_TAIL, 0), _PDF_TAIL)
+
+
 def _tiff(file: BinaryIO, size: int) -> bool:
     from lookalike.media.image.tiff import lacks_data  # loads Pillow's TIFF reader
 
@@ -118,6 +123,7 @@ _CHECKS: dict[bytes, Callable[[BinaryIO, int], bool]] = {
     rb"GIF8": _gif,
     rb"\x89PNG": _png,
     rb"II[*+]\0|MM\0[*+]|IIR[OS]|MMOR": _tiff,
+    rb"%PDF-": _pdf,
     rb"FUJIFILM": partial(_stated_at, offset=100, layout=">II"),  # the sensor data's start, length
     rb"RIFF": partial(_riff, order="little"),
     rb"FORM": partial(_riff, order="big"),

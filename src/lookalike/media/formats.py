@@ -12,7 +12,10 @@ RAW_SUFFIXES: frozenset[str] = frozenset(
     }
 )
 
+DOCUMENT_SUFFIXES: frozenset[str] = frozenset({".pdf"})
+
 STILL_SUFFIXES: frozenset[str] = RAW_SUFFIXES | {
+    *DOCUMENT_SUFFIXES,
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".insp"),
     *(".jxl", ".jp2", ".j2k", ".j2c", ".jpf", ".jpx"),
     *(".psd", ".psb", ".tga", ".exr", ".svg", ".svgz"),
@@ -54,6 +57,7 @@ UNSUPPORTED: dict[str, str] = {
 # The formats of stills that may start with anything, so that only a suffix tells them.
 WITHOUT_SIGNATURE: dict[str, str] = {
     **dict.fromkeys(RAW_SUFFIXES, "RAW"),
+    ".pdf": "PDF",
     ".svg": "SVG",
     ".svgz": "SVG",
     ".tga": "TGA",
@@ -76,6 +80,7 @@ _SIGNATURES = {
     "JPEG 2000": rb"\xff\x4f\xff\x51|\0\0\0\x0cjP  ",
     "Photoshop": rb"8BPS",
     "OpenEXR": rb"v/1\x01",
+    "PDF": rb"%PDF-",
     "EPS": rb"%!PS|\xc5\xd0\xd3\xc6",
 }
 

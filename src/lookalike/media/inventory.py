@@ -65,6 +65,7 @@ class Inventory:
     hdr: bool = False
     lossless: bool = False
     opacity: bytes | None = None  # on a coarse grid, if anything is transparent
+    is_document: bool = False  # it may show a picture, but is not a copy of one
 
 
 def of_still(path: Path) -> Inventory:
@@ -72,6 +73,10 @@ def of_still(path: Path) -> Inventory:
     if path.suffix.lower() in (*formats.RAW_SUFFIXES, ".insp"):  # only its maker can stitch one
         return Inventory()
     try:
+        with path.open("rb") as file:
+            head = file.read(formats.SIGNATURE_LENGTH)
+        if (formats.identify(head) or formats.WITHOUT_SIGNATURE.get(path.suffix.lower())) == "PDF":
+            return Inventory(is_document=True)
         data = path.read_bytes()
         with warnings.catch_warnings(record=True, action="always") as dropped, _open(data) as image:
             return replace(_still(image, data), listed=not dropped)  # Pillow warns of broken tags

@@ -7,6 +7,7 @@ from lookalike.errors import UnreadableError
 MEGAPIXELS = 300
 SIDE = 500_000  # pixels; resampling takes memory by the side, however thin the picture
 PAGES = 10_000
+PAGE_CHARACTERS = 200_000  # of a text layer; any more are left out
 EXR_MEGASAMPLES = 400  # in all channels and parts, which are decoded together
 SVG_MEGABYTES = 30
 SVG_ELEMENTS = 500_000

@@ -136,9 +136,9 @@ class Selection:
         return Resolution(math.ceil(max(size) * resolution.scale((round(box[2]), round(box[3])))))
 
     def _still(self, resolution: Resolution) -> Picture:
-        from lookalike.media.image.stills import open_still
+        from lookalike.media.image.stills import open_page
 
-        with self._open() as file, open_still(file, self.path.name) as still:
+        with self._open() as file, open_page(file, self.path.name, self.page) as still:
             for picture in still.pictures(self._finer(resolution, still.size)):
                 if self.page in (None, picture.page or 1):
                     return picture

@@ -1,6 +1,7 @@
 """Contents, their items, and the items' values under each recipe."""
 
 import json
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass
 from datetime import datetime
@@ -16,6 +17,7 @@ from lookalike.store.catalogue import Db, scalar
 from lookalike.store.folders import INSIDE, Scope
 
 PART_SECONDS = 40  # of video: the unit of work, and so the most that an interruption loses
+PART_PAGES = 8  # the same, of a still that has more pages than this
 # The positions of windows start here, after any key frames. Format 1 calls this STRETCHES.
 FIRST_WINDOW = 1 << 40
 NO_BUFFERS = b"/\0"  # begins the `sidecars` of a glTF model that holds all its own data
@@ -44,6 +46,7 @@ class Content:
     seekable: float = 0  # seconds that can be read in separate spans
     cues: Sequence[Cue] = ()
     damaged: bool = False
+    page_count: int = 1
 
 
 def add_recipe(db: Db, key: str, spec: str) -> int:
@@ -150,6 +153,12 @@ def kind_of(db: Db, content: int) -> Kind:
     return Kind(scalar(db, "SELECT kind FROM content WHERE id = ?", content))
 
 
+def is_read_in_parts(db: Db, content: int) -> bool:
+    """Whether it is a video, or a still of many pages."""
+    sql = "SELECT kind = ? OR parts > 1 FROM content WHERE id = ?"
+    return bool(scalar(db, sql, Kind.VIDEO, content))
+
+
 def is_damaged(db: Db, content: int) -> bool:
     """Whether only a part of it could be read, as when its file is cut off."""
     return bool(scalar(db, "SELECT damaged FROM content WHERE id = ?", content))
@@ -165,13 +174,16 @@ def save(db: Db, digest: bytes, size: int, content: Content) -> int:
     cues = json.dumps([astuple(cue) for cue in content.cues])
     # A stated duration may be absurd, but no video has under a hundred bytes a part.
     parts = max(1, min(round(content.seekable / PART_SECONDS), size // 100))
+    parts = max(parts, math.ceil(content.page_count / PART_PAGES))
     sql = """INSERT INTO content
                  (digest, size, kind, metadata, duration, parts, cues, damaged, metadata_version)
              VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id"""
     row = digest, size, content.kind, metadata, content.duration, parts, cues, content.damaged
     id_: int = find(db, digest) or scalar(db, sql, *row, VERSION)
-    if content.items:  # not only a video's headers
+    if content.items:  # not only the headers of what is read in parts
         set_damaged(db, id_, content.damaged)
+    elif content.page_count > PART_PAGES:  # a library of format 1 holds it as one part
+        db.execute("UPDATE content SET parts = ? WHERE id = ?", (parts, id_))
     # In case we are stopped before a file takes it.
     db.execute("INSERT OR IGNORE INTO released VALUES (?)", (id_,))
     add_items(db, id_, content.items)

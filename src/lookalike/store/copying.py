@@ -113,7 +113,9 @@ class Copier:
                 whole = True
 
         had = contents.recipes_of(db, ours)
-        spans = dict([*videos.spans(db, ours), videos.SOUND_TRACK])
+        spans = dict(
+            [*videos.spans(self.other, theirs), *videos.spans(db, ours), videos.SOUND_TRACK]
+        )
         fresh = set()
         for part in parts:
             recipe, span = self.recipes[part["recipe"]], (part["start"], spans[part["start"]])
@@ -140,7 +142,9 @@ class Copier:
         db.execute(f"DELETE FROM cut WHERE {during}", (ours, start, end))
         for cut in rows(self.other, f"SELECT * FROM cut WHERE {during}", content["id"], start, end):
             insert(db, "cut", cut, content=ours)
-        sql = f"SELECT * FROM item WHERE {during} AND until IS NULL ORDER BY position"
+        sql = """SELECT * FROM item WHERE content = ? AND until IS NULL
+                 AND coalesce(time, position) >= ? AND coalesce(time, position) < ?
+                 ORDER BY position"""  # a page has no time
         for item in rows(self.other, sql, content["id"], start, end):
             self._item(db, item, ours)
         if end == math.inf:  # whoever read the end knows the duration

@@ -1,4 +1,7 @@
-"""What the catalogue holds of a video beyond its items: parts, cuts and subtitles."""
+"""What the catalogue holds of a video beyond its items: parts, cuts and subtitles.
+
+A still of many pages has parts too, whose spans count pages from 0 in place of seconds.
+"""
 
 import json
 import math
@@ -11,7 +14,7 @@ from lookalike.media.kinds import Kind
 from lookalike.media.video.subtitles import Cue
 from lookalike.store import contents
 from lookalike.store.catalogue import Db, scalar
-from lookalike.store.contents import FIRST_WINDOW, PART_SECONDS, Item
+from lookalike.store.contents import FIRST_WINDOW, PART_PAGES, PART_SECONDS, Item
 
 # The span of the window that `item` is, or of the shot that it is in. For a still, both are NULL.
 CUTS = "FROM cut WHERE cut.content = item.content"
@@ -24,7 +27,7 @@ SOUND_TRACK = (-1.0, -1.0)  # in place of a span, for the part that is all of a 
 
 @dataclass(frozen=True)
 class Part:
-    """What was found in one span of a video."""
+    """What was found in one span of a video, or of a still's pages."""
 
     span: tuple[float, float]
     items: Sequence[Item] = ()
@@ -34,9 +37,10 @@ class Part:
 
 
 def spans(db: Db, content: int) -> list[tuple[float, float]]:
-    """The fixed spans of a video's parts. The last is open, as a stated duration may be wrong."""
+    """The fixed spans of a content's parts. The last is open, as a stated length may be wrong."""
     count = scalar(db, "SELECT parts FROM content WHERE id = ?", content)
-    return list(pairwise([*(n * float(PART_SECONDS) for n in range(count)), math.inf]))
+    length = PART_PAGES if contents.kind_of(db, content) == Kind.IMAGE else PART_SECONDS
+    return list(pairwise([*(n * float(length) for n in range(count)), math.inf]))
 
 
 def is_intra_only(db: Db, content: int) -> bool:

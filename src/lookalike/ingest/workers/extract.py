@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from lookalike.errors import (
     IncompleteError,
@@ -27,9 +27,14 @@ from lookalike.media.metadata.avchd import read_avchd
 from lookalike.media.metadata.record import Metadata
 from lookalike.media.picture import Picture
 from lookalike.models import gpu
-from lookalike.store.contents import Content
+from lookalike.store.contents import PART_PAGES, Content, Item
 from lookalike.store.files import Stamp
 from lookalike.store.videos import SOUND_TRACK, Part
+
+if TYPE_CHECKING:
+    from _typeshed import WriteableBuffer
+
+    from lookalike.media.image.stills import Still
 
 IN_MEMORY_BYTES = 128 << 20  # a larger still is hashed, then decoded from the system's cache
 CHANGED = "changed while it was being read"
@@ -37,7 +42,7 @@ CHANGED = "changed while it was being read"
 
 @dataclass(frozen=True)
 class Job:
-    """Hash a file and, given features, describe it: a video only by its headers."""
+    """Hash a file and, given features, describe it: one that has parts only by its headers."""
 
     path: Path
     features: Mapping[int, Feature]  # by recipe
@@ -47,11 +52,15 @@ class Job:
 
 @dataclass(frozen=True)
 class PartJob:
+    """Describe one span of a video or of a still's pages, or a video's sound."""
+
     path: Path
     features: Mapping[int, Feature]
     stamp: Stamp  # that the file had when it was hashed
     span: tuple[float, float]
     quick: bool
+    kind: Kind  # of what is in the span
+    memory: int  # bytes that decoding pages may take
 
 
 @dataclass(frozen=True)
@@ -101,6 +110,13 @@ class _File(io.BufferedReader):
         except OSError as error:
             self.error = error
             raise
+
+    def readinto(self, buffer: "WriteableBuffer") -> int:
+        try:
+            return super().readinto(buffer)
+        except OSError as error:
+            self.error = error
+            return 0  # PDFium is the caller, and no exception can pass through it
 
 
 def warm_up(features: Iterable[Feature]) -> list[str]:
@@ -182,14 +198,23 @@ def _read(job: Job, file: io.BufferedReader, stamp: Stamp) -> Outcome:
     source = io.BytesIO(file.read()) if stamp.size <= IN_MEMORY_BYTES else file
     digest = digest_of_open(source, job.path)
     features = {recipe: f for recipe, f in job.features.items() if Kind.IMAGE in f.kinds}
-    resolution = resolution_for(features.values())
     with open_still(source, job.path.name) as still:
-        if (memory := still.memory(resolution)) > job.memory:
-            return NeedsMemory(memory)
-        items = [item for page in still.pictures(resolution) for item in describe([page], features)]
-        return Read(
-            stamp, digest, Content(Kind.IMAGE, still.metadata(), items, damaged=still.damaged)
+        items = [] if still.page_count > PART_PAGES else _pages(still, features, job.memory)
+        if isinstance(items, NeedsMemory):
+            return items
+        content = Content(
+            Kind.IMAGE, still.metadata(), items, damaged=still.damaged, page_count=still.page_count
         )
+        return Read(stamp, digest, content)
+
+
+def _pages(
+    still: "Still", features: Mapping[int, Feature], allowed: int
+) -> list[Item] | NeedsMemory:
+    resolution = resolution_for(features.values())
+    if (memory := still.memory(resolution)) > allowed:
+        return NeedsMemory(memory)
+    return [item for page in still.pictures(resolution) for item in describe([page], features)]
 
 
 def _pieces(job: Job, file: BinaryIO, kind: str) -> Content:
@@ -214,7 +239,21 @@ def _headers(file: BinaryIO, name: str) -> Content:
         )
 
 
-def _part(job: PartJob, file: BinaryIO) -> Part:
+def _part(job: PartJob, file: BinaryIO) -> Part | NeedsMemory:
+    return _part_of_still(job, file) if job.kind == Kind.IMAGE else _part_of_video(job, file)
+
+
+def _part_of_still(job: PartJob, file: BinaryIO) -> Part | NeedsMemory:
+    from lookalike.media.image.stills import open_still
+
+    first = int(job.span[0]) + 1
+    with open_still(file, job.path.name, range(first, first + PART_PAGES)) as still:
+        if isinstance(items := _pages(still, job.features, job.memory), NeedsMemory):
+            return items
+        return Part(job.span, items, damaged=still.damaged)
+
+
+def _part_of_video(job: PartJob, file: BinaryIO) -> Part:
     from lookalike.ingest.workers.video_parts import read_part
     from lookalike.media.endings import is_cut_off
     from lookalike.media.video.videos import open_video

@@ -2,7 +2,7 @@
 
 import pkgutil
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
 from pathlib import PurePath
 from typing import BinaryIO, Protocol, Self
@@ -10,11 +10,13 @@ from typing import BinaryIO, Protocol, Self
 from PIL import Image
 
 from lookalike.errors import OutOfMemoryError, UnreadableError
-from lookalike.media import endings, formats
+from lookalike.media import endings, formats, limits
 from lookalike.media.image import jpeg_2000, photoshop, pixels, raster, tiff
 from lookalike.media.metadata.embedded import salvage
 from lookalike.media.metadata.record import Metadata
 from lookalike.media.picture import Picture, Resolution
+
+ALL_PAGES = range(1, limits.PAGES + 1)
 
 
 class _Reader(Protocol):
@@ -35,7 +37,8 @@ class Still:
         self._file = file
         self._reader = reader
         self._format_name = format_name
-        self.size = reader.size  # of the first page, as displayed
+        self.size = reader.size  # of the first page that was asked for, as displayed
+        self.page_count: int = getattr(reader, "page_count", 1)  # of the whole file
 
     def __enter__(self) -> Self:
         return self
@@ -71,10 +74,11 @@ class Still:
             return salvage(self._reader.metadata)
 
 
-def open_still(file: BinaryIO, name: str) -> Still:
+def open_still(file: BinaryIO, name: str, pages: Container[int] = ALL_PAGES) -> Still:
     """Read the headers of a seekable file, which must stay open while the `Still` is in use.
 
     Content decides the format; `name` only helps with formats that lack a signature.
+    Of a format that has pages, only those with the numbers in `pages` are decoded.
     Here and in `Still`, every failure to decode is an `UnreadableError`.
     """
     file.seek(0)
@@ -88,18 +92,25 @@ def open_still(file: BinaryIO, name: str) -> Still:
     )
     if format_name is None:
         raise UnreadableError("not a picture in a supported format")
-    if format_name not in _READERS:
+    if format_name not in _READERS | _PAGED_READERS:
         raise UnreadableError(f"unsupported format: {format_name}")
     with _decoding(format_name):
         if format_name == "TIFF" and tiff.holds_sensor_data(file, named_raw=named_raw):
             format_name = "RAW"
     with _decoding(format_name):
+        if format_name in _PAGED_READERS:
+            return Still(file, _PAGED_READERS[format_name](file, pages), format_name)
         return Still(file, _READERS[format_name](file), format_name)
 
 
-def _on_demand(name: str) -> Callable[[BinaryIO], _Reader]:
+def open_page(file: BinaryIO, name: str, page: int | None) -> Still:
+    """As `open_still`, but going straight to a page if one is named."""
+    return open_still(file, name, ALL_PAGES if page is None else [page])
+
+
+def _on_demand(name: str) -> Callable[..., _Reader]:
     """A reader that loads a library of its own, and so is imported only when a file needs it."""
-    return lambda file: pkgutil.resolve_name(f"lookalike.media.image.{name}")(file)
+    return lambda *given: pkgutil.resolve_name(f"lookalike.media.image.{name}")(*given)
 
 
 _READERS: dict[str, Callable[[BinaryIO], _Reader]] = {
@@ -116,8 +127,11 @@ _READERS: dict[str, Callable[[BinaryIO], _Reader]] = {
     "RAW": _on_demand("raw:RawReader"),
     "SVG": _on_demand("svg:SvgReader"),
     "TGA": raster.TgaReader,
-    "TIFF": tiff.TiffReader,
     "WebP": raster.WebpReader,
+}
+_PAGED_READERS: dict[str, Callable[[BinaryIO, Container[int]], _Reader]] = {
+    "PDF": _on_demand("pdf:PdfReader"),
+    "TIFF": tiff.TiffReader,
 }
 
 

@@ -3,7 +3,7 @@
 import ctypes
 import io
 import math
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import BinaryIO
@@ -79,17 +79,19 @@ class _Page:
 
 
 class TiffReader:
-    def __init__(self, file: BinaryIO) -> None:
+    def __init__(self, file: BinaryIO, pages: Container[int]) -> None:
         self._file = file
         self._file_size = file.seek(0, io.SEEK_END)
-        self._pages = _find_pages(self._open()) or [_Page(0, self._open().size)]
-        self.size = self._pages[0].size
+        every = _find_pages(self._open()) or [_Page(0, self._open().size)]
+        self._pages = {number: page for number, page in enumerate(every, 1) if number in pages}
+        self.page_count = len(every)
+        self.size = next(iter(self._pages.values()), every[0]).size
         self.lost_pages = False
-        pixels.check_size(self.size)
+        pixels.check_size(every[0].size)
 
     def memory(self, resolution: Resolution) -> int:
         image, peak = self._open(), 0
-        for page in self._pages:
+        for page in self._pages.values():
             if math.prod(page.size) <= pixels.MAX_PIXELS:
                 image.seek(page.frame)
                 wanted = pixels.wanted_size(page.size, resolution)
@@ -101,7 +103,7 @@ class TiffReader:
         """The readable pages, under their own numbers. Fails only if there is none."""
         image = self._open()
         failures = []
-        for number, page in enumerate(self._pages, start=1):
+        for number, page in self._pages.items():
             try:
                 pixels.check_size(page.size)
                 image.seek(page.frame)
@@ -113,8 +115,8 @@ class TiffReader:
                 self.lost_pages = True
                 failures.append(error)
             else:
-                yield Picture(rendered, image.size, number if len(self._pages) > 1 else None)
-        if len(failures) == len(self._pages):
+                yield Picture(rendered, image.size, number if self.page_count > 1 else None)
+        if failures and len(failures) == len(self._pages):
             raise failures[0]
 
     def metadata(self) -> Metadata:

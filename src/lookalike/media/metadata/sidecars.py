@@ -17,7 +17,8 @@ SIDECAR_SUFFIXES = formats.SUBTITLE_SUFFIXES | {
 }
 PICTURE_FAMILIES = ("raw", "still", "video")
 _FAMILIES = {
-    **dict.fromkeys(formats.STILL_SUFFIXES, "still"),
+    # A document that is named after a picture is about it, as a sidecar is.
+    **dict.fromkeys(formats.STILL_SUFFIXES - formats.DOCUMENT_SUFFIXES, "still"),
     **dict.fromkeys(formats.RAW_SUFFIXES, "raw"),
     **dict.fromkeys(formats.VIDEO_SUFFIXES, "video"),
     **{suffix: kind for kind, reader in READERS.items() for suffix in reader.suffixes},
@@ -43,7 +44,7 @@ _TAKEOUT_ALBUM = re.compile(
 
 
 def family(name: str) -> str | None:
-    """One of `PICTURE_FAMILIES` or another kind of media, by suffix. None if it is not media."""
+    """One of `PICTURE_FAMILIES` or another kind of media, by suffix. None for any other file."""
     return _FAMILIES.get(os.path.splitext(name)[1].lower())
 
 
@@ -77,6 +78,19 @@ def related_names(names: Collection[str]) -> Iterator[tuple[str, str]]:
             if match and not (owners and len(match[1]) > _TAKEOUT_LENGTH and not match[2]):
                 owners = exported.get((_described(match[1]), match[2] or ""), owners)
             yield from ((name, owner) for owner in owners)
+    yield from _beside_documents([name for name in names if not family(name)])
+
+
+def _beside_documents(names: Collection[str]) -> Iterator[tuple[str, str]]:
+    """Pairs of a file that is named after a document, and that document."""
+    documents = {name for name in names if name.lower().endswith(tuple(formats.DOCUMENT_SUFFIXES))}
+    called: defaultdict[str, list[str]] = defaultdict(list)
+    for name in documents:
+        called[name.lower()].append(name)
+        called[_stem(name)].append(name)
+    for name in set(names) - documents:
+        owners = next((called[key] for key in _owner_names(name.lower()) if key in called), [])
+        yield from ((name, owner) for owner in owners)
 
 
 def takeout_files(media: Iterable[str], jsons: Iterable[str]) -> dict[str, list[str]]:
