@@ -72,7 +72,7 @@ def test_what_cannot_be_compared_is_refused_by_name(mixed, folder, monkeypatch, 
 def test_a_missing_feature_is_named_for_the_examples_kind(library, folder, photos):
     write_sound(photos / "tune.wav", melody(1))
     library.index([photos], ["color", "fingerprint"])
-    with pytest.raises(LibraryError, match=r"sound feature.* color,fingerprint,sound`"):
+    with pytest.raises(LibraryError, match=r"sound feature.* \+sound`"):
         library.search(like=[photos / "tune.wav"])
     with pytest.raises(LibraryError, match="needs the sound feature"):
         library.learn("tune", [photos / "tune.wav"])
