@@ -27,6 +27,7 @@ from lookalike.library import Library
 from lookalike.locate.places import Place
 from lookalike.media.kinds import Kind
 from lookalike.media.metadata.record import Metadata
+from lookalike.media.picture import Line
 from lookalike.progress import Progress
 from lookalike.search.arguments import LocateOptions, SearchOptions
 from lookalike.search.concepts import Concept
@@ -55,6 +56,7 @@ __all__ = [
     "Kind",
     "Library",
     "LibraryError",
+    "Line",
     "LocateOptions",
     "LookalikeError",
     "Map",

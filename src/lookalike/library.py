@@ -26,6 +26,7 @@ from lookalike.ingest.report import Merged, Report
 from lookalike.ingest.table_import import Imported
 from lookalike.ingest.vector_import import ImportedVectors
 from lookalike.locate import places
+from lookalike.media.picture import Line
 from lookalike.options import listed_features
 from lookalike.paths import PathLike, as_path, as_paths
 from lookalike.progress import ProgressCallback
@@ -36,7 +37,7 @@ from lookalike.search.filters.declarations import Filters, condition_of
 from lookalike.search.hits import Hit, Hits
 from lookalike.search.searcher import Searcher
 from lookalike.search.snapshots import Snapshots
-from lookalike.store import columns, contents, folders, listings, tags, training_examples
+from lookalike.store import columns, contents, folders, listings, printed, tags, training_examples
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -475,6 +476,11 @@ class Library:
         """A small WebP picture of a hit, also when its file is offline; None if it has gone."""
         with self._catalogue.reading() as db:
             return contents.thumbnail(db, hit.item)
+
+    def text(self, hit: Hit) -> list[Line]:
+        """The lines of text in a hit's picture, page or frame, in reading order."""
+        with self._catalogue.reading() as db:
+            return printed.lines_of(db, hit.item)
 
     def matches(
         self,

@@ -41,6 +41,8 @@ DERIVED = {
     *("words", "cue_words", "passage", "passage_words", "place"),
     *("words_stems", "cue_words_stems", "passage_words_stems"),
     *("words_exact", "cue_words_exact", "passage_words_exact"),
+    *("page_words", "page_words_exact", "page_words_stems"),
+    *("page_letters", "page_letters_trigrams"),
     *("tally", "arrival", "released", "segment", "tombstone", "verdict"),
 }
 ITEM = "item JOIN content ON content.id = item.content"

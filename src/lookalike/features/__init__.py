@@ -15,7 +15,7 @@ from lookalike.features.imported import Imported
 
 DEFAULTS = (
     *("semantic", "keypoints", "fingerprint", "motion", "color", "texture", "edges"),
-    *("sound", "poses", "mesh"),
+    *("sound", "poses", "mesh", "text"),
 )
 # One public name may cover a feature for each kind of media.
 COMPANIONS: dict[str, str] = {"fingerprint": "peaks", "motion": "poses"}

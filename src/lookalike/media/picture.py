@@ -61,6 +61,8 @@ class Picture:
     page: int | None = None  # counted from 1; None unless the file has several
     moment: Moment | None = None  # for a key frame
     lines: Sequence[Line] | None = None  # the page's own text layer, if it has one worth using
+    # The same picture at another resolution, for as long as its file is open.
+    decode_again: Callable[[Resolution], Picture] | None = field(default=None, compare=False)
     # What one feature has computed from it and another needs, such as a model's output.
     computed: dict[object, Any] = field(default_factory=dict, init=False, compare=False, repr=False)
 

@@ -31,7 +31,7 @@ def run(
     `optimise` lets the runtime rewrite the graph for this CPU, which speeds up convolutions.
     Transformers are written fused already, so for them it would only slow the loading.
     """
-    (output,) = _session(graph, threads, repack, optimise).run(None, {"input": value})
+    (output,) = session(graph, threads, repack, optimise).run(None, {"input": value})
     return cast("NDArray[np.float32]", output)
 
 
@@ -74,7 +74,8 @@ def load() -> Any:
 
 
 @functools.lru_cache(maxsize=8)
-def _session(graph: Path, threads: int, repack: bool, optimise: bool) -> Any:
+def session(graph: Path, threads: int, repack: bool, optimise: bool) -> Any:
+    """A loaded graph, for one that `run` does not suit."""
     onnxruntime = load()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads

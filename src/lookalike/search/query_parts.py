@@ -195,7 +195,9 @@ def _by_example(request: Request, part: Part, scorers: Sequence[Scorer[Any]]) ->
     measured = [(scored.distances, weight) for scored, weight in weighted if scored.distances]
     all_measured = len(measured) == len(weighted)
     # Weights that the user gave, or that feedback has taught, are not for a classifier to change.
-    has_weights = len(query.like) > 1 or any(f.name in query.weights for f in request.features)
+    has_weights = len(query.like) > 1 or any(
+        f.answers and f.name in query.weights for f in request.features
+    )
     rule = query.fusion or ("learned" if all_measured and not has_weights else "sum")
     unwanted = items_of(searcher.db, query.unlike)
     ranking = _fused(weighted, rule, unwanted)

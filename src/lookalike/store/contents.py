@@ -12,7 +12,7 @@ from lookalike.geometry import Box
 from lookalike.media.kinds import KINDS, Kind
 from lookalike.media.metadata.record import VERSION, Metadata
 from lookalike.media.video.subtitles import Cue
-from lookalike.store import transcripts
+from lookalike.store import printed, transcripts
 from lookalike.store.catalogue import Db, scalar
 from lookalike.store.folders import INSIDE, Scope
 
@@ -204,6 +204,7 @@ def add_items(db: Db, content: int, items: Iterable[Item], intra_only: bool = Fa
             "INSERT OR IGNORE INTO value (item, recipe, data) VALUES (?, ?, ?)",
             ((id_, recipe, data) for recipe, data in item.values.items()),
         )
+        printed.write_missing(db, id_)
 
 
 def set_extracted(db: Db, content: int, recipes: Iterable[int]) -> None:

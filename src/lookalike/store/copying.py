@@ -18,6 +18,7 @@ from lookalike.store import (
     contents,
     files,
     previews,
+    printed,
     tags,
     text_index,
     user_annotations,
@@ -158,6 +159,7 @@ class Copier:
                 insert(db, "thumbnail", row, item=ours)
         for row in rows(self.other, "SELECT * FROM value WHERE item = ?", item["id"]):
             insert(db, "value", row, item=ours, recipe=self.recipes[row["recipe"]])
+        printed.write_missing(db, ours)
 
     def file(self, db: Db, row: Row, ours: int | None) -> None:
         """Add a row whose root, path and content are ours already, or rewrite one with it."""

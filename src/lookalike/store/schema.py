@@ -446,5 +446,26 @@ MIGRATIONS = (
         DELETE FROM passage_words_stems WHERE rowid = old.id;
         DELETE FROM passage_words WHERE id = old.id;
     END;
+
+    -- The folded lines of each value of `text` that has any.
+    CREATE TABLE page_words (id INTEGER PRIMARY KEY REFERENCES value ON DELETE CASCADE, lines);
+    CREATE VIRTUAL TABLE page_words_exact USING fts5 (
+        lines, content = page_words, tokenize = ascii
+    );
+    CREATE VIRTUAL TABLE page_words_stems USING fts5 (
+        lines, content = page_words, tokenize = 'porter ascii'
+    );
+    CREATE TRIGGER page_words_deleted BEFORE DELETE ON page_words BEGIN
+        DELETE FROM page_words_exact WHERE rowid = old.id;
+        DELETE FROM page_words_stems WHERE rowid = old.id;
+    END;
+    -- Those that were read from pixels, without spaces, for finding misread words.
+    CREATE TABLE page_letters (id INTEGER PRIMARY KEY REFERENCES value ON DELETE CASCADE, letters);
+    CREATE VIRTUAL TABLE page_letters_trigrams USING fts5 (
+        letters, content = page_letters, tokenize = 'trigram case_sensitive 1'
+    );
+    CREATE TRIGGER page_letters_deleted BEFORE DELETE ON page_letters BEGIN
+        DELETE FROM page_letters_trigrams WHERE rowid = old.id;
+    END;
     """,
 )

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import zip_longest
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from lookalike.errors import UsageError
 from lookalike.media.metadata.record import Metadata
@@ -12,7 +12,8 @@ from lookalike.media.video.subtitles import Cue
 from lookalike.store.catalogue import Db, Row, scalar
 from lookalike.store.folding import fold, fold_name
 
-TABLES = "words", "cue_words", "passage_words"
+TABLES = "words", "cue_words", "passage_words", "page_words"
+LETTERS = "page_letters_trigrams"
 EXACT, STEMS = "_exact", "_stems"  # end the names of each table's two indexes
 TERM = re.compile(r'["“„«]([^"“”»]*)["“”»]|(\S+)')
 PAUSE = 2.0  # seconds between subtitles across which a sentence may run
@@ -26,6 +27,14 @@ WEIGHTS = {
     "settings": 1,
 }
 WEIGHTED_SCORE = f"-bm25({{index}}, {', '.join(map(str, WEIGHTS.values()))})"
+
+
+class Term(NamedTuple):
+    """A word or a quoted phrase of a query."""
+
+    tokens: str  # folded
+    is_literal: bool  # quoted or a prefix, so that it is not stemmed
+    is_prefix: bool
 
 
 def write(
@@ -114,19 +123,24 @@ def matches(db: Db, table: str, query: str, select: str, column: str = "") -> di
 
 
 def tidy(db: Db, command: Literal["rebuild", "optimize"]) -> None:
-    for table in TABLES:
-        for index in (table + EXACT, table + STEMS):
-            db.execute(f"INSERT INTO {index} ({index}) VALUES (?)", (command,))
+    for index in (*(table + suffix for table in TABLES for suffix in (EXACT, STEMS)), LETTERS):
+        db.execute(f"INSERT INTO {index} ({index}) VALUES (?)", (command,))
+
+
+def terms(query: str) -> list[Term]:
+    found = (
+        Term(fold(quoted or word), bool(quoted) or word.endswith("*"), word.endswith("*"))
+        for quoted, word in TERM.findall(query)
+    )
+    return [term for term in found if any(map(str.isalnum, term.tokens))]
 
 
 def _expressions(query: str) -> dict[str, str]:
     """A query in FTS5's syntax, by the suffix of the index that each part of it is for."""
     phrases: dict[str, list[str]] = {}
-    for quoted, word in TERM.findall(query):
-        tokens = fold(quoted or word)
-        if any(map(str.isalnum, tokens)):
-            star = "*" if word.endswith("*") else ""
-            phrases.setdefault(EXACT if quoted or star else STEMS, []).append(f'"{tokens}"{star}')
+    for tokens, is_literal, is_prefix in terms(query):
+        star = "*" if is_prefix else ""
+        phrases.setdefault(EXACT if is_literal else STEMS, []).append(f'"{tokens}"{star}')
     if not phrases:
         raise UsageError(f"There are no letters or digits to search for in {query!r}.")
     return {suffix: " ".join(each) for suffix, each in phrases.items()}

@@ -4,6 +4,8 @@ import pkgutil
 import warnings
 from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import cache, partial
 from pathlib import PurePath
 from typing import BinaryIO, Protocol, Self
 
@@ -60,13 +62,18 @@ class Still:
     def pictures(self, resolution: Resolution) -> Iterator[Picture]:
         """Each page in turn, at the scale that `resolution` asks for or up to twice that."""
         pages = self._reader.pictures(resolution)
+        again = cache(self.pictures)  # so that asking for each page in turn takes one more pass
+
+        def decode_again(first: Picture, finer: Resolution) -> Picture:
+            return next((each for each in again(finer) if each.page == first.page), first)
+
         while True:
             # The guard must not span the yield, or it would silence the caller's warnings.
             with _decoding(self._format_name):
                 picture = next(pages, None)
             if picture is None:
                 return
-            yield picture
+            yield replace(picture, decode_again=partial(decode_again, picture))
 
     def metadata(self) -> Metadata:
         """What the file says about itself, less whatever is broken."""
