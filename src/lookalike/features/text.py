@@ -28,7 +28,7 @@ UNLIKELY, LIKELY = -0.04, 0.03
 SMALLEST = 128  # pixels along a picture's long side; an icon is not read
 
 LEGIBLE = Resolution(long=1600, strip=1000)  # at which a picture with text is decoded again
-GLANCE, CLOSE_LOOK = 90_000, 450_000  # pixels that the detector sees, at most
+GLANCE, CLOSE_LOOK = 160_000, 700_000  # pixels that the detector sees, at most
 PAGE_ASPECT = 2.0  # a longer picture gets more of those pixels, in proportion
 ELONGATED = 2.0  # a line of this aspect shows by its shape which way it runs
 SAMPLE = 3  # lines that settle which way up a page is

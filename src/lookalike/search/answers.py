@@ -75,6 +75,7 @@ def answer(
         ranking.weights = {part: ranking.weight_of(part) for part in ranking.parts}
         ranking.weights["words"] = WORDS_SHARE
         ranking.scores, ranking.parts["words"] = weighted(ranking.scores, ranking.items, weights)
+        ranking.annotators = [*ranking.annotators, full_text.with_line]
     if notice := query_parts.notice(Request(searcher, query, features)):
         condition = condition.noting(notice)
     return Answer(condition, ranking)

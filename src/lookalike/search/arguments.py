@@ -113,7 +113,7 @@ class SearchOptions(LocateOptions, total=False):
         str | None,
         Option(
             label="Words",
-            help="Words that must be in names, captions, tags, subtitles or speech.",
+            help="Words that must be in names, captions, tags, print, subtitles or speech.",
             metavar="TEXT",
             example="beach",
         ),

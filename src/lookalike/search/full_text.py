@@ -1,4 +1,4 @@
-"""Searching by words: in a file's names and captions, or at a time in its subtitles or speech."""
+"""Searching by words: in a file's names, captions, print, subtitles and speech."""
 
 import heapq
 from collections import defaultdict
@@ -10,7 +10,7 @@ import numpy as np
 from lookalike.arrays import Floats, Ids
 from lookalike.features.speech import Speech
 from lookalike.media.video.subtitles import Cue
-from lookalike.search import pages
+from lookalike.search import pages, printed
 from lookalike.search.hits import GOOD, Hit
 from lookalike.search.searcher import Searcher
 from lookalike.store import gaps, text_index, transcripts, videos
@@ -18,8 +18,10 @@ from lookalike.store.catalogue import Db
 from lookalike.store.conditions import Condition
 from lookalike.store.files import content_of
 from lookalike.store.items import in_files_or_pairs, items_and_files
+from lookalike.store.printed import search as search_print
 
 WORDS_SHARE = 0.2  # of a score's distance from GOOD, when words go with text or examples
+LEAST_EXACT = 0.2  # the weight of the poorest exact match in print; approximate ones have less
 SUBTITLE_LAG = 1.0  # seconds by which a subtitle may come after its speech
 
 Match = tuple[int, Cue, float]  # a file, some timed text of it, and a score
@@ -29,28 +31,45 @@ class FullText:
     """The matches of some words. Their weights are BM25 scores as shares of the best."""
 
     def __init__(self, db: Db, query: str, condition: Condition) -> None:
-        self._db, self._condition = db, condition
+        self._db, self._query, self._condition = db, query, condition
         files = text_index.search(db, query)
         top = max(files.values(), default=1)
         self._files = {file: score / top for file, score in files.items()}
         self._cues = timed_matches(db, query)
+        self._printed = _printed_weights(db, query, condition)
 
     def hits(self) -> Iterator[Hit]:
-        """Best first: whole files, and subtitles and speech with their own times."""
-        both = heapq.merge(self._whole_files(), self._timed(), key=lambda hit: -hit.score)
-        return (replace(hit, explain={"words": hit.score}) for hit in both)
+        """Best first: pages with their lines, whole files, and what is said with its time."""
+        scores = {item: float(_score(weight)) for item, weight in self._printed.items()}
+        on_pages = printed.hits(self._db, scores, self._query, self._condition)
+        seen = set()
+        for hit in heapq.merge(
+            on_pages, self._whole_files(), self._timed(), key=lambda hit: -hit.score
+        ):
+            if (place := (hit.file, hit.page, hit.start)) not in seen:
+                seen.add(place)
+                yield self.with_line(replace(hit, explain={"words": hit.score}))
+
+    def with_line(self, hit: Hit) -> Hit:
+        """A hit with the line that has the words, if they are printed there."""
+        lacks_line = hit.text is None and hit.item in self._printed
+        return printed.with_line(self._db, self._query, hit) if lacks_line else hit
 
     def narrowed(self, condition: Condition) -> tuple[Condition, dict[int, float]]:
-        """What passes and has the words, in its file or during its shot; and each item's weight."""
+        """What passes and has the words, in its file, picture or shot; and each item's weight."""
         weights = self._weights(condition.of_files(self._files))
-        spoken = set()
+        pairs = set()
         for file, cue, weight in reversed(self._cues):
             for item in videos.items_during(
                 self._db, content_of(self._db, file), cue.start, cue.end
             ):
-                spoken.add((file, item))
+                pairs.add((file, item))
                 weights[item] = max(weight, weights.get(item, 0))
-        return in_files_or_pairs(condition.of_items(weights), self._files, spoken), weights
+        in_print = [item for item, weight in self._printed.items() if weight >= 0]
+        for item, file in items_and_files(self._db, condition.of_items(in_print)):
+            pairs.add((file, item))
+            weights[item] = max(self._printed[item], weights.get(item, 0))
+        return in_files_or_pairs(condition.of_items(weights), self._files, pairs), weights
 
     def _weights(self, condition: Condition) -> dict[int, float]:
         weights: dict[int, float] = {}
@@ -68,6 +87,17 @@ class FullText:
     def _timed(self) -> Iterator[Hit]:
         scored = ((file, cue, float(_score(weight))) for file, cue, weight in self._cues)
         return timed_hits(self._db, scored, self._condition)
+
+
+def _printed_weights(db: Db, query: str, condition: Condition) -> dict[int, float]:
+    """By item. An approximate match weighs below 0, and so is weak, if an exact one passes."""
+    exact, costs = search_print(db, query), printed.approximate(db, query)
+    top = max(exact.values(), default=1)
+    ceiling = 0 if exact and condition.of_items(exact).holds_for_any(db) else LEAST_EXACT
+    weights = {item: ceiling - LEAST_EXACT * cost / (cost + 1) for item, cost in costs.items()}
+    return weights | {
+        item: LEAST_EXACT + (1 - LEAST_EXACT) * score / top for item, score in exact.items()
+    }
 
 
 def timed_matches(db: Db, query: str) -> list[Match]:

@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from lookalike.search import english, full_text
+from lookalike.search import english, full_text, printed
 from lookalike.store import mentions
 from lookalike.store.catalogue import Db
 from lookalike.store.conditions import Condition
@@ -47,6 +47,15 @@ class Mentions:
                 elif _has_all(f"{each.own} {each.shared}", terms):
                     shared.add(each.file)
         return own, shared
+
+    @property
+    def telling(self) -> list[str]:
+        """The words that tell one page of print from another."""
+        return [word for word in self.words if word not in english.STOP_WORDS | english.ANY_FILE]
+
+    def in_print(self, db: Db) -> dict[int, float]:
+        """The share of the telling words that each picture or page has, if it has any."""
+        return printed.shares(db, [_forms(word) for word in self.telling])
 
     def said(self, db: Db) -> list[full_text.Match]:
         """The subtitles and speech that have the words, the best first."""

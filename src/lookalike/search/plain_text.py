@@ -6,17 +6,19 @@ good hits to those of the description.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from lookalike.arrays import Floats
-from lookalike.search import answers, compatibility, full_text
+from lookalike.search import answers, compatibility, full_text, printed
 from lookalike.search.answers import Answer
 from lookalike.search.examples import items_of
 from lookalike.search.filters import left_out
 from lookalike.search.hits import GOOD, Hit, Hits, Verdict
 from lookalike.search.mentions import Mentions
 from lookalike.search.query import Query
+from lookalike.search.rankings import chance
 from lookalike.search.readings import Found, Sentence
 from lookalike.search.searcher import Searcher
 from lookalike.store import predicates
@@ -26,8 +28,11 @@ from lookalike.store.conditions import Condition
 NAME = 0.75  # a place or a person, written as a name
 OWN_WORDS = 0.6  # in a file's name, caption, keywords or tags
 SAID = 0.55  # in subtitles or speech
-BARELY = GOOD  # in folders' names; or a place, person or date that is an everyday word too
+BARELY = GOOD  # in print or folders' names; or a place, person or date that is an everyday word too
 LIKELY = 0.35  # a picture with this score is not put below a folder's files for one word
+MISREAD = 0.4  # in print, but for a letter or a space
+PLAUSIBLE = 0.05  # a picture with this score gains from having some of the words in print
+PRINT_ODDS = 8.0  # the log-odds that it gains from having them all
 TIE = 0.01  # the weight of what orders equal matches
 MOST_LISTED = 2**40  # keeps any limit within SQLite's integers
 
@@ -126,6 +131,8 @@ class Search:
             is_shown = len(mentions.words) == 1 and (described.ranking.scores >= LIKELY).any()
             level = LIKELY - TIE if is_shown else BARELY
             found.append(self._matching(shared, condition, level, described))
+        if self._is_alone and self.query.words is None:
+            found += self._in_print(mentions, condition, described)
         if self._is_alone and self.query.words is None and (said := mentions.said(db)):
 
             def listed() -> Iterator[Hit]:
@@ -136,6 +143,28 @@ class Search:
 
             found.append(Answer(condition, listed=listed))
         return found
+
+    def _in_print(
+        self, mentions: Mentions, condition: Condition, described: Answer
+    ) -> list[Answer]:
+        """The pictures that have all the words in print, or that have some and look the part."""
+        db, words = self.searcher.db, " ".join(mentions.telling)
+        had = mentions.in_print(db)
+        items, shares = np.array(list(had), np.int64), np.array(list(had.values()))
+        shown = described.scores_of(items).astype(np.float64).clip(1e-6, 1 - 1e-6)
+        raised = chance(np.log(shown / (1 - shown)) + PRINT_ODDS * shares)
+        # Some of the words make a good hit only of a picture that was nearly one.
+        raised = np.where((shown >= LIKELY) | (shares == 1), raised, raised * GOOD)
+        floor = np.where(shares == 1, BARELY + TIE * shown, 0)
+        levels = np.maximum(np.where(shown >= PLAUSIBLE, raised, 0), floor)
+        scores = dict(zip(items[levels > shown].tolist(), levels[levels > shown], strict=True))
+        if not (shares == 1).any():
+            for item in printed.approximate(db, words):
+                scores[item] = max(scores.get(item, 0), MISREAD)
+        for item in items_of(db, self.query.unlike).tolist():
+            scores.pop(item, None)
+        listed = partial(printed.hits, db, scores, words, condition)
+        return [Answer(condition, listed=listed)] if scores else []
 
     def _matching(
         self, files: set[int], condition: Condition, level: float, described: Answer

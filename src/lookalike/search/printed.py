@@ -32,7 +32,7 @@ class Term:
         return self.text.replace(" ", "")
 
     @property
-    def spellings(self) -> list[tuple[str, ...]]:
+    def spellings(self) -> Sequence[tuple[str, ...]]:
         """Runs of letters that stand for it, with at most one other letter between two runs."""
         word = self.letters
         if not JOINED_FROM <= len(word) <= LONGEST:

@@ -48,7 +48,7 @@ def lines_of(db: Db, item: int) -> list[Line]:
 
 def page_count(db: Db) -> int:
     """How many pictures and pages have any text."""
-    return int(scalar(db, "SELECT count(*) FROM page_words_exact_docsize"))
+    return int(scalar(db, "SELECT count(*) FROM page_words"))
 
 
 def search(db: Db, query: str) -> dict[int, float]:
