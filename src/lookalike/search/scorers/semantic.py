@@ -14,7 +14,7 @@ from lookalike.search.scorers.embedding import TextEmbeddingScorer
 from lookalike.search.searcher import Searcher
 from lookalike.store import contents
 
-PROMPTS = ("{}", "a photo of a {}.")
+PROMPTS = ("{}", "a photo of a {}.", "a photo with {} in it.")
 ARTICLE = re.compile(r"^\s*(an?|the)\s+(?=\S)", re.IGNORECASE)
 UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u4e00-\u9fff]")  # Thai, Lao, kana and Han
 LETTERS_A_WORD = 3  # in those scripts
