@@ -1,5 +1,6 @@
 """Search your own pictures, video, sound, models and motion by what is in them."""
 
+from lookalike.browse.highlights import highlight
 from lookalike.browse.maps import Cell, Map
 from lookalike.browse.media_worker import MediaWorker
 from lookalike.browse.originals import ChangedError, Original
@@ -87,4 +88,5 @@ __all__ = [
     "Verdict",
     "contact_sheet",
     "detect_shots",
+    "highlight",
 ]

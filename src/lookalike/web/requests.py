@@ -131,6 +131,11 @@ class Compare(_PartOfExample):
     hit: Ref
 
 
+class Text(Request):
+    hit: Ref
+    words: str = Field(default="", description="To mark in its text")
+
+
 class Found(Ref):
     """A hit, with what its search said of it, for the columns of an export."""
 

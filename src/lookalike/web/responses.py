@@ -137,6 +137,19 @@ class Details(Hit):
     columns: dict[str, str] = Field(description="Imported from tables")
 
 
+class Piece(BaseModel):
+    text: str
+    found: bool = Field(description="It is one of the words that were asked for")
+
+
+class Line(BaseModel):
+    """A line of text in a picture or on a page."""
+
+    text: str
+    box: Box
+    pieces: list[Piece] = Field(description="Together they are its text")
+
+
 class Pairs(BaseModel):
     """Matched points: `example[i]` is at `hit[i]`."""
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from fastapi import APIRouter
 
-from lookalike import Cell, Hits
+from lookalike import Cell, Hits, highlight
 from lookalike.web import presenting, requests, responses
 from lookalike.web.context import Context, Shared, turn
 from lookalike.web.problems import RefusalError
@@ -97,6 +97,17 @@ def shots(file: requests.Id, context: Shared) -> list[responses.Hit]:
     if not (found := context.library.shots(file)):
         raise RefusalError("missing", "That file is no longer in the library.")
     return presenting.hits(context, found)
+
+
+@router.post("/text")
+def text(asked: requests.Text, context: Shared) -> list[responses.Line]:
+    """The lines of text in a hit's picture, page or frame, with some words marked."""
+    lines = []
+    for line in context.library.text(context.hit(asked.hit.file, asked.hit.item)):
+        marked = highlight(line.text, asked.words)
+        pieces = [responses.Piece(text=piece, found=found) for piece, found in marked]
+        lines.append(responses.Line(text=line.text, box=line.box, pieces=pieces))
+    return lines
 
 
 @maps.post("/maps", dependencies=[turn("searching")])

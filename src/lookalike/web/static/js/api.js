@@ -44,6 +44,7 @@ export const locate = (body, signal) => ask("locate", body, signal);
 export const pairs = (located, hit) => ask("pairs", { ...located, hit: ref(hit) });
 export const details = ({ file, item }, signal) => get(`files/${file}/items/${item}`, signal);
 export const shots = ({ file }, signal) => get(`files/${file}/shots`, signal);
+export const text = (hit, words, signal) => ask("text", { hit: ref(hit), words }, signal);
 
 export const tag = (hits, name) => ask("tags", { hits: filesOf(hits).map(ref), add: [name] });
 export const untag = (hits, name) =>

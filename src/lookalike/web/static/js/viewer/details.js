@@ -40,8 +40,8 @@ export function facts(pairs) {
 export const sizeOf = (hit) =>
   `${isPicture(hit) ? `${pixels([hit.width, hit.height])} · ` : ""}${bytes(hit.bytes)}`;
 
-/** `hit` is one of the files of `stack`, which are tagged together. */
-export function detailsPanel(hit, stack, signal) {
+/** `hit` is one of the files of `stack`, which are tagged together. `found` has the scores. */
+export function detailsPanel(hit, { stack, found, text, signal }) {
   const about = h("section");
   const load = () =>
     api.details(hit, signal).then(
@@ -53,8 +53,8 @@ export function detailsPanel(hit, stack, signal) {
       (error) => about.append(h("p.hint", {}, error.message)),
     );
   load();
-  const reasons = Object.keys(stack.explain).length > 0 && why(stack);
-  return [reasons, fill(about, aboutFile(hit, stack, load))];
+  const reasons = Object.keys(found.explain).length > 0 && why(found);
+  return [reasons, text, fill(about, aboutFile(hit, stack, load))];
 }
 
 function why({ score, good, liked, sound, explain, shares, inliers, outline, text }) {

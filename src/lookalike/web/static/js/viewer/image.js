@@ -16,7 +16,7 @@ export function stage({ width, height }, ...layers) {
   return h("div.stage", {}, styled(h("div.frame", {}, layers), sizes));
 }
 
-export function imageView({ hit, locate, signal }) {
+export function imageView({ hit, lights, locate, signal }) {
   if (!isPicture(hit)) return { element: stage(hit, thumbnail(hit)) };
   const side = Math.max(innerWidth, innerHeight) * devicePixelRatio > 1600 ? 2560 : 1600;
   const sharp = h("img", {
@@ -26,6 +26,6 @@ export function imageView({ hit, locate, signal }) {
   });
   signal.addEventListener("abort", () => sharp.removeAttribute("src")); // ends the download
   const box = boxLayer({ done: locate });
-  const element = stage(hit, thumbnail(hit), sharp, outline(hit), box.element);
+  const element = stage(hit, thumbnail(hit), sharp, lights, outline(hit), box.element);
   return { element, startBox: box.start };
 }

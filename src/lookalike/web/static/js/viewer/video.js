@@ -9,6 +9,7 @@ import { outline } from "../ui/outline.js";
 import { boxLayer } from "./box.js";
 import { imageView, stage } from "./image.js";
 import { Playback } from "./playback.js";
+import { showCurrent, stripButton } from "./strip.js";
 import { muteButton, startOf, transport } from "./transport.js";
 
 const SAME_FRAME = 0.1; // seconds
@@ -39,8 +40,9 @@ export function videoView(given) {
 
   told(async () => {
     shots = await api.shots(hit, signal);
-    const buttons = shots.map((each) => shotButton(each, () => playback.seek(each.start)));
-    fill(strip, buttons);
+    const buttonOf = (shot) =>
+      stripButton(shot, clock(shot.start), "Shot at", () => playback.seek(shot.start));
+    fill(strip, shots.map(buttonOf));
     draw();
   })();
 
@@ -53,18 +55,4 @@ export function videoView(given) {
       box.start();
     },
   };
-}
-
-function shotButton(shot, onclick) {
-  const label = clock(shot.start);
-  const attributes = { type: "button", "aria-label": `Shot at ${label}`, onclick };
-  return h("button", attributes, thumbnail(shot), h("span", {}, label));
-}
-
-function showCurrent(strip, index) {
-  const current = strip.children[index];
-  if (!current || current.ariaCurrent) return;
-  strip.querySelector("[aria-current]")?.removeAttribute("aria-current");
-  current.ariaCurrent = true;
-  strip.scrollTo({ left: current.offsetLeft - (strip.clientWidth - current.offsetWidth) / 2 });
 }

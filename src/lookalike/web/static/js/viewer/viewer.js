@@ -13,25 +13,28 @@ import { figureView } from "./figure.js";
 import { fileChooser, hitOf } from "./files.js";
 import { imageView } from "./image.js";
 import { showMatches } from "./matches.js";
+import { pager } from "./pages.js";
 import { soundView } from "./sound.js";
+import { pageText } from "./text.js";
 import { turntableView } from "./turntable.js";
 import { videoView } from "./video.js";
 
-// A view takes {hit, hits, locate(box, at), signal} and gives {element, startBox?, at?}, where
-// `at()` is the moment shown. A kind names its viewer, and is otherwise shown as a picture.
+// A view takes {hit, hits, lights, locate(box, at), signal} and gives {element, startBox?, at?},
+// where `at()` is the moment shown. A kind names its viewer, or is shown as a picture.
 const VIEWS = { video: videoView, sound: soundView, turntable: turntableView, figure: figureView };
+const TURNS = { PageUp: -1, PageDown: 1, ArrowUp: -1, ArrowDown: 1 };
 const SWIPE = 60; // pixels
 const AHEAD = 5; // hits left when more are asked for
 
 let withDetails = matchMedia("(width >= 860px)").matches;
 
 export function openViewer(hits, first, { query = blank(), marks, more, onclose } = {}) {
-  let [index, showing, touched] = [first, null, null];
+  let [index, showing, touched, pages] = [first, null, null, null];
   const step = (by) => index + by in hits && show(index + by);
 
   const header = h("header");
   const holder = h("div.holder");
-  const chooser = h("footer");
+  const [chooser, paging] = [h("div"), h("div")];
   const previous = iconButton("left", "Previous", () => step(-1), { class: "previous" });
   const next = iconButton("right", "Next", () => step(1), { class: "next" });
   const swiping = {
@@ -52,6 +55,8 @@ export function openViewer(hits, first, { query = blank(), marks, more, onclose 
       onkeydown(event) {
         const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
         if (by && !isTaken(event)) step(by);
+        else if (pages && event.key in TURNS && !isTaken(event) && !aside.contains(event.target))
+          pages.turn(TURNS[event.key]);
         else pressByKey(dialog, event);
       },
       onclose() {
@@ -62,7 +67,7 @@ export function openViewer(hits, first, { query = blank(), marks, more, onclose 
     },
     header,
     h("div.view", swiping, holder, previous, next),
-    chooser,
+    h("footer", {}, paging, chooser),
     aside,
   );
 
@@ -71,12 +76,23 @@ export function openViewer(hits, first, { query = blank(), marks, more, onclose 
     [aside.hidden, currentTarget.ariaPressed] = [!withDetails, withDetails];
   }
 
-  /** `hit` is that of the chosen file, where the hit at `wanted` is a stack. */
+  function showPages(hit) {
+    if (pages?.file !== hit.file) {
+      const found = () => hits.filter(({ good }) => good && query.parts.length > 0);
+      pages = hit.page ? pager(hit, { found, open: (page) => show(index, page) }) : null;
+      fill(paging, pages?.element);
+    }
+    pages?.update(hit);
+  }
+
+  /** `hit` is that at `wanted`, unless another of its files or pages has been chosen. */
   function show(wanted, hit = hits[wanted]) {
     index = wanted;
     showing?.abort();
     const { signal } = (showing = new AbortController());
     const stack = hits[index];
+    const found = hit.page && hit.page !== stack.page ? hit : stack;
+    const text = pageText(hit, query, signal);
     const choose = told(async (file) => {
       const inMenu = document.activeElement.matches("select");
       show(wanted, await hitOf(stack, file, signal));
@@ -90,6 +106,7 @@ export function openViewer(hits, first, { query = blank(), marks, more, onclose 
     const view = (VIEWS[kindOf(hit).viewer] ?? imageView)({
       hit,
       hits: hit === stack ? hits : [hit],
+      lights: text.lights,
       locate,
       signal,
     });
@@ -114,14 +131,15 @@ export function openViewer(hits, first, { query = blank(), marks, more, onclose 
       view.startBox && action("Find an object", "box", "b", view.startBox),
       hit.sound && action("Find this recording", "sound", "b", () => search({}, true)),
       action("Similar", "search", "s", () => search({ at: view.at?.() })),
-      marks?.(stack),
+      marks?.(found),
       iconButton("info", "Details", toggleDetails, {
         "aria-pressed": withDetails,
         "data-key": "i",
       }),
     );
     fill(chooser, fileChooser(stack, hit, choose));
-    fill(aside, detailsPanel(hit, stack, signal));
+    showPages(hit);
+    fill(aside, detailsPanel(hit, { stack, found, text: text.panel, signal }));
     [previous.disabled, next.disabled] = [index === 0, index === hits.length - 1];
     const focused = document.activeElement;
     if (!dialog.contains(focused) || focused.disabled) dialog.focus();
