@@ -13,8 +13,8 @@ import { showCurrent, stripButton } from "./strip.js";
 export function pager(first, { found, open }) {
   let [pages, shown] = [[], first];
   const place = () => pages.findIndex(({ item }) => item === shown.item);
-  const turnTo = (page) =>
-    page && open(found().find(({ file, item }) => file === page.file && item === page.item) ?? page);
+  const hitOn = ({ file, item }) => found().find((hit) => hit.file === file && hit.item === item);
+  const turnTo = (page) => page && open(hitOn(page) ?? page);
   const turn = (by) => turnTo(pages[place() + by]);
 
   const strip = h("div.shots.sheets", { role: "group", "aria-label": "Pages" });

@@ -24,7 +24,10 @@ export function pageText(hit, { parts }, signal) {
     const written = h("div", { tabindex: 0, role: "group", "aria-label": "Text" }, lines.map(row));
     fill(panel, h("div.row", {}, h("h3", {}, "Text"), copier), written).hidden = false;
     written.scrollTop = written.querySelector("p:has(mark)")?.offsetTop ?? 0;
-    fill(lights, lines.filter(({ pieces }) => pieces.some(({ found }) => found)).map(light));
+    // The hit's own line is lit even if its word was misread.
+    const own = lines.find(({ box }) => `${box}` === `${hit.box}`);
+    const isLit = (line) => line === own || line.pieces.some(({ found }) => found);
+    fill(lights, lines.filter(isLit).map(light)).classList.toggle("with-hit", Boolean(own));
   });
   if (isPicture(hit)) load();
   return { panel, lights };
@@ -39,7 +42,7 @@ function light({ box: [x, y, width, height] }) {
 }
 
 const copy = told(async (lines) => {
-  if (!navigator.clipboard) throw new Error("This browser won’t let the page copy. Select the text.");
+  if (!navigator.clipboard) throw new Error("This browser won’t let the page copy. Select it.");
   await navigator.clipboard.writeText(lines.map(({ text }) => text).join("\n"));
   toast(`Copied ${count(lines.length, "line")}.`);
 });
