@@ -60,7 +60,7 @@ def measure(folder, root, queries):
 
             def search(subject=subject):
                 locator = Locator(sources, FEATURE, None)
-                locator.sweep(subject.plain, subject.region, 20, PATIENCE)
+                locator.sweep(subject.plain, subject.target, 20, PATIENCE)
                 return locator.found
 
             right += Example(root / query["relevant"][0]).item(sources.db) in search()

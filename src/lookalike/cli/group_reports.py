@@ -27,8 +27,10 @@ HEAD = """<!doctype html>
 body { margin: 2rem; }
 h2 { font-size: 1rem; margin: 2rem 0 .75rem; }
 section div { display: flex; flex-wrap: wrap; gap: 1rem; }
-figure { margin: 0; width: 256px; overflow-wrap: anywhere; }
+figure { position: relative; margin: 0; width: 256px; overflow-wrap: anywhere; }
 img { display: block; width: 256px; height: 192px; object-fit: contain; background: #8882; }
+svg { position: absolute; top: 0; width: 256px; height: 192px; }
+rect { fill: none; stroke: #e11; stroke-width: 2; vector-effect: non-scaling-stroke; }
 small { display: block; opacity: .7; }
 </style>
 """
@@ -36,7 +38,8 @@ small { display: block; opacity: .7; }
 
 def heading(group: Group) -> str:
     spare = f", {decimal(group.spare_bytes)} could go" if group.spare_bytes else ""
-    return f"{len(group.members):,} {NOUNS[group.relation]}{spare}"
+    noun = "pages with one motif" if group.members[0].box else NOUNS[group.relation]
+    return f"{len(group.members):,} {noun}{spare}"
 
 
 def _size(member: Member) -> str:
@@ -57,6 +60,8 @@ def notes(group: Group) -> Iterator[str]:
             said.append(f"keep: {', '.join(group.reasons)}" if group.reasons else "most typical")
         if member.page:
             said.append(f"page {member.page}")
+        if member.box:
+            said.append(f"box {member.box}")
         if member.time is not None:
             said.append(f"at {timecode.write(member.time)}")
         if member.companion:
@@ -95,7 +100,7 @@ def _page(library: Library, groups: Groups) -> Iterator[str]:
             size = _size(member)
             yield (
                 f'<figure><img alt="" loading="lazy" src="data:image/webp;base64,{picture}">'
-                f"<figcaption><b>{_text(member.path.name)}</b><br>{_text(note)}"
+                f"{_outline(member)}<figcaption><b>{_text(member.path.name)}</b><br>{_text(note)}"
                 f"<small>{size}</small><small>{_text(member.path.parent)}</small></figcaption></figure>\n"
             )
         yield "</div></section>\n"
@@ -103,6 +108,14 @@ def _page(library: Library, groups: Groups) -> Iterator[str]:
         yield f"<h2>Shared {stretch.medium}</h2>\n"
         for path, span in zip(stretch.paths, spans(stretch), strict=True):
             yield f"<p>{span} of {_text(path)}</p>\n"
+
+
+def _outline(member: Member) -> str:
+    """A drawing of a member's box, which is fitted to the frame just as its thumbnail is."""
+    if member.box is None:
+        return ""
+    rectangle = '<rect x="{:.0f}" y="{:.0f}" width="{:.0f}" height="{:.0f}"/>'.format(*member.box)
+    return '<svg viewBox="0 0 {} {}">{}</svg>'.format(*member.size, rectangle)
 
 
 def _text(value: Path | str) -> str:

@@ -15,7 +15,7 @@ from lookalike.cli.terminal import count, one_line, say, show
 from lookalike.errors import UsageError
 
 FILE_COLUMNS = ("path", "bytes", "width", "height")
-COLUMNS = ("group", "relation", "first", *FILE_COLUMNS, "start", "end", "notes", "spare")
+COLUMNS = ("group", "relation", "first", *FILE_COLUMNS, "start", "end", "notes", "spare", "box")
 
 
 @options.with_declared_options
@@ -94,7 +94,7 @@ def clusters(
     json: options.Json = False,
     library: options.LibraryPath = None,
 ) -> None:
-    """Discover groups of pictures of the same object or place."""
+    """Discover groups of pictures of the same object or place, and motifs that recur on pages."""
     options.at_most_one({"--json": json, "--csv": as_csv})
     options.check_new(html)
     with Library(library) as opened:
@@ -138,11 +138,13 @@ def _rows(groups: Groups) -> Iterable[Sequence[object]]:
             first = int(member is group.members[0] and group.relation != "similar")
             sides = member.size if Kind(member.kind).traits.has_pixels else (None, None)
             file = member.path, member.bytes, *sides
-            yield number, group.relation, first, *file, member.time, None, note, int(member.spare)
+            details = member.time, None, note, int(member.spare), member.box and str(member.box)
+            yield number, group.relation, first, *file, *details
     for number, stretch in enumerate(groups.stretches, len(groups) + 1):
         for path, start, end in zip(stretch.paths, stretch.starts, stretch.ends, strict=True):
             only_path = path, None, None, None
-            yield number, stretch.relation, 0, *only_path, round(start, 2), round(end, 2), "", 0
+            span = round(start, 2), round(end, 2)
+            yield number, stretch.relation, 0, *only_path, *span, "", 0, None
 
 
 def _show_pairings(pairings: Sequence[Pairing], json: bool, as_csv: bool) -> None:

@@ -1,11 +1,11 @@
 """Discovering pictures of one object or place, after Chum and Matas (2010): seed, verify, grow."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-import cv2
 import numpy as np
 
+from lookalike.geometry import Box
 from lookalike.grouping import candidates
 from lookalike.grouping.corpus import Corpus
 from lookalike.grouping.groups import Group, Member
@@ -13,17 +13,14 @@ from lookalike.grouping.union_find import UnionFind
 from lookalike.progress import Progress, ProgressCallback
 from lookalike.search import pages
 from lookalike.search.geometric.locator import Locator
-from lookalike.search.geometric.verification import Evidence, verify
-from lookalike.search.geometric.views import placing
+from lookalike.search.geometric.verification import verify
 from lookalike.store.verdicts import Verdicts
 
-METHOD = "clusters/1"
+METHOD = "clusters/2"
 LEAST_COSINE, NEIGHBOURS = 0.5, 5
 GROWTH = 3  # of a member's ranking, the best that are outside its cluster
 # The embedding as a second witness: the strength of keypoint evidence needed at some cosines.
 COSINES, STRENGTHS = (0.0, 0.4, 0.7, 0.85), (3.0, 1.0, 0.5, 0.2)
-UPRIGHT = 0.03  # how far from a plain scaling a map may be, and still look like an overlay's
-MIDDLES_ALIKE = 0.4
 
 
 class Clusters:
@@ -34,7 +31,7 @@ class Clusters:
         self._weights: defaultdict[int, float] = defaultdict(float)
 
     def find(self, progress: ProgressCallback) -> list[Group]:
-        """The clusters, the largest first."""
+        """The clusters of whole pictures."""
         corpus, embeddings = self._corpus, self._embeddings
         progress(Progress("Looking for seeds"))
         near = embeddings.neighbours(LEAST_COSINE)
@@ -54,8 +51,11 @@ class Clusters:
                     queued.add(other)
                     queue.append(other)
             progress(Progress("Growing", done, len(queue)))
-        groups = map(self._group, self._sets.groups())
-        return sorted(groups, key=lambda group: (-len(group.paths), group.paths))
+        return [group_of(corpus, self._by_weight(rows)) for rows in self._sets.groups()]
+
+    def related(self, first: int, second: int) -> bool:
+        """Whether two rows are in one of the clusters that were found."""
+        return self._sets.together(first, second)
 
     def _consider(self, first: int, second: int) -> bool:
         """Whether two rows are linked. Frames of one video, being trivially so, are not asked."""
@@ -82,46 +82,12 @@ class Clusters:
     def _strength(self, first: int, second: int) -> float:
         ours, theirs = self._corpus.document(first, None), self._corpus.document(second, None)
         evidence = ours and theirs and verify(ours.as_view(), ours.box, theirs, geometric=True)
-        if not evidence or self._is_overlay(first, second, evidence):
+        if evidence:
+            thumbnail = self._locator.thumbnail(int(self._corpus.items[first]))
+            evidence = self._locator.without_print(evidence, thumbnail)
+        if not evidence or evidence.partial:
             return 0
         return round(self._locator.strength(evidence), 2)
-
-    def _is_overlay(self, first: int, second: int, evidence: Evidence) -> bool:
-        """Whether all that they share was laid over them, as a watermark, date stamp or frame is.
-
-        Such a thing is at most scaled, and the pictures under it have different middles.
-        """
-        assert evidence.homography is not None
-        matrix = evidence.homography / evidence.homography[2, 2]
-        if np.abs(matrix[[0, 1], [1, 0]]).max() > UPRIGHT * np.abs(matrix.diagonal()[:2]).max():
-            return False
-        ours, theirs = (
-            cv2.cvtColor(self._corpus.thumbnail(r), cv2.COLOR_RGB2GRAY) for r in (first, second)
-        )
-        into, out_of = (self._to_full(row, grey) for row, grey in ((first, ours), (second, theirs)))
-        warp = np.linalg.inv(out_of) @ matrix @ into
-        moved, inside = (
-            cv2.warpPerspective(g, warp, theirs.shape[::-1]) for g in (ours, np.ones_like(ours))
-        )
-        left, top, width, height = cv2.boundingRect(inside)
-        if min(width, height) < 16:
-            return True
-        middle = np.s_[
-            top + height // 5 : top + height - height // 5,
-            left + width // 5 : left + width - width // 5,
-        ]
-        a, b = (
-            cv2.resize(g[middle], (16, 16), interpolation=cv2.INTER_AREA).astype("f4")
-            for g in (moved, theirs)
-        )
-        # Less their broad shading, which any two landscapes share.
-        a, b = (g - cv2.GaussianBlur(g, (0, 0), 2.5) for g in (a, b))
-        return bool((a * b).sum() < MIDDLES_ALIKE * np.sqrt((a * a).sum() * (b * b).sum()) + 1e-6)
-
-    def _to_full(self, row: int, thumbnail: np.ndarray) -> np.ndarray:
-        document = self._corpus.document(row, None)
-        assert document
-        return placing(thumbnail.shape[::-1], document.box)
 
     def _ranked(self, row: int) -> Iterator[int]:
         """Rows outside its cluster that the inverted file ranks best for a member."""
@@ -137,25 +103,30 @@ class Clusters:
             yield from [r for r in rows if r >= 0 and not self._sets.together(row, r)][:GROWTH]
         self._verdicts.add(item, item, 0)
 
-    def _group(self, rows: list[int]) -> Group:
+    def _by_weight(self, rows: list[int]) -> dict[int, Box | None]:
         """The most typical member is the one with the most evidence linking it to others."""
-        [subset] = self._corpus.subsets
-        rows = sorted(rows, key=lambda row: -self._weights[row])
-        order = -np.arange(len(rows), dtype=np.float32)
-        hits = list(
-            pages.ranked(subset.searcher.db, self._corpus.items[rows], order, subset.condition)
+        return dict.fromkeys(sorted(rows, key=lambda row: -self._weights[row]))
+
+
+def group_of(corpus: Corpus, boxes: Mapping[int, Box | None]) -> Group:
+    """A cluster of these rows in this order, each with the box of its motif if it has one."""
+    [subset] = corpus.subsets
+    items = corpus.items[list(boxes)]
+    box_of = dict(zip(items.tolist(), boxes.values(), strict=True))
+    order = -np.arange(len(items), dtype=np.float32)
+    hits = list(pages.ranked(subset.searcher.db, items, order, subset.condition))
+    members = [
+        Member(
+            h.path,
+            h.bytes,
+            h.size,
+            offline=h.offline,
+            page=h.page,
+            time=h.time,
+            item=h.item,
+            file=h.file,
+            box=box_of[h.item],
         )
-        members = [
-            Member(
-                h.path,
-                h.bytes,
-                h.size,
-                offline=h.offline,
-                page=h.page,
-                time=h.time,
-                item=h.item,
-                file=h.file,
-            )
-            for h in hits
-        ]
-        return Group("related", list(dict.fromkeys(hit.path for hit in hits)), members)
+        for h in hits
+    ]
+    return Group("related", list(dict.fromkeys(hit.path for hit in hits)), members)

@@ -14,6 +14,7 @@ from lookalike.grouping import (
     confirm_recordings,
     file_records,
     identities,
+    motifs,
     sounds,
 )
 from lookalike.grouping.comparing import StillJudge
@@ -91,7 +92,13 @@ class Grouper:
             raise searcher.lacking("keypoints")
         locator = Locator(searcher, feature, self.subset.condition.items(searcher.db))
         with Verdicts(self.catalogue, f"{clusters.METHOD} {feature.recipe}") as verdicts:
-            groups = clusters.Clusters(corpus, locator, verdicts).find(self.progress)
+            wholes = clusters.Clusters(corpus, locator, verdicts)
+            groups = wholes.find(self.progress)
+        with Verdicts(self.catalogue, f"{motifs.METHOD} {feature.recipe}") as verdicts:
+            parts = motifs.Motifs(corpus, locator, verdicts, wholes.related)
+            for sightings in parts.find(feature, self.progress):
+                groups.append(clusters.group_of(corpus, {s.row: s.box for s in sightings}))
+        groups.sort(key=lambda group: (-len(group.paths), group.paths))
         return Groups(groups, self._coverage(corpus))
 
     def _verdicts(self, corpus: Corpus) -> Verdicts:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from lookalike.geometry import Box
 from lookalike.media.kinds import Kind
 from lookalike.store.coverage import Coverage
 
@@ -29,6 +30,7 @@ class Member:
     spare: bool = False  # it could go with nothing lost
     withheld: str | None = None  # why a copy is not spare, such as "has tags that the keeper lacks"
     sidecars: tuple[Path, ...] = ()  # that would go with it
+    box: Box | None = None  # of the motif that a cluster's pages share
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,11 @@ from lookalike.indexes import bags
 from lookalike.indexes.inverted import InvertedFile
 from lookalike.indexes.points import POINT, tile_of
 from lookalike.matching import outlines
+from lookalike.matching.agreement import Thumbnail
 from lookalike.search import pages
+from lookalike.search.geometric.shared_print import discounted
 from lookalike.search.geometric.verification import Document, Evidence, verify
-from lookalike.search.geometric.views import Subject, View
+from lookalike.search.geometric.views import Subject, Target, View
 from lookalike.search.searcher import Searcher
 from lookalike.store import contents, videos
 
@@ -30,6 +32,7 @@ LEAST_INLIERS = 10
 # Matches that fill less than this share of the overlap may be only a logo or a stamp that two
 # different objects share, so they must be more, by up to this factor.
 FULL_SHARE, MOST_DOUBT = 0.35, 6.0
+NEGLIGIBLE = 0.5  # strength up to which evidence counts for nothing in a search
 SURE = 3.0  # strength from which another check of the same hit is not worth its time
 SURROUNDED = 0.6  # share of the query under which a hit is an object in it, not a picture of it
 
@@ -47,16 +50,22 @@ class Locator:
         self.document = functools.lru_cache(64)(
             functools.partial(_read, searcher, feature, recipes)
         )
+        self.thumbnail = functools.lru_cache(64)(functools.partial(_thumbnail, searcher))
         # The best of more candidates has more inliers by chance.
         self._least = LEAST_INLIERS + math.log10(max(len(self._index.items), 1000) / 1000)
         self._checked: set[tuple[int, int, View]] = set()
         self._shot = functools.cache(functools.partial(videos.shot_of, self._db))
         self.items = self._index.items  # of each document
+        self.tiles = self._index.tiles
         self.evidence: dict[int, Evidence] = {}
 
     @property
     def found(self) -> dict[int, Evidence]:
         return {item: e for item, e in self.evidence.items() if self.strength(e) >= 1}
+
+    @property
+    def idf(self) -> Floats:
+        return self._index.idf
 
     def strength(self, evidence: Evidence | None) -> float:
         """Inliers as a multiple of those needed to verify a hit."""
@@ -66,24 +75,26 @@ class Locator:
         return evidence.inliers / (self._least * doubt)
 
     def search(self, subject: Subject, limit: int) -> None:
-        region, thorough = subject.region, self._feature.thorough
-        self.sweep(subject.plain, region, limit, PATIENCE)
+        target, thorough = subject.target, self._feature.thorough
+        self.sweep(subject.plain, target, limit, PATIENCE)
         if thorough:
-            self.sweep(subject.plain.mirrored(), region, limit)
-        if thorough and not self._fill(self.found, limit) and not self._is_scene(region):
+            self.sweep(subject.plain.mirrored(), target, limit)
+        if thorough and not self._fill(self.found, limit) and not self._is_scene(target.region):
             for view in (subject.far(), *subject.tilted()):
-                self.sweep(view, region, limit)
+                self.sweep(view, target, limit)
         if thorough and not self._fill(self.found, limit):
             for view in subject.close():
-                self.sweep(view, region, limit)
-        self.expand(region, limit)
+                self.sweep(view, target, limit)
+        self.expand(target, limit)
 
-    def sweep(self, view: View, region: Box, limit: int, patience: int = LATER_PATIENCE) -> Floats:
+    def sweep(
+        self, view: View, target: Target, limit: int, patience: int = LATER_PATIENCE
+    ) -> Floats:
         """Verify down the view's ranking until that stops paying, and return the ranking."""
         scores, failures, passed = self.rank(view), 0, set()
         for row in _descending(scores):
             item, tile = int(self._index.items[row]), int(self._index.tiles[row])
-            self.check(view, region, item, tile)
+            self.check(view, target, item, tile)
             if self.strength(self.evidence.get(item)) >= 1:
                 if item not in passed:
                     failures = 0
@@ -94,7 +105,7 @@ class Locator:
                 break
         return scores
 
-    def expand(self, region: Box, limit: int) -> None:
+    def expand(self, target: Target, limit: int) -> None:
         """Ask again with what verified hits show of the object (Chum et al., 2007)."""
         used: set[int] = set()
         for _ in range(EXPANSIONS if self._feature.expansion else 0):
@@ -106,7 +117,7 @@ class Locator:
             chosen = min(sure, key=self.strength)
             used.add(chosen.document.item)
             if view := chosen.as_view():
-                self.sweep(view, region, limit)
+                self.sweep(view, target, limit)
 
     def rank(self, view: View) -> Floats:
         """A score for each document of the inverted file."""
@@ -124,24 +135,32 @@ class Locator:
                 scores = bags.hierarchical_l1(index.counts, words, [tree.leaves, tree.ancestors(1)])
         return scores if self._allowed is None else scores * self._allowed
 
-    def check(self, view: View, region: Box, item: int, tile: int = 0) -> None:
+    def check(self, view: View, target: Target, item: int, tile: int = 0) -> None:
         known = item == view.item or self.strength(self.evidence.get(item)) >= SURE
         if known or (item, tile, view) in self._checked:
             return
         self._checked.add((item, tile, view))
         geometric = self._feature.verification == "homography"
         document = self.document(item, tile)
-        evidence = verify(view, region, document, geometric) if document else None
-        if evidence and self.strength(evidence) > self.strength(self.evidence.get(item)):
+        evidence = verify(view, target.region, document, geometric) if document else None
+        best = self.strength(self.evidence.get(item))
+        if evidence and self.strength(evidence) > max(best, NEGLIGIBLE):
+            evidence = self.without_print(evidence, target.thumbnail)
+        if evidence and self.strength(evidence) > best:
             self.evidence[item] = evidence
 
-    def stored_view(self, item: int) -> tuple[View, Box] | None:
+    def without_print(self, evidence: Evidence, query: Thumbnail | None) -> Evidence | None:
+        """What is left of some evidence when print that different things share is discounted."""
+        hit = query and self.thumbnail(evidence.document.item)
+        return discounted(evidence, query, hit) if query and hit else evidence
+
+    def stored_view(self, item: int) -> tuple[View, Target] | None:
         """An item as a query, with no decoding. None if it has yet to get its keypoints."""
         if contents.value(self._db, item, self.recipe) is None:
             return None
         document = self.document(item, 0)
         view = document.as_view() if document else View(Points.joined([]), np.eye(3))
-        return view, contents.crop_of(self._db, item)
+        return view, Target(contents.crop_of(self._db, item), self.thumbnail(item))
 
     def _fill(self, items: Collection[int], limit: int) -> bool:
         """Whether these would fill a page, on which a shot is one hit and a video has its share."""
@@ -171,6 +190,11 @@ def _read(
     value = value[tile_of(value["place"]) == tile]
     box = contents.crop_of(searcher.db, item)
     return Document.of(feature, item, box, value) if len(value) else None
+
+
+def _thumbnail(searcher: Searcher, item: int) -> Thumbnail | None:
+    data = contents.thumbnail(searcher.db, item)
+    return Thumbnail.decode(data, contents.crop_of(searcher.db, item)) if data else None
 
 
 def _descending(scores: Floats) -> Iterable[int]:

@@ -62,6 +62,7 @@ class Evidence:
     points: Polygon
     outline: Polygon
     homography: Matrix | None
+    partial: bool = False  # two different pages share only what is outlined
 
     def as_view(self) -> View | None:
         """The hit's own points around its inliers: the object as it looks from there."""

@@ -14,8 +14,9 @@ from lookalike.descriptors.sift import Grey, Points
 from lookalike.features.keypoints import FIRST_STRIP_TILE, TILE_LEVELS, Keypoints
 from lookalike.geometry import Box
 from lookalike.indexes.vectors import unit_rows
+from lookalike.matching.agreement import Thumbnail
 from lookalike.matching.homography import Matrix
-from lookalike.media.picture import Resolution
+from lookalike.media.picture import THUMBNAIL, Resolution
 from lookalike.search.examples import Example
 
 FAR = 0.4  # scale at which a query resembles a small instance of itself
@@ -39,6 +40,14 @@ class View:
         return View(sift.mirrored(self.points, 0), self.to_query @ np.diag([-1.0, 1, 1]))
 
 
+@dataclass(frozen=True)
+class Target:
+    """The part of the query's picture that is looked for, and how it looks."""
+
+    region: Box
+    thumbnail: Thumbnail | None
+
+
 class Subject:
     """What is being looked for: an example, or its box."""
 
@@ -47,6 +56,14 @@ class Subject:
         self.picture, self.region = example.part(feature.resolution)
         self.grey = feature.grey(self.picture)
         self.plain = self._view(self.grey)
+
+    @cached_property
+    def target(self) -> Target:
+        """A box has no thumbnail, as it asks for that very part, even if it is only print."""
+        if self._example.box is not None:
+            return Target(self.region, None)
+        scale = min(THUMBNAIL.long / max(self.grey.shape), 1)
+        return Target(self.region, Thumbnail(views.resized(self.grey, scale), self.region))
 
     def far(self) -> View:
         return self._view(views.resized(self.grey, FAR))

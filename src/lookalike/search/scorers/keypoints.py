@@ -9,14 +9,14 @@ from lookalike.errors import UsageError
 from lookalike.features.keypoints import Keypoints
 from lookalike.search.examples import Example
 from lookalike.search.fusion import NONE
-from lookalike.search.geometric.locator import PATIENCE, Locator
+from lookalike.search.geometric.locator import NEGLIGIBLE, PATIENCE, Locator
 from lookalike.search.geometric.verification import outlined
 from lookalike.search.geometric.views import Subject
 from lookalike.search.hits import GOOD, Hit, confidence
 from lookalike.search.rankings import Ranking
 from lookalike.search.scorers.base import Evidence, Part, Request, Role, Scored, Scorer
 
-INLIER_WEIGHT, LEAST_STRENGTH = 0.1, 0.5
+INLIER_WEIGHT = 0.1
 VOTE_WEIGHT = 0.08
 CHANCE_RANK = 20  # whose score in the inverted file is taken for what chance gives
 MOST_EXAMPLES = 3  # to verify; with more, the user is describing a kind of thing
@@ -60,13 +60,13 @@ class KeypointsScorer(Scorer[Keypoints]):
         for example in examples:
             item = example.item(request.searcher.db)
             if item and (stored := locator.stored_view(item)):
-                view, region = stored
+                view, target = stored
             else:
                 subject = Subject(example, self.feature)
-                view, region = subject.plain, subject.region
-            self._rankings.append(locator.sweep(view, region, request.limit, PATIENCE))
+                view, target = subject.plain, subject.target
+            self._rankings.append(locator.sweep(view, target, request.limit, PATIENCE))
             for hint in hints.tolist():
-                locator.check(view, region, hint)
+                locator.check(view, target, hint)
 
     def _strengths(self, items: Ids) -> Floats:
         """Each item's geometric evidence, from 0. It is verified from 1."""
@@ -78,7 +78,7 @@ class KeypointsScorer(Scorer[Keypoints]):
 
     def _support(self, items: Ids, strengths: Floats) -> Floats:
         """What even unverified evidence adds to each item's cosine: a scene is seldom one plane."""
-        support = INLIER_WEIGHT * np.log(np.maximum(strengths / LEAST_STRENGTH, 1))
+        support = INLIER_WEIGHT * np.log(np.maximum(strengths / NEGLIGIBLE, 1))
         voted, votes = self._votes()
         if len(votes) > CHANCE_RANK:
             _, rows, places = np.intersect1d(items, voted, assume_unique=True, return_indices=True)
