@@ -57,7 +57,7 @@ def _agreeing_share(found: Agreement, where: Mask) -> float:
 def _is_frame(found: Agreement) -> bool:
     """Whether the middles differ while both ends agree, or one end of a screen does."""
     left, top, width, height = cv2.boundingRect(found.overlap.astype(np.uint8))
-    rows, columns = np.indices(found.overlap.shape)
+    rows, columns = np.mgrid[: found.overlap.shape[0], : found.overlap.shape[1]]
     x, y = (columns - left) / width - 0.5, (rows - top) / height - 0.5
     if _agreeing_share(found, (np.abs(x) < 0.3) & (np.abs(y) < 0.3)) >= HARDLY:
         return False
