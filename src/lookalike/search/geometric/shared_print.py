@@ -87,6 +87,8 @@ def _in_shared_part(found: Agreement, points: Polygon) -> Mask | None:
 def _rest_is_other_print(found: Agreement, points: Polygon) -> bool:
     """Whether the pages say different things away from these points, and neither is just hidden."""
     rest = found.overlap & ~found.around(points)
+    if rest.sum() < found.overlap.sum() / 2:  # then it is only spoilt, as by glare or a bend
+        return False
     rewritten = (rest & found.different & found.printed).sum()
     return bool(
         _agreeing_share(found, rest) < HARDLY and rewritten > OTHER_PRINT * found.overlap.sum()

@@ -89,7 +89,7 @@ def _group(context: Context, group: Group) -> responses.Group:
 
 def _member(hit: responses.Hit, member: Member) -> responses.Member:
     return responses.Member(
-        **dict(hit) | {"box": member.box},
+        **dict(hit.model_copy(update={"box": member.box})),
         differences=list(map(text, member.differences)),
         companion=member.companion,
         spare=member.spare,
