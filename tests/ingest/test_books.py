@@ -112,7 +112,8 @@ def test_a_pdf_is_spare_only_if_identical_and_stands_in_for_no_picture(library, 
     (photos / "signed.pdf").write_bytes(pdf(replace(page, extra="/Signed true")))
     shutil.copy(photos / "a.pdf", photos / "b.pdf")
     page.image.resize((320, 240)).save(photos / "small.jpg", quality=60)
-    library.index([photos], COLOR)
+    library.index([photos], ["fingerprint", "keypoints"])
+    assert [len(group.members) for group in library.duplicates()] == [4]
     assert [path.name for path in library.extras()] in (["a.pdf"], ["b.pdf"])
 
 
