@@ -9,7 +9,7 @@ from lookalike import LibraryError, Reading, Verdict
 from lookalike.cli import app
 from lookalike.media.metadata import gazetteer
 from tests.conftest import InProcess
-from tests.labelled import script_scores, write_files
+from tests.labelled import PERSON, script_scores, write_files
 from tests.pictures import picture, write
 from tests.sounds import melody, write_sound
 from tests.videos import write_video
@@ -58,6 +58,9 @@ def run(library, *arguments):
         ("the 1950s", ""),
         ("in the 1950s", "t1"),
         ("before 2000", "t1"),
+        ("1955, 2021", "c1 p2 t1"),
+        ("in Istanbul, Rome and London", "l1 r1 t1"),
+        ("Paris, Australia", ""),
         ("Wilma on a beach", "w1"),
         ("wilma example", "w1 w2"),
         ("Wilma and Rose", "w2"),
@@ -80,6 +83,7 @@ def run(library, *arguments):
         ("glasses", "k2"),
         ("birthdays", "w2"),
         ("graduation", "x2"),
+        ("graduation photos", "x2"),
         ("universe", ""),
         ("organization", ""),
         ("glass", ""),
@@ -136,6 +140,37 @@ def test_the_rest_of_a_query_still_counts(box):
     assert good(box.search("in July 2019", words="rome")) == ["r1"]
     alike = [hit.path.stem for hit in box.search("in Paris", like=tower)]
     assert (alike[0], sorted(alike)) == ("p1", ["p1", "p2", "x3"])
+
+
+def test_words_beside_the_text_lift_no_folder_or_doubtful_place_above_the_pictures(box):
+    assert sorted(good(box.search("beach", words="jpg"))) == ["b1", "w1"]
+    bird, place = box.search("turkey", words="jpg")[:2]
+    assert (bird.path.stem, place.path.stem) == ("t2", "t1")
+    assert 0.5 <= place.score < 0.51
+
+
+def test_a_cameras_count_is_no_year(library, photos):
+    write(photos / "IMG_2019.jpg", 1, taken="2015:06:15 12:00:00")
+    write(photos / "IMG_0001.jpg", 2, taken="2019:06:15 12:00:00")
+    write(photos / "Scan 2019.jpg", 3)
+    library.index(photos, ["color"])
+    assert good(library.search("2019")) == ["IMG_0001", "Scan 2019"]
+    assert good(library.search("IMG_2019")) == ["IMG_2019"]
+    assert good(library.search("0001")) == ["IMG_0001"]
+
+
+def test_names_are_folded_and_their_parts_may_be_words(library, photos, monkeypatch):
+    people = ("Łukasz Sørensen", "Anna Castle", "山田太郎", "🐻")
+    for seed, name in enumerate(people):
+        path = write(photos / f"{seed}.jpg", seed).with_suffix(".xmp")
+        path.write_text(PERSON.format(f"<rdf:li>{name}</rdf:li>"), "utf-8")
+    library.index(photos, ["semantic"])
+    script_scores(monkeypatch)
+    typed = ("lukasz sorensen", "CASTLE", "山田太郎", "🐻")
+    assert [good(library.search(person=name)) for name in typed] == [["0"], ["1"], ["2"], ["3"]]
+    assert len(library.search("Castle on a hill")) == len(people)
+    assert len(library.search("Anna on a hill")) == 1
+    assert (good(library.search("山")), good(library.search("山田"))) == ([], ["2"])
 
 
 def test_a_date_that_no_file_has_is_no_filter(box):

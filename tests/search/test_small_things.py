@@ -5,6 +5,7 @@ import pytest
 from PIL import Image
 
 from lookalike.features.semantic import Semantic
+from lookalike.indexes.codes import CodeLayout, Codes
 from lookalike.models.siglip import Siglip
 from lookalike.search.scorers.semantic import GOOD_LINE, good_line
 from tests.conftest import InProcess
@@ -47,6 +48,13 @@ def test_a_library_without_codes_searches_as_before_and_gains_them(scenes, tmp_p
         assert library.index().extracted == 4
         assert library.search("cat")[0].score > max(before[0].score, 0.5)
         assert library.search(description) == described
+
+
+def test_codes_are_found_past_an_empty_segment():
+    none, layout = np.empty(0, np.int64), CodeLayout()
+    parts = [layout.arrange(none, []), layout.arrange(np.array([7, 3]), np.uint64([[70], [30]]))]
+    [(positions, codes)] = Codes(parts, none).of(np.array([3, 5, 7]))
+    assert (positions.tolist(), codes.tolist()) == ([0, 2], [[30], [70]])
 
 
 def test_another_models_scores_are_said_to_be_uncalibrated(library, photos):

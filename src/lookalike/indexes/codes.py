@@ -23,7 +23,7 @@ class Codes:
     """The codes in some segments. It is asked only for living items, so it ignores the dead."""
 
     def __init__(self, parts: Sequence[Arrays], dead: Ids) -> None:
-        self._parts = [(part["items"].copy(), part) for part in parts]
+        self._parts = [(part["items"].copy(), part) for part in parts if len(part["items"])]
 
     def of(self, items: Ids) -> list[tuple[Ids, Array]]:
         """For each segment, the positions in `items` of those that it holds, and their codes."""

@@ -11,7 +11,7 @@ from lookalike.arrays import Floats, Ids
 from lookalike.search import compatibility, pages, query_parts, range_search, shortlist
 from lookalike.search.full_text import WORDS_SHARE, FullText, weighted
 from lookalike.search.fusion import NONE
-from lookalike.search.hits import Hit, Hits
+from lookalike.search.hits import GOOD, Hit, Hits
 from lookalike.search.query import Query
 from lookalike.search.rankings import Ranking
 from lookalike.search.scorers.base import Request
@@ -35,9 +35,8 @@ class Answer:
 
     def hits(self, db: Db) -> Iterator[Hit]:
         """Best first."""
-        if self.listed:
-            return self.listed()
-        hits = pages.ranked(db, self.ranking.items, self.ranking.scores, self.condition)
+        items, scores = self.ranking.items, self.ranking.scores
+        hits = self.listed() if self.listed else pages.ranked(db, items, scores, self.condition)
         if self.only_good:
             hits = takewhile(lambda hit: hit.good, hits)
         return (pages.whole(db, hit) for hit in hits) if self.whole else hits
@@ -51,6 +50,17 @@ class Answer:
 
     def rescored(self, scores: Floats) -> "Answer":
         return replace(self, ranking=replace(self.ranking, scores=scores.astype(np.float32)))
+
+    def listed_at_most(self, level: float) -> "Answer":
+        """With the scores of its listed hits cut to a level."""
+        if not (listed := self.listed):
+            return self
+
+        def cut() -> Iterator[Hit]:
+            for hit in listed():
+                yield replace(hit, score=min(hit.score, level), good=hit.good and level >= GOOD)
+
+        return replace(self, listed=cut)
 
 
 def answer(

@@ -16,6 +16,9 @@ from lookalike.store.folding import fold
 
 POSSESSIVE = re.compile(r"['\u2019]s\b")
 PREAMBLE = re.compile(r"^\s*(an? )?(photo|picture|image)s? of\b", re.IGNORECASE)
+# The number in IMG_2019.jpg is only the camera's count. One that a month follows is a date.
+COUNTER = re.compile(r"^(img|imgp|cimg|dsc[fn]?|dji|gopr|mvi|pict|sam) \d{4}\b(?! \d\d\b)")
+YEAR = re.compile(r"(1[89]|20)\d\d")
 LEAST_READ = 5000  # of the newest files that have the words
 MOST_WORDS = 32
 
@@ -32,6 +35,8 @@ class Mentions:
         words = [word for word in map(fold, typed) if word]
         if set(words) <= english.STOP_WORDS or len(words) > MOST_WORDS:
             return cls(())
+        if not set(words) <= english.STOP_WORDS | english.ANY_FILE:
+            words = [word for word in words if word not in english.ANY_FILE]  # "wedding photos"
         # The last leads up to nothing, so it is meant, as in "vitamin A".
         return cls([*(word for word in words[:-1] if word not in english.FILLERS), words[-1]])
 
@@ -42,11 +47,19 @@ class Mentions:
         # The narrower come first, or a folder's many files would crowd them out.
         for columns in (mentions.OWN, mentions.WITH_KEYWORDS, mentions.WITH_FOLDERS) * bool(terms):
             for each in mentions.described(db, terms, columns, condition, max(count, LEAST_READ)):
-                if _has_all(each.own, terms):
+                words = self._without_counter(each.own)
+                if _has_all(words, terms):
                     own.add(each.file)
-                elif _has_all(f"{each.own} {each.shared}", terms):
+                elif _has_all(f"{words} {each.shared}", terms):
                     shared.add(each.file)
         return own, shared
+
+    def _without_counter(self, own: str) -> str:
+        """A file's words without its camera's count, if that could be taken for a typed year."""
+        counter = COUNTER.match(own)
+        is_asked = not counter or any(counter[1] in word.split() for word in self.words)
+        is_year = any(map(YEAR.fullmatch, self.words))
+        return COUNTER.sub("", own) if is_year and not is_asked else own
 
     @property
     def telling(self) -> list[str]:

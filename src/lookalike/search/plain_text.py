@@ -116,7 +116,7 @@ class Search:
             scores = np.where(scores >= GOOD, _either(scores, as_typed), scores)
         else:
             level = NAME if all(each.is_name for each in found) else BARELY
-            scores = self._capped(scores, level, as_typed)
+            first, scores = first.listed_at_most(level), self._capped(scores, level, as_typed)
         good = (replace(each, only_good=True) for each in (first.rescored(scores), *others))
         return [each for each in good if next(each.hits(self.searcher.db), None)]
 
@@ -177,7 +177,7 @@ class Search:
         else:
             scores = self._capped(rest, level, shown)
         ranking = replace(answer.ranking, parts={"words": np.full_like(rest, level)}, weights={})
-        return replace(answer, ranking=ranking).rescored(scores)
+        return replace(answer, ranking=ranking).rescored(scores).listed_at_most(level)
 
     def _capped(self, scores: Floats, level: float, described: Floats) -> Floats:
         """Scores cut to a level, at which the description or the examples still order them."""

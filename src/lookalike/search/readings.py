@@ -177,15 +177,20 @@ class Sentence:
         typed = fold(POSSESSIVE.sub("", self._typed(first, stop))).split()
         if not typed or english.FILLERS & {self._key(first), self._key(stop - 1)}:
             return None
+        is_letter = len("".join(typed)) == 1  # an initial, or 山 (mountain) in 山田
         # In lower case a surname is more likely a word, as in "white dog".
         names = [
             name
             for name, words in self._people.items()
-            if set(typed) <= set(words) and (self._is_capital(first) or typed[0] == words[0])
+            if set(typed) <= set(words)
+            and (self._is_capital(first) or typed[0] == words[0])
+            and (not is_letter or self._typed(first, stop) in name.split()[:1])
         ]
         if not names:
             return None
-        is_name = stop - first > 1 or self._is_name(first, stop)
+        # So it is at the start of a sentence, as in "Castle on a hill".
+        may_be_word = first == 0 and all(self._people[name][0] != typed[0] for name in names)
+        is_name = stop - first > 1 or (self._is_name(first, stop) and not may_be_word)
         return Found("person", first, stop, _any_of(names), predicates.showing(names), is_name)
 
     @cached_property
@@ -193,17 +198,25 @@ class Sentence:
         return {name: fold(name).split() for name in sorted(predicates.people(self._db))}
 
     def _joined(self, found: list[Found]) -> list[Found]:
-        """With alternatives as one: "Paris and Rome", "2018 or 2020", "Ada or Grace"."""
-        joined = found[:1]
-        for each in found[1:]:
-            last = joined[-1]
-            between = [word.key for word in self._words[last.stop : each.first]]
-            is_choice = between == ["or"] or (between == ["and"] and each.kind != "person")
-            if each.kind == last.kind and is_choice:
-                joined[-1] = _either(last, each)
+        """With alternatives as one: "Paris and Rome", "2018, 2020", "Ada or Grace"."""
+        joined = found[-1:]
+        for each in reversed(found[:-1]):
+            if self._are_alternatives(each, joined[0]):
+                joined[0] = _either(each, joined[0])
             else:
-                joined.append(each)
+                joined.insert(0, each)
         return joined
+
+    def _are_alternatives(self, one: Found, other: Found) -> bool:
+        if one.kind != other.kind:
+            return False
+        if between := [word.key for word in self._words[one.stop : other.first]]:
+            return between == ["or"] or (between == ["and"] and one.kind != "person")
+        # "Paris, Rome and Oslo" is a list, but "Paris, Texas" is one place.
+        goes_on = any(self._key(n) in ("and", "or") for n in range(other.first, other.stop))
+        is_list = one.kind == "date" or (one.kind == "place" and goes_on)
+        both = predicates.all_of([one.condition, other.condition])
+        return is_list and not both.holds_for_any(self._db)
 
     # Whether they can mean nothing else
 

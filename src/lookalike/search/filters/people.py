@@ -1,13 +1,13 @@
 """Expressions over the people that other programs have named, such as `Ada AND NOT Grace`."""
 
 import re
-import unicodedata
 
 from lookalike.errors import UsageError
 from lookalike.search.filters import logic
 from lookalike.search.searcher import Searcher
 from lookalike.store import predicates
 from lookalike.store.conditions import Condition
+from lookalike.store.folding import fold
 
 
 def condition(searcher: Searcher, text: str) -> Condition:
@@ -26,6 +26,5 @@ def condition(searcher: Searcher, text: str) -> Condition:
 
 def _words(name: str) -> set[str]:
     """Without case, accents or punctuation."""
-    letters = unicodedata.normalize("NFKD", name).casefold()
-    plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
-    return set(re.findall(r"""[^\s"(),.-]+""", plain))
+    words = re.findall(r"""[^\s"(),.-]+""", name)
+    return {fold(word).replace(" ", "") or word for word in words}  # an emoji may be a name
