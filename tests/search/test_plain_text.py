@@ -159,6 +159,15 @@ def test_a_cameras_count_is_no_year(library, photos):
     assert good(library.search("0001")) == ["IMG_0001"]
 
 
+def test_a_hash_in_a_name_spells_no_word(library, photos):
+    names = ("31267_dc2bed74da", "0A1B2C3D-BED4-4A5B-8C6D-0E1F2A3B4C5D", "Bed20190714")
+    for seed, name in enumerate(names):
+        write(photos / f"{name}.jpg", seed)
+    library.index(photos, ["color"])
+    assert good(library.search("bed")) == ["Bed20190714"]
+    assert good(library.search("dc2bed74da")) == good(library.search("31267")) == [names[0]]
+
+
 def test_names_are_folded_and_their_parts_may_be_words(library, photos, monkeypatch):
     people = ("Łukasz Sørensen", "Anna Castle", "山田太郎", "🐻")
     for seed, name in enumerate(people):

@@ -18,6 +18,11 @@ POSSESSIVE = re.compile(r"['\u2019]s\b")
 PREAMBLE = re.compile(r"^\s*(an? )?(photo|picture|image)s? of\b", re.IGNORECASE)
 # The number in IMG_2019.jpg is only the camera's count. One that a month follows is a date.
 COUNTER = re.compile(r"^(img|imgp|cimg|dsc[fn]?|dji|gopr|mvi|pict|sam) \d{4}\b(?! \d\d\b)")
+# A UUID, or hexadecimal digits with letters amid them. These spell "bed" and "cafe" by chance.
+HASH = re.compile(
+    r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=[0-9a-f]{8})[a-f]*(?:\d+[a-f]+)+\d+[a-f]*",
+    re.IGNORECASE,
+)
 YEAR = re.compile(r"(1[89]|20)\d\d")
 LEAST_READ = 5000  # of the newest files that have the words
 MOST_WORDS = 32
@@ -47,12 +52,20 @@ class Mentions:
         # The narrower come first, or a folder's many files would crowd them out.
         for columns in (mentions.OWN, mentions.WITH_KEYWORDS, mentions.WITH_FOLDERS) * bool(terms):
             for each in mentions.described(db, terms, columns, condition, max(count, LEAST_READ)):
-                words = self._without_counter(each.own)
+                words = self._without_counter(self._without_hashes(each))
                 if _has_all(words, terms):
                     own.add(each.file)
                 elif _has_all(f"{words} {each.shared}", terms):
                     shared.add(each.file)
         return own, shared
+
+    def _without_hashes(self, file: mentions.Described) -> str:
+        """A file's words without the hashes in its name, unless part of one may have been typed."""
+        own = file.own
+        if not any(" " in word for word in self.words):  # as digits with letters have, once folded
+            for found in HASH.findall(file.name):
+                own = own.replace(fold(found), "")
+        return own
 
     def _without_counter(self, own: str) -> str:
         """A file's words without its camera's count, if that could be taken for a typed year."""

@@ -1,6 +1,7 @@
 """Bounded look-ups of plain text among the files' words, people and places."""
 
 import json
+import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -24,6 +25,7 @@ class Described(NamedTuple):
     """A file's folded words."""
 
     file: int
+    name: str  # as it is written
     own: str  # its name, caption, keywords, tags and cells
     shared: str  # its folders and albums
 
@@ -42,16 +44,17 @@ def described(
     """The newest `count` files that pass, and that the index has every term for in the columns."""
     passes = f"""SELECT 1 FROM file CROSS JOIN item USING (content)
                  WHERE file.id = words.id AND {condition.sql}"""
-    sql = f"""SELECT words.id, words.name, words.caption, words.tags, words.cells, found.keywords,
-                     words.folders, found.albums
+    sql = f"""SELECT words.id, found.path, words.name, words.caption, words.tags, words.cells,
+                     found.keywords, words.folders, found.albums
               FROM words_exact CROSS JOIN words ON words.id = words_exact.rowid
               CROSS JOIN file AS found ON found.id = words.id
               WHERE words_exact MATCH ? AND EXISTS ({passes})
               ORDER BY words_exact.rowid DESC LIMIT ?"""
     rows = db.execute(sql, (_expression(terms, columns), *condition.parameters, count)).fetchall()
-    for file, *own, keywords, folders, albums in rows:
+    for file, path, *own, keywords, folders, albums in rows:
         yield Described(
             file,
+            os.path.basename(os.fsdecode(path)),
             " ".join([*own, *map(fold, json.loads(keywords))]),
             " ".join([folders, *map(fold, json.loads(albums))]),
         )
