@@ -19,9 +19,9 @@ class Page(NamedTuple):
 
 
 def encode(page: Page) -> Array:
-    """A value, which is empty if there are no lines."""
+    """A value. It is never empty, as segments are merged by the size of their values."""
     rows = [(text, [round(float(number), 1) for number in box]) for text, box in page.lines]
-    return np.frombuffer(json.dumps([rows, page.recognised]).encode() if rows else b"", np.uint8)
+    return np.frombuffer(json.dumps([rows, page.recognised]).encode(), np.uint8)
 
 
 def decode(data: bytes | None) -> Page:

@@ -30,9 +30,10 @@ class Folded(NamedTuple):
 def write_missing(db: Db, item: int) -> None:
     """Make searchable each value of an item that has lines and isn't yet."""
     sql = f"""SELECT id, data FROM value WHERE item = ? AND recipe IN ({_RECIPES})
-              AND length(data) AND NOT EXISTS (SELECT 1 FROM page_words WHERE id = value.id)"""
+              AND NOT EXISTS (SELECT 1 FROM page_words WHERE id = value.id)"""
     for value, data in db.execute(sql, (item,)).fetchall():
-        page = decode(data)
+        if not (page := decode(data)).lines:
+            continue
         folded = "\n".join(fold(line.text).replace("\n", " ") for line in page.lines)
         text_index.insert(db, "page_words", value, {"lines": folded})
         if page.recognised:
