@@ -16,7 +16,7 @@ from lookalike.search.geometric.locator import Locator
 from lookalike.search.geometric.verification import verify
 from lookalike.store.verdicts import Verdicts
 
-METHOD = "clusters/2"
+METHOD = "clusters/3"
 LEAST_COSINE, NEIGHBOURS = 0.5, 5
 GROWTH = 3  # of a member's ranking, the best that are outside its cluster
 # The embedding as a second witness: the strength of keypoint evidence needed at some cosines.

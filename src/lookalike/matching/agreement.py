@@ -21,7 +21,8 @@ WINDOW = (11, 11)
 FAINT = 8.0  # a Sobel gradient that compression alone may cause
 LEAST_DETAIL = 0.12  # mean squared length of the gradients, of which none is over 1
 ALIKE = 0.5  # correlation
-PAPER_GREY, PAPER_SPREAD, PAPER_SHARE = 140, 25, 0.6
+PAPER_GREY, PAPER_SPREAD = 140, 25
+MOSTLY_PAPER, ALL_PAPER = 0.6, 0.85  # shares. The first fits a large plate, but a wide sky too
 STROKE = np.ones((5, 5), np.uint8)  # wider than those of print
 
 
@@ -42,7 +43,7 @@ class Thumbnail:
 
     @cached_property
     def is_page(self) -> bool:
-        return is_paper(self.grey, np.ones(self.grey.shape, bool))
+        return _paper_share(self.grey, np.ones(self.grey.shape, bool)) > MOSTLY_PAPER
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,7 @@ class Agreement:
     different: Mask
     printed: Mask  # both have detail here, on a light ground
     on_paper: bool
+    layout: float  # the correlation of their middles at 16 x 16, which bears parallax and ripples
     from_second: Matrix  # from the second picture's full-size pixels to the masks'
 
     def at(self, mask: NDArray[np.generic], points: Polygon) -> NDArray[np.generic]:
@@ -95,7 +97,7 @@ def compare(
     if min(cv2.boundingRect(overlap.astype(np.uint8))[2:]) < LEAST_SIDE:
         return None
 
-    on_paper = is_paper(np.asarray(moved, np.uint8), overlap) and is_paper(coarse, overlap)
+    on_paper = all(_paper_share(np.asarray(g), overlap) > ALL_PAPER for g in (moved, coarse))
     ours, theirs = (_gradients(np.asarray(grey, np.float32)) for grey in (moved, coarse))
     if on_paper:  # any two pages agree across their lines, so only changes along them count
         along = _along_lines(theirs[overlap])
@@ -107,14 +109,29 @@ def compare(
     ground = np.minimum(*(cv2.morphologyEx(g, cv2.MORPH_CLOSE, STROKE) for g in (moved, coarse)))
     printed = (details.min(axis=0) > least) & (ground > PAPER_GREY)
     alike = shared > ALIKE * detail
-    return Agreement(overlap, detailed & alike, detailed & ~alike, printed, on_paper, from_second)
+    same, different = detailed & alike, detailed & ~alike
+    layout = _layout_likeness(np.asarray(moved), coarse, overlap)
+    return Agreement(overlap, same, different, printed, on_paper, layout, from_second)
 
 
-def is_paper(grey: NDArray[np.uint8], where: Mask) -> bool:
-    """Whether a part of a picture is mostly one light tone, once thin dark strokes are gone."""
+def _paper_share(grey: NDArray[np.uint8], where: Mask) -> float:
+    """How much of a part of a picture is one light tone, once thin dark strokes are gone."""
     ground = np.asarray(cv2.morphologyEx(grey, cv2.MORPH_CLOSE, STROKE), np.float32)[where]
     tone = np.median(ground)
-    return bool(tone > PAPER_GREY and np.mean(np.abs(ground - tone) < PAPER_SPREAD) > PAPER_SHARE)
+    return float(np.mean(np.abs(ground - tone) < PAPER_SPREAD)) if tone > PAPER_GREY else 0.0
+
+
+def _layout_likeness(first: NDArray[np.uint8], second: NDArray[np.uint8], overlap: Mask) -> float:
+    left, top, width, height = cv2.boundingRect(overlap.astype(np.uint8))
+    x, y = width // 5, height // 5
+    middle = np.s_[top + y : top + height - y, left + x : left + width - x]
+    a, b = (
+        cv2.resize(grey[middle], (16, 16), interpolation=cv2.INTER_AREA).astype("f4")
+        for grey in (first, second)
+    )
+    # Less their broad shading, which any two landscapes share.
+    a, b = (grey - cv2.GaussianBlur(grey, (0, 0), 2.5) for grey in (a, b))
+    return float((a * b).sum() / (np.sqrt((a * a).sum() * (b * b).sum()) + 1e-6))
 
 
 def _gradients(grey: Floats) -> Floats:

@@ -17,7 +17,7 @@ from lookalike.indexes.points import POINT, tile_of
 from lookalike.matching import outlines
 from lookalike.matching.agreement import Thumbnail
 from lookalike.search import pages
-from lookalike.search.geometric.shared_print import discounted
+from lookalike.search.geometric.shared_print import discounted, repeats
 from lookalike.search.geometric.verification import Document, Evidence, verify
 from lookalike.search.geometric.views import Subject, Target, View
 from lookalike.search.searcher import Searcher
@@ -54,6 +54,7 @@ class Locator:
         # The best of more candidates has more inliers by chance.
         self._least = LEAST_INLIERS + math.log10(max(len(self._index.items), 1000) / 1000)
         self._checked: set[tuple[int, int, View]] = set()
+        self._overlays: dict[int, Evidence] = {}  # each item's first match that was only print
         self._shot = functools.cache(functools.partial(videos.shot_of, self._db))
         self.items = self._index.items  # of each document
         self.tiles = self._index.tiles
@@ -145,7 +146,11 @@ class Locator:
         evidence = verify(view, target.region, document, geometric) if document else None
         best = self.strength(self.evidence.get(item))
         if evidence and self.strength(evidence) > max(best, NEGLIGIBLE):
-            evidence = self.without_print(evidence, target.thumbnail)
+            if item in self._overlays and repeats(evidence, self._overlays[item]):
+                return
+            matched, evidence = evidence, self.without_print(evidence, target.thumbnail)
+            if evidence is None:
+                self._overlays.setdefault(item, matched)
         if evidence and self.strength(evidence) > best:
             self.evidence[item] = evidence
 

@@ -11,7 +11,9 @@ from lookalike.matching.homography import Mask
 from lookalike.matching.outlines import Polygon
 from lookalike.search.geometric.verification import Evidence
 
-UPRIGHT = 2.0  # pixels, at the size at which the points were found
+ONE_LAYOUT = 0.6  # of `Agreement.layout`, from which two photos show one scene
+EXACT, CLOSE = 0.6, 1.5  # pixels, at the size at which the points were found
+MOST_SHEAR = 0.03
 MOSTLY, HARDLY = 0.6, 0.3  # shares of some part's detail that agree
 # The least breadth of more than a line or two of print, in long sides of the overlap.
 PAGE_PART, PICTURE_PART = 0.12, 0.17
@@ -28,6 +30,8 @@ def discounted(evidence: Evidence, query: Thumbnail, hit: Thumbnail) -> Evidence
     found = agreement.compare(query, hit, evidence.homography, evidence.points)
     if found is None or not (upright or found.on_paper):
         return evidence
+    if found.layout >= ONE_LAYOUT and not found.on_paper:
+        return evidence
     if upright and _is_frame(found):
         return None
     part = _in_shared_part(found, evidence.points) if found.on_paper else None
@@ -41,12 +45,22 @@ def discounted(evidence: Evidence, query: Thumbnail, hit: Thumbnail) -> Evidence
     return evidence if _broad(found.same, found, PICTURE_PART).any() else None
 
 
+def repeats(evidence: Evidence, overlay: Evidence) -> bool:
+    """Whether some evidence is only a poorer match of an overlay, as a tilted view may give."""
+    inside = outlines.contains(outlines.hull(overlay.points), evidence.points)
+    return evidence.inliers < overlay.inliers / 2 and bool(inside.mean() > 0.5)
+
+
 def _is_upright(evidence: Evidence) -> bool:
     """Whether a plain scaling explains the matches, as it does those of an overlay."""
     ours, theirs = (p - p.mean(axis=0) for p in (evidence.query_points, evidence.points))
     scales = (ours * theirs).sum(axis=0) / np.maximum((ours * ours).sum(axis=0), 1e-9)
+    scales = np.sign(scales) * np.abs(scales[np.ptp(ours, axis=0).argmax()])
     error = np.median(np.linalg.norm(ours * scales - theirs, axis=1))
-    return bool(error * evidence.document.scale < UPRIGHT)
+    assert evidence.homography is not None
+    linear = np.abs(evidence.homography[:2, :2])
+    is_sheared = max(linear[0, 1], linear[1, 0]) > MOST_SHEAR * linear.diagonal().max()
+    return bool(error * evidence.document.scale < (EXACT if is_sheared else CLOSE))
 
 
 def _agreeing_share(found: Agreement, where: Mask) -> float:
