@@ -131,9 +131,11 @@ class Search:
             is_shown = len(mentions.words) == 1 and (described.ranking.scores >= LIKELY).any()
             level = LIKELY - TIE if is_shown else BARELY
             found.append(self._matching(shared, condition, level, described))
-        if self._is_alone and self.query.words is None:
-            found += self._in_print(mentions, condition, described)
-        if self._is_alone and self.query.words is None and (said := mentions.said(db)):
+        avoids = any(weight < 0 for weight in self.query.phrases.values())
+        if avoids or not self._is_alone or self.query.words is not None:
+            return found  # the rest of the query can't rank what is printed or said
+        found += self._in_print(mentions, condition, described)
+        if said := mentions.said(db):
 
             def listed() -> Iterator[Hit]:
                 scored = ((file, cue, SAID + TIE * weight) for file, cue, weight in said)
