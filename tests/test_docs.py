@@ -111,7 +111,7 @@ def parse(words):
         command = command.commands[arguments.pop(0)]
     given = command.make_context("lookalike", arguments).params
     for spec in (spec for text in given.get("features") or () for spec in parse_names(text)):
-        assert features.name_of(spec) == "mosaic" or features.parse(spec)
+        assert features.name_of(spec) == "mosaic" or features.parse(spec.removeprefix("+"))
 
 
 def imports(code):
