@@ -117,6 +117,7 @@ PLANTED = {
     "misread": ["Acme", "Hardvvare", "H4rdware", "Invoice 0012345"],
     "other": ["Software card", "Handmade"],
     "layer": ["Hardwire"],
+    "prose": ["During the other contract", "TOTALAMOUNT 654321", "C0PPER ket tle", "the light"],
 }
 
 
@@ -151,6 +152,13 @@ def test_exact_matches_come_first_and_approximate_ones_are_good_only_without_the
     assert (hit.path.stem, hit.good) == ("misread", True)
     assert planted.search(words="0012845")[0].text == "Invoice 0012345"
     assert found(planted, words="car") == found(planted, words='"0012845"') == []
+
+
+def test_a_match_that_may_be_another_word_is_weak(planted):
+    for words in ("ring", "heli", "mother", "contact", "654329", "kettle ring"):
+        assert found(planted, words=words) == [("prose", False)], words
+    for words in ("amount", "copper", "kettle", "copper 654321"):
+        assert found(planted, words=words) == [("prose", True)], words
 
 
 def test_print_answers_plain_text_and_narrows_an_example(planted, photos):

@@ -90,11 +90,14 @@ class FullText:
 
 
 def _printed_weights(db: Db, query: str, condition: Condition) -> dict[int, float]:
-    """By item. An approximate match weighs below 0, and so is weak, if an exact one passes."""
-    exact, costs = search_print(db, query), printed.approximate(db, query)
+    """By item. Below 0, and so weak, is a match that is in doubt or that an exact one beats."""
+    exact, near = search_print(db, query), printed.approximate(db, query)
     top = max(exact.values(), default=1)
     ceiling = 0 if exact and condition.of_items(exact).holds_for_any(db) else LEAST_EXACT
-    weights = {item: ceiling - LEAST_EXACT * cost / (cost + 1) for item, cost in costs.items()}
+    weights = {
+        item: (ceiling if is_sure else 0) - LEAST_EXACT * cost / (cost + 1)
+        for item, (cost, is_sure) in near.items()
+    }
     return weights | {
         item: LEAST_EXACT + (1 - LEAST_EXACT) * score / top for item, score in exact.items()
     }

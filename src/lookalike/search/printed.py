@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,6 +19,12 @@ from lookalike.store.folding import fold
 JOINED_FROM, MISREAD_FROM = 4, 6  # letters; a shorter word would match too many others
 LONGEST, MOST_TERMS = 40, 32  # of what is matched approximately
 AS_TYPED, JOINED, MISREAD = 0, 1, 2  # what each way of matching a word costs
+ALIKE = str.maketrans("01i58", "ollsb")  # characters that print hardly tells apart, made the same
+
+
+class Approximate(NamedTuple):
+    cost: int
+    is_sure: bool  # if not, the page may well say something else, as "during" does for "ring"
 
 
 @dataclass(frozen=True)
@@ -42,9 +49,18 @@ class Term:
         wrong_or_lost = [(word[:i], word[i + 1 :]) for i in range(len(word))]
         return wrong_or_lost + [(word[:i], word[i:]) for i in range(1, len(word))]
 
+    def is_surely_in(self, spaced: str) -> bool:
+        """Whether a text has it whole, but for spaces and characters that look alike.
 
-def approximate(db: Db, query: str) -> dict[int, int]:
-    """The cost of each page that has all the words, bearing wrong spaces and a letter in each."""
+        A long word may run on into another at one end. The text begins and ends with a space.
+        """
+        word = " ?".join(map(re.escape, self.letters.translate(ALIKE)))
+        pattern = f" {word} " if len(self.letters) < MISREAD_FROM else f" {word}|{word} "
+        return bool(re.search(pattern, spaced.translate(ALIKE)))
+
+
+def approximate(db: Db, query: str) -> dict[int, Approximate]:
+    """The pages that have all the words, bearing wrong spaces and a letter in each."""
     terms = _terms(query)
     spellings = [term.spellings for term in terms]
     if not any(spellings) or len(terms) > MOST_TERMS:
@@ -55,16 +71,17 @@ def approximate(db: Db, query: str) -> dict[int, int]:
     ]
     found = {}
     for item, lines, letters in printed.with_pieces(db, list(filter(None, spellings))):
-        spaced, cost = f" {' '.join(lines.split())} ", 0
+        spaced, cost, is_sure = f" {' '.join(lines.split())} ", 0, True
         for term, pattern in zip(terms, patterns, strict=True):
             if f" {term.text} " in spaced:
                 cost += AS_TYPED
             elif pattern and pattern.search(letters):
                 cost += JOINED if term.letters in letters else MISREAD
+                is_sure = is_sure and term.is_surely_in(spaced)
             else:
                 break
         else:
-            found[item] = cost
+            found[item] = Approximate(cost, is_sure)
     return found
 
 
