@@ -62,6 +62,12 @@ def test_a_line_on_the_seam_of_a_long_screenshot_is_read_once():
     assert [line.text for line in lines] == LINES[:2]
 
 
+def test_a_long_screenshot_is_broad_enough_at_a_glance():
+    whole = page(LINES, (720, 5000), top=4600)
+    seen = whole.resize([round(n * Text.resolution.scale(whole.size)) for n in whole.size])
+    assert may_have_text(Picture(seen, whole.size), 1)
+
+
 def test_a_line_that_stays_is_read_once(recognised):
     frames = read(page(LINES[:2]), page(LINES[:2]), page([LINES[0], "Copper nails 4772"]))
     assert [lines[1].text for lines in frames] == [LINES[1], LINES[1], "Copper nails 4772"]

@@ -43,7 +43,7 @@ class Text(Feature):
 
     name: ClassVar[str] = "text"
     layout: ClassVar[TranscriptLayout] = TranscriptLayout()
-    resolution: ClassVar[Resolution] = Resolution(long=640)  # which keypoints need anyway
+    resolution: ClassVar[Resolution] = Resolution(long=640, strip=480)  # as keypoints need
 
     @cached_property
     def recipe(self) -> str:
