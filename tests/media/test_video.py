@@ -288,7 +288,7 @@ def test_plain_tags(tmp_path):
 def test_a_latin_1_title_and_a_colon_in_the_name(tmp_path):
     data = write_video(tmp_path / "a.avi", numbered(2), tags={"title": "CafX"}).read_bytes()
     with open_video(io.BytesIO(data.replace(b"CafX", b"Caf\xe9")), "take:1.avi") as video:
-        assert video.metadata().caption in ("Caf\ufffd", "Caf")  # by PyAV 18, and 19
+        assert video.metadata().caption == "Café"  # by PyAV 18, and 19
 
 
 def test_decoding_goes_on_past_damaged_packets(tmp_path):

@@ -64,7 +64,7 @@ def test_each_feature_judges_what_it_describes(figures, tmp_path):
         (["color(diffusion=off)", "shape(weight=0.01)"], "disc.png"),
     ):
         assert names(figures.search(like=example, features=features))[0] == first
-    with pytest.raises(LibraryError, match=r"texture,edges,shape,color\(space=lab\)"):
+    with pytest.raises(LibraryError, match=r"\+color\(space=lab\)"):
         figures.search(like=example, features=["color(space=lab)"])
 
 

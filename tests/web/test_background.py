@@ -33,7 +33,13 @@ def test_an_empty_library_answers(library, connect):
     client = connect(library)
     assert client.ask("indexing/rescan")["state"] == "idle"
     assert client.ask("search", text=[{"text": "a dog"}])["hits"] == []
-    assert client.ask("browse") == {"hits": [], "total": 0, "months": []}
+    assert client.ask("browse") == {
+        "hits": [],
+        "total": 0,
+        "months": [],
+        "next": None,
+        "notice": None,
+    }
     assert client.read("options")["features"] == []
 
 
