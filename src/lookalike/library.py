@@ -30,7 +30,7 @@ from lookalike.media.picture import Line
 from lookalike.options import listed_features
 from lookalike.paths import PathLike, as_path, as_paths
 from lookalike.progress import ProgressCallback
-from lookalike.search import arguments, planner, teaching
+from lookalike.search import answers, arguments, planner, teaching
 from lookalike.search.arguments import Examples, LocateArguments, SearchArguments
 from lookalike.search.concepts import Concept
 from lookalike.search.filters.declarations import Filters, condition_of
@@ -100,10 +100,11 @@ class Library:
         with a weight below 0 is avoided. Weak hits fill the `limit` too, and `good` tells them
         apart. The limit is 20, or with `within` all inside that distance. Filters alone list their
         files, newest first. With `stacked`, the files of one picture are one hit, a `Stack`.
+        `all` gives every good hit and no weak one, or every file that passes the filters.
         """
         query = arguments.query_of(text, like, unlike, sketch, options)
         filters = arguments.filters_of(options, arguments.SEARCH_OPTIONS)
-        most = arguments.limit_of(limit, query.within)
+        most = arguments.limit_of(limit, options.get("all"), query.within)
 
         def find(searcher: Searcher, depth: int) -> Hits:
             return planner.search(searcher, query, filters, depth)
@@ -114,7 +115,7 @@ class Library:
         self,
         file: PathLike | Hit,
         box: Sequence[float] | None = None,
-        limit: int | None = arguments.LIMIT,
+        limit: int | None = None,
         *,
         stacked: bool = False,
         **options: Unpack[LocateArguments],
@@ -128,22 +129,32 @@ class Library:
         example = arguments.part_of(
             arguments.as_example(file), box, options.get("at"), options.get("page")
         )
-        names, most = listed_features(options.get("features")), arguments.limit_of(limit)
+        names = listed_features(options.get("features"))
+        most = arguments.limit_of(limit, options.get("all"))
         filters = arguments.filters_of(options, arguments.LOCATE_OPTIONS)
 
         def find(searcher: Searcher, depth: int) -> Hits:
             condition = condition_of(searcher, filters, counting=True)
             hits = locate(searcher, example, names, condition, depth)
-            return Hits(hits, hits.coverage, condition.notice)
+            hits.notice = condition.notice
+            return hits
 
         return self._ask(find, filters, most, stacked)
 
     def _ask(
-        self, find: Callable[[Searcher, int], Hits], filters: Filters, limit: int, stacked: bool
+        self,
+        find: Callable[[Searcher, int], Hits],
+        filters: Filters,
+        limit: int | None,
+        stacked: bool,
     ) -> Hits:
-        if stacked:
-            return self._snapshots.ask(lambda s: stacks.best(s, partial(find, s), filters, limit))
-        return self._snapshots.ask(lambda searcher: find(searcher, limit))
+        def ask(searcher: Searcher) -> Hits:
+            best: Callable[[int], Hits] = partial(find, searcher)
+            if stacked:
+                best = partial(stacks.best, searcher, best, filters)
+            return answers.all_good(best) if limit is None else best(limit)
+
+        return self._snapshots.ask(ask)
 
     def place(
         self, file: PathLike, box: Sequence[float] | None = None, **options: Unpack[LocateArguments]
@@ -156,7 +167,7 @@ class Library:
     ) -> tuple[places.Place | None, Hits]:
         """The `place` of a file, and all the geotagged matches that voted on it."""
         options["near"] = places.geotagged(options)["near"]
-        voters = self.locate(file, box, places.VOTERS, **options)
+        voters = self.locate(file, box, None if options.get("all") else places.VOTERS, **options)
         return places.vote(voters), voters
 
     def browse(

@@ -24,6 +24,7 @@ class Option:
     choices: Sequence[str] = ()
     suggests: str = ""  # the page offers the library's folders, kinds, features, tags or concepts
     of_example: bool = False  # whether it chooses a part of the first example
+    served: bool = True  # whether HTTP and the page take it
 
     def read(self, text: str, name: str) -> Any:
         """The value that the text spells. An error calls the option by `name`."""

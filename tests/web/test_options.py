@@ -16,7 +16,8 @@ from tests.pictures import poster, save
 from tests.web.browsing import press, settle, shown, start_page, visit
 from tests.web.serving import Client, problem, ref
 
-FILTERS, OPTIONS = declared(Filters), declared(SearchOptions)
+FILTERS = declared(Filters)
+OPTIONS = {name: option for name, option in declared(SearchOptions).items() if option.served}
 
 
 @pytest.fixture(scope="module")

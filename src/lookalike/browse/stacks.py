@@ -61,7 +61,8 @@ def best(searcher: Searcher, find: Callable[[int], Hits], filters: Filters, limi
         depth *= 4
     leaders = pages.page((group[0] for group in groups), limit)
     group_of = {id(group[0]): group for group in groups}
-    return hits.holding(stacker.stack(group_of[id(hit)]) for hit in leaders)
+    stacked = hits.holding(stacker.stack(group_of[id(hit)]) for hit in leaders)
+    return stacked.out_of(sum(group[0].good for group in groups), exact=hits.good_total is None)
 
 
 class Stacker:

@@ -39,9 +39,10 @@ def locate_sound(searcher: Searcher, example: Example, condition: Condition, lim
 
 
 def _hits(db: Db, matches: Sequence[Match], recipe: int, condition: Condition, limit: int) -> Hits:
-    hits = (
+    hits = [
         replace(match.timed(hit), explain={Fingerprint.name: match.score})
         for match in sorted(matches, key=lambda match: -match.score)
         for hit in pages.resolve(db, {match.item: match.score}, condition)
-    )
-    return Hits(pages.page(hits, limit), coverage(db, condition.folders, [recipe]))
+    ]
+    best = Hits(pages.page(hits, limit), coverage(db, condition.folders, [recipe]))
+    return best.out_of(sum(hit.good for hit in hits), exact=False)

@@ -58,13 +58,15 @@ def locate(
     found = locator.found
     items = np.array(list(found), np.int64)
     scores = confidence(np.array([locator.strength(e) for e in found.values()], np.float32))
-    return Hits(
+    hits = Hits(
         (
             outlined(replace(hit, explain={feature.name: hit.score}), found[hit.item])
             for hit in pages.best(searcher.db, items, scores, condition, limit)
         ),
         coverage(searcher.db, condition.folders, [locator.recipe]),
     )
+    verified = pages.places(searcher.db, items[np.argsort(-scores, kind="stable")], condition)
+    return hits.out_of(len(list(verified)), exact=False)  # it stops looking once the page is full
 
 
 def _clip(searcher: Searcher, example: Example, condition: Condition, limit: int) -> Hits | None:

@@ -3,7 +3,7 @@
 import heapq
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import repeat, takewhile
+from itertools import islice, repeat, takewhile
 
 import numpy as np
 
@@ -20,7 +20,10 @@ from lookalike.store import recipes
 from lookalike.store.catalogue import Db
 from lookalike.store.conditions import Condition
 from lookalike.store.coverage import coverage
-from lookalike.store.items import newest_first
+from lookalike.store.items import last_item, newest_first
+
+# Counting good hits stops at so many of an answer's, to keep it from slowing a search.
+COUNTED_ITEMS, COUNTED_HITS = 1000, 200
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,7 @@ class Answer:
     whole: bool = False  # whether an item stands for all of its file
     listed: Callable[[], Iterator[Hit]] | None = None  # hits, in place of a ranking
     only_good: bool = False
+    is_partial: bool = False  # whether a higher limit might find more good hits
 
     def hits(self, db: Db) -> Iterator[Hit]:
         """Best first."""
@@ -88,7 +92,10 @@ def answer(
         ranking.annotators = [*ranking.annotators, full_text.with_line]
     if notice := query_parts.notice(Request(searcher, query, features)):
         condition = condition.noting(notice)
-    return Answer(condition, ranking)
+    # Examples are matched in detail, and a large library is ranked, only as far as the limit needs.
+    is_matched = bool(query.like) and not all(feature.has_vector for feature in features)
+    is_partial = query.within is None and (is_matched or last_item(db) >= shortlist.LARGE)
+    return Answer(condition, ranking, is_partial=is_partial)
 
 
 def listing(db: Db, condition: Condition) -> Answer:
@@ -117,7 +124,44 @@ def page(db: Db, answers: Sequence[Answer], limit: int) -> Hits:
     used = list(dict.fromkeys(recipe for each in answers for recipe in each.ranking.recipes))
     condition = answers[0].condition
     covered = coverage(db, condition.folders, recipes.extractable(db, used))
-    return Hits(best, covered, condition.notice)
+    hits = Hits(best, covered, condition.notice)
+    return hits.out_of(*_count_good(db, answers)) if _may_be_cut(hits, limit) else hits
+
+
+def all_good(find: Callable[[int], Hits]) -> Hits:
+    """Every good hit. `find(n)` gives the best n hits, and is asked for more until they run out."""
+    depth = COUNTED_HITS
+    while _may_be_cut(hits := find(depth), depth):
+        depth = max(4 * depth, 2 * (hits.good_total or 0))
+    return hits.holding(hit for hit in hits if hit.good)
+
+
+def _may_be_cut(hits: Hits, limit: int) -> bool:
+    return len(hits) == limit and all(hit.good for hit in hits)
+
+
+def _count_good(db: Db, answers: Sequence[Answer]) -> tuple[int, bool]:
+    """How many good hits the answers have between them, and whether that is exact or the least."""
+    count, least, exact = 0, 0, not any(each.is_partial for each in answers)
+    seen: set[object] = set()
+    for each in answers:
+        if each.listed:
+            hits = islice(takewhile(lambda hit: hit.good, each.hits(db)), COUNTED_HITS)
+            found = [{_place(hit)} for hit in hits]
+            exact &= len(found) < COUNTED_HITS
+        else:
+            rows = np.flatnonzero(each.ranking.scores >= GOOD)
+            rows = rows[np.argsort(-each.ranking.scores[rows], kind="stable")]
+            found = [
+                {(r["id"], r["page"], r["start"] and (0 if each.whole else r["start"])) for r in of}
+                for of in pages.places(db, each.ranking.items[rows[:COUNTED_ITEMS]], each.condition)
+            ]
+            exact &= len(rows) <= COUNTED_ITEMS
+            if each.whole:  # each item of a listing is a file that passes
+                least = max(least, len(rows))
+        count += sum(map(seen.isdisjoint, found))
+        seen.update(*found)
+    return max(count, least), exact
 
 
 def _place(hit: Hit) -> object:

@@ -95,10 +95,23 @@ class LocateOptions(TypedDict, total=False):
             choices=[name for name in REGISTRY if name not in IMPLIED],
         ),
     ]
+    all: Annotated[
+        bool | None,
+        Option(
+            label="All",
+            help="Every good hit, or every file that passes the filters.",
+            metavar="",
+            example="yes",
+            json_type=bool,
+            parse=parse_switch,
+            wants="yes or no",
+            served=False,  # there, hits come by the page
+        ),
+    ]
 
 
 class SearchOptions(LocateOptions, total=False):
-    """The options of `search`. Each that is not about the example is a field of `Query`."""
+    """The options of `search`. But for `all` and those on the example, each is in `Query`."""
 
     color: Annotated[
         str | None,
@@ -201,6 +214,7 @@ class LocateArguments(Filters, total=False):
     at: float | str | None
     page: int | None
     features: Sequence[str] | None
+    all: bool | None
 
 
 LOCATE_OPTIONS: dict[str, Option] = declared(LocateOptions)
@@ -219,6 +233,7 @@ def query_of(
     given: dict[str, Any] = {
         name: value for name in SEARCH_OPTIONS if (value := options.get(name)) is not None
     }
+    given.pop("all", None)
     box, at, page = (given.pop(name, None) for name in ("box", "at", "page"))
     if any(part is not None for part in (box, at, page)):
         if not liked:
@@ -240,10 +255,14 @@ def filters_of(arguments: Filters, options: Mapping[str, Option]) -> Filters:
     return repeatable(cast(Filters, {k: v for k, v in arguments.items() if k not in options}))
 
 
-def limit_of(limit: int | None, within: float | None = None) -> int:
-    """The most hits to give. A search within a distance has no limit by default."""
+def limit_of(limit: int | None, every: bool | None, within: float | None = None) -> int | None:
+    """The most hits to give, or None for `every` good one. By default, all `within` are given."""
+    if every and limit is not None:
+        raise UsageError("Ask for all hits or for a limit, not both.")
+    if limit is None and within is not None:
+        return sys.maxsize
     if limit is None:
-        return LIMIT if within is None else sys.maxsize
+        return None if every else LIMIT
     if limit < 1:
         raise UsageError(f"The limit must be 1 or more, not {limit}.")
     return limit

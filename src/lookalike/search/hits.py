@@ -75,7 +75,8 @@ class Hits(list[Hit]):
     """Best first. `coverage` is None unless the library is unfinished.
 
     `notice` is for the user: how a filter was read, and what could not be searched. `readings` are
-    the dates, places and people in the text, and `verdict` is on the best hit.
+    the dates, places and people in the text, and `verdict` is on the best hit. If the limit cut
+    good hits, there are `good_total` in all, or at least so many unless `total_is_exact`.
     """
 
     def __init__(
@@ -84,6 +85,8 @@ class Hits(list[Hit]):
         super().__init__(hits)
         self.coverage, self.notice = coverage, notice
         self.readings: tuple[Reading, ...] = ()
+        self.good_total: int | None = None
+        self.total_is_exact = True
         best = max((hit.score for hit in self), default=0)
         in_doubt = Verdict.UNSURE if best >= UNSURE else Verdict.NONE
         self.verdict = Verdict.GOOD if any(hit.good for hit in self) else in_doubt
@@ -91,6 +94,12 @@ class Hits(list[Hit]):
     def note(self, *notices: str) -> None:
         """Add sentences to the notice."""
         self.notice = " ".join(filter(None, (self.notice, *notices))) or None
+
+    def out_of(self, good_total: int, exact: bool) -> Self:
+        """These hits, noting how many good ones there are if that is more than they hold."""
+        is_cut = good_total > sum(hit.good for hit in self)
+        self.good_total, self.total_is_exact = (good_total, exact) if is_cut else (None, True)
+        return self
 
     def holding(self, hits: Iterable[Hit]) -> Self:
         """Other hits of the same search, such as a page of it, with all that is said of these."""

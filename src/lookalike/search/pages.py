@@ -40,6 +40,23 @@ def ranked(db: Db, items: Ids, scores: Floats, condition: Condition) -> Iterator
                 yield hit
 
 
+def places(db: Db, items: Ids, condition: Condition) -> Iterator[list[Row]]:
+    """For each hit that `ranked` would make of items in this order, its file's rows, one a name.
+
+    It reads no metadata and looks at no disk, so it is the cheap way to count hits.
+    """
+    shown: defaultdict[object, list[tuple[float, float]]] = defaultdict(list)
+    rows = with_files(db, items.tolist(), condition)
+    for (_, *file), names in groupby(rows, lambda row: (row["item"], row["device"], row["inode"])):
+        row, *others = names
+        if row["start"] is not None and row["time"] is not None:
+            span, spans = (row["start"], max(row["end"] or 0, row["time"])), shown[tuple(file)]
+            if any(_overlap(*span, *other) for other in spans):
+                continue
+            spans.append(span)
+        yield [row, *others]
+
+
 def _overlap(start: float, end: float, other_start: float, other_end: float) -> bool:
     return start == other_start or min(end, other_end) - max(start, other_start) > 0.01
 

@@ -179,6 +179,7 @@ class Search:
         else:
             scores = self._capped(rest, level, shown)
         ranking = replace(answer.ranking, parts={"words": np.full_like(rest, level)}, weights={})
+        answer = replace(answer, is_partial=answer.is_partial or len(files) >= self._depth)
         return replace(answer, ranking=ranking).rescored(scores).listed_at_most(level)
 
     def _capped(self, scores: Floats, level: float, described: Floats) -> Floats:
@@ -193,10 +194,10 @@ class Search:
             return self._answer(replace(query, phrases=avoided), condition)
         if query.words is not None:
             return self._answer(replace(query, phrases={}, unlike=()), condition)
+        newest = condition.newest_files(db, self._depth) if newest_only else []
         if newest_only:  # these pass the readings, which are slow to test again
-            newest = Condition().of_files(condition.newest_files(db, self._depth))
-            condition = predicates.all_of([*self.filters, newest])
-        listing = answers.listing(db, condition)
+            condition = predicates.all_of([*self.filters, Condition().of_files(newest)])
+        listing = replace(answers.listing(db, condition), is_partial=len(newest) == self._depth)
         is_unwanted = np.isin(listing.ranking.items, items_of(db, query.unlike))
         return listing.rescored(np.where(is_unwanted, 0, listing.ranking.scores))
 

@@ -74,7 +74,9 @@ def _declarations() -> str:
     """The filters, options and kinds as JavaScript. It tells of no library, so needs no token."""
     tables = {
         "FILTERS": _table(declared(Filters), OPTION_FIELDS),
-        "OPTIONS": _table(declared(SearchOptions), OPTION_FIELDS),
+        "OPTIONS": _table(
+            {n: o for n, o in declared(SearchOptions).items() if o.served}, OPTION_FIELDS
+        ),
         "KINDS": _table({kind: kind.traits for kind in Kind}, KIND_FIELDS),
     }
     return "".join(f"export const {name} = {json.dumps(t)};\n" for name, t in tables.items())

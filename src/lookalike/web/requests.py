@@ -68,6 +68,7 @@ class Declared(Request):
 
 
 def _model(name: str, declarations: Mapping[str, Option]) -> type[Declared]:
+    declarations = {field: option for field, option in declarations.items() if option.served}
     fields = {field: _field(field, option) for field, option in declarations.items()}
     model: type[Declared] = create_model(name, __base__=Declared, **fields)
     model.declarations = declarations
