@@ -9,7 +9,7 @@ from pathlib import Path
 
 from typer.main import get_command
 
-from lookalike.cli import app, options
+from lookalike.cli import app, help, options
 
 PAGE = Path(__file__).parents[1] / "docs" / "commands.md"
 HEAD = """\
@@ -20,8 +20,8 @@ HEAD = """\
 `lookalike COMMAND --help` says the same, and `lookalike --version` gives the version. The
 [guide](guide.md) has examples.
 
-- `--library DIR` chooses the [library](library.md). The default is `LOOKALIKE_LIBRARY`, else one in
-  your data folder.
+- `--library DIR` chooses the [library](library.md), before or after the command. The default is
+  `LOOKALIKE_LIBRARY`, else one in your data folder.
 - Results go to stdout, and all else to stderr. `--json` prints one object a line, with the fields
   that [Python](python.md) gives.
 - The exit status is 0 when done (also with no hits, or with skipped files), 1 on failure, 2 for
@@ -55,22 +55,11 @@ def section(name, command):
 
 
 def is_filter(parameter):
-    return parameter.rich_help_panel == "Filters"
+    return parameter.rich_help_panel == options.FILTERS
 
 
 def row(parameter):
-    if parameter.param_type_name == "argument":
-        form = parameter.name.upper() + "..." * (parameter.nargs < 0)
-        form = form if parameter.required else f"[{form}]"
-    else:
-        value = "" if parameter.is_flag else f" {parameter.metavar or 'TEXT'}"
-        form = ", ".join(parameter.opts) + value + " ..." * parameter.multiple
-    meaning = parameter.help
-    if parameter.default is not None and parameter.default is not False:
-        meaning += f" Default: {parameter.default}."
-    elif parameter.required and parameter.param_type_name == "option":
-        meaning += " Required."
-    return f"`{form}`", meaning
+    return f"`{help.form(parameter)}`", help.meaning(parameter)
 
 
 def table(rows):

@@ -1,5 +1,6 @@
 """Search your own pictures, video, sound, models and motion by what is in them."""
 
+from lookalike.browse.copying import Copied
 from lookalike.browse.highlights import highlight
 from lookalike.browse.maps import Cell, Map
 from lookalike.browse.media_worker import MediaWorker
@@ -46,6 +47,7 @@ __all__ = [
     "Checked",
     "Concept",
     "Converted",
+    "Copied",
     "Coverage",
     "Filters",
     "Group",

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Self, TextIO, Unpack
 
 import platformdirs
 
-from lookalike.browse import annotating, maps, originals, stacks, timeline
+from lookalike.browse import annotating, copying, maps, originals, stacks, timeline
 from lookalike.browse import features as held_features
 from lookalike.browse import vectors as exchange
 from lookalike.features.base import Feature
@@ -426,6 +426,15 @@ class Library:
         `to` is a text stream, which gets CSV, or the name of a new .csv or .xlsx file.
         """
         return annotating.export_table(self._catalogue, to, hits)
+
+    def copy_files(
+        self, hits: Iterable[Hit], folder: PathLike, *, link: bool = False
+    ) -> copying.Copied:
+        """Copy or `link` the hits' files into a folder, with their companions and sidecars.
+
+        Nothing there is replaced: where a name is taken, all of a set get one number.
+        """
+        return copying.copy_files(hits, as_path(folder), link)
 
     def import_vectors(
         self,

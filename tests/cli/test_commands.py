@@ -3,11 +3,13 @@ import io
 import json
 import os
 import pty
+import re
 import shutil
 import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from types import SimpleNamespace
 
 import pytest
@@ -38,13 +40,29 @@ def spawn(*arguments, status=0):
     return done
 
 
-def at_a_terminal(*arguments):
+def raw_at_a_terminal(*arguments, columns=400, **names):
+    known = ("TERM", "LC_TERMINAL", "TMUX", "STY", "ZELLIJ", "NO_COLOR")
+    env = {name: value for name, value in os.environ.items() if not name.startswith(known)}
+    env |= {"TERM": "xterm", "COLUMNS": str(columns), **names}
     ours, theirs = pty.openpty()
-    subprocess.run([*COMMAND, *arguments], stdout=theirs, check=True)
-    try:
-        return os.read(ours, 1 << 16).decode()
-    finally:
-        os.close(ours), os.close(theirs)
+    written = b""
+    with subprocess.Popen([*COMMAND, *arguments], stdout=theirs, env=env) as child:
+        os.close(theirs)
+        with suppress(OSError):  # which is how a terminal ends
+            while chunk := os.read(ours, 1 << 16):
+                written += chunk
+    os.close(ours)
+    assert child.returncode == 0
+    return written.decode()
+
+
+def visible(written):
+    """Without colours, links and pictures."""
+    return re.sub(r"\x1b\[[\d;]+m|\x1b[]_].*?(\x1b\\|\a)", "", written)
+
+
+def at_a_terminal(*arguments):
+    return visible(raw_at_a_terminal(*arguments))
 
 
 def test_the_first_search_indexes_and_the_second_does_not(tiny_model, photos):

@@ -10,7 +10,9 @@ from lookalike.cli import (
     cataloguing,
     evaluating,
     grouping,
+    help,
     indexing,
+    options,
     searching,
     serving,
     shots,
@@ -49,6 +51,7 @@ for command in (
 app.add_typer(cataloguing.metadata, name="metadata")
 app.add_typer(vectors.app, name="vectors")
 app.add_typer(indexing.vocabulary, name="vocabulary")
+help.use_in(app)
 
 
 def _show_version(asked: bool) -> None:
@@ -61,6 +64,7 @@ def _show_version(asked: bool) -> None:
 
 @app.callback()
 def _common(
+    library: options.LibraryPath = None,
     version: Annotated[
         bool, typer.Option("--version", help="Show the version.", callback=_show_version)
     ] = False,

@@ -10,7 +10,7 @@ from typer import Argument, Exit, Option, Typer
 
 from lookalike import Concept, Imported, Library, Unjoined
 from lookalike.cli import options, terminal
-from lookalike.cli.searching import show_hits
+from lookalike.cli.output import Output
 from lookalike.cli.terminal import count, say, show
 from lookalike.errors import UsageError
 
@@ -148,7 +148,7 @@ def learn(
         elif json:
             terminal.show_json([opened.learn(name, like, unlike)])
         else:
-            _show_learned(opened.learn(name, like, unlike))
+            _show_learned(opened, opened.learn(name, like, unlike))
 
 
 def _show_concepts(concepts: dict[str, tuple[int, int]], json: bool) -> None:
@@ -161,7 +161,7 @@ def _show_concepts(concepts: dict[str, tuple[int, int]], json: bool) -> None:
         say("There are no concepts yet. Teach one: lookalike learn dog --like rex.jpg")
 
 
-def _show_learned(concept: Concept) -> None:
+def _show_learned(library: Library, concept: Concept) -> None:
     say(
         f"Learned {concept.name} from {concept.liked} liked and {concept.unliked} unliked; "
         f"{count(concept.members, 'match')}."
@@ -175,4 +175,4 @@ def _show_learned(concept: Concept) -> None:
     say(f"`lookalike search --concept {shlex.quote(concept.name)}` finds them.")
     if concept.suggestions:
         say("It is least sure of these. Marking them with --like or --unlike teaches it most:")
-        show_hits(concept.suggestions, json=False, null=False)
+        Output().show(library, concept.suggestions)

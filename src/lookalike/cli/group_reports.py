@@ -7,7 +7,7 @@ from pathlib import Path
 
 from rich.filesize import decimal
 
-from lookalike import Group, Groups, Kind, Library, Member, Pairing, Stretch, timecode
+from lookalike import Group, Groups, Hit, Kind, Library, Member, Pairing, Stretch, timecode
 from lookalike.cli import terminal
 from lookalike.writing import new_file
 
@@ -96,13 +96,7 @@ def _page(library: Library, groups: Groups) -> Iterator[str]:
     for group in groups:
         yield f"<section><h2>{heading(group)}</h2><div>\n"
         for member, note in zip(group.members, notes(group), strict=True):
-            picture = base64.b64encode(library.thumbnail(member) or b"").decode()
-            size = _size(member)
-            yield (
-                f'<figure><img alt="" loading="lazy" src="data:image/webp;base64,{picture}">'
-                f"{_outline(member)}<figcaption><b>{_text(member.path.name)}</b><br>{_text(note)}"
-                f"<small>{size}</small><small>{_text(member.path.parent)}</small></figcaption></figure>\n"
-            )
+            yield figure(library, member, note, _size(member))
         yield "</div></section>\n"
     for stretch in groups.stretches:
         yield f"<h2>Shared {stretch.medium}</h2>\n"
@@ -110,7 +104,18 @@ def _page(library: Library, groups: Groups) -> Iterator[str]:
             yield f"<p>{span} of {_text(path)}</p>\n"
 
 
-def _outline(member: Member) -> str:
+def figure(library: Library, shown: Member | Hit, note: str, size: str = "") -> str:
+    """A thumbnail with its box, over the file's name, which is a link to it."""
+    picture = base64.b64encode(library.thumbnail(shown) or b"").decode()
+    return (
+        f'<figure><img alt="" loading="lazy" src="data:image/webp;base64,{picture}">'
+        f'{_outline(shown)}<figcaption><a href="{shown.path.as_uri()}">'
+        f"<b>{_text(shown.path.name)}</b></a><br>{_text(note)}<small>{size}</small>"
+        f"<small>{_text(shown.path.parent)}</small></figcaption></figure>\n"
+    )
+
+
+def _outline(member: Member | Hit) -> str:
     """A drawing of a member's box, which is fitted to the frame just as its thumbnail is."""
     if member.box is None:
         return ""

@@ -3,20 +3,32 @@
 import inspect
 import os
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import is_dataclass
 from functools import wraps
 from inspect import Parameter
 from pathlib import Path
 from typing import Annotated, Any, is_typeddict
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from lookalike import Filters, SearchOptions
 from lookalike.errors import UsageError
 from lookalike.options import Option as Declaration
 from lookalike.options import declared, parse_names
 
-OUTPUT = "Output"
+FILTERS, OUTPUT, TUNING = "Filters", "Output", "Tuning"
+SECTIONS = (None, FILTERS, OUTPUT, TUNING)  # of a help page, the everyday ones first
+SECTION_OF = {"all": OUTPUT} | dict.fromkeys(
+    ("features", "description_only", "literal", "fusion", "weights", "within", "index"), TUNING
+)
 DECLARED = declared(SearchOptions)
+
+
+def _or_the_earlier(context: Context, library: Path | None) -> Path | None:
+    """The library that was named after the command, or else before it."""
+    context.obj = library or context.obj
+    return context.obj  # type: ignore[no-any-return]
+
 
 LibraryPath = Annotated[
     Path | None,
@@ -24,6 +36,7 @@ LibraryPath = Annotated[
         "--library",
         metavar="DIR",
         help="The library's folder. Default: LOOKALIKE_LIBRARY, else your data folder.",
+        callback=_or_the_earlier,
     ),
 ]
 Folders = Annotated[
@@ -77,9 +90,12 @@ def names(given: list[str] | None) -> list[str] | None:
 
 
 def with_declared_options(command: Callable[..., None]) -> Callable[..., None]:
-    """The command with each `TypedDict` parameter spread out, as an option for each field."""
+    """The command with each `TypedDict` or dataclass spread out, as an option for each field."""
     own = inspect.signature(command, eval_str=True).parameters.values()
     groups = {each.name: each.annotation for each in own if is_typeddict(each.annotation)}
+    classes: dict[str, Any] = {
+        each.name: each.annotation for each in own if is_dataclass(each.annotation)
+    }
 
     @wraps(command)
     def run(**given: Any) -> None:
@@ -92,20 +108,30 @@ def with_declared_options(command: Callable[..., None]) -> Callable[..., None]:
                 for name, (option, text) in texts.items()
                 if text not in (None, [], False)
             }
+        for group, made in classes.items():
+            given[group] = made(**{name: given.pop(name) for name in _fields(made)})
         command(**given)
 
-    parameters = [
-        parameter.replace(kind=Parameter.KEYWORD_ONLY)
-        for each in own
-        for parameter in (_parameters(each.annotation) if each.name in groups else [each])
-    ]
+    parameters: list[Parameter] = []
+    for each in own:
+        if each.name in classes:
+            parameters += _fields(each.annotation).values()
+        else:
+            parameters += _parameters(each.annotation) if each.name in groups else [each]
+    parameters = [each.replace(kind=Parameter.KEYWORD_ONLY) for each in parameters]
+    parameters.sort(
+        key=lambda each: SECTIONS.index(each.annotation.__metadata__[0].rich_help_panel)
+    )
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run
 
 
+def _fields(made: type) -> Mapping[str, Parameter]:
+    return inspect.signature(made).parameters
+
+
 def _parameters(arguments: type) -> Iterator[Parameter]:
-    panel = "Filters" if arguments is Filters else None
     for name, option in declared(arguments).items():
         text: Any = list[str] | None if option.repeatable else str | None
         if option.json_type is bool:
@@ -114,7 +140,7 @@ def _parameters(arguments: type) -> Iterator[Parameter]:
             _flag(name, option),
             metavar=option.metavar or None,
             help=option.help,
-            rich_help_panel=panel,
+            rich_help_panel=FILTERS if arguments is Filters else SECTION_OF.get(name),
         )
         yield Parameter(
             name, Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[text, shown]

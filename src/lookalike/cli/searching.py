@@ -2,18 +2,15 @@
 
 import os
 import shlex
-import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from textwrap import shorten
 from typing import Annotated
 
 from typer import Argument, Option
 
 from lookalike import (
     Filters,
-    Hit,
     Hits,
     Kind,
     Library,
@@ -21,18 +18,14 @@ from lookalike import (
     Place,
     Reading,
     SearchOptions,
-    Stack,
     Verdict,
-    timecode,
 )
 from lookalike.cli import options, terminal
 from lookalike.cli.indexing import index_first, warn_if_partial
+from lookalike.cli.output import Output
 from lookalike.cli.terminal import count, say
 
 SUFFIXES = {suffix for kind in Kind for suffix in kind.traits.suffixes}
-HEADER = ("score", "", "why", "taken", "page", "from", "to", "frame", "box", "text", "path")
-LONGEST_TEXT = 100  # characters. In speech, the words that match come after some context
-FILES_LISTED = 4  # of a stack
 
 
 @options.with_declared_options
@@ -58,22 +51,10 @@ def search(
     chosen: SearchOptions,
     filters: Filters,
     limit: options.Limit = None,
-    good: Annotated[
-        bool, Option("--good", help="Leave out the weak hits.", rich_help_panel=options.OUTPUT)
-    ] = False,
-    explain: Annotated[
-        bool,
-        Option(
-            "--explain", help="Show each feature's score and share.", rich_help_panel=options.OUTPUT
-        ),
-    ] = False,
-    as_csv: options.Csv = False,
-    json: options.Json = False,
-    null: options.Null = False,
+    output: Output,
     library: options.LibraryPath = None,
 ) -> None:
     """Find files and moments by a description, examples, a sketch, colours or words."""
-    options.at_most_one({"--json": json, "--csv": as_csv, "-0": null})
     with Library(library) as opened:
         ask = partial(
             opened.search,
@@ -82,19 +63,21 @@ def search(
             unlike=unlike,
             sketch=sketch,
             limit=limit,
-            stacked=_is_for_a_person(json, as_csv, null),
+            stacked=output.stacked,
             **chosen,
             **filters,
         )
         hits = _answer(opened, ask, filters)
-        matches = hits.holding(hit for hit in hits if hit.good)
-        if as_csv:
-            opened.export_metadata(sys.stdout, matches if good else hits)
-        else:
-            show_hits(matches if good else hits, json, null, explain)
+        output.show(opened, output.kept(hits))
+        _say_if_cut(hits)
+        _say_verdict(hits, chosen, filters, output.good)
+        output.deliver(opened, output.kept(hits))
     if text and os.path.splitext(text[0])[1].lower() in SUFFIXES and os.path.isfile(text[0]):
         say(f"{text[0]} was taken as a description. To search by the file, use --like.", "yellow")
-    words = chosen.get("words")
+
+
+def _say_verdict(hits: Hits, chosen: SearchOptions, filters: Filters, good: bool) -> None:
+    words, matches = chosen.get("words"), [hit for hit in hits if hit.good]
     is_filtered = any(value for key, value in filters.items() if key != "folder")
     if not hits and (words or is_filtered or hits.readings):
         say("No file has those words." if words else "No file passes the filters.", "yellow")
@@ -126,12 +109,11 @@ def locate(
     chosen: LocateOptions,
     filters: Filters,
     limit: options.Limit = None,
-    json: options.Json = False,
-    null: options.Null = False,
+    output: Output,
     library: options.LibraryPath = None,
 ) -> None:
     """Outline this very object, or find where a clip or a sound is from. Every hit is verified."""
-    options.at_most_one({"--json": json, "-0": null})
+    options.at_most_one({"--place": place, "--csv": output.csv, "--times": output.times})
     with Library(library) as opened:
         if place:
             ask_place = partial(opened.place_with_matches, file, **chosen, **filters)
@@ -139,13 +121,14 @@ def locate(
             found, hits = ask_place()
             _warn_about(opened, hits, filters)
             if found:
-                _show_place(found, json)
+                _show_place(found, output.json)
                 hits[:] = found.hits
         else:
-            stacked = _is_for_a_person(json, null)
+            stacked = output.stacked
             ask = partial(opened.locate, file, limit=limit, stacked=stacked, **chosen, **filters)
             hits = _answer(opened, ask, filters)
-            show_hits(hits, json, null)
+            output.show(opened, hits)
+            _say_if_cut(hits)
         if not hits:
             say("No geotagged picture shows it." if place else "Not found.", "yellow")
             if file.suffix.lower() in Kind.AUDIO.traits.suffixes:
@@ -159,10 +142,13 @@ def locate(
 
             draw_hits(opened, hits, draw)
             say(f"Wrote {count(len(hits), 'picture')} to {draw}.")
+        output.deliver(opened, hits)
 
 
-def _is_for_a_person(*other_formats: bool) -> bool:
-    return sys.stdout.isatty() and not any(other_formats)
+def _say_if_cut(hits: Hits) -> None:
+    if hits.good_total:
+        total = f"{hits.good_total:,}{'' if hits.total_is_exact else ' or more'}"
+        say(f"{sum(hit.good for hit in hits):,} of {total}; add --all for the rest.", "yellow")
 
 
 def _show_place(place: Place, json: bool) -> None:
@@ -199,58 +185,3 @@ def _read_as(readings: Sequence[Reading]) -> str:
     )
     undo = f"--literal {shlex.quote(readings[0].words)} or --description-only"
     return f"Read {'; '.join(parts)}. Undo with {undo}."
-
-
-def show_hits(hits: Sequence[Hit], json: bool, null: bool, explain: bool = False) -> None:
-    if json:
-        terminal.show_json(vars(hit) | {"size": hit.pixels} for hit in hits)
-    elif (explain or sys.stdout.isatty()) and not null:
-        judged = not (isinstance(hits, Hits) and hits.verdict == Verdict.UNSURE)
-        terminal.show_table(HEADER, (row for hit in hits for row in _rows(hit, explain, judged)))
-        return
-    else:
-        terminal.show_paths(dict.fromkeys(hit.path for hit in hits), null)
-    if offline := sum(hit.offline for hit in hits):
-        say(f"Offline: {count(offline, 'hit')}.", "yellow")
-
-
-def _rows(hit: Hit, explain: bool, judged: bool) -> Iterator[tuple[list[str], str]]:
-    """A hit's row, and under it the other files of its stack."""
-    yield _row(hit, explain, is_weak=judged and not hit.good)
-    files = hit.files if isinstance(hit, Stack) else ()
-    others = [
-        f"{'Copy' if file.item == hit.item else file.role} {terminal.one_line(file.path)}"
-        for file in files[1:FILES_LISTED]
-    ]
-    if len(files) > FILES_LISTED:
-        others.append(f"{len(files) - FILES_LISTED:,} more")
-    for other in others:
-        yield [*[""] * (len(HEADER) - 1), f"+ {other}"], "dim"
-
-
-def _row(hit: Hit, explain: bool, is_weak: bool) -> tuple[list[str], str]:
-    flags = {"weak": is_weak, "offline": hit.offline}
-    notes = " ".join(word for word, holds in flags.items() if holds)
-    shares = {name: f" ({share:.0%})" for name, share in hit.shares.items() if 0 < share < 1}
-    scores = hit.explain if explain else {}
-    why = [f"{name} {score:.2f}{shares.get(name, '')}" for name, score in scores.items()]
-    if hit.inliers:
-        why.append(f"{hit.inliers} points")
-    if hit.distance is not None:
-        why.append(f"distance {hit.distance:.4g}")
-    taken = hit.metadata.taken.date().isoformat() if hit.metadata.taken else ""
-    frame = hit.time if hit.kind == Kind.VIDEO else None
-    times = (None if time is None else timecode.write(time) for time in (hit.start, hit.end, frame))
-    text = hit.text and shorten(hit.text, LONGEST_TEXT, placeholder="…")
-    cells = (
-        f"{hit.score:.2f}",
-        notes,
-        ", ".join(why),
-        taken,
-        hit.page,
-        *times,
-        hit.box,
-        text,
-        terminal.one_line(hit.path),
-    )
-    return [str(cell or "") for cell in cells], "dim" if is_weak else ""

@@ -10,10 +10,12 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
 from rich.console import Console
+from rich.style import Style
 from rich.text import Text
 
 from lookalike.progress import Progress, ProgressCallback
@@ -23,6 +25,7 @@ from lookalike.writing import unwritable
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 LINE_BREAK = re.compile("[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")  # all that some reader splits at
 LOG_SECONDS = 30
+GAP = "  "  # between columns
 
 out = Console(highlight=False)
 err = Console(highlight=False, stderr=True)
@@ -43,6 +46,13 @@ def one_line(path: Path | str) -> str:
     return "$'" + escaped.replace("'", r"\x27") + "'"
 
 
+def link(path: Path) -> Text:
+    """A path that can be clicked. Its address is percent-encoded, so no name can end the code."""
+    linked = text(one_line(path))
+    linked.stylize(Style(link=path.absolute().as_uri()))
+    return linked
+
+
 def say(message: object, style: str = "") -> None:
     _flush()  # so that no result is announced before it is written
     err.print(text(message, style), soft_wrap=True)
@@ -57,15 +67,68 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun if number == 1 else plural}"
 
 
+class Table:
+    """Rows without their empty columns. No cell is ever cut, so a path can be copied.
+
+    To `fit` a terminal, the widest columns leave the row, each for a line of its own below it.
+    """
+
+    def __init__(
+        self, header: Sequence[str], rows: Sequence[Sequence[str | Text]], fit: bool = False
+    ) -> None:
+        self._header = header
+        self._widths = {
+            column: max(_cell(row[column]).cell_len for row in [header, *rows])
+            for column in range(len(header))
+            if any(row[column] for row in rows)
+        }
+        self._below: list[int] = []
+        while fit and sys.stdout.isatty() and len(self._widths) > 1 and self._width() > out.width:
+            self._below.append(widest := max(self._widths, key=self._widths.__getitem__))
+            del self._widths[widest]
+
+    def _width(self) -> int:
+        return sum(width + len(GAP) for width in self._widths.values()) - len(GAP)
+
+    def show_header(self) -> None:
+        if self._widths:
+            self._show_columns(self._header, "bold")
+
+    def show_row(self, row: Sequence[str | Text], style: str = "") -> None:
+        self._show_columns(row, style)
+        for column in sorted(self._below):
+            if column == len(row) - 1:
+                self.show_under(_cell(row[column]), style)
+            elif row[column]:
+                labelled = Text(GAP + f"{self._header[column]} ".lstrip(), style)
+                out.print(labelled + _cell(row[column]))
+
+    def show_under(self, line: Text, style: str = "") -> None:
+        """Print a line that goes on from the last column."""
+        *before, _ = self._widths.values()
+        indent = sum(width + len(GAP) for width in before)
+        if self._below or indent + line.cell_len > out.width:
+            indent = len(GAP)
+        out.print(Text(" " * indent, style) + line, soft_wrap=True)
+
+    def _show_columns(self, row: Sequence[str | Text], style: str) -> None:
+        cells = [_cell(row[column]) for column in self._widths]
+        for cell, width in zip(cells[:-1], self._widths.values(), strict=False):
+            cell.align("left", width)
+        out.print(Text(GAP, style).join(cells), soft_wrap=True)
+
+
+def _cell(value: str | Text) -> Text:
+    return value.copy() if isinstance(value, Text) else text(value)
+
+
 def show_table(header: Sequence[str], rows: Iterable[tuple[Sequence[str], str]]) -> None:
-    """Print rows without their empty columns. The last is never cut, so it can be copied."""
-    cells = [([text(cell) for cell in row], style) for row, style in [(header, "bold"), *rows]]
-    used = [i for i in range(len(header)) if any(row[i].plain for row, _ in cells[1:])]
-    widths = {i: max(row[i].cell_len for row, _ in cells) for i in used[:-1]}
-    for row, style in cells if used else []:
-        for column, width in widths.items():
-            row[column].align("left", width)
-        out.print(Text("  ", style).join(row[i] for i in used), soft_wrap=True)
+    """Print a table, given each row with its style."""
+    styled = list(rows)
+    table = Table(header, [row for row, _ in styled])
+    table.show_header()
+    for row, style in styled:
+        table.show_row(row, style)
 
 
 def show_json(objects: Iterable[object]) -> None:
@@ -79,10 +142,11 @@ def show_csv(header: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
     csv.writer(sys.stdout).writerows([header, *rows])
 
 
-def show_paths(paths: Iterable[Path], null: bool) -> None:
+def show_paths(paths: Iterable[Path], null: bool, prefixes: Iterable[str] | None = None) -> None:
     """Print paths: byte for byte if they end in NUL, and otherwise each on one line."""
     names, end = (paths, b"\0") if null else (map(one_line, paths), b"\n")
-    sys.stdout.buffer.writelines(os.fsencode(name) + end for name in names)
+    lines = zip(prefixes or repeat(""), names, strict=False)
+    sys.stdout.buffer.writelines(os.fsencode(f"{prefix}{name}") + end for prefix, name in lines)
     sys.stdout.flush()
 
 

@@ -1,0 +1,87 @@
+"""Help pages, which show each option as it is typed."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+from rich.padding import Padding
+from rich.table import Table
+from typer import Typer
+from typer.core import TyperCommand, TyperGroup
+
+from lookalike.cli import terminal
+
+WIDEST = 110  # columns. Longer lines are hard to read
+
+
+def use_in(app: Typer) -> None:
+    """Give these pages to an app, and to all the commands below it."""
+    app.info.cls = _Group
+    for command in app.registered_commands:
+        command.cls = _Command
+    for group in app.registered_groups:
+        if group.typer_instance:
+            use_in(group.typer_instance)
+
+
+def form(parameter: Any) -> str:
+    """An argument or option as it is typed. Dots follow what may be repeated."""
+    if _is_argument(parameter):
+        name: str = parameter.name.upper() + "..." * (parameter.nargs < 0)
+        return name if parameter.required else f"[{name}]"
+    value = "" if parameter.is_flag else f" {parameter.metavar or 'TEXT'}"
+    return ", ".join(parameter.opts) + value + (" ..." if parameter.multiple else "")
+
+
+def meaning(parameter: Any) -> str:
+    said: str = parameter.help or ""
+    if parameter.default is not None and parameter.default is not False:
+        return f"{said} Default: {parameter.default}."
+    return f"{said} Required." if parameter.required and not _is_argument(parameter) else said
+
+
+def _is_argument(parameter: Any) -> bool:
+    return bool(parameter.param_type_name == "argument")
+
+
+class _Command(TyperCommand):
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        _show(self, ctx, {})
+
+
+class _Group(TyperGroup):
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        _show(self, ctx, self.commands)
+
+
+def _show(command: Any, context: Any, below: Any) -> None:
+    shown = [parameter for parameter in command.get_params(context) if not parameter.hidden]
+    takes = ["COMMAND"] if below else [form(each) for each in shown if _is_argument(each)]
+    sections: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
+    for name, each in below.items():
+        sections["Commands"].append((name, each.help or ""))
+    for parameter in shown:
+        usual = "Arguments" if _is_argument(parameter) else "Options"
+        sections[parameter.rich_help_panel or usual].append((form(parameter), meaning(parameter)))
+    terminal.show(" ".join(["Usage:", context.command_path, "[OPTIONS]", *takes]), "bold")
+    _paragraph(command.help)
+    indent = max(len(name) for rows in sections.values() for name, _ in rows)
+    for title, rows in sections.items():
+        _paragraph(title, "bold")
+        _list(rows, indent)
+    _paragraph(command.epilog)
+
+
+def _paragraph(words: str | None, style: str = "") -> None:
+    if words:
+        terminal.out.print()
+        terminal.out.print(terminal.text(" ".join(words.split()), style), width=WIDEST)
+
+
+def _list(rows: Iterable[tuple[str, str]], indent: int) -> None:
+    table = Table.grid(padding=(0, 2))
+    table.add_column(width=indent, no_wrap=True)
+    table.add_column(overflow="fold")
+    for name, said in rows:
+        table.add_row(terminal.text(name, "cyan"), terminal.text(" ".join(said.split())))
+    terminal.out.print(Padding(table, (0, 0, 0, 2), expand=False), width=WIDEST)

@@ -1,0 +1,117 @@
+"""What becomes of hits: the forms of output that `search` and `locate` share."""
+
+import os
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from lookalike import Hit, Hits, Library, LookalikeError, UsageError
+from lookalike.cli import hit_reports, options, terminal, thumbnails
+from lookalike.cli.terminal import count, say
+
+
+def _option(name: str, help: str, metavar: str | None = None) -> Any:
+    return typer.Option(name, help=help, metavar=metavar, rich_help_panel=options.OUTPUT)
+
+
+@dataclass(frozen=True)
+class Output:
+    good: Annotated[bool, _option("--good", "Leave out the weak hits.")] = False
+    open: Annotated[
+        bool, _option("--open", "Open the best hit, or else the new page or folder.")
+    ] = False
+    copy_to: Annotated[
+        Path | None, _option("--copy-to", "Copy the files here, with their sidecars.", "DIR")
+    ] = None
+    link_to: Annotated[
+        Path | None, _option("--link-to", "The same, with symbolic links.", "DIR")
+    ] = None
+    html: options.Html = None
+    csv: options.Csv = False
+    json: options.Json = False
+    null: options.Null = False
+    times: Annotated[
+        bool, _option("--times", "Each hit's start, end and path, with tabs between.")
+    ] = False
+    explain: Annotated[bool, _option("--explain", "Show each feature's score and share.")] = False
+    no_thumbnails: Annotated[
+        bool, _option("--no-thumbnails", "Draw no pictures in the terminal.")
+    ] = False
+
+    def __post_init__(self) -> None:
+        options.at_most_one({"--json": self.json, "--csv": self.csv, "-0": self.null})
+        options.at_most_one({"--json": self.json, "--csv": self.csv, "--times": self.times})
+        options.at_most_one({"--copy-to": self.copy_to, "--link-to": self.link_to})
+        options.check_new(self.html)
+        if self.folder and os.path.lexists(self.folder) and not os.path.isdir(self.folder):
+            raise UsageError(f"{self.folder} is not a folder.")
+
+    @property
+    def folder(self) -> Path | None:
+        return self.copy_to or self.link_to
+
+    @property
+    def stacked(self) -> bool:
+        """Whether the hits are only for a person to read, so that copies can share a row."""
+        for_programs = self.json or self.csv or self.null or self.times
+        return sys.stdout.isatty() and not (for_programs or self.folder or self.html)
+
+    def kept(self, hits: Hits) -> Hits:
+        return hits.holding(hit for hit in hits if hit.good) if self.good else hits
+
+    def show(self, library: Library, hits: Sequence[Hit]) -> None:
+        if self.csv:
+            library.export_metadata(sys.stdout, hits)
+        elif self.json:
+            terminal.show_json(vars(hit) | {"size": hit.pixels} for hit in hits)
+        elif self.times:
+            terminal.show_paths([hit.path for hit in hits], self.null, map(_times, hits))
+        elif self.null or not (self.explain or sys.stdout.isatty()):
+            terminal.show_paths(dict.fromkeys(hit.path for hit in hits), self.null)
+        else:
+            draw = None if self.no_thumbnails else thumbnails.drawer(library)
+            hit_reports.show_table(hits, self.explain, draw)
+            return  # it marks the offline hits itself
+        if offline := sum(hit.offline for hit in hits):
+            say(f"Offline: {count(offline, 'hit')}.", "yellow")
+
+    def deliver(self, library: Library, hits: Hits) -> None:
+        """Write the page, fill the folder and open the result, as far as these were asked for."""
+        if not hits:
+            return
+        if self.html:
+            hit_reports.write_sheet(library, hits, self.html)
+            say(f"Wrote {self.html}.")
+        if self.folder:
+            _copy(library, hits, self.folder, link=bool(self.link_to))
+        if self.open:
+            _open((self.html or self.folder or hits[0].path).absolute())
+
+
+def _times(hit: Hit) -> str:
+    return "".join("-\t" if time is None else f"{time:.3f}\t" for time in (hit.start, hit.end))
+
+
+def _copy(library: Library, hits: Hits, folder: Path, link: bool) -> None:
+    copied = library.copy_files(hits, folder, link=link)
+    own = len(copied.files.keys() & {hit.path for hit in hits})
+    others = len(copied.files) - own
+    beside = f", and {others:,} that belong with them," if others else ""
+    say(f"{'Linked' if link else 'Copied'} {count(own, 'file')}{beside} to {folder}.")
+    if renamed := sum(source.name != copy.name for source, copy in copied.files.items()):
+        say(f"{count(renamed, 'file')} got a number, as the name was taken.")
+    for why in copied.skipped.values():
+        say(why, "yellow")
+    if copied.skipped:
+        raise LookalikeError(f"{count(len(copied.skipped), 'file')} could not be read.")
+
+
+def _open(path: Path) -> None:
+    if not os.path.exists(path):
+        raise LookalikeError(f"{path} is offline, so it can't be opened.")
+    if typer.launch(str(path)):
+        raise LookalikeError(f"No program was found to open {path}.")
