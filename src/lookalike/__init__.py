@@ -1,6 +1,8 @@
 """Search your own pictures, video, sound, models and motion by what is in them."""
 
+from lookalike.browse.clips import cut_clips
 from lookalike.browse.copying import Copied
+from lookalike.browse.edit_lists import write_timeline
 from lookalike.browse.highlights import highlight
 from lookalike.browse.maps import Cell, Map
 from lookalike.browse.media_worker import MediaWorker
@@ -89,6 +91,8 @@ __all__ = [
     "UsageError",
     "Verdict",
     "contact_sheet",
+    "cut_clips",
     "detect_shots",
     "highlight",
+    "write_timeline",
 ]

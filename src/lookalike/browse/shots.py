@@ -6,7 +6,8 @@ import math
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lookalike import timecode
@@ -14,6 +15,7 @@ from lookalike.errors import UnreadableError
 from lookalike.media.picture import Resolution
 from lookalike.paths import PathLike, as_paths
 from lookalike.search.examples import Example
+from lookalike.timecode import FrameClock
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -30,6 +32,16 @@ class Shot:
     start: float
     end: float
     transition: str | None = None  # "cut", "fade" or "dissolve", into this shot
+    path: Path = field(default=Path(), compare=False)  # of the video
+    start_frame: int | None = field(default=None, compare=False)  # in a video, from 0
+    end_frame: int | None = field(default=None, compare=False)  # the first frame after it
+    timecode: str | None = field(default=None, compare=False)  # the source's own
+    end_timecode: str | None = field(default=None, compare=False)
+    clock: FrameClock | None = field(default=None, compare=False, repr=False)  # sets those four
+
+    def __post_init__(self) -> None:
+        if self.clock:
+            vars(self).update(self.clock.marks(self.start, self.end))
 
 
 class Shots(list[Shot]):
@@ -42,12 +54,13 @@ def detect_shots(video: PathLike) -> Shots:
 
     from lookalike.segmentation.shots import passages
 
-    shots = Shots()
+    shots, path = Shots(), as_paths([video])[0]
     # BLAS's own threads would only spin on the cores that the decoder needs.
-    with Example(as_paths([video])[0]).video() as opened, threadpool_limits(1):
+    with Example(path).video() as opened, threadpool_limits(1):
+        clock = opened.clock()
         for passage in passages(opened.frames(threads=DECODERS)):
             if passage.opening or not shots:
-                shots.append(Shot(passage.start, passage.end, passage.opening))
+                shots.append(Shot(passage.start, passage.end, passage.opening, path, clock=clock))
             else:
                 shots[-1] = replace(shots[-1], end=passage.end)
         shots.damaged = opened.damaged

@@ -67,7 +67,7 @@ class Output:
         if self.csv:
             library.export_metadata(sys.stdout, hits)
         elif self.json:
-            terminal.show_json(vars(hit) | {"size": hit.pixels} for hit in hits)
+            terminal.show_json(terminal.fields_of(hit) | {"size": hit.pixels} for hit in hits)
         elif self.times:
             terminal.show_paths([hit.path for hit in hits], self.null, map(_times, hits))
         elif self.null or not (self.explain or sys.stdout.isatty()):

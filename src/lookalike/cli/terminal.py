@@ -150,9 +150,14 @@ def show_paths(paths: Iterable[Path], null: bool, prefixes: Iterable[str] | None
     sys.stdout.flush()
 
 
+def fields_of(value: object) -> dict[str, object]:
+    """Without a video's clock, which only serves to work out other fields."""
+    return {name: held for name, held in vars(value).items() if name != "clock"}
+
+
 def _plain(value: object) -> object:
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        return vars(value)
+        return fields_of(value)
     return value.isoformat() if isinstance(value, datetime) else str(value)
 
 

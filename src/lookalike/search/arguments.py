@@ -64,7 +64,7 @@ class LocateOptions(TypedDict, total=False):
             metavar="TIME",
             example="1:23.4",
             json_type=float,
-            parse=timecode.parse,
+            parse=timecode.parse_moment,
             of_example=True,
         ),
     ]

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, NoReturn, cast
 
 import numpy as np
 
-from lookalike import timecode
 from lookalike.arrays import Array, Ids
 from lookalike.errors import UsageError
 from lookalike.features.base import Feature
@@ -48,7 +47,7 @@ class Example(Selection):
     ) -> Example:
         if at is None and page is None:
             return replace(self, box=box)
-        time = None if at is None else timecode.parse(at)
+        time = None if at is None else self.seconds(at)
         return replace(self, box=box, at=time, page=page, found=None)
 
     def values(self, db: Db, feature: Feature, recipe: int) -> list[Array]:
@@ -136,7 +135,7 @@ class VectorExample(Example):
 
     def values(self, db: Db, feature: Feature, recipe: int) -> list[Array]:
         if not feature.is_imported:
-            self._open()
+            self.opened()
         dimensions = cast(Imported, feature).imported
         if len(self.vector) != dimensions:
             raise UsageError(

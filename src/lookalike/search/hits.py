@@ -12,6 +12,7 @@ from lookalike.geometry import Box
 from lookalike.media.kinds import PICTURES, Kind
 from lookalike.media.metadata.record import Metadata
 from lookalike.store.coverage import Coverage
+from lookalike.timecode import FrameClock
 
 GOOD = 0.5
 UNSURE = 0.2  # a best score from here to GOOD shows neither that a thing is there nor that it isn't
@@ -64,6 +65,15 @@ class Hit:
     offline: bool = False  # the file can't be reached just now
     item: int = field(default=0, compare=False)
     file: int = field(default=0, compare=False)
+    start_frame: int | None = None  # in a video, from 0
+    end_frame: int | None = None  # the first frame after it
+    timecode: str | None = None  # the source's own, at `start_frame`
+    end_timecode: str | None = None
+    clock: FrameClock | None = field(default=None, compare=False, repr=False)  # sets those four
+
+    def __post_init__(self) -> None:
+        if self.clock and self.start is not None and self.end is not None:
+            vars(self).update(self.clock.marks(self.start, self.end))
 
     @property
     def pixels(self) -> tuple[int, int] | None:

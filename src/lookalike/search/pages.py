@@ -12,7 +12,7 @@ import numpy as np
 from lookalike.arrays import Floats, Ids
 from lookalike.media.kinds import Kind
 from lookalike.search.hits import GOOD, Hit
-from lookalike.store import columns, files, folders, tags
+from lookalike.store import columns, contents, files, folders, tags
 from lookalike.store.catalogue import Db, Row
 from lookalike.store.conditions import Condition
 from lookalike.store.files import Stamp, State
@@ -125,6 +125,7 @@ def _hit(db: Db, row: Row, path: Path, score: float) -> Hit:
         offline=_is_offline(path, (row["size"], row["mtime"]), State(row["state"])),
         item=row["item"],
         file=row["id"],
+        clock=contents.clock_of(db, row["content"]) if row["kind"] == Kind.VIDEO else None,
     )
 
 

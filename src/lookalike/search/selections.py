@@ -79,7 +79,7 @@ class Selection:
         """All the pieces, however long the file is."""
         if self.box is not None or self.page is not None:
             raise UsageError(f"{self.path} is not a picture, so it has no boxes or pages.")
-        with self._open() as file, closing(kinds.read(kind, file, self.path).pieces) as pieces:
+        with self.opened() as file, closing(kinds.read(kind, file, self.path).pieces) as pieces:
             yield from pieces
 
     @property
@@ -88,7 +88,7 @@ class Selection:
 
     @cached_property
     def _file_kind(self) -> str:
-        with self._open() as file:
+        with self.opened() as file:
             return kinds.kind_of(file, self.path.name)
 
     def part(self, resolution: Resolution) -> tuple[Picture, Box]:
@@ -119,7 +119,7 @@ class Selection:
     def video(self) -> Iterator[Video]:
         from lookalike.media.video.videos import open_video
 
-        with self._open() as file:
+        with self.opened() as file:
             if not is_video(file, self.path.name):
                 raise UsageError(f"{self.path} is not a video.")
             with open_video(file, self.path.name) as video:
@@ -127,6 +127,13 @@ class Selection:
                     length = timecode.write(video.duration or 0)
                     raise UsageError(f"{self.path} ends at {length}, before that time.")
                 yield video
+
+    def seconds(self, at: float | str) -> float:
+        """A moment in this file, given as a time or as source timecode."""
+        if not isinstance(moment := timecode.parse_moment(at), str):
+            return moment
+        with self.video() as video:
+            return video.clock().seconds_at(moment)
 
     def _finer(self, resolution: Resolution, size: tuple[int, int]) -> Resolution:
         """What the whole picture needs, for the box to have this resolution."""
@@ -138,7 +145,7 @@ class Selection:
     def _still(self, resolution: Resolution) -> Picture:
         from lookalike.media.image.stills import open_page
 
-        with self._open() as file, open_page(file, self.path.name, self.page) as still:
+        with self.opened() as file, open_page(file, self.path.name, self.page) as still:
             for picture in still.pictures(self._finer(resolution, still.size)):
                 if self.page in (None, picture.page or 1):
                     return picture
@@ -159,7 +166,7 @@ class Selection:
         return pictures[:: math.ceil(len(pictures) / CLIP_FRAMES)]
 
     @contextmanager
-    def _open(self) -> Iterator[BinaryIO]:
+    def opened(self) -> Iterator[BinaryIO]:
         try:
             if not stat.S_ISREG(self.path.stat().st_mode):
                 raise UnreadableError("not a file")

@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import asdict, astuple, dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from lookalike.media.video.subtitles import Cue
 from lookalike.store import printed, transcripts
 from lookalike.store.catalogue import Db, scalar
 from lookalike.store.folders import INSIDE, Scope
+from lookalike.timecode import FrameClock
 
 PART_SECONDS = 40  # of video: the unit of work, and so the most that an interruption loses
 PART_PAGES = 8  # the same, of a still that has more pages than this
@@ -278,7 +279,18 @@ def metadata_of(db: Db, content: int) -> Metadata:
         name: tuple(v) if isinstance(v, list) else v for name, v in stored.items()
     }
     fields["taken"] = stored["taken"] and datetime.fromisoformat(stored["taken"])
+    fields.pop("clock", None)
     return Metadata(**fields)
+
+
+def clock_of(db: Db, content: int) -> FrameClock | None:
+    """A video's frame numbers and timecode, if they have been read."""
+    sql = "SELECT json_extract(metadata, '$.clock') FROM content WHERE id = ?"
+    if not (stored := scalar(db, sql, content)):
+        return None
+    clock = json.loads(stored)
+    knots = tuple(map(tuple, clock["knots"]))
+    return FrameClock(tuple(clock["rate"]), knots, clock["start"], clock["drop_frame"])
 
 
 def metadata_version(db: Db, content: int | None) -> int:
@@ -291,7 +303,7 @@ def set_metadata(db: Db, content: int, metadata: Metadata) -> None:
 
 
 def _encoded(metadata: Metadata) -> str:
-    return json.dumps(vars(metadata), default=datetime.isoformat)
+    return json.dumps(asdict(metadata), default=datetime.isoformat)
 
 
 def delete_orphans(db: Db) -> set[bytes]:

@@ -24,7 +24,7 @@ from lookalike.media.formats import UNSUPPORTED
 from lookalike.media.kinds import Kind
 from lookalike.media.mesh.dependencies import may_have_buffers
 from lookalike.media.metadata.avchd import read_avchd
-from lookalike.media.metadata.record import Metadata
+from lookalike.media.metadata.record import Metadata, VideoMetadata
 from lookalike.media.picture import Picture
 from lookalike.models import gpu
 from lookalike.store.contents import PART_PAGES, Content, Item
@@ -231,7 +231,7 @@ def _headers(file: BinaryIO, name: str) -> Content:
         seconds = video.seekable_seconds()
         return Content(
             Kind.VIDEO,
-            video.metadata().over(read_avchd(file)),
+            VideoMetadata(**vars(video.metadata().over(read_avchd(file))), clock=video.clock()),
             (),
             video.duration or seconds or None,
             seconds,

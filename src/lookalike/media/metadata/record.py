@@ -5,9 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from lookalike.timecode import FrameClock
+
 SETTINGS = ("exposure", "aperture", "flash", "iso", "focal_length")  # of the camera
 # Raise it when a reader finds more or better, and the next `index` reads all metadata again.
-VERSION = 1
+VERSION = 2
 
 # Sources of a date that count only if there is no better one: a scan's, and the last fix's.
 DIGITIZED, GPS_TIME = "the time of digitizing", "GPS time"
@@ -70,6 +72,13 @@ class Metadata:
             copyright=self.copyright or other.copyright,
             location=self.location or other.location,
         )
+
+
+@dataclass(frozen=True)
+class VideoMetadata(Metadata):
+    """As a video's reader hands it to the store, which keeps the clock with the content."""
+
+    clock: FrameClock | None = None
 
 
 NO_METADATA = Metadata()

@@ -77,6 +77,11 @@ class Frame:
             pixels.colorspace = Colorspace.ITU709  # as players assume; FFmpeg would take BT.601
         return cls(time, duration, pixels, display)
 
+    @property
+    def pixels(self) -> VideoFrame:
+        """In YUV, as they lie in the stream."""
+        return self._pixels
+
     def preview(self) -> NDArray[np.uint8]:
         """Full-range Y, U and V of the upright frame, squeezed to shape (72, 128, 3)."""
         size = self._display.stored(PREVIEW_SIZE)

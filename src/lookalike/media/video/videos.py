@@ -3,6 +3,7 @@
 import math
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager, suppress
+from fractions import Fraction
 from pathlib import PurePath
 from typing import BinaryIO, Self
 
@@ -15,9 +16,11 @@ from lookalike.media.containers import failing_as, open_container
 from lookalike.media.metadata.container_tags import read_tags
 from lookalike.media.metadata.record import Metadata
 from lookalike.media.video import decoding
+from lookalike.media.video.clocks import read_clock
 from lookalike.media.video.decoding import Pass, Timed, Timeline
 from lookalike.media.video.frames import Display, Frame
 from lookalike.media.video.subtitles import Cue, embedded_cues
+from lookalike.timecode import FrameClock
 
 __all__ = ["Frame", "Video", "open_video"]
 
@@ -45,6 +48,10 @@ class Video:
         self._has_subtitles = bool(container.streams.subtitles)
         self._run_up = _RUN_UP.get(container.format.name, 0)
         self._may_restart = container.format.name in ("mpeg", "mpegts")  # files get joined
+        self._first_time = self._timeline.time(first) or 0.0
+        self.origin = self._timeline.seconds(self._timeline.pts_origin)  # on the container's clock
+        self.pixel_aspect = stream.sample_aspect_ratio or Fraction(1)
+        self.has_sound = bool(container.streams.audio)
         self.size = self._display.size  # as displayed
         self.duration = self._timeline.duration  # in seconds, if the file says
         self.damaged = False  # in the parts read so far
@@ -61,6 +68,11 @@ class Video:
         """What the file says about itself."""
         return read_tags(self._tags)
 
+    def clock(self) -> FrameClock:
+        """Its frame numbers and timecode. This may read the whole file, but decodes none of it."""
+        with self._reopened() as container:
+            return read_clock(container, self._timeline, self._first_time)
+
     def seekable_seconds(self) -> float:
         """How much can be read in separate ranges: about the duration, or else nothing."""
         if self._run_up == math.inf:
@@ -76,8 +88,7 @@ class Video:
         if not self._has_subtitles:
             return []
         with self._reopened() as container:
-            origin = self._timeline.seconds(self._timeline.pts_origin)
-            return embedded_cues(container, origin, self._note_damage)
+            return embedded_cues(container, self.origin, self._note_damage)
 
     def frames(
         self,

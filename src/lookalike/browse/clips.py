@@ -1,0 +1,91 @@
+"""Hits and shots, each cut to a file of its own."""
+
+import math
+import os
+import shutil
+from collections.abc import Iterable
+from itertools import count
+from pathlib import Path
+from typing import IO
+
+from lookalike.browse.shots import Shot
+from lookalike.errors import UnreadableError, UsageError
+from lookalike.media.kinds import Kind
+from lookalike.paths import PathLike, as_paths
+from lookalike.search.hits import Hit
+from lookalike.search.selections import Selection
+from lookalike.timecode import FrameClock
+from lookalike.writing import new_file, unwritable
+
+SUFFIXES = {Kind.VIDEO: ".mov", Kind.AUDIO: ".wav"}
+STEM_BYTES = 200  # leaves room for the numbers within a name's 255
+
+
+def cut_clips(items: Iterable[Hit | Shot], folder: PathLike, *, handles: float = 0.0) -> list[Path]:
+    """Write a numbered file for each, with `handles` more seconds at both ends, replacing none.
+
+    A video gives a `.mov` with its sound, and a sound a `.wav`. Any other file is copied whole.
+    """
+    items, folder = list(items), as_paths([folder])[0]
+    check_handles(handles)
+    for item in items:
+        if (isinstance(item, Hit) and item.offline) or not os.path.isfile(item.path):
+            raise UnreadableError(f"{item.path} is offline, so no clips were cut.")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise unwritable(folder, error) from error
+    written = []
+    for number, item in enumerate(items, 1):
+        stem = os.fsencode(item.path.stem)[:STEM_BYTES].decode(errors="ignore")
+        suffix = SUFFIXES.get(kind_of(item), item.path.suffix)
+        written.append(_unused(folder, f"{number:03} {stem}", suffix))
+        with new_file(written[-1]) as file:
+            _cut(item, handles, file)
+    return written
+
+
+def check_handles(handles: float) -> None:
+    if not 0 <= handles < math.inf:
+        raise UsageError(f"Handles are seconds, from 0 up, not {handles}.")
+
+
+def kind_of(item: Hit | Shot) -> Kind:
+    return item.kind if isinstance(item, Hit) else Kind.VIDEO
+
+
+def clock_of(item: Hit | Shot) -> FrameClock:
+    """From the file, if its library has not read it yet."""
+    if item.clock:
+        return item.clock
+    with Selection(item.path).video() as video:
+        return video.clock()
+
+
+def span_of(item: Hit | Shot, handles: float) -> tuple[float, float]:
+    """Seconds. The end may lie beyond the file's."""
+    end = math.inf if item.end is None else item.end
+    return max((item.start or 0) - handles, 0), end + handles
+
+
+def _unused(folder: Path, stem: str, suffix: str) -> Path:
+    names = (f"{stem} ({n}){suffix}" if n > 1 else stem + suffix for n in count(1))
+    return next(folder / name for name in names if not os.path.lexists(folder / name))
+
+
+def _cut(item: Hit | Shot, handles: float, to: IO[bytes]) -> None:
+    from lookalike.media import limits
+    from lookalike.media.containers import failing_as
+    from lookalike.media.video.cutting import cut_sound, cut_video
+    from lookalike.media.video.videos import open_video
+
+    source, (start, end) = Selection(item.path), span_of(item, handles)
+    with source.opened() as file, failing_as("it can't be cut"):
+        if kind_of(item) == Kind.VIDEO:
+            clock = clock_of(item)
+            with open_video(file, item.path.name) as video:
+                cut_video(video, file, clock, clock.frames(start, end), to)
+        elif kind_of(item) == Kind.AUDIO:
+            cut_sound(file, start, min(end, limits.HOURS * 3600), to)
+        else:
+            shutil.copyfileobj(file, to)
