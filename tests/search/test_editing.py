@@ -1,5 +1,8 @@
 """Frame numbers, timecode, timelines and clips, on films with a frame counter burnt in."""
 
+import sqlite3
+import sys
+from contextlib import closing
 from fractions import Fraction
 from urllib.parse import unquote
 from xml.etree import ElementTree
@@ -13,6 +16,8 @@ from lookalike import (
     Hit,
     Kind,
     Library,
+    LookalikeError,
+    UnreadableError,
     UsageError,
     cut_clips,
     detect_shots,
@@ -20,6 +25,7 @@ from lookalike import (
     write_timeline,
 )
 from lookalike.search.selections import Selection
+from tests.videos import write_video
 
 FILM, NTSC = Fraction(24000, 1001), Fraction(30000, 1001)
 FILMS = {  # the rate, the start timecode, and that of the second shot
@@ -177,3 +183,39 @@ def test_hits_have_frames_and_an_example_is_chosen_by_timecode(shots, tmp_path):
         library.index(shots["variable"][0].path.parent, features=["color"])
         best = library.search(like=shots["drop"][0].path, at="00:01:00;20")[0]
     assert (best.start_frame, best.end_frame, best.timecode) == (20, 41, "02:00:01:00")
+
+
+def test_an_older_library_gets_timecode_and_exports_offline(tmp_path):
+    (folder := tmp_path / "films").mkdir()
+    path = write_film(folder / "a.mov", "25")
+    with Library(tmp_path / "library") as library:
+        library.index(folder, features=["color"])
+    with closing(sqlite3.connect(tmp_path / "library" / "lookalike.sqlite")) as db, db:
+        db.execute("UPDATE content SET metadata = json_remove(metadata, '$.clock')")
+        for table in ("content", "file"):
+            db.execute(f"UPDATE {table} SET metadata_version = 0")
+    with Library(tmp_path / "library") as library:
+        assert library.search(kind="video")[0].timecode is None
+        assert library.index(folder, features=["color"]).extracted == 0
+        path.unlink()
+        (hit,) = hits = library.search(kind="video")
+    assert (hit.offline, hit.timecode, hit.end_frame) == (True, "14:32:14:10", 60)
+    write_timeline(hits, tmp_path / "cut.otio")
+    timeline = otio.adapters.read_from_file(str(tmp_path / "cut.otio"))
+    assert spans(timeline.tracks[0]) == [(expected("25")[0][0], expected("25")[2][1])]
+    with pytest.raises(UnreadableError, match="offline"):
+        cut_clips(hits, tmp_path / "clips")
+
+
+def test_a_clip_stays_upright(tmp_path):
+    frames = [np.full((32, 48, 3), 100, np.uint8)] * 6
+    path = write_video(tmp_path / "a.mp4", frames, prepare=lambda s: s.set_display_rotation(90))
+    (clip,) = cut_clips(detect_shots(path), tmp_path)
+    with av.open(str(clip)) as container:
+        assert [frame.rotation for frame in container.decode(video=0)] == [90] * 6
+
+
+def test_the_missing_extra_is_named(shots, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "opentimelineio", None)
+    with pytest.raises(LookalikeError, match=r"pip install .lookalike\[timeline\]"):
+        write_timeline(shots["25"], tmp_path / "cut.otio")
