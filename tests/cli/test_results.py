@@ -2,11 +2,14 @@
 
 import base64
 import io
+import json
 import os
 import re
 import shutil
 from urllib.parse import unquote_to_bytes
+from xml.etree import ElementTree
 
+import av
 import pytest
 import typer
 from PIL import Image
@@ -96,6 +99,24 @@ def test_a_limit_that_cuts_good_hits_says_so(library, photos, tmp_path):
     assert b"2 of 3; add --all" in run("search", "--kind", "image", "-n", "2").stderr
     done = run("search", "--kind", "image", "--all", "--link-to", tmp_path / "out")
     assert b"--all" not in done.stderr and len(os.listdir(tmp_path / "out")) == 3
+
+
+def test_hits_and_shots_go_to_an_editor(library, photos, tmp_path):
+    video = film(photos / "a.mp4", shot(1, 2), shot(2, 1.5))
+    library.index([photos], ["color"])
+    second = json.loads(run("shots", video, "--json").stdout.splitlines()[1])
+    assert second["timecode"] == "00:00:02:00" and "clock" not in second
+    for name, ask in (("shots", ["shots", video]), ("hits", ["search", "--color", "red"])):
+        timeline, clips = tmp_path / f"{name}.fcpxml", tmp_path / name
+        run(*ask, "--timeline", timeline, "--clips", clips, "--handles", "1")
+        events = ElementTree.parse(timeline).iter("asset-clip")
+        assert sorted(event.get("start") for event in events) == ["0s", "1s"]
+        lengths = []
+        for clip in clips.iterdir():
+            with av.open(clip) as opened:
+                lengths.append(opened.duration / av.time_base)
+        assert sorted(lengths) == pytest.approx([2.5, 3], abs=0.05)
+    assert b"--handles goes with" in run("shots", video, "--handles", "1", status=2).stderr
 
 
 def test_the_library_may_come_before_the_command(library, tmp_path):

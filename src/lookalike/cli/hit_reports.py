@@ -75,7 +75,8 @@ def _cells(hit: Hit, explain: bool, is_weak: bool) -> list[str | Text]:
 
 
 def _own_timecode(hit: Hit) -> str | None:
-    return None
+    """None if the video's timecode starts at zero, as it would only repeat the time."""
+    return hit.timecode if hit.clock and hit.clock.start else None
 
 
 def write_sheet(library: Library, hits: Hits, file: Path) -> None:

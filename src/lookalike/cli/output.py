@@ -9,13 +9,55 @@ from typing import Annotated, Any
 
 import typer
 
-from lookalike import Hit, Hits, Library, LookalikeError, UsageError
+from lookalike import (
+    Hit,
+    Hits,
+    Library,
+    LookalikeError,
+    Shot,
+    UsageError,
+    cut_clips,
+    write_timeline,
+)
 from lookalike.cli import hit_reports, options, terminal, thumbnails
 from lookalike.cli.terminal import count, say
 
 
 def _option(name: str, help: str, metavar: str | None = None) -> Any:
     return typer.Option(name, help=help, metavar=metavar, rich_help_panel=options.OUTPUT)
+
+
+@dataclass(frozen=True)
+class Editing:
+    """What goes to a video editor. `shots` has these too."""
+
+    timeline: Annotated[
+        Path | None,
+        _option("--timeline", "Write a new .otio, .edl, .fcpxml or Premiere .xml.", "FILE"),
+    ] = None
+    clips: Annotated[
+        Path | None, _option("--clips", "Cut each to a file here, with its sound.", "DIR")
+    ] = None
+    handles: Annotated[
+        float | None, _option("--handles", "Add so much at both ends of those.", "SECONDS")
+    ] = None
+
+    def __post_init__(self) -> None:
+        if self.handles is not None and not self.is_asked:
+            raise UsageError("--handles goes with --timeline or --clips.")
+        options.check_new(self.timeline)
+
+    @property
+    def is_asked(self) -> bool:
+        return bool(self.timeline or self.clips)
+
+    def deliver(self, items: Sequence[Hit | Shot]) -> None:
+        if items and self.timeline:
+            write_timeline(items, self.timeline, handles=self.handles or 0)
+            say(f"Wrote {count(len(items), 'event')} to {self.timeline}.")
+        if items and self.clips:
+            written = cut_clips(items, self.clips, handles=self.handles or 0)
+            say(f"Wrote {count(len(written), 'clip')} to {self.clips}.")
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ from lookalike import (
 )
 from lookalike.cli import options, terminal
 from lookalike.cli.indexing import index_first, warn_if_partial
-from lookalike.cli.output import Output
+from lookalike.cli.output import Editing, Output
 from lookalike.cli.terminal import count, say
 
 SUFFIXES = {suffix for kind in Kind for suffix in kind.traits.suffixes}
@@ -52,6 +52,7 @@ def search(
     filters: Filters,
     limit: options.Limit = None,
     output: Output,
+    editing: Editing,
     library: options.LibraryPath = None,
 ) -> None:
     """Find files and moments by a description, examples, a sketch, colours or words."""
@@ -63,7 +64,7 @@ def search(
             unlike=unlike,
             sketch=sketch,
             limit=limit,
-            stacked=output.stacked,
+            stacked=output.stacked and not editing.is_asked,
             **chosen,
             **filters,
         )
@@ -71,6 +72,7 @@ def search(
         output.show(opened, output.kept(hits))
         _say_if_cut(hits)
         _say_verdict(hits, chosen, filters, output.good)
+        editing.deliver(output.kept(hits))
         output.deliver(opened, output.kept(hits))
     if text and os.path.splitext(text[0])[1].lower() in SUFFIXES and os.path.isfile(text[0]):
         say(f"{text[0]} was taken as a description. To search by the file, use --like.", "yellow")
@@ -110,6 +112,7 @@ def locate(
     filters: Filters,
     limit: options.Limit = None,
     output: Output,
+    editing: Editing,
     library: options.LibraryPath = None,
 ) -> None:
     """Outline this very object, or find where a clip or a sound is from. Every hit is verified."""
@@ -124,7 +127,7 @@ def locate(
                 _show_place(found, output.json)
                 hits[:] = found.hits
         else:
-            stacked = output.stacked
+            stacked = output.stacked and not editing.is_asked
             ask = partial(opened.locate, file, limit=limit, stacked=stacked, **chosen, **filters)
             hits = _answer(opened, ask, filters)
             output.show(opened, hits)
@@ -142,6 +145,7 @@ def locate(
 
             draw_hits(opened, hits, draw)
             say(f"Wrote {count(len(hits), 'picture')} to {draw}.")
+        editing.deliver(hits)
         output.deliver(opened, hits)
 
 

@@ -5,19 +5,23 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from lookalike import contact_sheet, detect_shots, timecode
+from lookalike import Shot, contact_sheet, detect_shots, timecode
 from lookalike.cli import options, terminal
+from lookalike.cli.output import Editing
 from lookalike.errors import UsageError
 
 HEADER = ("shot", "start", "end", "transition")
 
 
+@options.with_declared_options
 def shots(
     video: Annotated[Path, Argument(help="It need not be in a library.", readable=False)],
     sheet: Annotated[
         Path | None,
         Option(metavar="FILE", help="Write a new JPEG or PNG with a frame of each shot."),
     ] = None,
+    *,
+    editing: Editing,
     as_csv: options.Csv = False,
     json: options.Json = False,
     library: Annotated[Path | None, Option(hidden=True)] = None,
@@ -34,8 +38,8 @@ def shots(
     elif as_csv:
         terminal.show_csv(HEADER, ((n, f"{a:.3f}", f"{b:.3f}", kind) for n, a, b, kind in rows))
     else:
-        cells = ((str(n), timecode.write(a), timecode.write(b), kind) for n, a, b, kind in rows)
-        terminal.show_table(HEADER, ((row, "") for row in cells))
+        table = ((_cells(number, shot), "") for number, shot in enumerate(found, 1))
+        terminal.show_table((*HEADER, "frame", "timecode"), table)
     if found.damaged:
         terminal.say(f"{video} is damaged: these are the shots of what could be read.", "yellow")
     if sheet and found:
@@ -43,3 +47,9 @@ def shots(
 
         save(contact_sheet(video, found), sheet)
         terminal.say(f"Wrote {sheet}.")
+    editing.deliver(found)
+
+
+def _cells(number: int, shot: Shot) -> list[str]:
+    times = timecode.write(shot.start), timecode.write(shot.end)
+    return [str(number), *times, shot.transition or "", str(shot.start_frame), shot.timecode or ""]
