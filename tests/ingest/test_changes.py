@@ -229,8 +229,9 @@ def test_forget_erases_and_holds(library, photos):
 def test_bad_folders_and_features_are_refused(library, photos):
     with pytest.raises(UsageError, match="no folder"):
         library.index([photos / "typo"])
-    with pytest.raises(UsageError, match="is a file"):
-        library.index(fill(photos, 1))
+    (photos / "notes.doc").touch()
+    with pytest.raises(UsageError, match="suffix of a media format"):
+        library.index(photos / "notes.doc")
     with pytest.raises(UsageError, match="semantic"):
         library.index([photos], features=["semantik"])
     assert library.status().folders == []

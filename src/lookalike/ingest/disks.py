@@ -55,7 +55,10 @@ def _is_at(db: Db, file: files.File, path: Path) -> bool:
 
 def covering(db: Db, folder: Path) -> Root | None:
     """The outermost mounted root that has this folder on its own file system."""
+    partial = folders.partial_roots(db)
     for root in folders.roots(db):
+        if root.path in partial and root.path != folder:
+            continue
         if folder.is_relative_to(root.path) and reaches(root.path, folder) and is_mounted(db, root):
             return root
     return None
@@ -71,6 +74,8 @@ def claim(db: Db, folder: Path) -> Scope | None:
         root = folders.add_root(db, folder, system.volume_id(folder))
     else:
         return None
+    if root.path in folders.partial_roots(db):  # the folders in it keep their own roots
+        return Scope(root)
     for inner in folders.roots(db):
         if inner.id == root.id or not inner.path.is_relative_to(folder):
             continue

@@ -14,7 +14,7 @@ from typing import Any
 
 from lookalike.errors import UsageError
 from lookalike.features.base import Feature
-from lookalike.ingest import disks, edits, exclusions, reattaching
+from lookalike.ingest import disks, edits, exclusions, named_files, reattaching
 from lookalike.ingest.failures import Failures
 from lookalike.ingest.maintenance import cleanup
 from lookalike.ingest.maintenance.status import damaged_in, skipped_in
@@ -63,7 +63,7 @@ def index(
     choices: dict[str, object] = {"detail": detail} if detail else {}
     if (globs := listed(exclude)) is not None:
         choices["exclude"] = tuple(filter(None, globs))
-    if choices and not given:
+    if choices and all(map(os.path.isfile, given)):
         raise UsageError(f"The choice of {min(choices)} is remembered for a folder: name one.")
     if scheduler is not None and (jobs or executor):
         raise UsageError("A scheduler's workers do the jobs: give it no number or executor.")
@@ -92,8 +92,11 @@ class _Indexer:
         quick: bool,
     ) -> Report:
         """`choices` are fields of `Choices`, to be remembered for the given folders."""
+        is_file = {path: os.path.isfile(path) for path in given}
+        whole = [path for path in given if not is_file[path]]
+        named = named_files.by_folder(path for path in given if is_file[path])
         with self.catalogue.reading() as db:
-            for folder in given:
+            for folder in whole:
                 _check_folder(db, folder)
             features = recipes.parse(db, self.catalogue.folder, specs or recipes.chosen(db))
             # A version that reads more formats gives the skipped files another chance.
@@ -107,13 +110,18 @@ class _Indexer:
         with self.catalogue.writing() as db:
             if specs:
                 remember(db, "features", list(map(recipes.describe, features)))
-            renamed = {root.id for folder in given if (root := disks.follow_rename(db, folder))}
-            for folder in given:
-                disks.claim(db, folder)
+            renamed = {root.id for f in (*whole, *named) if (root := disks.follow_rename(db, f))}
+            for folder in whole:
                 _choose(db, folder, choices)
+                disks.claim(db, folder)
+            for folder, names in named.items():
+                named_files.remember(db, folder, names)
             wanted = replace(recipes.register(db, features), quick=quick, damaged=retry)
 
-        plans = self._survey(given, wanted, skipped_too)
+        plans = self._survey(whole, wanted, skipped_too) if whole or not given else {}
+        for folder, names in named.items():
+            if not any(map(folder.is_relative_to, whole)):
+                plans |= named_files.survey(self.catalogue, folder, names, wanted, skipped_too)
         scanned, entries = list(plans), [e for planned in plans.values() for e in planned.entries]
         pipeline = Pipeline(self.catalogue, entries, wanted, skipped_too, failures)
         if entries:
@@ -127,9 +135,10 @@ class _Indexer:
             removed = cleanup.drop_gone(db, scanned, verdicts)
             if not given or setting(db, "formats") is None:
                 remember(db, "formats", formats)
-            scopes = folders.scopes(db, given)
-            skipped, damaged = skipped_in(db, scopes), damaged_in(db, scopes)
+            scopes = folders.scopes(db, whole) if whole or not given else []
             ignored = backlog.ignored(db, scopes)
+            scopes += [scope for scope in scanned if scope.is_file]
+            skipped, damaged = skipped_in(db, scopes), damaged_in(db, scopes)
             mounted = {scope.root.id for scope in scanned}
             offline = [scope.path for scope in scopes if scope.root.id not in mounted]
         cleanup.refresh_segments(self.catalogue, self.segments)
@@ -259,12 +268,15 @@ def _check_folder(db: Db, folder: Path) -> None:
         if not os.access(folder, os.R_OK | os.X_OK) and not folders.scopes_in(db, folder):
             raise UsageError(f"The folder {folder} can't be read: permission denied.")
     elif os.path.exists(folder):
-        raise UsageError(f"{folder} is a file. Give the folder that it is in.")
+        raise UsageError(f"{folder} is neither a folder nor a plain file.")
     elif not any(folders.has_files(db, scope) for scope in folders.scopes_in(db, folder)):
-        raise UsageError(f"There is no folder {folder}.")
+        raise UsageError(f"There is no folder {folder}, nor such a file.")
 
 
 def _choose(db: Db, folder: Path, changes: Mapping[str, Any]) -> None:
+    for path, inner in folders.choices(db).items():
+        if inner.only_files and path.is_relative_to(folder):  # all of it is wanted now
+            folders.choose(db, path, replace(inner, only_files=False))
     chosen = replace(
         folders.choices(db).get(folder, Choices()), forgotten=False, asked=True, **changes
     )

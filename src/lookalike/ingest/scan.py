@@ -5,12 +5,12 @@ import hashlib
 import os
 import re
 from collections import Counter, defaultdict, deque
-from collections.abc import Mapping, Set
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from lookalike.errors import reason
-from lookalike.ingest import exclusions
+from lookalike.ingest import disks, exclusions
 from lookalike.media.formats import SUBTITLE_SUFFIXES, UNSUPPORTED
 from lookalike.media.kinds import SUFFIXES
 from lookalike.media.mesh.dependencies import BUFFERED_SUFFIXES, buffers
@@ -54,7 +54,37 @@ def scan(
     self_contained: Set[Version] = frozenset(),
 ) -> Listing:
     """`self_contained` are the models that are known to name no buffers, and so are not opened."""
-    return _Walk(scope, choices, self_contained).run(library)
+    if choices.get(scope.path, Choices()).only_files:
+        return scan_files(scope, choices[scope.path].files, self_contained)
+    listing = _Walk(scope, choices, self_contained).run(library)
+    # Files that were named are in, even where the walk leaves them out.
+    rows: list[Row] = []
+    for folder, chosen in choices.items():
+        is_inside = chosen.files and folder.is_relative_to(scope.path)
+        if is_inside and disks.reaches(scope.root.path, folder):
+            named = scan_files(Scope.of(scope.root, folder), chosen.files, self_contained)
+            rows += named.rows
+            listing.obstacles |= named.obstacles
+    if rows:
+        listing.rows = list({row[0]: row for row in (*rows, *listing.rows)}.values())
+    return listing
+
+
+def scan_files(
+    folder: Scope, names: Iterable[str], self_contained: Set[Version] = frozenset()
+) -> Listing:
+    """Some files of one folder. All of it is listed, to tell whose each sidecar is."""
+    walk, paths = _Walk(folder, {}, self_contained), {folder.prefix + os.fsencode(n) for n in names}
+    try:
+        walk.list_folder(folder.prefix)
+    except FileNotFoundError:
+        return Listing()
+    except OSError as error:
+        return Listing(obstacles=dict.fromkeys(paths, reason(error)))
+    return Listing(
+        [row for row in walk.listing.rows if row[0] in paths],
+        {path: why for path, why in walk.listing.obstacles.items() if path in paths},
+    )
 
 
 def sidecar_names(signature: bytes) -> list[bytes]:
@@ -91,7 +121,7 @@ class _Walk:
                 if identity[0] != _identity(self.base)[0]:
                     self.listing.mounts.append(prefix)
                 elif identity != shunned:
-                    self._list(prefix)
+                    self.list_folder(prefix)
             except OSError as error:
                 if not isinstance(error, FileNotFoundError) or not os.path.isdir(self.base):
                     self.listing.obstacles[prefix] = reason(error)
@@ -110,7 +140,7 @@ class _Walk:
             self.followed.add(real)
         return not exclusions.is_left_out(self.choices, target)
 
-    def _list(self, prefix: bytes) -> None:
+    def list_folder(self, prefix: bytes) -> None:
         with os.scandir(self.base + prefix) as iterator:
             entries = list(iterator)
         excluded = exclusions.in_folder(self.choices, self.scope.root.join(prefix))

@@ -28,10 +28,10 @@ class Root:
 
 @dataclass(frozen=True)
 class Scope:
-    """A root, or a folder in it."""
+    """A root, or a folder or one file in it."""
 
     root: Root
-    prefix: bytes = b""  # empty, or ending in a slash
+    prefix: bytes = b""  # empty, a folder's path with a slash at the end, or a file's
 
     @classmethod
     def of(cls, root: Root, folder: Path) -> Scope:
@@ -44,8 +44,14 @@ class Scope:
         return self.root.join(self.prefix)
 
     @property
+    def is_file(self) -> bool:
+        return self.prefix[-1:] not in (b"", b"/")
+
+    @property
     def bounds(self) -> tuple[int, bytes, bytes]:
         """Parameters for INSIDE. "0" is the byte after "/", and no name is 1,024 bytes long."""
+        if self.is_file:
+            return self.root.id, self.prefix, self.prefix + b"\0"
         end = self.prefix[:-1] + b"0" if self.prefix else b"\xff" * 1024
         return self.root.id, self.prefix, end
 
@@ -61,6 +67,8 @@ class Choices:
     detail: str | None = None  # "normal" or "high"; None follows the folder around it
     forgotten: bool = False
     asked: bool = False  # named by the user, so scanned even if it is hidden or excluded
+    files: tuple[str, ...] = ()  # in this very folder, which the user named
+    only_files: bool = False  # it is a root for the sake of those, and holds nothing else
 
 
 def roots(db: Db) -> list[Root]:
@@ -70,11 +78,24 @@ def roots(db: Db) -> list[Root]:
 
 def scopes_in(db: Db, folder: Path) -> list[Scope]:
     """Everything that the library holds in a folder, from whichever disk."""
+    partial = partial_roots(db)
     return [
         Scope(root) if root.path.is_relative_to(folder) else Scope.of(root, folder)
         for root in roots(db)
-        if root.path.is_relative_to(folder) or folder.is_relative_to(root.path)
+        if root.path.is_relative_to(folder)
+        or (folder.is_relative_to(root.path) and root.path not in partial)
     ]
+
+
+def partial_roots(db: Db) -> set[Path]:
+    """The folders of which only some named files are indexed."""
+    return {path for path, chosen in choices(db).items() if chosen.only_files}
+
+
+def is_in_whole_root(db: Db, folder: Path) -> bool:
+    """Whether a folder, or one around it, was indexed as a whole, from whichever disk."""
+    whole = {root.path for root in roots(db)} - partial_roots(db)
+    return any(map(folder.is_relative_to, whole))
 
 
 def scopes(db: Db, given: Sequence[Path]) -> list[Scope]:
@@ -93,7 +114,10 @@ def spellings(folder: Path) -> list[Path]:
 
 def inside_any(scopes: Sequence[Scope]) -> tuple[str, list[object]]:
     """SQL, with its parameters, that holds for a row in any of the scopes."""
-    sql = " OR ".join([f"({INSIDE})"] * len(scopes)) or "0"
+    # In groups, as SQLite refuses a chain of a thousand, and single files may bring so many roots.
+    terms = [f"({INSIDE})"] * len(scopes)
+    groups = (" OR ".join(terms[start : start + 100]) for start in range(0, len(terms), 100))
+    sql = " OR ".join(f"({group})" for group in groups) or "0"
     return sql, [bound for scope in scopes for bound in scope.bounds]
 
 
@@ -137,7 +161,8 @@ def choices(db: Db) -> dict[Path, Choices]:
     found = {}
     for path, text in db.execute("SELECT path, choices FROM folder"):
         fields = json.loads(text)
-        found[Path(os.fsdecode(path))] = Choices(**fields | {"exclude": tuple(fields["exclude"])})
+        lists = {name: tuple(value) for name, value in fields.items() if isinstance(value, list)}
+        found[Path(os.fsdecode(path))] = Choices(**fields | lists)
     return found
 
 

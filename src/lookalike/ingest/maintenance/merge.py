@@ -147,9 +147,12 @@ def _age(stamp: Stamp, content: int | None) -> tuple[int, int, bool]:
 
 def _place(db: Db, theirs: Root, mounted: bool) -> Scope:
     """Where a root's files go: into one of ours around it, or a new one that takes in ours."""
+    partial_roots = folders.partial_roots(db)
 
     def together(outer: Root, inner: Root, ours: Root) -> bool:
         if not inner.path.is_relative_to(outer.path):
+            return False
+        if outer.path in partial_roots and outer.path != inner.path:
             return False
         if mounted and disks.is_mounted(db, ours):
             return disks.reaches(outer.path, inner.path)
@@ -201,6 +204,9 @@ def _join_choices(db: Db, other: Db) -> None:
             detail="high" if "high" in details else next(iter(details), None),
             forgotten=all(wish.forgotten for wish in wishes),
             asked=any(wish.asked for wish in wishes),
+            files=tuple(sorted({name for wish in wishes for name in wish.files})),
+            only_files=any(wish.only_files for wish in wishes)
+            and not any(folders.is_in_whole_root(side, folder) for side in (db, other)),
         )
         folders.choose(db, folder, joined)
 

@@ -80,7 +80,9 @@ def folder_state(db: Db, given: Path) -> FolderState:
         if known or not os.path.isdir(folder):
             return "offline" if known else "missing"
     root = disks.covering(db, folder)
-    if root is None or not root.listed or backlog.any_pending(db, Scope.of(root, folder)):
+    if root is None or root.path in folders.partial_roots(db):
+        return "unfinished"
+    if not root.listed or backlog.any_pending(db, Scope.of(root, folder)):
         return "unfinished"
     # A folder in a finished root may be newer than the scan.
     seen = root.path == folder or folders.has_files(db, Scope.of(root, folder))
