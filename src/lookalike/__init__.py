@@ -11,6 +11,7 @@ from lookalike.browse.shots import Shot, contact_sheet, detect_shots
 from lookalike.browse.stacks import Stack, StackedFile
 from lookalike.browse.timeline import Timeline
 from lookalike.browse.uploads import Converted
+from lookalike.browse.vectors import Vectors
 from lookalike.errors import (
     BusyError,
     LibraryError,
@@ -89,6 +90,7 @@ __all__ = [
     "Unjoined",
     "UnreadableError",
     "UsageError",
+    "Vectors",
     "Verdict",
     "contact_sheet",
     "cut_clips",

@@ -30,8 +30,8 @@ from lookalike.media.picture import Line
 from lookalike.options import listed_features
 from lookalike.paths import PathLike, as_path, as_paths
 from lookalike.progress import ProgressCallback
-from lookalike.search import answers, arguments, planner, teaching
-from lookalike.search.arguments import Examples, LocateArguments, SearchArguments
+from lookalike.search import answers, arguments, notebook, planner, teaching
+from lookalike.search.arguments import Examples, Given, LocateArguments, SearchArguments
 from lookalike.search.concepts import Concept
 from lookalike.search.filters.declarations import Filters, condition_of
 from lookalike.search.hits import Hit, Hits
@@ -64,6 +64,7 @@ class Library:
         self._snapshots = Snapshots(self.path)
         self._catalogue, self._segments = self._snapshots.catalogue, self._snapshots.segments
         self._searcher = self._snapshots.searcher
+        notebook.remember(self.path)
 
     def __enter__(self) -> Self:
         return self
@@ -87,7 +88,7 @@ class Library:
         *,
         like: Examples | None = None,
         unlike: Examples | None = None,
-        sketch: PathLike | None = None,
+        sketch: Given | None = None,
         limit: int | None = None,
         stacked: bool = False,
         **options: Unpack[SearchArguments],
@@ -95,7 +96,8 @@ class Library:
         """Rank by text, examples, a sketch and a `color`, among the files that have the `words`.
 
         Text also finds files' own words, and may name dates, places and people: see `readings`.
-        An example is a file or a hit. `box`, `at` and `page` choose a part of the first. `text` and
+        An example is a path, a hit, a Pillow image, an array or the bytes of a file.
+        `box`, `at` and `page` choose a part of the first. `text` and
         `like` may map several to their weights; `weights` is for features and whole parts. A part
         with a weight below 0 is avoided. Weak hits fill the `limit` too, and `good` tells them
         apart. The limit is 20, or with `within` all inside that distance. Filters alone list their
@@ -113,7 +115,7 @@ class Library:
 
     def locate(
         self,
-        file: PathLike | Hit,
+        file: Given,
         box: Sequence[float] | None = None,
         limit: int | None = None,
         *,
@@ -157,13 +159,13 @@ class Library:
         return self._snapshots.ask(ask)
 
     def place(
-        self, file: PathLike, box: Sequence[float] | None = None, **options: Unpack[LocateArguments]
+        self, file: Given, box: Sequence[float] | None = None, **options: Unpack[LocateArguments]
     ) -> places.Place | None:
         """Where `file` was taken, going by its geotagged matches; None if it has none."""
         return self.place_with_matches(file, box, **options)[0]
 
     def place_with_matches(
-        self, file: PathLike, box: Sequence[float] | None = None, **options: Unpack[LocateArguments]
+        self, file: Given, box: Sequence[float] | None = None, **options: Unpack[LocateArguments]
     ) -> tuple[places.Place | None, Hits]:
         """The `place` of a file, and all the geotagged matches that voted on it."""
         options["near"] = places.geotagged(options)["near"]
@@ -277,6 +279,7 @@ class Library:
     ) -> Report:
         """Bring the library up to date with these folders or, given none, with all that it knows.
 
+        A file among the `folders` is indexed without its neighbours, and kept up to date.
         `features` is remembered for the library, and `exclude` and `detail` for the folders.
         `quick` reads only the intra frames of new videos, which a later full run refines.
         `retry` reads skipped and damaged files again. The workers of a Dask `scheduler`, or an
@@ -462,6 +465,11 @@ class Library:
         with self._searcher() as searcher:
             return exchange.export(searcher, as_path(to), feature, filters)
 
+    def vectors(self, feature: str, **filters: Unpack[Filters]) -> exchange.Vectors:
+        """The rows of `export_vectors` as an array, with what each describes."""
+        with self._searcher() as searcher:
+            return exchange.in_memory(searcher, feature, filters)
+
     def remove_vectors(self, name: str) -> None:
         """Erase an imported feature."""
         exchange.remove(self._snapshots, name)
@@ -504,7 +512,7 @@ class Library:
 
     def matches(
         self,
-        file: PathLike | Hit,
+        file: Given,
         hit: Hit,
         box: Sequence[float] | None = None,
         *,

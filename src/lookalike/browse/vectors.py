@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -32,13 +33,40 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
 
+@dataclass(frozen=True, eq=False)
+class Vectors:
+    """A feature's vectors, with the path, page and time that each row describes."""
+
+    array: Array
+    paths: list[Path]
+    pages: list[int | None]
+    times: list[float | None]
+
+
+Row = tuple[Path, int | None, float | None, Array]  # with its page and time
+
+
 def export(searcher: Searcher, to: Path, feature: str, filters: Filters) -> int:
     """Write a feature's vector for each passing item, and count them."""
+    rows = _passing(searcher, feature, filters)
+    labelled = ((Label(printable(path), page, time), vector) for path, page, time, vector in rows)
+    return matrices.write(to, labelled)
+
+
+def in_memory(searcher: Searcher, feature: str, filters: Filters) -> Vectors:
+    """What `export` would write."""
+    if not (rows := list(_passing(searcher, feature, filters))):
+        return Vectors(np.empty((0, 0), np.float32), [], [], [])
+    paths, pages, times, vectors = zip(*rows, strict=True)
+    return Vectors(np.array(vectors, np.float32), list(paths), list(pages), list(times))
+
+
+def _passing(searcher: Searcher, feature: str, filters: Filters) -> Iterator[Row]:
     chosen = searcher.choose([feature])[0]
     if not isinstance(chosen.layout, VectorLayout):
         raise UsageError(f"{chosen.name} does not have one vector for each item.")
     recipe, condition = searcher.recipe(chosen), condition_of(searcher, filters)
-    return matrices.write(to, _rows(searcher.db, recipe, condition))
+    return _rows(searcher.db, recipe, condition)
 
 
 def add(
@@ -92,10 +120,9 @@ def _check_name(db: Db, home: Path, name: str) -> None:
         raise UsageError(f"The name {name} is taken. Choose another, such as my_{name}.")
 
 
-def _rows(db: Db, recipe: int, condition: Condition) -> Iterator[tuple[Label, Array]]:
+def _rows(db: Db, recipe: int, condition: Condition) -> Iterator[Row]:
     """The vectors by path. They are fetched one by one, so that SQLite need not sort them too."""
     for root in sorted(folders.roots(db), key=lambda root: root.path):
         for path, item, page, time in listings.items_by_path(db, root.id, condition):
             if data := contents.value(db, item, recipe):
-                label = Label(printable(root.join(path)), page, time)
-                yield label, np.frombuffer(data, VectorLayout.dtype)
+                yield root.join(path), page, time, np.frombuffer(data, VectorLayout.dtype)

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -80,8 +80,10 @@ def pairings(
         ]
         matches = [match for match in matches if similar or match[0].relation != "similar"]
         matches.sort(key=lambda match: (not match[0].spare, ORDER.index(match[0].relation)))
-        if not matches or matches[0][0].relation == "similar":
+        if not matches:
             yield Pairing(file.path, "new")
+        elif matches[0][0].relation == "similar":  # still new: the library lacks this very picture
+            yield Pairing(file.path, "new", matches[0][1].path, ("similar",))
         yield from (pairing for pairing, _ in matches)
         if matches and matches[0][0].spare:
             for sidecar in sorted({*safe_to_delete.sidecars_in(file.file_set)} - reported):
@@ -124,6 +126,15 @@ def _pairing(
 def _times(shared: Shared) -> str:
     start, end = max(shared.start + shared.offset, 0), shared.end + shared.offset
     return "{} to {} is at {}".format(*map(timecode.write, (start, end, max(shared.start, 0))))
+
+
+def one_for_each_file(every: Iterable[Pairing]) -> list[Pairing]:
+    """Each file's closest pairing, holding the rest as its `others`."""
+    by_path = defaultdict(list)
+    for pairing in every:
+        by_path[pairing.path].append(pairing)
+    ordered = (sorted(some, key=lambda pairing: not pairing.spare) for some in by_path.values())
+    return [replace(first, others=tuple(others)) for first, *others in ordered]
 
 
 def unexamined(folder: Path, seen: Collection[Path]) -> Iterator[Pairing]:

@@ -6,11 +6,14 @@ from pathlib import Path
 
 from lookalike.geometry import Box
 from lookalike.media.kinds import Kind
+from lookalike.search import notebook
 from lookalike.store.coverage import Coverage
 
 # The features that groups are found by.
 SEEN = {"semantic", "keypoints", "fingerprint"}
 COMPARED = SEEN | {"peaks", "mesh", "poses"}
+
+SHOWN_GROUPS, SHOWN_MEMBERS = 12, 5  # of a list of groups in a notebook
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,13 @@ class Member:
     sidecars: tuple[Path, ...] = ()  # that would go with it
     box: Box | None = None  # of the motif that a cluster's pages share
 
+    def _tile(self) -> notebook.Tile:
+        notes = *self.differences, "could go" if self.spare else None
+        place = self.page, self.time, self.box
+        return notebook.Tile(
+            self.path, self.file, self.item, self.size, *place, self.offline, notes
+        )
+
 
 @dataclass(frozen=True)
 class Group:
@@ -47,6 +57,14 @@ class Group:
     def spare_paths(self) -> list[Path]:
         """The members that could go, and their sidecars."""
         return [path for m in self.members if m.spare for path in (m.path, *m.sidecars)]
+
+    def _section(self, most: int) -> notebook.Section:
+        tiles = [member._tile() for member in self.members[:most]]
+        members = notebook.count(len(self.members), "member", len(tiles))
+        return notebook.Section(f"{self.relation.capitalize()}: {members}", tiles)
+
+    def _repr_html_(self) -> str:
+        return notebook.render([self._section(notebook.MOST_TILES)])
 
 
 @dataclass(frozen=True)
@@ -72,10 +90,17 @@ class Groups(list[Group]):
         self.coverage, self.stretches = coverage, list(stretches)
         self.unverified = unverified  # likely copies whose files are offline or have changed
 
+    def _repr_html_(self) -> str:
+        sections = [group._section(SHOWN_MEMBERS) for group in self[:SHOWN_GROUPS]]
+        footer = notebook.count(len(self), "group", len(sections))
+        if self.stretches:
+            footer += f". Shared stretches: {len(self.stretches):,}."
+        return notebook.render(sections, footer)
+
 
 @dataclass(frozen=True)
 class Pairing:
-    """A file from outside, and one in the library that it is related to."""
+    """A file from outside, and the one in the library that it is closest to."""
 
     path: Path
     relation: str  # one of `against.ORDER`, "new" or "skipped"
@@ -83,3 +108,4 @@ class Pairing:
     differences: tuple[str, ...] = ()  # of `path` from `match`, or why it was skipped
     spare: bool = False  # it could go with nothing lost, as the library has `match`
     withheld: str | None = None  # why a copy is not spare
+    others: tuple["Pairing", ...] = ()  # its further relations, the closest first

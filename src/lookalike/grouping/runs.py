@@ -74,9 +74,11 @@ def against(
     filters: Filters,
 ) -> list[Pairing]:
     """How each file of a folder relates to the library, by way of a temporary library of it."""
-    from lookalike.grouping.against import unexamined
+    from lookalike.grouping.against import one_for_each_file, unexamined
     from lookalike.grouping.corpus import Subset
 
+    if folder.is_file():
+        raise UsageError(f"{folder} is a file. Give the folder that it is in.")
     with snapshots.searcher() as searcher:
         specs = [describe(f) for f in searcher.choose(None) if f.name in COMPARED]
     specs = specs or ["fingerprint"]
@@ -92,7 +94,8 @@ def against(
                 folder,
             )
     pairings += [Pairing(each.path, "skipped", None, (each.reason,)) for each in report.skipped]
-    return [*pairings, *unexamined(folder, {pairing.path for pairing in pairings})]
+    pairings += unexamined(folder, {pairing.path for pairing in pairings})
+    return one_for_each_file(pairings)
 
 
 def not_duplicates(catalogue: Catalogue, paths: list[Path], undo: bool) -> None:

@@ -1,10 +1,11 @@
 """The arguments of a search. Each option is declared here once, for every interface."""
 
+import io
 import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Annotated, Any, TypedDict, cast
+from typing import TYPE_CHECKING, Annotated, Any, TypedDict, Union, cast
 
 import numpy as np
 
@@ -23,15 +24,19 @@ from lookalike.options import (
     parse_weights,
 )
 from lookalike.paths import PathLike, as_paths
-from lookalike.search.examples import Example, VectorExample
+from lookalike.search import pixels
+from lookalike.search.examples import Example, MemoryExample, VectorExample
 from lookalike.search.filters.declarations import Filters, repeatable
 from lookalike.search.fusion import RULES
 from lookalike.search.hits import Hit
 from lookalike.search.query import PARTS, Query, check_weight
 
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
 LIMIT = 20
-Given = PathLike | Hit | Array
-Examples = Given | Iterable[Given] | Mapping[PathLike | Hit, float]
+Given = Union[PathLike, Hit, Array, bytes, bytearray, memoryview, "Image"]
+Examples = Given | Iterable[Given] | Mapping[PathLike | Hit | bytes, float]
 
 
 def parse_switch(text: str) -> bool:
@@ -225,7 +230,7 @@ def query_of(
     text: str | Mapping[str, float] | None,
     like: Examples | None,
     unlike: Examples | None,
-    sketch: PathLike | None,
+    sketch: Given | None,
     options: SearchOptions,
 ) -> Query:
     """The query that these arguments of `Library.search` ask."""
@@ -286,14 +291,33 @@ def liked_and_unliked(
 
 
 def as_example(given: Given) -> Example:
+    if isinstance(given, Hit):
+        return Example.of(given)
+    if isinstance(given, str | os.PathLike):
+        return Example(as_paths([given])[0])
+    if isinstance(given, bytes | bytearray | memoryview):
+        return MemoryExample.holding(bytes(given))
     if isinstance(given, np.ndarray):
-        return VectorExample(vector=given)
-    return Example.of(given) if isinstance(given, Hit) else Example(as_paths([given])[0])
+        if given.ndim == 1:
+            return VectorExample(vector=given)
+        return MemoryExample.holding(pixels.encode_array(given))
+    from PIL.Image import Image
+
+    if isinstance(given, Image):
+        return MemoryExample.holding(pixels.encode_image(given))
+    raise UsageError(
+        "An example is a path, a hit, a Pillow image, a NumPy array or the bytes of a file, "
+        f"not a value of type {type(given).__name__}."
+    )
 
 
 def _as_examples(given: Examples | None) -> list[Example]:
     if isinstance(given, Mapping):
         return [replace(as_example(one), weight=check_weight(w)) for one, w in given.items()]
-    if isinstance(given, str | os.PathLike | Hit | np.ndarray):
+    if given is None:
+        return []
+    if isinstance(given, str | bytes | bytearray | memoryview | np.ndarray):
         return [as_example(given)]
-    return [as_example(one) for one in given or ()]
+    if isinstance(given, io.IOBase):  # whose lines would each be taken for a file
+        raise UsageError("An open file is no example. Give its path, or what `read()` returns.")
+    return list(map(as_example, given if isinstance(given, Iterable) else [given]))

@@ -11,7 +11,6 @@ from lookalike.arrays import Array, Floats, Ids
 from lookalike.features.base import Feature, VectorFeature, Vectorial, with_vectors
 from lookalike.indexes.vectors import Vectors, unit_rows
 from lookalike.matching import ridge
-from lookalike.media.digests import content_digest
 from lookalike.media.kinds import PICTURES, Kind
 from lookalike.media.picture import THUMBNAIL, Picture, thumbnail
 from lookalike.search.early_fusion import joint
@@ -75,7 +74,7 @@ def labelled(searcher: Searcher, example: Example, wanted: bool) -> TrainingExam
         small, is_whole = contents.thumbnail(db, item) or b"", len(example.items(db)) > 1
     else:
         small, is_whole = thumbnail(example.part(THUMBNAIL)[0]), example.is_clip
-        digest = content_digest(example.path)
+        digest = example.digest()
         # The position that its item will have, if it is ever indexed.
         position = (example.page or 1) - 1 if example.at is None else round(1000 * example.at)
     if timed or is_whole:

@@ -1,13 +1,14 @@
-"""The examples in a query: files, parts of files, and vectors."""
+"""The examples in a query: files, parts of files, files in memory, and vectors."""
 
 from __future__ import annotations
 
 import io
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn, cast
+from typing import TYPE_CHECKING, BinaryIO, NoReturn, cast
 
 import numpy as np
 
@@ -15,7 +16,8 @@ from lookalike.arrays import Array, Ids
 from lookalike.errors import UsageError
 from lookalike.features.base import Feature
 from lookalike.features.imported import Imported, to_unit
-from lookalike.media import kinds
+from lookalike.media import formats, kinds
+from lookalike.media.digests import content_digest, digest_of_open
 from lookalike.media.kinds import Kind
 from lookalike.media.picture import Resolution
 from lookalike.search.hits import Hit
@@ -29,6 +31,11 @@ if TYPE_CHECKING:
 
 
 BLANK_RANGE = 8  # of 255
+# A suffix sends a file to the reader of sound or of video, which then goes by the content.
+SUFFIX_BY_START = {
+    ".wav": rb"RIFF....WAVE|FORM....AIF|fLaC|ID3|\xff[\xe0-\xff]",
+    ".mp4": rb"....(ftyp|moov|mdat|wide)|\x1aE\xdf\xa3|RIFF....AVI |OggS",
+}
 
 
 @dataclass(frozen=True)
@@ -108,6 +115,9 @@ class Example(Selection):
         image = _thumbnail(db, self.item(db)) or self.part(Resolution(long=256))[0].image
         return bool(np.ptp(np.asarray(image), axis=(0, 1)).max() <= BLANK_RANGE)
 
+    def digest(self) -> bytes:
+        return content_digest(self.path)
+
     def content(self, db: Db) -> int | None:
         try:
             return files.content_with(db, files.Stamp.of(self.path.stat()))
@@ -115,6 +125,37 @@ class Example(Selection):
             around = [root for root in folders.roots(db) if root.path in self.path.parents]
             rows = (files.at(db, r, os.fsencode(self.path.relative_to(r.path))) for r in around)
             return next((row.content for row in rows if row), None)
+
+
+@dataclass(frozen=True)
+class MemoryExample(Example):
+    """The bytes of a file as an example. Its `path` only names it in messages."""
+
+    data: bytes = field(kw_only=True, repr=False)
+
+    @classmethod
+    def holding(cls, data: bytes) -> MemoryExample:
+        head = data[: formats.SIGNATURE_LENGTH]
+        suffixes = (s for s, start in SUFFIX_BY_START.items() if re.match(start, head, re.DOTALL))
+        suffix = "" if formats.identify(head) else next(suffixes, "")
+        return cls(Path(f"<example in memory>{suffix}"), data=data)
+
+    def values(self, db: Db, feature: Feature, recipe: int) -> list[Array]:
+        if feature.is_imported:
+            raise UsageError(
+                f"{feature.name} was imported, so it can't describe a picture in memory. "
+                "Give a file of the library, or a vector: one row of real numbers."
+            )
+        return self.extracted(feature)
+
+    def digest(self) -> bytes:
+        return digest_of_open(io.BytesIO(self.data), self.path)
+
+    def content(self, db: Db) -> None:
+        return None
+
+    def _file(self) -> BinaryIO:
+        return io.BytesIO(self.data)
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,6 +11,7 @@ from lookalike.arrays import Floats
 from lookalike.geometry import Box
 from lookalike.media.kinds import PICTURES, Kind
 from lookalike.media.metadata.record import Metadata
+from lookalike.search import notebook
 from lookalike.store.coverage import Coverage
 from lookalike.timecode import FrameClock
 
@@ -80,6 +81,16 @@ class Hit:
         """The file's own width and height, if it has any."""
         return self.size if self.kind in PICTURES else None
 
+    def _tile(self) -> notebook.Tile:
+        notes = f"{self.score:.2f}", None if self.good else "weak", self.text
+        place = self.page, self.time, self.box
+        return notebook.Tile(
+            self.path, self.file, self.item, self.size, *place, self.offline, notes
+        )
+
+    def _repr_html_(self) -> str:
+        return notebook.render([notebook.Section("", [self._tile()])])
+
 
 class Hits(list[Hit]):
     """Best first. `coverage` is None unless the library is unfinished.
@@ -116,6 +127,14 @@ class Hits(list[Hit]):
         other = copy(self)
         other[:] = hits
         return other
+
+    def _repr_html_(self) -> str:
+        tiles = [hit._tile() for hit in self[: notebook.MOST_TILES]]
+        heading = notebook.count(len(self), "hit", len(tiles))
+        if self.good_total:
+            least = "" if self.total_is_exact else "at least "
+            heading += f". There are {least}{self.good_total:,} good ones: add all=True."
+        return notebook.render([notebook.Section(heading, tiles)], self.notice)
 
 
 def confidence(strengths: Floats) -> Floats:

@@ -165,12 +165,15 @@ class Selection:
             raise UsageError(f"The video {self.path} is black, or has no frames.")
         return pictures[:: math.ceil(len(pictures) / CLIP_FRAMES)]
 
+    def _file(self) -> BinaryIO:
+        if not stat.S_ISREG(self.path.stat().st_mode):
+            raise UnreadableError("not a file")
+        return self.path.open("rb")
+
     @contextmanager
     def opened(self) -> Iterator[BinaryIO]:
         try:
-            if not stat.S_ISREG(self.path.stat().st_mode):
-                raise UnreadableError("not a file")
-            with self.path.open("rb") as file:
+            with self._file() as file:
                 yield file
         except OSError as error:
             raise UnreadableError(f"{self.path} {reason(error)}.") from error
