@@ -41,7 +41,9 @@ LibraryPath = Annotated[
 ]
 Folders = Annotated[
     list[Path] | None,
-    Argument(help="Folders to index. Default: those that the library knows.", readable=False),
+    Argument(
+        help="Folders or files to index. Default: those that the library knows.", readable=False
+    ),
 ]
 MatchIn = Annotated[
     Path | None,
