@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+import pytest
+
+from lookalike import UsageError
 from lookalike.store import folders
 from tests.conftest import InProcess
 from tests.pictures import fill, picture, save
@@ -53,6 +56,28 @@ def test_folders_beside_a_named_file_are_their_own(library, photos, tmp_path):
         assert held(merged) == {before, after, named}
     library.index(photos)
     assert never in held(library) and library.folders() == [photos]
+
+
+@pytest.mark.parametrize("whole", ["old", "new", None])
+def test_relinking_named_files_drops_and_adds_nothing(library, photos, whole):
+    old, new = photos / "outer" / "old", photos / "new"
+    moved, there = save(picture(1), old / "a.png"), save(picture(2), new / "b.png")
+    library.index(old.parent if whole == "old" else moved, ["color"])
+    library.index(new if whole == "new" else there)
+    neighbour = save(picture(3), new / "c.png")
+    moved = moved.rename(new / moved.name)
+    assert library.relink(old, new) == 1
+    library.index()
+    assert held(library) == {moved, there, *([neighbour] if whole else [])}
+
+
+def test_named_files_are_forgotten_by_their_folder(library, photos):
+    first, _ = fill(photos, 2)
+    library.index(first, ["color"])
+    with pytest.raises(UsageError, match="Only a folder"):
+        library.forget(first)
+    assert library.forget(photos) == 1
+    assert library.index().added == 0
 
 
 def test_files_may_be_in_more_than_a_thousand_folders(library, photos):

@@ -51,6 +51,8 @@ def _forget(catalogue: Catalogue, segments: Segments, folder: Path, only_offline
         if not left and not any(
             not s.prefix or os.path.isdir(folder) or folders.has_files(db, s) for s in scopes
         ):
+            if os.path.isfile(folder):
+                raise UsageError(f"{folder} is a file. Only a folder can be forgotten.")
             nothing = "nothing offline" if only_offline else "nothing"
             raise UsageError(f"The library has {nothing} in {folder}.")
         count = sum(counts.readable_files(db, scope) for scope in scopes)

@@ -11,7 +11,7 @@ from lookalike.ingest import disks, reattaching
 from lookalike.store import files, folders, user_annotations
 from lookalike.store.catalogue import Catalogue, Db
 from lookalike.store.files import Stamp
-from lookalike.store.folders import Scope
+from lookalike.store.folders import Choices, Scope
 from lookalike.store.lock import indexer_lock
 
 
@@ -31,11 +31,25 @@ def _relink(db: Db, old: Path, new: Path) -> int:
     moves = [(scope, to) for scope, to in moves if disks.holds_same_files(db, scope, to)]
     if not moves:
         raise UsageError(f"Most of the files that were in {old} are not in {new}.")
-    folders.move_choices(db, old, new)
+    _move_choices(db, old, new, moves)
     user_annotations.move_waiting(db, old, new)
     found = sum(_move(db, scope, to) for scope, to in moves)
     reattaching.reattach(db)  # the new place may have been indexed and tagged already
     return found
+
+
+def _move_choices(db: Db, old: Path, new: Path, moves: list[tuple[Scope, Path]]) -> None:
+    """Where single files and a whole folder come to be in one place, the folder stays whole."""
+    before, partial = folders.choices(db), folders.partial_roots(db)
+    whole = {root.path for root in folders.roots(db)} - partial
+    whole |= {to for scope, to in moves if scope.root.path not in partial}
+    folders.move_choices(db, old, new)
+    for path, chosen in folders.choices(db).items():
+        if chosen.only_files and path.is_relative_to(new):
+            own = before.get(path, Choices())
+            names = tuple(sorted({*own.files, *chosen.files}))
+            only_files = not any(map(path.is_relative_to, whole))
+            folders.choose(db, path, replace(own, files=names, only_files=only_files))
 
 
 def _move(db: Db, scope: Scope, to: Path) -> int:
