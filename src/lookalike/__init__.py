@@ -2,7 +2,7 @@
 
 from lookalike.browse.clips import cut_clips
 from lookalike.browse.copying import Copied
-from lookalike.browse.edit_lists import write_timeline
+from lookalike.browse.edit_lists import check_timeline, write_timeline
 from lookalike.browse.highlights import highlight
 from lookalike.browse.maps import Cell, Map
 from lookalike.browse.media_worker import MediaWorker
@@ -92,6 +92,7 @@ __all__ = [
     "UsageError",
     "Vectors",
     "Verdict",
+    "check_timeline",
     "contact_sheet",
     "cut_clips",
     "detect_shots",

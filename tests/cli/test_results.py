@@ -6,6 +6,7 @@ import json
 import os
 import re
 import shutil
+import sys
 from urllib.parse import unquote_to_bytes
 from xml.etree import ElementTree
 
@@ -117,6 +118,17 @@ def test_hits_and_shots_go_to_an_editor(library, photos, tmp_path):
                 lengths.append(opened.duration / av.time_base)
         assert sorted(lengths) == pytest.approx([2.5, 3], abs=0.05)
     assert b"--handles goes with" in run("shots", video, "--handles", "1", status=2).stderr
+
+
+@pytest.mark.parametrize("command", ["search", "locate", "shots"])
+def test_a_wrong_place_for_an_editor_is_refused_before_the_work(command, tmp_path, monkeypatch):
+    ask = (command, tmp_path / "absent.mp4", "--library", tmp_path / "unused")
+    (file := tmp_path / "notes").touch()
+    assert b"must be an .otio" in run(*ask, "--timeline", tmp_path / "a.aaf", status=2).stderr
+    assert b"not a folder" in run(*ask, "--clips", file, status=2).stderr
+    monkeypatch.setitem(sys.modules, "opentimelineio", None)
+    assert b".[timeline]" in run(*ask, "--timeline", tmp_path / "a.edl", status=1).stderr
+    assert not (tmp_path / "unused").exists()
 
 
 def test_the_library_may_come_before_the_command(library, tmp_path):

@@ -215,7 +215,15 @@ def test_a_clip_stays_upright(tmp_path):
         assert [frame.rotation for frame in container.decode(video=0)] == [90] * 6
 
 
+@pytest.mark.parametrize("suffix", [".edl", ".xml"])
+def test_a_rate_without_timecode_is_named(suffix, tmp_path):
+    path = write_video(tmp_path / "a.mp4", [np.full((32, 48, 3), 100, np.uint8)] * 6, 12)
+    with pytest.raises(UsageError, match="12 frames a second"):
+        write_timeline(detect_shots(path), tmp_path / f"cut{suffix}")
+    assert list(tmp_path.iterdir()) == [path]
+
+
 def test_the_missing_extra_is_named(shots, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "opentimelineio", None)
-    with pytest.raises(LookalikeError, match=r"pip install .lookalike\[timeline\]"):
+    with pytest.raises(LookalikeError, match=r"-e '\.\[timeline\]'` in a clone"):
         write_timeline(shots["25"], tmp_path / "cut.otio")

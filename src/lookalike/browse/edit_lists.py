@@ -46,6 +46,18 @@ class Event:
         return self.path.absolute().as_uri()
 
 
+def check_timeline(to: PathLike) -> None:
+    """Refuse a suffix that is not a timeline's, or one whose packages are not installed."""
+    if (suffix := as_paths([to])[0].suffix.lower()) not in SUFFIXES:
+        raise UsageError(f"A timeline must be an .otio, .edl, .xml or .fcpxml file, not {to}.")
+    if suffix != ".fcpxml" and not all(map(find_spec, PACKAGES)):
+        raise LookalikeError(
+            f"An {suffix} timeline needs OpenTimelineIO. Install it with `./run pip install -e "
+            "'.[timeline]'` in a clone, or with `pipx inject lookalike opentimelineio "
+            "otio-cmx3600-adapter otio-fcp-adapter`."
+        )
+
+
 def write_timeline(items: Iterable[Hit | Shot], to: PathLike, *, handles: float = 0.0) -> None:
     """Write a new `.otio`, `.edl`, Premiere `.xml` or `.fcpxml` file, by the suffix of `to`.
 
@@ -53,24 +65,21 @@ def write_timeline(items: Iterable[Hit | Shot], to: PathLike, *, handles: float 
     """
     items, to = list(items), as_paths([to])[0]
     check_handles(handles)
-    if (suffix := to.suffix.lower()) not in SUFFIXES:
-        raise UsageError(f"A timeline must be an .otio, .edl, .xml or .fcpxml file, not {to}.")
+    check_timeline(to)
     if not items:
         raise UsageError("There is nothing to put on a timeline.")
-    if suffix != ".fcpxml" and not all(map(find_spec, PACKAGES)):
-        raise LookalikeError('Timelines need OpenTimelineIO: pip install "lookalike[timeline]"')
     videos = (clock_of(item) for item in items if kind_of(item) == Kind.VIDEO)
     main = next(videos, FrameClock(DEFAULT_RATE, ()))
     events, title = [_event(item, handles, main) for item in items], _printable(to.stem)
-    rate = Fraction(*main.rate)
+    rate, suffix = Fraction(*main.rate), to.suffix.lower()
     if suffix == ".fcpxml":
         text = _fcpxml(events, title, rate)
     elif suffix == ".edl":
         text = _edl(events, title)
+    elif suffix == ".xml":
+        text = _premiere_xml(events, title, rate)
     else:
-        text = _written(
-            _timeline(events, title, rate), "fcp_xml" if suffix == ".xml" else "otio_json"
-        )
+        text = _written(_timeline(events, title, rate), "otio_json")
     with new_file(to, "utf-8") as file:
         file.write(text)
 
@@ -136,6 +145,18 @@ def _timeline(events: list[Event], title: str, rate: Fraction, whole_rates: bool
         sounds = [clip(event, event.has_sound) for event in events]
         timeline.tracks.append(schema.Track("A1", sounds, kind=schema.TrackKind.Audio))
     return timeline
+
+
+def _premiere_xml(events: list[Event], title: str, rate: Fraction) -> str:
+    timeline = _timeline(events, title, rate)
+    try:
+        return _written(timeline, "fcp_xml")
+    except ValueError as error:
+        rates = ", ".join(f"{float(each):g}" for each in sorted({event.rate for event in events}))
+        raise UsageError(
+            f"Premiere's XML has timecode only at standard rates, and these videos have {rates} "
+            "frames a second. Write an .otio or .fcpxml file."
+        ) from error
 
 
 def _edl(events: list[Event], title: str) -> str:

@@ -16,6 +16,7 @@ from lookalike import (
     LookalikeError,
     Shot,
     UsageError,
+    check_timeline,
     cut_clips,
     write_timeline,
 )
@@ -46,6 +47,9 @@ class Editing:
         if self.handles is not None and not self.is_asked:
             raise UsageError("--handles goes with --timeline or --clips.")
         options.check_new(self.timeline)
+        if self.timeline:
+            check_timeline(self.timeline)
+        _check_folder(self.clips)
 
     @property
     def is_asked(self) -> bool:
@@ -89,8 +93,7 @@ class Output:
         options.at_most_one({"--json": self.json, "--csv": self.csv, "--times": self.times})
         options.at_most_one({"--copy-to": self.copy_to, "--link-to": self.link_to})
         options.check_new(self.html)
-        if self.folder and os.path.lexists(self.folder) and not os.path.isdir(self.folder):
-            raise UsageError(f"{self.folder} is not a folder.")
+        _check_folder(self.folder)
 
     @property
     def folder(self) -> Path | None:
@@ -132,6 +135,11 @@ class Output:
             _copy(library, hits, self.folder, link=bool(self.link_to))
         if self.open:
             _open((self.html or self.folder or hits[0].path).absolute())
+
+
+def _check_folder(folder: Path | None) -> None:
+    if folder and os.path.lexists(folder) and not os.path.isdir(folder):
+        raise UsageError(f"{folder} is not a folder.")
 
 
 def _times(hit: Hit) -> str:

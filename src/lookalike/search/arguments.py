@@ -65,7 +65,7 @@ class LocateOptions(TypedDict, total=False):
         float | str | None,
         Option(
             label="Moment",
-            help="The moment in the example: 1:23.4, or seconds.",
+            help="The moment in the example: 1:23.4, seconds, or timecode as 14:32:15:00.",
             metavar="TIME",
             example="1:23.4",
             json_type=float,
