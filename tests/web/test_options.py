@@ -116,6 +116,11 @@ def test_a_page_of_an_example_is_chosen_on_its_chip(api, page, server, searches)
     assert searches[-1] == {"page": 2, "weights": {}}
 
 
+def test_http_takes_a_moment_as_source_timecode(api, searches):
+    api.ask("search", like=[ref(api.named("large.png"))], at="14:32:15:00")
+    assert searches.pop() == {"at": "14:32:15:00"}
+
+
 def test_http_takes_any_name_of_a_feature_but_no_settings(api):
     like = [ref(api.named("large.png"))]
     assert api.ask("search", like=like, features=["dinov2"])["hits"]

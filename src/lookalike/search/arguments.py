@@ -68,7 +68,7 @@ class LocateOptions(TypedDict, total=False):
             help="The moment in the example: 1:23.4, seconds, or timecode as 14:32:15:00.",
             metavar="TIME",
             example="1:23.4",
-            json_type=float,
+            json_type=float | str,
             parse=timecode.parse_moment,
             of_example=True,
         ),
