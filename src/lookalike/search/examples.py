@@ -194,7 +194,7 @@ class VectorExample(Example):
     def is_blank(self, db: Db) -> bool:
         return False
 
-    def _open(self) -> NoReturn:
+    def opened(self) -> NoReturn:
         raise UsageError("A vector can only search an imported feature: name that one alone.")
 
 
