@@ -12,7 +12,6 @@ from PIL import Image
 
 import lookalike
 from lookalike.ingest.workers import extract
-from lookalike.store.contents import Item
 
 FILES, IN_A_FOLDER = 100_000, 500
 
@@ -23,9 +22,16 @@ def walk(folder):
             walk(entry.path) if entry.is_dir() else entry.stat()
 
 
-def placeholder(pictures, features):
-    """The real features would take hours, and a rescan never looks at them."""
-    return [Item(0, pictures[0].size, b"", dict.fromkeys(features, b""))]
+def described_once(describe):
+    """Describing each file would take hours, and all of them hold one picture."""
+    items = []
+
+    def reuse(pictures, features):
+        if not items:
+            items.extend(describe(pictures, features))
+        return list(items)
+
+    return reuse
 
 
 def main():
@@ -37,8 +43,9 @@ def main():
             folder = photos / f"trip {number // IN_A_FOLDER}"
             folder.mkdir(parents=True, exist_ok=True)
             (folder / f"IMG_{number:06}.jpg").write_bytes(jpeg.getvalue() + b"%d" % number)
+        describe = described_once(extract.describe)
         with lookalike.Library(Path(scratch, "library")) as library:
-            with patch.object(extract, "describe", placeholder), ThreadPoolExecutor(1) as thread:
+            with patch.object(extract, "describe", describe), ThreadPoolExecutor(1) as thread:
                 library.index([photos], ["semantic"], executor=thread, jobs=100)
             assert library.index().unchanged == FILES
             bare, ours = best_of(5, lambda: walk(photos)), best_of(5, library.index)
