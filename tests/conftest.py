@@ -16,6 +16,13 @@ class InProcess(Library):
             return super().index(*arguments, **{"executor": threads} | options)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def no_own_tokens(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+        yield
+
+
 @pytest.fixture(autouse=True)
 def no_own_library(monkeypatch, tmp_path):
     monkeypatch.setenv("LOOKALIKE_LIBRARY", str(tmp_path / "library"))

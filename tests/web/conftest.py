@@ -58,11 +58,11 @@ def serve() -> Iterator[Callable[..., Server]]:
     """
     with ExitStack() as stack:
 
-        def start(library: Library, on_threads=False) -> Server:
+        def start(library: Library, on_threads=False, **options) -> Server:
             with pytest.MonkeyPatch.context() as patch:
                 if on_threads:
                     patch.setattr(media_worker, "WorkerPool", ThreadPoolExecutor)
-                return stack.enter_context(Server(library))
+                return stack.enter_context(Server(library, **options))
 
         yield start
 

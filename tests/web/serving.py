@@ -18,7 +18,9 @@ ODD_NAME = os.fsdecode(b"caf\xe9 <b>.png")
 
 class Client(httpx2.Client):
     def __init__(self, server, token=True):
-        headers = {"Authorization": f"Bearer {server.token}"} if token else {}
+        """`token` is one to send, or whether to send the owner's."""
+        token = server.token if token is True else token
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
         super().__init__(
             base_url=server.origin, headers=headers, trust_env=False, verify=False, timeout=120
         )

@@ -9,7 +9,7 @@ import psutil
 from lookalike import ModelError, Progress
 from lookalike.store.catalogue import MOST_IDLE, Catalogue
 from lookalike.store.lock import indexer_lock
-from lookalike.web import background
+from lookalike.web import indexing_job
 from tests.pictures import fill
 from tests.web.serving import problem
 
@@ -75,7 +75,7 @@ def test_pause_resume_and_rescan(library, photos, connect, monkeypatch):
 
 def test_it_waits_for_another_indexer(library, photos, connect, monkeypatch):
     started(library, photos)
-    monkeypatch.setattr(background, "RETRY_SECONDS", 0.01)
+    monkeypatch.setattr(indexing_job, "RETRY_SECONDS", 0.01)
     client, other = connect(library), Catalogue(library.path)
     with indexer_lock(other):
         client.ask("indexing/rescan")
@@ -97,7 +97,7 @@ def test_a_search_does_not_wait_for_a_download(library, photos, connect, monkeyp
 
     client, query = connect(library), {"color": "red"}
     with monkeypatch.context() as patch:
-        patch.setattr(background, "MODEL_PATIENCE", 0)
+        patch.setattr(indexing_job, "MODEL_PATIENCE", 0)
         patch.setattr(library, "prepare", download)
         client.ask("indexing/rescan")
         assert reached.wait(60)

@@ -28,7 +28,6 @@ def test_only_the_bearer_token_opens_the_api(library, connect):
         f"token={token}",
     )
     assert len(token) > 40
-    assert token != connect(library).server.token
     with Client(server, token=False) as stranger:
         for headers in (
             {},

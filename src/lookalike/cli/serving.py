@@ -24,18 +24,25 @@ def serve(
         int, Option(metavar="N", min=0, max=65535, help="0 takes any free one.")
     ] = PORT,
     host: Annotated[
-        str, Option(metavar="ADDRESS", help="0.0.0.0 serves other machines too, as on a NAS.")
-    ] = "127.0.0.1",
+        str | None,
+        Option(metavar="ADDRESS", help="0.0.0.0 serves other machines too, as on a NAS."),
+    ] = None,
     allow_host: Annotated[
         list[str] | None, Option(metavar="NAME", help="Another name that this machine goes by.")
     ] = None,
+    revoke: Annotated[
+        bool, Option("--revoke", help="Replace both addresses, so that the old ones stop working.")
+    ] = False,
     library: options.LibraryPath = None,
 ) -> None:
     """Search in your browser, while the folders are indexed in the background."""
+    from lookalike.web.access import HOLDERS, Tokens
     from lookalike.web.server import Server
 
     system.interrupt_on_hangup()
     with Library(library) as opened:
+        for holder in HOLDERS if revoke else ():  # first, as a running server may hold the port
+            Tokens(opened.path).revoke(holder)
         for folder in folders or ():
             if opened.folder_state(folder) == "missing":
                 raise UsageError(f"There is no folder {folder}.")
@@ -46,6 +53,8 @@ def serve(
             show(server.address)
             if server.is_everywhere:
                 show(server.address_at(socket.gethostname()))
+            if host or allow_host:
+                say(f"This one can only search and look: {server.reader_address}")
             if not server.hosts.is_local:
                 say(UNENCRYPTED, "yellow")
             sys.stdout.flush()

@@ -17,9 +17,22 @@ from lookalike import Filters, Kind, SearchOptions
 from lookalike.errors import LookalikeError
 from lookalike.options import declared
 from lookalike.web import problems, responses
+from lookalike.web.access import check_role
 from lookalike.web.context import Context
 from lookalike.web.guard import Guard, Hosts
-from lookalike.web.routes import cataloguing, grouping, media, searching, status
+from lookalike.web.routes import (
+    cataloguing,
+    downloads,
+    folders,
+    grouping,
+    media,
+    places,
+    playback,
+    searching,
+    sharing,
+    space,
+    status,
+)
 
 STATIC = Path(__file__).with_name("static")
 JSON_BYTES = 1 << 20
@@ -42,14 +55,28 @@ def create_app(context: Context, hosts: Hosts) -> ASGIApp:
     )
     app.state.context = context
 
-    bearer = [Depends(HTTPBearer(auto_error=False))]  # for the description: the guard checks it
+    # HTTPBearer is only for the description, as the guard checks the token.
+    bearer = [Depends(HTTPBearer(auto_error=False)), Depends(check_role)]
     json_routes = APIRouter(max_body_size=JSON_BYTES)
-    for module in (searching, cataloguing, grouping, status):
+    for module in (
+        searching,
+        cataloguing,
+        downloads,
+        grouping,
+        space,
+        places,
+        media,
+        playback,
+        status,
+        folders,
+        sharing,
+    ):
         json_routes.include_router(module.router)
     json_routes.include_router(searching.maps)
     app.include_router(json_routes, prefix="/api", dependencies=bearer)
     app.include_router(media.uploads, prefix="/api", dependencies=bearer)
-    app.include_router(media.signed, prefix="/api")
+    for signed in (media.signed, playback.signed, downloads.signed):
+        app.include_router(signed, prefix="/api")
 
     @app.get("/static/js/declarations.js", include_in_schema=False)
     async def script() -> Response:

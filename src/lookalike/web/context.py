@@ -14,9 +14,10 @@ from lookalike import ChangedError, Filters, Hit, Library
 from lookalike.errors import UnreadableError, UsageError
 from lookalike.paths import PathLike
 from lookalike.web import requests
-from lookalike.web.background import Grouping, Indexing
+from lookalike.web.access import Keys
 from lookalike.web.caches import Maps, Searches, Throttled
-from lookalike.web.guard import Keys
+from lookalike.web.grouping_job import Grouping
+from lookalike.web.indexing_job import Indexing
 from lookalike.web.media_jobs import MediaJobs
 from lookalike.web.problems import RefusalError, text
 
@@ -24,9 +25,10 @@ AT_ONCE = 4  # searches, and apart from them decodings; more would only take mor
 
 
 class Context:
-    def __init__(self, library: Library) -> None:
+    def __init__(self, library: Library, is_shared: bool, public_origin: str | None) -> None:
         self.library = library
-        self.keys = Keys()
+        self.keys = Keys(library.path, is_shared)
+        self.public_origin = public_origin
         self.media_jobs = MediaJobs()
         self.searches = Searches()
         self.maps = Maps()

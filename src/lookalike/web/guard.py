@@ -1,9 +1,7 @@
 """Who may ask. Every request passes here first, and all that is not named as open is closed."""
 
-import hmac
 import ipaddress
 import re
-import secrets
 import socket
 from collections.abc import Iterable
 
@@ -11,6 +9,7 @@ from starlette.datastructures import Headers, MutableHeaders, QueryParams
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from lookalike.web import problems
+from lookalike.web.access import Keys
 from lookalike.web.responses import Code
 
 MEDIA = "/api/media/"
@@ -28,27 +27,6 @@ HEADERS = {
     "Cross-Origin-Opener-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
-
-
-class Keys:
-    """The secrets of one run. A signed address opens one file, and tells nothing of the token."""
-
-    def __init__(self) -> None:
-        self.token = secrets.token_urlsafe(32)
-        self._key = secrets.token_bytes(32)
-
-    def signed(self, path: str) -> str:
-        return f"{path}?s={self._signature(path)}"
-
-    def has_signed(self, path: str, signature: str) -> bool:
-        return _same(self._signature(path), signature)
-
-    def admits(self, authorization: str) -> bool:
-        scheme, _, token = authorization.partition(" ")
-        return scheme.lower() == "bearer" and _same(self.token, token)
-
-    def _signature(self, path: str) -> str:
-        return hmac.digest(self._key, path.encode(), "sha256")[:16].hex()
 
 
 class Hosts:
@@ -101,14 +79,12 @@ class Guard:
             return "forbidden", "Other sites may not use this server."
         if path == "/" or path.startswith("/static/"):
             return None
+        self._keys.refresh()
         if path.startswith(MEDIA):
             if self._keys.has_signed(path, QueryParams(scope["query_string"]).get("s", "")):
                 return None
-            return "forbidden", "This address was altered, or is from an earlier run."
-        if self._keys.admits(headers.get("authorization", "")):
+            return "forbidden", "This address was altered or revoked, or is from an earlier run."
+        if role := self._keys.role_of(headers.get("authorization", "")):
+            scope.setdefault("state", {})["role"] = role
             return None
         return "token", "Open the whole address that `lookalike serve` printed, with its token."
-
-
-def _same(ours: str, theirs: str) -> bool:
-    return hmac.compare_digest(ours.encode(), theirs.encode())

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from lookalike import Coverage, Hit, Hits, Kind, Stack
 from lookalike.progress import Progress
 from lookalike.web import responses
+from lookalike.web.access import Keys
 from lookalike.web.context import Context
-from lookalike.web.guard import MEDIA, Keys
+from lookalike.web.guard import MEDIA
 from lookalike.web.media_jobs import Upload
 from lookalike.web.problems import text
 

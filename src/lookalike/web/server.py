@@ -7,7 +7,7 @@ import socket
 import threading
 import time
 import webbrowser
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Self
 
@@ -21,22 +21,28 @@ from lookalike.web.context import Context
 from lookalike.web.guard import Hosts
 
 GRACE_SECONDS = 3  # for requests and jobs to end
-EVERYWHERE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+LOOPBACK = "127.0.0.1"
+EVERYWHERE = {"0.0.0.0": LOOPBACK, "::": "::1"}
 
 
 class Server:
-    """Serves on a thread while it is entered. Port 0 is any free one."""
+    """Serves on a thread while it is entered. Port 0 is any free one.
+
+    With a `host` or other `names` it counts as shared, and can't reach the machine's other files.
+    """
 
     def __init__(
-        self, library: Library, host: str = "127.0.0.1", port: int = 0, names: Iterable[str] = ()
+        self, library: Library, host: str | None = None, port: int = 0, names: Sequence[str] = ()
     ) -> None:
+        is_shared = host is not None or bool(names)
+        host = LOOPBACK if host is None else host
         self._socket = _listen(host, port)
         bound, self.port = self._socket.getsockname()[:2]
         self.hosts = Hosts(bound, [host, *names])
-        self.context = Context(library)
-        self.indexing, self.token = self.context.indexing, self.context.keys.token
         self.is_everywhere = bound in EVERYWHERE
         self._host = EVERYWHERE.get(bound, bound)
+        self.context = Context(library, is_shared, self._public_origin())
+        self.indexing = self.context.indexing
         self._jobs = [self.indexing, *self.context.grouping.values()]
         config = uvicorn.Config(
             _cancellable(create_app(self.context, self.hosts)),
@@ -76,6 +82,19 @@ class Server:
         return self._origin(self._host)
 
     @property
+    def token(self) -> str:
+        """The owner's token."""
+        return self.context.keys.tokens.of("owner")
+
+    @property
+    def reader_token(self) -> str:
+        return self.context.keys.tokens.of("reader")
+
+    @property
+    def reader_address(self) -> str:
+        return f"{self.context.public_origin or self.origin}/#token={self.reader_token}"
+
+    @property
     def address(self) -> str:
         return self.address_at(self._host)
 
@@ -103,6 +122,11 @@ class Server:
                 f'<title>Lookalike</title><a href="{address}">Open Lookalike</a>'
             )
         threading.Thread(target=webbrowser.open, args=[handover.as_uri()], daemon=True).start()
+
+    def _public_origin(self) -> str | None:
+        if self.hosts.is_local:
+            return None
+        return self._origin(socket.gethostname()) if self.is_everywhere else self.origin
 
     def _origin(self, host: str) -> str:
         return f"http://[{host}]:{self.port}" if ":" in host else f"http://{host}:{self.port}"

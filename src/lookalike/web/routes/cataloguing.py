@@ -8,6 +8,7 @@ from fastapi import APIRouter, Response
 from lookalike import GOOD
 from lookalike.errors import UsageError
 from lookalike.web import presenting, requests, responses
+from lookalike.web.access import Role, needs
 from lookalike.web.context import Shared, turn
 
 router = APIRouter(tags=["Cataloguing"])
@@ -41,7 +42,12 @@ def unlearn(name: str, context: Shared) -> None:
     context.library.unlearn(name)
 
 
-@router.post("/export", response_class=Response, responses={200: {"content": {"text/csv": {}}}})
+@router.post(
+    "/export",
+    response_class=Response,
+    responses={200: {"content": {"text/csv": {}}}},
+    openapi_extra=needs(Role.READER),
+)
 def export(asked: requests.Chosen, context: Shared) -> Response:
     """A row for each hit, as `lookalike search --csv` writes it."""
     hits = []

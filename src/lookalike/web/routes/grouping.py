@@ -7,6 +7,7 @@ from fastapi import APIRouter, Query
 
 from lookalike import Group, Groups, Member
 from lookalike.web import presenting, requests, responses
+from lookalike.web.access import Role, needs
 from lookalike.web.context import Context, Shared
 from lookalike.web.problems import RefusalError, text
 
@@ -17,7 +18,7 @@ Kind = Literal["duplicates", "similar", "clusters"]
 router = APIRouter(tags=["Grouping"])
 
 
-@router.post("/groups/{kind}", status_code=202)
+@router.post("/groups/{kind}", status_code=202, openapi_extra=needs(Role.READER))
 def find_groups(kind: Kind, context: Shared) -> responses.Groups:
     """Start to find them, unless that is under way. `similar` adds bursts and retakes."""
     context.indexing.check_models()
@@ -26,7 +27,7 @@ def find_groups(kind: Kind, context: Shared) -> responses.Groups:
     return groups(kind, context)
 
 
-@router.get("/groups/{kind}")
+@router.get("/groups/{kind}", openapi_extra=needs(Role.READER))
 def groups(
     kind: Kind,
     context: Shared,

@@ -13,6 +13,7 @@ from starlette.types import Receive, Scope, Send
 from lookalike import Hit, Kind, MediaWorker, Original, system
 from lookalike.errors import UsageError
 from lookalike.web import presenting, responses
+from lookalike.web.access import Role, needs
 from lookalike.web.context import Context, Shared, turn
 from lookalike.web.media_jobs import STRETCH_SECONDS, Upload
 
@@ -25,11 +26,15 @@ BINARY = {"application/octet-stream": {"schema": {"type": "string", "format": "b
 Seconds = Annotated[float | None, Query(ge=0, le=1e7, allow_inf_nan=False)]
 Degrees = Annotated[float, Query(ge=-360, le=360, allow_inf_nan=False)]
 
+router = APIRouter(tags=["Media"])
 uploads = APIRouter(tags=["Uploads"])
 signed = APIRouter(prefix="/media/{subject}", tags=["Media"], default_response_class=Response)
 
 
-@uploads.post("/uploads", openapi_extra={"requestBody": {"required": True, "content": BINARY}})
+@uploads.post(
+    "/uploads",
+    openapi_extra=needs(Role.READER) | {"requestBody": {"required": True, "content": BINARY}},
+)
 async def add_upload(
     request: Request,
     context: Shared,
@@ -41,7 +46,7 @@ async def add_upload(
     return presenting.upload(context.keys, received)
 
 
-@uploads.get("/uploads/{id}")
+@uploads.get("/uploads/{id}", openapi_extra=needs(Role.READER))
 async def upload(id: str, context: Shared) -> responses.Upload:
     """An earlier upload, if it is still there."""
     return presenting.upload(context.keys, context.media_jobs.upload(id))

@@ -7,6 +7,7 @@ from fastapi import APIRouter
 
 from lookalike import Cell, Hits, highlight
 from lookalike.web import presenting, requests, responses
+from lookalike.web.access import Role, needs
 from lookalike.web.context import Context, Shared, turn
 from lookalike.web.problems import RefusalError
 
@@ -14,7 +15,7 @@ router = APIRouter(tags=["Searching"])
 maps = APIRouter(tags=["Mapping"])
 
 
-@router.post("/search", dependencies=[turn("searching")])
+@router.post("/search", dependencies=[turn("searching")], openapi_extra=needs(Role.READER))
 def search(asked: requests.Search, context: Shared) -> responses.Results:
     """Rank by text, examples, a sketch and colours. Repeat it with an `offset` for later pages."""
     options = asked.options()
@@ -39,7 +40,7 @@ def search(asked: requests.Search, context: Shared) -> responses.Results:
     return presenting.results(context, hits, more)
 
 
-@router.post("/browse")
+@router.post("/browse", openapi_extra=needs(Role.READER))
 def browse(asked: requests.Browse, context: Shared) -> responses.Timeline:
     """Files by date, newest first."""
     filters = context.filters(asked.filters)
@@ -53,7 +54,7 @@ def browse(asked: requests.Browse, context: Shared) -> responses.Timeline:
     )
 
 
-@router.post("/locate", dependencies=[turn("searching")])
+@router.post("/locate", dependencies=[turn("searching")], openapi_extra=needs(Role.READER))
 def locate(asked: requests.Locate, context: Shared) -> responses.Results:
     """Find the very object in an example or its box, or where a clip or a sound comes from."""
     example, filters = context.example(asked.example), context.filters(asked.filters)
@@ -63,7 +64,7 @@ def locate(asked: requests.Locate, context: Shared) -> responses.Results:
     return presenting.results(context, hits, more=False)
 
 
-@router.post("/pairs", dependencies=[turn("searching")])
+@router.post("/pairs", dependencies=[turn("searching")], openapi_extra=needs(Role.READER))
 def pairs(asked: requests.Compare, context: Shared) -> responses.Pairs:
     """The points that bear out a located hit. There are none for a whole clip."""
     example, [hit] = context.example(asked.example), context.hits([asked.hit])
@@ -71,7 +72,7 @@ def pairs(asked: requests.Compare, context: Shared) -> responses.Pairs:
     return responses.Pairs(example=[ours for ours, _ in found], hit=[theirs for _, theirs in found])
 
 
-@router.get("/files/{file}/items/{item}")
+@router.get("/files/{file}/items/{item}", openapi_extra=needs(Role.READER))
 def details(file: requests.Id, item: requests.Id, context: Shared) -> responses.Details:
     """All that is known of a hit, apart from any search."""
     hit = context.hit(file, item)
@@ -91,7 +92,7 @@ def details(file: requests.Id, item: requests.Id, context: Shared) -> responses.
     )
 
 
-@router.get("/files/{file}/shots")
+@router.get("/files/{file}/shots", openapi_extra=needs(Role.READER))
 def shots(file: requests.Id, context: Shared) -> list[responses.Hit]:
     """A hit for each shot of a video, or each page of a still, in order."""
     if not (found := context.library.shots(file)):
@@ -99,7 +100,7 @@ def shots(file: requests.Id, context: Shared) -> list[responses.Hit]:
     return presenting.hits(context, found)
 
 
-@router.post("/text")
+@router.post("/text", openapi_extra=needs(Role.READER))
 def text(asked: requests.Text, context: Shared) -> list[responses.Line]:
     """The lines of text in a hit's picture, page or frame, with some words marked."""
     lines = []
@@ -110,7 +111,7 @@ def text(asked: requests.Text, context: Shared) -> list[responses.Line]:
     return lines
 
 
-@maps.post("/maps", dependencies=[turn("searching")])
+@maps.post("/maps", dependencies=[turn("searching")], openapi_extra=needs(Role.READER))
 def make_map(asked: requests.Mapped, context: Shared) -> responses.Map:
     """Lay out the library, or some hits, by similarity."""
     library, filters = context.library, context.filters(asked.filters)
@@ -128,13 +129,13 @@ def make_map(asked: requests.Mapped, context: Shared) -> responses.Map:
     )
 
 
-@maps.post("/maps/{id}/cells", dependencies=[turn("searching")])
+@maps.post("/maps/{id}/cells", dependencies=[turn("searching")], openapi_extra=needs(Role.READER))
 def map_cells(id: str, asked: requests.View, context: Shared) -> list[responses.Cell]:
     """A part of one level."""
     return _cells(context, context.maps.get(id).view(asked.level, asked.box))
 
 
-@maps.post("/sort", dependencies=[turn("searching")])
+@maps.post("/sort", dependencies=[turn("searching")], openapi_extra=needs(Role.READER))
 def sort_by_similarity(asked: requests.Sorted, context: Shared) -> list[requests.Ref]:
     """The hits that are still in the library, each beside its like."""
     hits = context.library.sort_by_similarity(context.remaining(asked.hits), asked.feature)

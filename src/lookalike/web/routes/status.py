@@ -7,8 +7,9 @@ from fastapi import APIRouter
 from lookalike import SearchOptions
 from lookalike.options import declared
 from lookalike.web import media_jobs, presenting, responses
-from lookalike.web.background import Indexing
+from lookalike.web.access import Role, needs
 from lookalike.web.context import Shared
+from lookalike.web.indexing_job import Indexing
 from lookalike.web.problems import text
 
 LISTED = 500
@@ -16,7 +17,7 @@ LISTED = 500
 router = APIRouter(tags=["Library"])
 
 
-@router.get("/options")
+@router.get("/options", openapi_extra=needs(Role.READER))
 def options(context: Shared) -> responses.Options:
     """What a search of this library can name."""
     library = context.library
@@ -39,7 +40,7 @@ def options(context: Shared) -> responses.Options:
     )
 
 
-@router.get("/status")
+@router.get("/status", openapi_extra=needs(Role.READER))
 def status(context: Shared) -> responses.Status:
     """Folders, progress, and skipped files. In a very large library the counts may lag."""
     activity = _activity(context.indexing)  # first, so that `idle` comes with the final counts

@@ -4,12 +4,12 @@ import { token } from "./token.js";
 import { bytes } from "./ui/format.js";
 
 const STOPPED =
-  "The server has stopped. Run “lookalike serve” and open the address that it prints.";
-const NO_TOKEN = "Open the whole address that “lookalike serve” printed. It is new at each start.";
+  "Lookalike has stopped. Start it again, and this page will carry on.";
+const NO_TOKEN = "Open the whole address that you were given. If it was revoked, get the new one.";
 
 const problem = (code, message) => Object.assign(new Error(message), { code });
 
-async function send(path, { headers, ...options } = {}) {
+export async function send(path, { headers, ...options } = {}) {
   if (!token()) throw problem("token", NO_TOKEN);
   const all = { Authorization: `Bearer ${token()}`, ...headers };
   const response = await fetch(`api/${path}`, { ...options, headers: all }).catch((error) => {
@@ -21,12 +21,12 @@ async function send(path, { headers, ...options } = {}) {
   throw problem(code, code === "token" ? NO_TOKEN : message);
 }
 
-function post(path, body, signal) {
+export function post(path, body, signal) {
   const headers = { "Content-Type": "application/json" };
   return send(path, { method: "POST", headers, body: JSON.stringify(body), signal });
 }
 
-const get = async (path, signal) => (await send(path, { signal })).json();
+export const get = async (path, signal) => (await send(path, { signal })).json();
 export const ask = async (path, body, signal) => (await post(path, body, signal)).json();
 export const ref = ({ file, item }) => ({ file, item });
 

@@ -1,6 +1,7 @@
 // The folders, how far indexing is, and the files that could not be read.
 
 import { checkActivity, isBusy, onActivity, titleOf } from "../activity.js";
+import { may } from "../access.js";
 import * as api from "../api.js";
 import { quoted } from "../query/fields.js";
 import { address, blank } from "../query/model.js";
@@ -12,11 +13,13 @@ import { icon } from "../ui/icons.js";
 import { featureName } from "../ui/names.js";
 import { progressBar, told } from "../ui/notices.js";
 import { pageHeader } from "./groups.js";
+import { sharing } from "./sharing.js";
 
 export const library = { name: "library", label: "Library", symbol: "folder", show };
 
 async function show({ root, signal }) {
   const options = await api.options();
+  const addresses = may.change && (await sharing(signal));
   let status = await api.status(signal);
   // These stay while the rest is drawn again, so that the button keeps the focus.
   const control = button(
@@ -47,7 +50,7 @@ async function show({ root, signal }) {
   control.classList.add("end");
   const state = h("section.block", {}, h("div.row", {}, title, control), progress);
   const header = pageHeader("Library", h("span.path", {}, `Kept in ${status.library}`));
-  fill(root, h("div.page.narrow", {}, header, state, concepts(options), body));
+  fill(root, h("div.page.narrow", {}, header, state, concepts(options), body, addresses));
   onActivity((now) => {
     status = now;
     draw();

@@ -1,0 +1,5 @@
+"""Choosing what is indexed."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["Library"])

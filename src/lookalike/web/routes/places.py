@@ -1,0 +1,5 @@
+"""Where pictures were taken, and who is in them."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["Places and people"])

@@ -1,0 +1,5 @@
+"""Freeing space."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["Grouping"])

@@ -1,0 +1,1 @@
+export const places = { name: "places", label: "Places", symbol: "pin", show() {} };
