@@ -72,7 +72,7 @@ export function sketchPad(done) {
     dialog.close();
   }
 
-  const undo = button("Undo", () => keep(strokes.length - 1), { symbol: "undo" });
+  const undo = button("Undo", () => keep(strokes.length - 1), { symbol: "undo", repeats: true });
   const clear = button("Clear", () => keep(0));
   const search = button("Search by sketch", finish, { class: "primary end" });
   const dialog = modal("Draw a sketch", () => [

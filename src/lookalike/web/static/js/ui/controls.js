@@ -3,8 +3,23 @@
 import { clamp, fill, h, styled } from "./dom.js";
 import { icon } from "./icons.js";
 
-export function button(label, onclick, { symbol, ...attributes } = {}) {
-  const all = { type: "button", onclick, ...attributes };
+const isSecondClick = (event) => event?.detail > 1;
+
+/** A handler that ignores the second click of a double click, and any call while it is at work. */
+export function guarded(action) {
+  let pending = false;
+  return async (event) => {
+    if (pending || isSecondClick(event)) return;
+    const result = action(event);
+    if (!(result instanceof Promise)) return;
+    pending = true;
+    await result.finally(() => (pending = false));
+  };
+}
+
+/** A double click acts once, unless it `repeats`, as Undo does. */
+export function button(label, act, { symbol, repeats, ...attributes } = {}) {
+  const all = { type: "button", onclick: repeats || !act ? act : guarded(act), ...attributes };
   return h("button.button", all, symbol && icon(symbol), h("span", {}, label));
 }
 
@@ -63,7 +78,9 @@ function show(dialog, content) {
     removeEventListener("popstate", close);
     dialog.remove();
   });
-  dialog.addEventListener("pointerdown", ({ clientX: x, clientY: y, target }) => {
+  dialog.addEventListener("mousedown", (event) => {
+    if (isSecondClick(event)) return; // the first one opened the dialog
+    const { clientX: x, clientY: y, target } = event;
     const { left, right, top, bottom } = dialog.getBoundingClientRect();
     if (target === dialog && (x < left || x > right || y < top || y > bottom)) close();
   });
@@ -72,12 +89,17 @@ function show(dialog, content) {
   return dialog;
 }
 
+/** `onsubmit` is given the fields' values, and is not called again while it is at work. */
 export function form(onsubmit, ...children) {
+  const send = guarded(({ target }) => onsubmit(Object.fromEntries(new FormData(target))));
   const submit = (event) => {
     event.preventDefault();
-    onsubmit(Object.fromEntries(new FormData(event.target)));
+    send(event);
   };
   return h("form.stack", { onsubmit: submit }, children);
 }
 
-export const submit = (label) => h("button.button.primary", {}, label);
+export function submit(label) {
+  const onclick = (event) => isSecondClick(event) && event.preventDefault();
+  return h("button.button.primary", { onclick }, label);
+}
