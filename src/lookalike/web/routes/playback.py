@@ -1,6 +1,62 @@
-"""Video and sound for playing."""
+"""Video and sound for playing. The guard has checked the signature of each `/media` address."""
 
-from fastapi import APIRouter
+import mimetypes
+
+from fastapi import APIRouter, Request, Response
+from starlette.concurrency import run_in_threadpool
+from starlette.responses import FileResponse, JSONResponse
+from starlette.types import Receive, Scope, Send
+
+from lookalike import Original, system
+from lookalike.web import responses
+from lookalike.web.context import Shared, turn
+from lookalike.web.media_jobs import STRETCH_SECONDS
+from lookalike.web.subjects import Seconds, find, original_of, span
+
+WAVEFORM_SECONDS, LEVELS = 60, 1200
 
 router = APIRouter(tags=["Media"])
-signed = APIRouter(prefix="/media", tags=["Media"])
+signed = APIRouter(prefix="/media/{subject}", tags=["Media"], default_response_class=Response)
+
+
+@signed.get("/original")
+def original(subject: str, context: Shared) -> Response:
+    """Video or sound as it is, with Range."""
+    return _Playable(original_of(context, find(context, subject)))
+
+
+@signed.get("/stretch")
+async def stretch(
+    subject: str, request: Request, context: Shared, start: Seconds = None, end: Seconds = None
+) -> Response:
+    """Up to 30 s as WebM, timed from 0; by default, the hit's shot. A slow one is cut short."""
+    found = await run_in_threadpool(find, context, subject)
+    start, end = span(found, start, end, STRETCH_SECONDS)
+    source = await run_in_threadpool(original_of, context, found)
+    (await run_in_threadpool(source.open)).close()  # a kept chunk goes with its file
+    return _Playable(await context.media_jobs.chunk(source, start, end, request.is_disconnected))
+
+
+@signed.get("/waveform", dependencies=[turn("decoding")], response_class=JSONResponse)
+def waveform(
+    subject: str, context: Shared, start: Seconds = None, end: Seconds = None
+) -> responses.Waveform:
+    """How loud up to 60 s of sound is, moment by moment; by default, the hit's span."""
+    found = find(context, subject)
+    start, end = span(found, start, end, WAVEFORM_SECONDS)
+    loudness = original_of(context, found).levels(start, end, LEVELS)
+    return responses.Waveform(start=start, end=end, levels=loudness.round(5).tolist())
+
+
+class _Playable(FileResponse):
+    """Sends the very file that was opened and checked, whatever comes to be at its path."""
+
+    def __init__(self, source: Original) -> None:
+        self._file = source.open()
+        guess = mimetypes.guess_type(f"file{source.path.suffix}")[0] or ""
+        kind = guess if guess.startswith(("video/", "audio/")) else "application/octet-stream"
+        super().__init__(system.path_of(self._file), media_type=kind)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        with self._file:
+            await super().__call__(scope, receive, send)

@@ -1,6 +1,7 @@
 // Plays video or sound as it is or, where the browser can't, in chunks that the server transcodes.
 
 import { h } from "../ui/dom.js";
+import { warn } from "../ui/notices.js";
 
 const CHUNK_SECONDS = { video: 10, audio: 30 }; // short, so that the wait for each is too
 
@@ -11,11 +12,11 @@ export class Playback {
   #wanted = 0;
   #playing = true;
 
-  constructor({ media, kind, duration }, { onfail, signal }) {
+  constructor({ media, kind, duration }, { signal }) {
     [this.#media, this.#kind, this.duration] = [media, kind, duration ?? Infinity];
     this.video = h("video", { playsinline: true, src: media.original });
     const on = (name, listener) => this.video.addEventListener(name, listener, { signal });
-    on("error", () => (this.transcoded ? onfail() : this.#load()));
+    on("error", () => (this.transcoded ? warn("This can’t be played.") : this.#load()));
     on("loadedmetadata", () => {
       // With a codec that it lacks, a browser may play the sound alone.
       if (!this.transcoded) {

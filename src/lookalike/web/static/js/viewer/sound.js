@@ -2,11 +2,11 @@
 
 import { fill, h, pointIn, styled, svg } from "../ui/dom.js";
 import { clock } from "../ui/format.js";
-import { warn } from "../ui/notices.js";
 import { imageView } from "./image.js";
 import { Playback } from "./playback.js";
 import { chunks } from "./chunks.js";
-import { marks, momentBeyond, muteButton, startOf, transport } from "./transport.js";
+import { marks, momentBeyond, startOf, transport } from "./transport.js";
+import { volumeControl } from "./volume.js";
 
 const SECONDS = 40; // of the waveform that are shown at once
 const FAINTEST = 0.003; // anything quieter is not drawn at full height
@@ -15,7 +15,7 @@ export function soundView(given) {
   const { hit, signal } = given;
   if (hit.offline) return imageView(given);
   const isFilm = hit.kind === "video";
-  const playback = new Playback(hit, { onfail: () => warn("This can’t be played."), signal });
+  const playback = new Playback(hit, { signal });
   playback.seek(startOf(hit));
 
   let shown = null;
@@ -44,7 +44,7 @@ export function soundView(given) {
 
   playback.video.hidden = !isFilm;
   const stage = h("div.listening", { class: isFilm && "film" }, playback.video, wave, ruler);
-  const controls = transport(given, playback, draw, muteButton(playback));
+  const controls = transport(given, playback, draw, volumeControl(playback.video, signal));
   return {
     element: h("div.player", {}, stage, controls),
     // A time in a video would name a frame.

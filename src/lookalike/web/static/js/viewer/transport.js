@@ -35,11 +35,14 @@ export function marks({ hit, hits }, from, to) {
 export function transport(given, player, draw, ...extras) {
   const play = iconButton("play", "Play", () => player.toggle(), { "data-key": "k" });
   const [time, spans] = [h("span.figure"), h("div.spans")];
-  const scrubber = h("input", {
+  const scrubber = h("input.bar", {
     type: "range",
     "aria-label": "Time",
     step: "any",
-    oninput: () => player.transcoded || player.seek(scrubber.valueAsNumber),
+    oninput() {
+      showShare(scrubber);
+      if (!player.transcoded) player.seek(scrubber.valueAsNumber);
+    },
     onchange: () => player.seek(scrubber.valueAsNumber),
   });
   let last = {};
@@ -52,8 +55,7 @@ export function transport(given, player, draw, ...extras) {
     if (Object.keys(now).every((name) => now[name] === last[name])) return;
     if (paused !== last.paused) {
       play.title = play.ariaLabel = paused ? "Play" : "Pause";
-      // The icon itself stays, or a click that has begun on it would be lost.
-      play.firstChild.firstChild.replaceWith(icon(paused ? "play" : "pause").firstChild);
+      changeIcon(play, paused ? "play" : "pause");
     }
     const known = Number.isFinite(duration);
     if (known && duration !== last.duration) {
@@ -62,6 +64,7 @@ export function transport(given, player, draw, ...extras) {
     }
     fill(time, converting ? "Converting…" : [clock(at), known && ` / ${clock(duration)}`]);
     if (!scrubber.matches(":active")) scrubber.value = at;
+    showShare(scrubber);
     scrubber.ariaValueText = clock(at);
     last = now;
     draw();
@@ -71,10 +74,14 @@ export function transport(given, player, draw, ...extras) {
   return h("div.transport", {}, play, time, h("div.timeline", {}, spans, scrubber), extras);
 }
 
-export function muteButton({ video }) {
-  const onclick = () => (button.ariaPressed = video.muted = !video.muted);
-  const button = iconButton("mute", "Mute", onclick, { "aria-pressed": false });
-  return button;
+/** The icon's own element stays, or a click that has begun on it would be lost. */
+export function changeIcon(button, symbol) {
+  button.firstChild.firstChild.replaceWith(icon(symbol).firstChild);
+}
+
+/** Fills a slider's track as far as its thumb. */
+export function showShare(slider) {
+  styled(slider, { "--share": `${(100 * slider.value) / slider.max || 0}%` });
 }
 
 /** The moment to search by, if the user has moved away from the hit's own span. */

@@ -4,21 +4,21 @@ import * as api from "../api.js";
 import { thumbnail } from "../grid/tile.js";
 import { fill, h } from "../ui/dom.js";
 import { clock } from "../ui/format.js";
-import { told, warn } from "../ui/notices.js";
+import { told } from "../ui/notices.js";
 import { outline } from "../ui/outline.js";
 import { boxLayer } from "./box.js";
 import { imageView, stage } from "./image.js";
 import { Playback } from "./playback.js";
 import { showCurrent, stripButton } from "./strip.js";
-import { muteButton, startOf, transport } from "./transport.js";
+import { startOf, transport } from "./transport.js";
+import { volumeControl } from "./volume.js";
 
 const SAME_FRAME = 0.1; // seconds
 
 export function videoView(given) {
   const { hit, locate, signal } = given;
   if (hit.offline) return imageView(given);
-  const onfail = () => warn("This video can’t be played.");
-  const playback = new Playback(hit, { onfail, signal });
+  const playback = new Playback(hit, { signal });
   const { video } = playback;
   const at = () => Number(playback.time.toFixed(3));
   const [found, poster] = [outline(hit), thumbnail(hit)];
@@ -46,7 +46,7 @@ export function videoView(given) {
     draw();
   })();
 
-  const controls = transport(given, playback, draw, muteButton(playback));
+  const controls = transport(given, playback, draw, volumeControl(video, signal));
   return {
     element: h("div.player", {}, stage(hit, poster, video, found, box.element), controls, strip),
     at,
