@@ -3,13 +3,16 @@
 import { ARROWS, clamp, h, pointIn, styled } from "../ui/dom.js";
 
 const LEAST_PIXELS = 12; // anything smaller was a click
-const STEP = 0.02;
+const STEP = 0.02; // of what is seen
 
 export const inPixels = (shares, { width, height }) =>
   shares.map((share, n) => Math.floor(share * (n % 2 ? height : width)));
 
-/** `done` gets [x, y, width, height], each from 0 to 1. `start()` begins a box for the keys. */
-export function boxLayer({ done }) {
+/**
+ * `done` gets [x, y, width, height], each from 0 to 1. `start()` begins a box for the keys, in the
+ * part that is `seen()`. While a drag `pans()`, it draws only after `start()` or with Shift.
+ */
+export function boxLayer({ done, pans = () => false, seen = () => [0, 0, 1, 1] }) {
   const frame = h("div.box", { hidden: true });
   const help = h(
     "p.box-help",
@@ -28,7 +31,9 @@ export function boxLayer({ done }) {
       "aria-label": "Box. Arrows move it, Shift and arrows resize it, Enter finds what is in it.",
       onpointerdown(event) {
         // A finger swipes and scrolls, unless a box has been asked for.
-        if (event.button || (event.pointerType === "touch" && help.hidden)) return;
+        const isFree = event.pointerType !== "touch" && (event.shiftKey || !pans());
+        if (event.button || (help.hidden && !isFree)) return;
+        event.stopPropagation();
         element.setPointerCapture(event.pointerId);
         corner = pointIn(element, event);
         set(null);
@@ -39,6 +44,7 @@ export function boxLayer({ done }) {
         set([Math.min(x0, x1), Math.min(y0, y1), Math.abs(x1 - x0), Math.abs(y1 - y0)]);
       },
       onpointerup() {
+        if (!corner) return;
         if (Math.min(frame.offsetWidth, frame.offsetHeight) >= LEAST_PIXELS) finish();
         else stop();
       },
@@ -65,13 +71,15 @@ export function boxLayer({ done }) {
   }
 
   function nudge([across, down], resizing) {
-    const [[x, y, width, height], dx, dy] = [box, across * STEP, down * STEP];
-    if (resizing) set([x, y, clamp(width + dx, STEP, 1 - x), clamp(height + dy, STEP, 1 - y)]);
+    const [, , stepX, stepY] = seen().map((share) => share * STEP);
+    const [[x, y, width, height], dx, dy] = [box, across * stepX, down * stepY];
+    if (resizing) set([x, y, clamp(width + dx, stepX, 1 - x), clamp(height + dy, stepY, 1 - y)]);
     else set([clamp(x + dx, 0, 1 - width), clamp(y + dy, 0, 1 - height), width, height]);
   }
 
   function stop() {
     [corner, help.hidden] = [null, true];
+    element.classList.remove("asked");
     set(null);
   }
 
@@ -82,9 +90,11 @@ export function boxLayer({ done }) {
   }
 
   function start() {
-    element.focus();
+    const [x, y, width, height] = seen();
+    element.focus({ preventScroll: true });
+    element.classList.add("asked");
     help.hidden = false;
-    set([0.3, 0.3, 0.4, 0.4]);
+    set([x + 0.3 * width, y + 0.3 * height, 0.4 * width, 0.4 * height]);
   }
 
   return { element, start };

@@ -7,6 +7,7 @@ import { button, iconButton } from "../ui/controls.js";
 import { fill, h, isTaken } from "../ui/dom.js";
 import { kindOf } from "../ui/names.js";
 import { told } from "../ui/notices.js";
+import { zoomButtons } from "../ui/zoom.js";
 import { inPixels } from "./box.js";
 import { detailsPanel } from "./details.js";
 import { figureView } from "./figure.js";
@@ -14,13 +15,14 @@ import { fileChooser, hitOf } from "./files.js";
 import { imageView } from "./image.js";
 import { showMatches } from "./matches.js";
 import { pager } from "./pages.js";
+import { keepForNewSearch, keepForReload, takeWaiting } from "./reopening.js";
 import { soundView } from "./sound.js";
 import { pageText } from "./text.js";
 import { turntableView } from "./turntable.js";
 import { videoView } from "./video.js";
 
-// A view takes {hit, hits, lights, locate(box, at), signal} and gives {element, startBox?, at?},
-// where `at()` is the moment shown. A kind names its viewer, or is shown as a picture.
+// A view takes {hit, hits, lights, locate(box, at), signal} and gives {element, startBox?, at?,
+// zoom?}, where `at()` is the moment shown. A kind names its viewer, or is shown as a picture.
 const VIEWS = { video: videoView, sound: soundView, turntable: turntableView, figure: figureView };
 const TURNS = { PageUp: -1, PageDown: 1, ArrowUp: -1, ArrowDown: 1 };
 const SWIPE = 60; // pixels
@@ -28,8 +30,16 @@ const AHEAD = 5; // hits left when more are asked for
 
 let withDetails = matchMedia("(width >= 860px)").matches;
 
+/** Opens the hit that was open before a reload or a thumb, if one was. Takes `openViewer`'s. */
+export async function reopenViewer(hits, options = {}) {
+  const found = await takeWaiting(hits, options.more);
+  if (!found || document.querySelector(".viewer[open]")) return;
+  const isAlone = found[0] !== hits;
+  openViewer(...found, isAlone ? { query: options.query, marks: options.marks } : options);
+}
+
 export function openViewer(hits, first, { query = blank(), marks, more, onclose } = {}) {
-  let [index, showing, touched, pages] = [first, null, null, null];
+  let [index, showing, touched, pages, zoom] = [first, null, null, null, null];
   const step = (by) => index + by in hits && show(index + by);
 
   const header = h("header");
@@ -38,21 +48,37 @@ export function openViewer(hits, first, { query = blank(), marks, more, onclose 
   const previous = iconButton("left", "Previous", () => step(-1), { class: "previous" });
   const next = iconButton("right", "Next", () => step(1), { class: "next" });
   const swiping = {
-    onpointerdown({ pointerType, clientX, target }) {
-      const free = target.matches(".stage, .box-layer:not(:focus)");
-      touched = pointerType === "touch" && free ? clientX : null;
+    onpointerdown({ pointerType, isPrimary, clientX, target }) {
+      const free = target.matches(".stage, .zoom, .box-layer") && !zoom?.zoomed;
+      touched = pointerType === "touch" && isPrimary && free ? clientX : null;
     },
     onpointerup({ clientX }) {
-      if (Math.abs((touched ?? clientX) - clientX) > SWIPE) step(Math.sign(touched - clientX));
+      const moved = (touched ?? clientX) - clientX;
+      touched = null;
+      if (Math.abs(moved) > SWIPE) step(Math.sign(moved));
     },
   };
+  const tools = h("div.view-tools");
+  const room = h("div.view", { tabindex: -1, ...swiping }, holder, previous, next, tools);
+  const focus = () => (document.fullscreenElement === room ? room : dialog).focus();
+  const toggleFullScreen = told(() =>
+    document.fullscreenElement ? document.exitFullscreen() : room.requestFullscreen(),
+  );
+  const fullScreen =
+    document.fullscreenEnabled &&
+    iconButton("expand", "Full screen", toggleFullScreen, {
+      "data-key": "f",
+      title: "Full screen (F)",
+    });
   const aside = h("aside.details", { "aria-label": "Details", hidden: !withDetails });
   const dialog = h(
     "dialog.viewer",
     {
       "aria-label": "Viewer",
       tabindex: -1,
+      onfullscreenchange: focus,
       onkeydown(event) {
+        if (!aside.contains(event.target)) zoom?.takeKey(event);
         const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
         if (by && !isTaken(event)) step(by);
         else if (pages && event.key in TURNS && !isTaken(event) && !aside.contains(event.target))
@@ -66,7 +92,7 @@ export function openViewer(hits, first, { query = blank(), marks, more, onclose 
       },
     },
     header,
-    h("div.view", swiping, holder, previous, next),
+    room,
     h("footer", {}, paging, chooser),
     aside,
   );
@@ -113,7 +139,12 @@ export function openViewer(hits, first, { query = blank(), marks, more, onclose 
     const action = (label, symbol, key, act) =>
       button(label, act, { symbol, "data-key": key, title: `${label} (${key.toUpperCase()})` });
 
+    // A thumb starts a new search, which closes the viewer.
+    const onmark = () => dialog.open || keepForNewSearch(stack, index);
+
+    zoom = view.zoom;
     fill(holder, view.element);
+    fill(tools, zoom && zoomButtons(zoom), fullScreen);
     fill(
       header,
       iconButton("close", "Close", () => dialog.close()),
@@ -129,9 +160,9 @@ export function openViewer(hits, first, { query = blank(), marks, more, onclose 
           told(() => showMatches(query, hit)),
         ),
       view.startBox && action("Find an object", "box", "b", view.startBox),
-      hit.sound && action("Find this recording", "sound", "b", () => search({}, true)),
+      hit.sound && action("Find this recording", "sound", "b", () => search({ at: view.at?.() }, true)),
       action("Similar", "search", "s", () => search({ at: view.at?.() })),
-      marks?.(found),
+      h("span.holder", { onclick: onmark }, marks?.(found)),
       iconButton("info", "Details", toggleDetails, {
         "aria-pressed": withDetails,
         "data-key": "i",
@@ -142,7 +173,8 @@ export function openViewer(hits, first, { query = blank(), marks, more, onclose 
     fill(aside, detailsPanel(hit, { stack, found, text: text.panel, signal }));
     [previous.disabled, next.disabled] = [index === 0, index === hits.length - 1];
     const focused = document.activeElement;
-    if (!dialog.contains(focused) || focused.disabled) dialog.focus();
+    if (!dialog.contains(focused) || focused.disabled) focus();
+    keepForReload(stack, index);
     if (index + AHEAD >= hits.length) more?.();
   }
 
