@@ -22,7 +22,7 @@ class Option:
     flag: str = ""  # on the command line, if that is not its name
     repeatable: bool = False  # on the command line
     choices: Sequence[str] = ()
-    suggests: str = ""  # the page offers the library's folders, kinds, features, tags or concepts
+    suggests: str = ""  # what the page offers: dates, folders, kinds, features, tags or concepts
     of_example: bool = False  # whether it chooses a part of the first example
     served: bool = True  # whether HTTP and the page take it
 

@@ -9,6 +9,7 @@ const card = (x, y, w, h) =>
 const PATHS = {
   alert: `${ring(12, 12, 9)}M12 7.5v5.5M12 16.4v.1`,
   box: "M4 9V6q0-2 2-2h3M15 4h3q2 0 2 2v3M20 15v3q0 2-2 2h-3M9 20H6q-2 0-2-2v-3M12 9v6M9 12h6",
+  calendar: `${card(4, 5.5, 16, 14.5)}M4 10.5h16M8.5 3.5v4M15.5 3.5v4`,
   check: "M5.5 12.5l4.5 4.5l8.5-9.5",
   close: "M6.5 6.5l11 11M17.5 6.5l-11 11",
   clusters: `${ring(12, 7, 3.5)}${ring(6.5, 16.5, 3.5)}${ring(17.5, 16.5, 3.5)}`,
