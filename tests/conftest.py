@@ -23,6 +23,13 @@ def no_own_tokens(tmp_path_factory):
         yield
 
 
+@pytest.fixture
+def trash(monkeypatch, tmp_path):
+    """The folder that trashed files go to, in place of the user's own."""
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+    return tmp_path / "data" / "Trash" / "files"
+
+
 @pytest.fixture(autouse=True)
 def no_own_library(monkeypatch, tmp_path):
     monkeypatch.setenv("LOOKALIKE_LIBRARY", str(tmp_path / "library"))

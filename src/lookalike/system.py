@@ -2,10 +2,17 @@
 
 from __future__ import annotations
 
+import errno
 import os
+import secrets
 import signal
+import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
+from importlib import import_module
+from itertools import takewhile
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
@@ -81,6 +88,55 @@ def private_lock(file: Path) -> BaseFileLock:
     from filelock import FileLock
 
     return FileLock(file, mode=_PRIVATE_FILE)
+
+
+def trash_mover(file: Path) -> Callable[[], None]:
+    """A call that moves a file to its own disk's trash. Raises `OSError` if there is none.
+
+    `send2trash()` itself is safe only on macOS, where it fails on a disk with no trash. On Linux it
+    falls back to copying and deleting. On Windows it deletes what the Recycle Bin won't take.
+    """
+    if not all(os.access(path, os.W_OK) for path in (file, file.parent)):
+        raise PermissionError(errno.EACCES, "it is read-only")
+    if sys.platform == "darwin":
+        from send2trash import send2trash
+
+        return partial(send2trash, file)
+    if sys.platform != "linux":
+        raise OSError(errno.ENOTSUP, "this system's trash may delete it")
+    freedesktop: Any = import_module("send2trash.plat_other")  # its parts have no type stubs
+    trash, top = _home_trash(), None
+    if not _can_rename(file.parent, next(p for p in (trash, *trash.parents) if p.exists())):
+        *_, mount = takewhile(partial(_can_rename, file.parent), file.parents)
+        top = os.fsencode(mount)
+        trash = Path(os.fsdecode(freedesktop.find_ext_volume_trash(top)))
+    for folder in (trash, trash / "info", trash / "files"):
+        make_private_folder(folder, parents=True, exist_ok=True)
+    if not _can_rename(file.parent, trash / "files"):
+        raise OSError(errno.EXDEV, "the trash is on another disk")
+    return partial(freedesktop.trash_move, os.fsencode(file), os.fsencode(trash), top)
+
+
+def is_in_trash(file: Path) -> bool:
+    real = file.resolve()
+    return real.is_relative_to(_home_trash().resolve()) or any(
+        name.partition("-")[0] in (".Trash", ".Trashes") for name in real.parent.parts
+    )
+
+
+def _home_trash() -> Path:
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share", "Trash")
+
+
+def _can_rename(source: Path, target: Path) -> bool:
+    """Whether two folders are on one mount of one disk. Bind mounts share a device number."""
+    absent = secrets.token_hex(16)
+    try:
+        os.rename(source / absent, target / absent)  # Linux compares the mounts before it looks
+    except OSError as error:
+        if error.errno == errno.EXDEV:
+            return False
+    return source.stat().st_dev == target.stat().st_dev
 
 
 def lower_priority(niceness: int) -> None:

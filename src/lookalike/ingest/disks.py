@@ -28,7 +28,7 @@ def has_entries(folder: Path) -> bool:
 
 def is_mounted(db: Db, root: Root) -> bool:
     """Whether a root's folder is there, is not empty, and is on the disk that was indexed."""
-    if not folders.has_files(db, Scope(root)):
+    if not files.any_left(db, root):
         return os.path.isdir(root.path)
     return has_entries(root.path) and (
         system.volume_id(root.path) == root.volume or holds_same_files(db, Scope(root), root.path)

@@ -153,6 +153,15 @@ def any_readable(db: Db, root: Root) -> bool:
     return bool(scalar(db, "SELECT 1 FROM file WHERE root = ? AND content", root.id))
 
 
+def any_left(db: Db, root: Root) -> bool:
+    """Whether a root has a file that is not known to be gone."""
+    return bool(scalar(db, "SELECT 1 FROM file WHERE root = ? AND state != ?", root.id, State.GONE))
+
+
+def set_gone(db: Db, file: int) -> None:
+    db.execute("UPDATE file SET state = ? WHERE id = ?", (State.GONE, file))
+
+
 def delete_gone(db: Db, scope: Scope) -> list[File]:
     """Delete a scope's files that are gone, and return them."""
     gone = select(db, f"state > 0 AND state = ? AND +{INSIDE}", State.GONE, *scope.bounds)

@@ -190,9 +190,13 @@ class Member(Hit):
     companion: bool = Field(description="Half of a RAW and JPEG pair, or of a Live Photo")
     spare: bool = Field(description="It could go with nothing lost")
     withheld: str | None = Field(description="Why a copy is not spare")
+    transform: list[float] | None = Field(
+        default=None, description="From the first member's unit square to its own: 3 rows of 3"
+    )
 
 
 class Group(BaseModel):
+    id: str = Field(default="", description="Still finds it after files are added")
     relation: str = Field(description="identical, copies, similar or related")
     members: list[Member] = Field(description="The one to keep, or the most typical, is first")
     count: int = Field(description="Of members, of which the first 200 are listed")
@@ -208,10 +212,11 @@ class Groups(BaseModel):
     state: GroupingState
     progress: Progress | None
     error: str | None
-    stale: bool = Field(description="Files have been indexed since: start it again")
+    stale: bool = Field(description="Files or drives have changed: start it again")
     groups: list[Group] = Field(description="While it runs again, those of the last run")
     total: int
     spare_bytes: int
+    unverified: int = Field(default=0, description="Likely pairs that can't be checked now")
     notice: str | None
 
 
