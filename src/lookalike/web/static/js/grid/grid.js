@@ -1,32 +1,52 @@
 // A justified grid that keeps only the rows near the screen in the document.
 
-import { ARROWS, h, isTaken, styled } from "../ui/dom.js";
-import { justify } from "./layout.js";
+import { ARROWS, clamp, h, isTaken, styled } from "../ui/dom.js";
 
 const MARGIN = 700; // pixels drawn beyond the screen
 const AHEAD = 2000; // pixels left to scroll when more is asked for
 
 export class Grid {
-  #entries = [];
-  #rows = [];
+  #layout;
   #drawn = new Map();
-  #current = 0; // the one tile in the tab order
+  #current; // the one tile in the tab order
 
-  /** `tile(index)` makes an element. `more()` is called near the end. */
-  constructor({ tile, more, signal }) {
-    Object.assign(this, { tile, more });
+  /** `tile(index)` makes an element. `onview()` is called whenever other rows may be in view. */
+  constructor(layout, { tile, onview, signal }) {
+    Object.assign(this, { tile, onview });
+    [this.#layout, this.#current] = [layout, layout.first];
     this.element = h("div.grid", { onkeydown: (event) => this.#onKey(event) });
     this.element.addEventListener("focusin", ({ target }) => {
       this.#makeCurrent(Number(target.closest("[data-index]").dataset.index));
     });
     addEventListener("scroll", () => this.#draw(), { passive: true, signal });
-    addEventListener("resize", () => this.#arrange(), { signal });
+    addEventListener("resize", () => this.arrange(), { signal });
   }
 
-  /** Entries are {ratio, heading}, where a heading is an element. Later calls may only add more. */
-  show(entries) {
-    this.#entries = entries;
-    this.#arrange();
+  /** Draws the layout, after any `change` to it, keeping what is on the screen where it is. */
+  arrange(change) {
+    const layout = this.#layout;
+    const held = this.#drawn.size ? this.inView : null;
+    const topOfHeld = () => (held === null ? 0 : layout.rows[layout.rowOf(held)].top);
+    const [before, scrolled] = [topOfHeld(), scrollY];
+    layout.resize(this.element.clientWidth);
+    change?.();
+    styled(this.element, { height: `${layout.height}px` });
+    if (topOfHeld() !== before) scrollTo(0, scrolled + topOfHeld() - before);
+    this.#draw();
+  }
+
+  /** The index of the first hit on the screen. */
+  get inView() {
+    const { top } = this.element.getBoundingClientRect();
+    return this.#layout.rows[this.#layout.rowAt(-top)]?.first ?? this.#layout.first;
+  }
+
+  get isNearTop() {
+    return this.element.getBoundingClientRect().top > -AHEAD;
+  }
+
+  get isNearEnd() {
+    return this.element.getBoundingClientRect().bottom < innerHeight + AHEAD;
   }
 
   /** The tiles that are in the document, each with its index. */
@@ -39,7 +59,7 @@ export class Grid {
   }
 
   focus(wanted) {
-    const index = Math.min(wanted, this.#entries.length - 1);
+    const index = clamp(wanted, this.#layout.first, this.#layout.end - 1);
     this.#makeCurrent(index);
     this.#draw();
     const tile = this.#drawn.get(index);
@@ -47,18 +67,29 @@ export class Grid {
     tile?.scrollIntoView({ block: "nearest" });
   }
 
-  #arrange() {
-    const width = this.element.clientWidth;
-    const [target, gap] = width < 640 ? [124, 3] : [Math.min(150 + width / 22, 250), 6];
-    this.#rows = justify(this.#entries, { width, target, gap, headingHeight: 60 });
-    const last = this.#rows.at(-1);
-    styled(this.element, { height: `${last ? last.top + last.height : 0}px` });
+  /** Makes these tiles anew. */
+  redraw(indexes) {
+    const focused = this.focused;
+    for (const index of indexes) {
+      this.#drawn.get(index).remove();
+      this.#drawn.delete(index);
+    }
     this.#draw();
+    if (indexes.includes(focused))
+      this.#drawn.get(focused).querySelector("button").focus({ preventScroll: true });
+  }
+
+  #rowsToDraw() {
+    const layout = this.#layout;
+    const { top } = this.element.getBoundingClientRect();
+    const [first, last] = [layout.rowAt(-top - MARGIN), layout.rowAt(innerHeight + MARGIN - top)];
+    const [rows, current] = [layout.rows.slice(first, last + 1), layout.rowOf(this.#current)];
+    if (current < first) rows.unshift(layout.rows[current]);
+    if (current > last) rows.push(layout.rows[current]);
+    return rows;
   }
 
   #draw() {
-    if (!this.#rows.length) return;
-    const { top, bottom } = this.element.getBoundingClientRect();
     const wanted = new Map();
     const place = (key, make, row, sizes) => {
       const element = this.#drawn.get(key) ?? make();
@@ -67,11 +98,9 @@ export class Grid {
         styled(element, { top: `${row.top}px`, height: `${row.height}px`, ...sizes }),
       );
     };
-    for (const row of this.#rows) {
-      const near = top + row.top + row.height > -MARGIN && top + row.top < innerHeight + MARGIN;
-      if (!near && !this.#holds(row, this.#current)) continue;
-      if (row.heading) place(`heading ${row.index}`, () => row.heading, row);
-      for (const { index, left, width } of row.cells) {
+    for (const row of this.#layout.rows.length ? this.#rowsToDraw() : []) {
+      if (row.heading) place(row.heading, () => row.heading, row);
+      for (const { index, left, width } of this.#layout.cellsOf(row)) {
         place(index, () => this.#made(index), row, { left: `${left}px`, width: `${width}px` });
       }
     }
@@ -83,7 +112,7 @@ export class Grid {
       else this.element.insertBefore(element, next);
     }
     this.#drawn = wanted;
-    if (bottom < innerHeight + AHEAD) this.more?.();
+    this.onview();
   }
 
   #made(index) {
@@ -91,10 +120,6 @@ export class Grid {
     tile.dataset.index = index;
     setTabbable(tile, index === this.#current);
     return tile;
-  }
-
-  #holds({ cells }, index) {
-    return cells.length > 0 && cells[0].index <= index && index <= cells.at(-1).index;
   }
 
   #makeCurrent(index) {
@@ -105,19 +130,23 @@ export class Grid {
 
   #onKey(event) {
     if (isTaken(event)) return;
-    const ends = { Home: 0, End: this.#entries.length - 1 };
+    const { first, end } = this.#layout;
+    const ends = { Home: first, End: end - 1 };
     const index = event.key in ARROWS ? this.#beside(...ARROWS[event.key]) : ends[event.key];
-    if (!(index in this.#entries)) return;
+    if (!(first <= index && index < end)) return;
     event.preventDefault();
     this.focus(index);
   }
 
   #beside(across, down) {
     if (across) return this.#current + across;
-    const rows = this.#rows.filter((row) => row.cells.length);
-    const at = rows.findIndex((row) => this.#holds(row, this.#current));
-    const { left, width } = rows[at].cells.find((cell) => cell.index === this.#current);
-    return rows[at + down]?.cells.findLast((cell) => cell.left <= left + width / 2).index;
+    const layout = this.#layout;
+    const at = layout.rowOf(this.#current);
+    const { left, width } = layout
+      .cellsOf(layout.rows[at])
+      .find((cell) => cell.index === this.#current);
+    const row = layout.rows[at + (layout.rows[at + down]?.heading ? 2 * down : down)];
+    return row && layout.cellsOf(row).findLast((cell) => cell.left <= left + width / 2).index;
   }
 }
 

@@ -68,5 +68,5 @@ export function tile(hit, { marks, onopen, onpick }) {
 
 export function showSelected(element, selected) {
   element.classList.toggle("selected", selected);
-  element.querySelector(".pick").ariaPressed = selected;
+  element.querySelector(".pick")?.setAttribute("aria-pressed", selected);
 }
