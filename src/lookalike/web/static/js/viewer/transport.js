@@ -35,7 +35,7 @@ export function marks({ hit, hits }, from, to) {
 export function transport(given, player, draw, ...extras) {
   const play = iconButton("play", "Play", () => player.toggle(), { "data-key": "k" });
   const [time, spans] = [h("span.figure"), h("div.spans")];
-  const scrubber = h("input.bar", {
+  const scrubber = h("input.level", {
     type: "range",
     "aria-label": "Time",
     step: "any",

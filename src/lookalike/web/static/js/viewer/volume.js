@@ -17,7 +17,7 @@ function keep(name, value) {
 
 export function volumeControl(video, signal) {
   const mute = iconButton("volume", "Mute", () => keep(MUTED, !video.muted));
-  const slider = h("input.bar", {
+  const slider = h("input.level", {
     type: "range",
     "aria-label": "Volume",
     max: 1,
