@@ -93,6 +93,7 @@ def load() -> Gazetteer:
     return Gazetteer()
 
 
+@cache
 def aliases() -> dict[int, list[str]]:
     """The search keys of all the other names of the larger towns, usual or not."""
     with np.load(DATA) as data:
