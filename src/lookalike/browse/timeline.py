@@ -60,7 +60,7 @@ def page(
         if stacked:
             hits, end = _stacks(db, Stacker(db, condition), listed, offset, limit)
         else:
-            hits, end = list(_whole_files(db, listed(offset, limit))), offset + limit
+            hits, end = list(whole_files(db, listed(offset, limit))), offset + limit
         following = end if end < sum(months.values()) else None
         return Timeline(hits, dict(months), following, condition.notice)
 
@@ -92,10 +92,10 @@ def _stacks(
                     break
                 shown.append(places[file])
             end += 1
-    return [stacker.stack([hit]) for hit in _whole_files(db, shown)], end
+    return [stacker.stack([hit]) for hit in whole_files(db, shown)], end
 
 
-def _whole_files(db: Db, files: Iterable[int]) -> Iterator[Hit]:
+def whole_files(db: Db, files: Iterable[int]) -> Iterator[Hit]:
     """A hit for each file: a still's first page, or else the middle, as a video may fade in."""
     for file in files:
         content = content_of(db, file)

@@ -30,22 +30,29 @@ def condition(db: Db, near: str | Sequence[float]) -> Condition:
         near = ()
     if not isinstance(near, str):
         return replace(_in_circle(db, near), needs="position")
-    return replace(_by_name(db, near), needs="place")
+    files, notices = by_name(db, near, keyed(places.files_by_location(db)))
+    return Condition(needs="place").of_files(sorted(files)).noting(*notices)
 
 
-def _by_name(db: Db, near: str) -> Condition:
+def keyed(locations: dict[tuple[str, ...], list[int]]) -> Written:
+    written: Written = {}
+    for names, files in locations.items():
+        written.setdefault(tuple(map(search_key, names)), []).extend(files)
+    return written
+
+
+def by_name(db: Db, near: str, written: Written) -> tuple[set[int], list[str]]:
+    """The files of a named place, and notices on how its name was read."""
     with_radius = WITH_RADIUS.fullmatch(near)
     name, km = (with_radius[1], float(with_radius[2])) if with_radius else (near, None)
-    written: Written = {}
-    for names, files in places.files_by_location(db).items():
-        written.setdefault(tuple(map(search_key, names)), []).extend(files)
     if areas := place_names.areas_named(name):
         return _in_one_of(db, name, areas, km, written)
     wanted = set(map(search_key, name.split(",")))
-    if files := [file for names in written if wanted <= set(names) for file in written[names]]:
+    matching = [names for names in written if wanted <= set(re.split(" ?, ?", ",".join(names)))]
+    if files := {file for names in matching for file in written[names]}:
         if km is not None:
             raise UsageError(f"It isn't known where {name!r} is, so leave out the radius.")
-        return Condition().of_files(files)
+        return files, []
     alike = " or ".join(map(repr, place_names.suggestions(name)))
     hint = f"Did you mean {alike}?" if alike else "Name a town, a region or a country."
     raise UsageError(f"There is no place {name!r}. {hint}")
@@ -62,7 +69,7 @@ def _in_circle(db: Db, near: Sequence[float]) -> Condition:
 
 def _in_one_of(
     db: Db, name: str, areas: list[Area], km: float | None, written: Written
-) -> Condition:
+) -> tuple[set[int], list[str]]:
     """The largest of the namesakes that has files. A notice says which, if that may surprise."""
     if km is not None:
         if km < 0:
@@ -73,12 +80,11 @@ def _in_one_of(
     found = {area: files for area in areas if (files := files_in(db, area, written, km))}
     chosen = next(iter(found), areas[0])
     files = found.get(chosen, set())
-    result = Condition().of_files(sorted(files))
     others = [area.name for area in found if not found[area] <= files and area.name != chosen.name]
     if chosen == areas[0] and not others:
-        return result
+        return files, []
     also = f" There are also files in {'; '.join(others[:3])}." if others else ""
-    return result.noting(f"{name!r} was taken to mean {chosen.name}.{also}")
+    return files, [f"{name!r} was taken to mean {chosen.name}.{also}"]
 
 
 def files_in(db: Db, area: Area, written: Written, km: float | None = None) -> set[int]:
@@ -89,5 +95,8 @@ def files_in(db: Db, area: Area, written: Written, km: float | None = None) -> s
     named = {file for names in written if area.is_called(names) for file in written[names]}
     if km is not None and area.circle:
         return places.within(db, *area.circle[:2], km) | places.without_position(db, named)
-    positions = places.positions(db, area.boxes)
+    if area.circle:
+        named |= places.within(db, *area.circle)
+    # Naming a position is slow, so only those that were given this name before are checked.
+    positions = places.positions(db, area.boxes, area.town or area.region or area.country)
     return named | {file for file, *at in positions if file not in named and area.contains(*at)}

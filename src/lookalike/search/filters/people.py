@@ -12,10 +12,10 @@ from lookalike.store.folding import fold
 
 def condition(searcher: Searcher, text: str) -> Condition:
     """The condition of an expression. A name stands for everyone who has all of its words."""
-    known = {name: _words(name) for name in predicates.people(searcher.db)}
+    known = {name: words_of(name) for name in predicates.people(searcher.db)}
 
     def leaf(written: str) -> Condition:
-        if not (wanted := _words(written)):
+        if not (wanted := words_of(written)):
             raise UsageError(f"{written!r} is not a person's name.")
         return predicates.showing(name for name, words in known.items() if wanted <= words)
 
@@ -24,7 +24,7 @@ def condition(searcher: Searcher, text: str) -> Condition:
     return logic.condition(text if is_one_name else logic.parse(text), leaf)
 
 
-def _words(name: str) -> set[str]:
-    """Without case, accents or punctuation."""
+def words_of(name: str) -> set[str]:
+    """The words of a name, without case, accents or punctuation."""
     words = re.findall(r"""[^\s"(),.-]+""", name)
     return {fold(word).replace(" ", "") or word for word in words}  # an emoji may be a name

@@ -1,5 +1,6 @@
 """The towns, regions and countries that a name such as "Paris, Texas" can mean."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from lookalike.media.metadata.gazetteer import search_key
 
 OUTSKIRTS_KM = 3  # beyond a town's edge, what is still near it
 WELL_KNOWN = 15_000  # inhabitants
+WITH_LEVEL = re.compile(r"(.+?) ?\((town|region|country)\)")
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,10 @@ class Area:
     @property
     def name(self) -> str:
         return ", ".join(dict.fromkeys(filter(None, (self.town, self.region, self.country))))
+
+    @property
+    def level(self) -> str:
+        return "town" if self.town else "region" if self.region else "country"
 
     def contains(self, latitude: float, longitude: float) -> bool:
         if self.circle and kilometres(latitude, longitude, *self.circle[:2]) <= self.circle[2]:
@@ -71,8 +77,14 @@ class _Index:
 
 
 def areas_named(text: str) -> list[Area]:
-    """The areas of a name, the largest first. After commas, it may name a region and a country."""
+    """The areas of a name, the largest first. After commas, it may name a region and a country.
+
+    A level in brackets chooses among namesakes, as in "Madrid (region), Spain".
+    """
     name, *wider = map(search_key, text.split(","))
+    if with_level := WITH_LEVEL.fullmatch(name):
+        namesakes = areas_named(",".join([with_level[1], *wider]))
+        return [area for area in namesakes if area.level == with_level[2]]
     index = _index()
     areas = [
         *map(_town, index.towns.get(name, [])),
