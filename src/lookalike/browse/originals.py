@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import io
 import os
+import stat
 from contextlib import closing
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, Self
 
 from lookalike import system
 from lookalike.arrays import Array
 from lookalike.errors import UnreadableError, reason
-from lookalike.media import kinds
-from lookalike.media.picture import Resolution
+from lookalike.media import kinds, limits
+from lookalike.media.digests import digest_of_open
+from lookalike.media.picture import Picture, Resolution
 from lookalike.search.hits import Hit
 from lookalike.store import contents, files
 from lookalike.store.catalogue import Catalogue, Db
@@ -31,16 +34,17 @@ class ChangedError(UnreadableError):
 
 @dataclass(frozen=True)
 class Original:
-    """A file, which opens only while its stamp is this one."""
+    """A file, which opens only while it has this stamp or, if it was touched, this digest."""
 
     path: Path
     stamp: Stamp
+    digest: bytes | None = None
 
     @classmethod
     def of(cls, db: Db, hit: Hit) -> Self:
         if (stamp := files.stamp_of(db, hit.file, hit.item)) is None:
             raise ChangedError(f"{hit.path} has changed or left the library. Search again.")
-        return cls(hit.path, stamp)
+        return cls(hit.path, stamp, contents.digest_of(db, files.content_of(db, hit.file)))
 
     @classmethod
     def at(cls, path: Path) -> Self:
@@ -53,10 +57,21 @@ class Original:
             file = open(self.path, "rb", opener=system.nonblocking_opener)  # noqa: SIM115
         except OSError as error:
             raise UnreadableError(f"{self.path} {reason(error)}.") from error
-        if Stamp.of(os.fstat(file.fileno())).version != self.stamp.version:
+        if not self._is_same(os.fstat(file.fileno())):
             file.close()
             raise ChangedError(f"{self.path} has changed since it was indexed. Index it again.")
         return file
+
+    def _is_same(self, status: os.stat_result) -> bool:
+        now = Stamp.of(status)
+        if now.version == self.stamp.version:
+            return True
+        if self.digest is None or now.size != self.stamp.size or not stat.S_ISREG(status.st_mode):
+            return False
+        try:
+            return _digest(self.path, now) == self.digest
+        except (OSError, UnreadableError):
+            return False
 
     def picture(self, side: int, page: int | None = None, at: float | None = None) -> Image:
         """A page of a still, or the frame `at` a time, at most `side` pixels long."""
@@ -64,6 +79,13 @@ class Original:
             image = _decoded(file, self.path, Resolution(long=side), page, at)
         image.thumbnail((side, side))
         return image
+
+    def full_picture(self, page: int | None = None) -> Image:
+        """A page of a still at its full size, in whose pixels boxes and outlines are given."""
+        with self.open() as file:
+            whole = _page(file, self.path.name, Resolution(long=limits.SIDE), page)
+        # A RAW file's preview may be larger than what its sensor gives.
+        return whole.image if whole.image.size == whole.size else whole.image.resize(whole.size)
 
     def levels(self, start: float, end: float, count: int) -> Array:
         """The loudest sample, from 0 to 1, in each of `count` equal parts of a span of sound."""
@@ -91,6 +113,17 @@ def picture(catalogue: Catalogue, hit: Hit, side: int) -> Image:
     return image
 
 
+@lru_cache(maxsize=4096)
+def _digest(path: Path, stamp: Stamp) -> bytes:
+    """The digest of the file with this stamp, which must be at the path throughout."""
+    with Original(path, stamp).open() as file:
+        assert isinstance(file, io.BufferedReader)
+        digest = digest_of_open(file, path)
+        if Stamp.of(os.fstat(file.fileno())) != stamp:
+            raise ChangedError(f"{path} changed while it was read.")
+    return digest
+
+
 def _decoded(
     file: BinaryIO, path: Path, resolution: Resolution, page: int | None, at: float | None
 ) -> Image:
@@ -107,11 +140,14 @@ def _decoded(
         with open_video(file, name) as video:
             last = max((video.duration or at + 1) - 0.01, 0)  # a player stops at the very end
             return video.frame_at(min(at, last)).picture(resolution).image
+    return _page(file, name, resolution, page).image
 
+
+def _page(file: BinaryIO, name: str, resolution: Resolution, page: int | None) -> Picture:
     from lookalike.media.image.stills import open_page
 
     with open_page(file, name, page) as still:
         for picture in still.pictures(resolution):
             if page in (None, picture.page or 1):
-                return picture.image
+                return picture
     raise UnreadableError(f"{name} has no page {page}.")

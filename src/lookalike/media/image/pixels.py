@@ -24,6 +24,7 @@ _TO_UPRIGHT = {
     8: Image.Transpose.ROTATE_90,
 }
 _DEEP_GREY_MODES = {"I;16", "I;16B", "I;16L", "I;16N", "I", "F"}
+_COPIED_PIXELS, _BAND_ROWS = 16 * 10**6, 256
 _NEARLY_WHITE = 235
 _SENSOR_BITS = (8, 10, 12, 14, 16)
 _FLOAT_OVERSHOOT = 0.5  # sharpening and resampling ring beyond black and white
@@ -48,11 +49,20 @@ def wanted_size(size: Size, resolution: Resolution) -> Size:
     return width, height
 
 
-def render(image: Image.Image, wanted: Size, orientation: int = 1) -> Image.Image:
-    """A new image: reduced to no less than `wanted` (as stored), opaque, in sRGB, upright."""
-    profile = image.info.get("icc_profile")
+def render(
+    image: Image.Image, wanted: Size, orientation: int = 1, *, reuse: bool = False
+) -> Image.Image:
+    """A new image: reduced to no less than `wanted` (as stored), opaque, in sRGB, upright.
+
+    With `reuse`, a large one may be the given image, changed, which saves a copy of its pixels.
+    """
+    stated = image.info.get("icc_profile")
+    profile = stated if isinstance(stated, bytes) else b""
     image = _flattened(_reduced(_averageable(image), wanted))
-    image = color.from_profile(image, profile if isinstance(profile, bytes) else b"")
+    if reuse and image.mode == "RGB" and math.prod(image.size) > _COPIED_PIXELS:
+        _to_srgb_in_place(image, profile)
+    else:
+        image = color.from_profile(image, profile)
     if orientation in _TO_UPRIGHT:
         image = image.transpose(_TO_UPRIGHT[orientation])
     image.info = {}  # or a saved copy would be turned and converted again
@@ -69,6 +79,12 @@ def render_memory(image: Image.Image, decoded: Size, wanted: Size) -> int:
         bytes_per_pixel = {"L": 1, "1": 2, "P": 5}.get(image.mode, 4)
     result = math.prod(decoded) // reduction(decoded, wanted) ** 2
     return bytes_per_pixel * math.prod(decoded) + 12 * result
+
+
+def _to_srgb_in_place(image: Image.Image, profile: bytes) -> None:
+    for top in range(0, image.height, _BAND_ROWS) if profile else ():
+        band = 0, top, image.width, min(top + _BAND_ROWS, image.height)
+        image.paste(color.from_profile(image.crop(band), profile), band)
 
 
 def _averageable(image: Image.Image) -> Image.Image:

@@ -75,7 +75,7 @@ class RasterReader:
         image = self._open()
         image.draft(None, wanted)
         image.load()
-        return pixels.render(image, wanted, self._orientation)
+        return pixels.render(image, wanted, self._orientation, reuse=True)
 
     def _read_orientation(self) -> int:
         try:
