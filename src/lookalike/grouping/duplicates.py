@@ -10,7 +10,7 @@ from lookalike.grouping import best_copy, file_records, safe_to_delete
 from lookalike.grouping.best_copy import Ranking
 from lookalike.grouping.corpus import Subset
 from lookalike.grouping.file_records import FileRecord
-from lookalike.grouping.groups import Group, Member, Stretch
+from lookalike.grouping.groups import Group, Groups, Member, Stretch
 from lookalike.grouping.links import Link, Pair, Relations
 from lookalike.grouping.safe_to_delete import Advice
 from lookalike.grouping.union_find import UnionFind
@@ -46,7 +46,7 @@ class Duplicates:
         while self._compare_with_keepers():
             self._rankings = self._group()
 
-    def groups(self, protected: Sequence[Path] = ()) -> list[Group]:
+    def groups(self, protected: Sequence[Path] = ()) -> Groups:
         """The groups of copies, most to spare first. A RAW with only its own JPEG is none."""
         places = {
             file: (number, rank)
@@ -75,7 +75,8 @@ class Duplicates:
             for ranking in self._rankings
             if not {file.path for file in ranking.files[1:]} <= ranking.files[0].companions
         ]
-        return sorted(groups, key=lambda group: (-group.spare_bytes, group.paths))
+        groups.sort(key=lambda group: (-group.spare_bytes, group.paths))
+        return Groups(groups, spares=[spare for each in advice.values() for spare in each.listed])
 
     def similar(self) -> list[Group]:
         """Bursts and retakes. A group of copies takes part through its keeper."""
@@ -88,7 +89,7 @@ class Duplicates:
             sorted((self._by_id[id_] for id_ in ids), key=lambda f: f.path) for ids in sets.groups()
         )
         return [
-            Group("similar", [f.path for f in files], [_member(f, (), Advice()) for f in files])
+            Group("similar", [f.path for f in files], [_member(f, Advice()) for f in files])
             for files in groups
         ]
 
@@ -188,11 +189,12 @@ class Duplicates:
     def _described(self, ranking: Ranking, advice: dict[FileRecord, Advice]) -> Group:
         keeper = next((f for f in ranking.files if not advice[f].spare), ranking.files[0])
         routes = best_copy.routes(keeper.content, self._graph)
-        members = [_member(keeper, (), Advice())] + [
-            _member(file, best_copy.differences(keeper, file, routes[file.content]), advice[file])
-            for file in ranking.files
-            if file is not keeper
-        ]
+        members = [_member(keeper, Advice())]
+        for file in ranking.files:
+            if file is not keeper:
+                link = routes[file.content]
+                differences = best_copy.differences(keeper, file, link)
+                members.append(_member(file, advice[file], differences, link.matrix))
         return Group(
             "identical" if len({file.content for file in ranking.files}) == 1 else "copies",
             [member.path for member in members],
@@ -251,7 +253,12 @@ def _gather(files: Sequence[FileRecord], sets: UnionFind) -> None:
             firsts.append(file.id)
 
 
-def _member(file: FileRecord, differences: tuple[str, ...], advice: Advice) -> Member:
+def _member(
+    file: FileRecord,
+    advice: Advice,
+    differences: tuple[str, ...] = (),
+    transform: tuple[float, ...] | None = None,
+) -> Member:
     hit = file.hit
     return Member(
         hit.path,
@@ -267,4 +274,5 @@ def _member(file: FileRecord, differences: tuple[str, ...], advice: Advice) -> M
         spare=advice.spare,
         withheld=advice.withheld,
         sidecars=advice.sidecars,
+        transform=transform,
     )

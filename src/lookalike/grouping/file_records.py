@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import os
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -29,6 +29,7 @@ from lookalike.search import pages
 from lookalike.search.hits import Hit
 from lookalike.store import apart, contents, files, folders, items, videos
 from lookalike.store.catalogue import Db
+from lookalike.store.conditions import Condition
 from lookalike.store.files import Stamp
 
 
@@ -111,37 +112,45 @@ def digest_now(path: Path) -> bytes | None:
 
 def by_content(subset: Subset, wanted: Iterable[int]) -> dict[int, list[FileRecord]]:
     """The records of the files that pass the filters, by content."""
-    db = subset.searcher.db
+    found = defaultdict(list)
+    for file in passing(subset.searcher.db, subset.condition, wanted, functools.cache(file_sets)):
+        found[file.content].append(file)
+    return found
+
+
+def passing(
+    db: Db,
+    condition: Condition,
+    wanted: Iterable[int],
+    sets_in: Callable[[Path], dict[Path, frozenset[Path]]],
+) -> Iterator[FileRecord]:
+    """The files of some contents that pass a condition. `sets_in` gives a folder's `file_sets`."""
     kept_apart = defaultdict(set)
     for first, second in apart.kept_apart(db):
         kept_apart[first].add(second)
         kept_apart[second].add(first)
-    sets_in, found = functools.cache(file_sets), defaultdict(list)
-    for content, item in items.first_items(db, subset.condition.of_contents(wanted)):
+    for content, item in items.first_items(db, condition.of_contents(wanted)):
         rows = files.of_content(db, content)
         by_id = {row.id: row for row in rows}
         aliases = defaultdict(list)
         for row in rows:
             aliases[row.stamp.identity].append(row.id)
-        for hit in pages.resolve(db, {item: 1.0}, subset.condition):
+        for hit in pages.resolve(db, {item: 1.0}, condition):
             stamp = by_id[hit.file].stamp
             names = aliases[stamp.identity]
-            found[content].append(
-                FileRecord(
-                    id=min(names),
-                    content=content,
-                    digest=contents.digest_of(db, content),
-                    stamp=stamp,
-                    names=len(names),
-                    hit=hit,
-                    embedded=contents.metadata_of(db, content),
-                    duration=videos.duration_of(db, content),
-                    indexed_as_damaged=contents.is_damaged(db, content),
-                    apart_from=frozenset().union(*(kept_apart[name] for name in names)),
-                    file_set=sets_in(hit.path.parent).get(hit.path, frozenset([hit.path])),
-                )
+            yield FileRecord(
+                id=min(names),
+                content=content,
+                digest=contents.digest_of(db, content),
+                stamp=stamp,
+                names=len(names),
+                hit=hit,
+                embedded=contents.metadata_of(db, content),
+                duration=videos.duration_of(db, content),
+                indexed_as_damaged=contents.is_damaged(db, content),
+                apart_from=frozenset().union(*(kept_apart[name] for name in names)),
+                file_set=sets_in(hit.path.parent).get(hit.path, frozenset([hit.path])),
             )
-    return found
 
 
 def model_parts(db: Db) -> set[Path]:

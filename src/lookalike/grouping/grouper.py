@@ -22,6 +22,7 @@ from lookalike.grouping.corpus import Corpus, Subset
 from lookalike.grouping.duplicates import Duplicates, Judge
 from lookalike.grouping.groups import COMPARED, SEEN, Group, Groups, Pairing
 from lookalike.grouping.links import Link, Relations
+from lookalike.grouping.spares import Spares
 from lookalike.ingest import names
 from lookalike.media.kinds import Kind
 from lookalike.progress import ProgressCallback
@@ -47,15 +48,17 @@ class Grouper:
             relations = comparing.compare(corpus, verdicts, self.progress, confirmed)
             self._add_other_kinds(corpus.subsets, relations, confirmed)
             found = self._duplicates(relations, StillJudge(corpus, verdicts))
-            groups = found.groups() + (found.similar() if similar else [])
+            copies = found.groups()
+            groups = copies + (found.similar() if similar else [])
         return Groups(
             groups,
             self._coverage(corpus, others=True),
             sorted(found.stretches(), key=lambda s: (s.paths, s.starts)),
             relations.unverified + len(found.changed),
+            copies.spares,
         )
 
-    def extras(self, copies: bool, keep: Sequence[Path]) -> list[Path]:
+    def spares(self, copies: bool, keep: Sequence[Path]) -> Spares:
         if copies:
             stills = replace(self.subset, condition=self.subset.condition.of_kinds([Kind.IMAGE]))
             corpus = Corpus([stills], pages=False)  # of other kinds, only identical files go
@@ -65,7 +68,7 @@ class Grouper:
                 groups = self._duplicates(relations, judge).groups(keep)
         else:
             groups = self._duplicates(Relations(), lambda *_: None).groups(keep)
-        return sorted(path for group in groups for path in group.spare_paths)
+        return groups.spares
 
     def spare_now(self, group: Group) -> list[Path]:
         """Those of a group's spare paths that are still spare now."""
@@ -74,7 +77,7 @@ class Grouper:
         paths = {p for path in group.paths for p in sets_in(path.parent).get(path, [path])}
         rows = filter(None, (names.file_at(db, path) for path in paths))
         subset = replace(self.subset, condition=self.subset.condition.of_files(rows))
-        still_spare = set(replace(self, subset=subset).extras(copies=True, keep=()))
+        still_spare = {spare.path for spare in replace(self, subset=subset).spares(True, ())}
         return [path for path in group.spare_paths if path in still_spare]
 
     def against(self, card: Subset, similar: bool) -> list[Pairing]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from lookalike.geometry import Box
+from lookalike.grouping.spares import Spare, Spares
 from lookalike.media.kinds import Kind
 from lookalike.search import notebook
 from lookalike.store.coverage import Coverage
@@ -34,6 +35,8 @@ class Member:
     withheld: str | None = None  # why a copy is not spare, such as "has tags that the keeper lacks"
     sidecars: tuple[Path, ...] = ()  # that would go with it
     box: Box | None = None  # of the motif that a cluster's pages share
+    # Of a copy: from the first member's unit square to its own, as three rows of three.
+    transform: tuple[float, ...] | None = field(default=None, compare=False, repr=False)
 
     def _tile(self) -> notebook.Tile:
         notes = *self.differences, "could go" if self.spare else None
@@ -85,10 +88,12 @@ class Groups(list[Group]):
         coverage: Coverage | None = None,
         stretches: Iterable[Stretch] = (),
         unverified: int = 0,
+        spares: Iterable[Spare] = (),
     ) -> None:
         super().__init__(groups)
         self.coverage, self.stretches = coverage, list(stretches)
         self.unverified = unverified  # likely copies whose files are offline or have changed
+        self.spares = Spares(spares)  # all that could go
 
     def _repr_html_(self) -> str:
         sections = [group._section(SHOWN_MEMBERS) for group in self[:SHOWN_GROUPS]]

@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
+import functools
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+from lookalike.browse import timeline
 from lookalike.errors import UsageError
 from lookalike.features import describe
 from lookalike.grouping.groups import COMPARED, Pairing
+from lookalike.grouping.spares import Spare, Spares, Trashed
 from lookalike.ingest import disks
 from lookalike.ingest.indexer import index
 from lookalike.progress import ProgressCallback
 from lookalike.search.examples import file_id
 from lookalike.search.filters.declarations import Filters, condition_of, repeatable
+from lookalike.search.hits import Hit
 from lookalike.search.snapshots import Snapshots
-from lookalike.store import apart, folders
+from lookalike.store import apart, contents, files, folders
 from lookalike.store.catalogue import Catalogue
 from lookalike.store.conditions import Condition
 
@@ -59,11 +63,32 @@ def extras(
     progress: ProgressCallback | None,
     filters: Filters,
 ) -> list[Path]:
+    return [spare.path for spare in spares(snapshots, copies, keep, progress, filters)]
+
+
+def spares(
+    snapshots: Snapshots,
+    copies: bool,
+    keep: list[Path],
+    progress: ProgressCallback | None,
+    filters: Filters,
+) -> Spares:
     """The files that could go, none of which is under the folders to `keep`."""
     for folder in keep:
         if not folder.is_dir():  # a slip here would protect nothing
             raise UsageError(f"There is no folder {folder} to keep.")
-    return run(snapshots, lambda grouper: grouper.extras(copies, keep), progress, filters)
+    return run(snapshots, lambda grouper: grouper.spares(copies, keep), progress, filters)
+
+
+def trash(
+    catalogue: Catalogue, confirmed: Iterable[Spare], progress: ProgressCallback | None
+) -> Trashed:
+    from lookalike.grouping import trashing  # loads OpenCV and Numba
+
+    given = list(confirmed)
+    if not all(isinstance(each, Spare) for each in given):
+        raise UsageError("Only what `spares` has listed can be moved to the trash.")
+    return trashing.trash(catalogue, Spares(given), progress)
 
 
 def against(
@@ -103,3 +128,15 @@ def not_duplicates(catalogue: Catalogue, paths: list[Path], undo: bool) -> None:
         raise UsageError("Name two files or more that are not duplicates of each other.")
     with catalogue.writing() as db:
         apart.keep_apart(db, [file_id(db, path) for path in paths], not undo)
+
+
+def kept_apart(catalogue: Catalogue) -> list[tuple[Hit, Hit]]:
+    with catalogue.reading() as db:
+
+        @functools.cache
+        def hit(file: int) -> Hit | None:
+            items = contents.items_of(db, files.content_of(db, file))
+            return timeline.hit(db, file, items[0]) if items else None
+
+        pairs = ((hit(first), hit(second)) for first, second in apart.kept_apart(db))
+        return sorted(((a, b) for a, b in pairs if a and b), key=lambda p: (p[0].path, p[1].path))

@@ -4,7 +4,7 @@ Each test gives an objection, in words that follow "It stays, as it ...", or Non
 """
 
 import functools
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from lookalike import system
 from lookalike.grouping import best_copy
 from lookalike.grouping.file_records import FileRecord, digest_now
 from lookalike.grouping.links import Link
+from lookalike.grouping.spares import Spare
 from lookalike.media.kinds import Kind
 from lookalike.media.metadata import sidecars
 
@@ -35,6 +36,7 @@ class Advice:
     withheld: str | None = None  # why it stays
     sidecars: tuple[Path, ...] = ()  # that go with it
     bytes: int = 0  # that are freed
+    listed: tuple[Spare, ...] = ()  # all that goes of its set, unless an earlier file lists that
 
 
 class Rule:
@@ -59,13 +61,28 @@ class Rule:
         """The file in the keeper's set that holds all that the one at `path` does."""
         return next((kept for kept in sorted(keeper.file_set) if self._stands_in(kept, path)), None)
 
+    def spares(self, file: FileRecord, keeper: FileRecord) -> Iterator[Spare]:
+        """All that goes with a file to which there is no objection, each with its stand-in."""
+        for path in {*sidecars_in(file.file_set), *filter(self._known.get, file.file_set)}:
+            if kept := keeper.path if path == file.path else self.stand_in(path, keeper):
+                digests = self._checked_digest(path), self._checked_digest(kept)
+                if known := self._known.get(path):
+                    ids = known.hit.file, known.hit.item
+                    yield Spare(path, known.stamp.size, kept, *digests, file.file_set, *ids)
+                else:
+                    yield Spare(path, _size(path), kept, *digests, file.file_set)
+
+    def _checked_digest(self, path: Path) -> str:
+        digest = self._known[path].digest if path in self._known else self._digest(path)
+        return (digest or b"").hex()
+
     def _stands_in(self, kept: Path, path: Path) -> bool:
         if path in self._known:
             keeper = self._known.get(kept)
             return keeper is not None and not self._file_objection(self._known[path], keeper)
         if kept.suffix.lower() != path.suffix.lower() or self._digest(path) is None:
             return False
-        return self._digest(kept) == self._digest(path) and not _is_same_file(kept, path)
+        return self._digest(kept) == self._digest(path) and not is_same_file(kept, path)
 
     def _file_objection(self, file: FileRecord, keeper: FileRecord) -> str | None:
         if file.digest != keeper.digest and file.hit.kind != Kind.IMAGE:
@@ -74,9 +91,9 @@ class Rule:
             return "has a keeper that is offline or has changed"
         if not file.is_intact:
             return "is offline or has changed"
-        if _is_same_file(file.path, keeper.path):  # as when a disk is mounted twice
+        if is_same_file(file.path, keeper.path):  # as when a disk is mounted twice
             return "is the keeper under another name"
-        if objection := _annotation_objection(file, keeper):
+        if objection := annotation_objection(file, keeper):
             return objection
         if file.digest != keeper.digest and (objection := _inventory_objection(file, keeper)):
             return objection
@@ -112,16 +129,20 @@ def advise(
         kept: list[FileRecord] = []
         for file in ordered:
             withheld = None
+            listed: tuple[Spare, ...] = ()
             if file.file_set not in going:
-                withheld = tie_of(file) or _objection_to_all(rule, file, kept)
-                if not withheld and file.file_set in staying:
+                keeper_or_objection = tie_of(file) or _stand_in_among(rule, file, kept)
+                if isinstance(keeper_or_objection, str):
+                    withheld = keeper_or_objection
+                elif file.file_set in staying:
                     withheld = "belongs with a file that is kept"
-                elif not withheld:
+                else:
                     going[file.file_set] = file
+                    listed = tuple(rule.spares(file, keeper_or_objection))
             if file.file_set in going:
                 along = sidecars_in(file.file_set) if going[file.file_set] is file else ()
                 size = file.stamp.size + sum(map(_size, along))
-                advice[file] = Advice(spare=True, sidecars=along, bytes=size)
+                advice[file] = Advice(spare=True, sidecars=along, bytes=size, listed=listed)
             else:
                 advice[file] = Advice(withheld=withheld)
                 staying.add(file.file_set)
@@ -130,13 +151,13 @@ def advise(
     return advice
 
 
-def _objection_to_all(rule: Rule, file: FileRecord, kept: Sequence[FileRecord]) -> str | None:
-    """None if any of the kept files can stand in; else the objection to the likeliest."""
+def _stand_in_among(rule: Rule, file: FileRecord, kept: Sequence[FileRecord]) -> FileRecord | str:
+    """A kept file that can stand in, or else the objection to the likeliest."""
     likeliest = sorted(kept, key=lambda keeper: (keeper.hit.offline, keeper.digest != file.digest))
     objections = []
     for keeper in likeliest[:MOST_STAND_INS]:
         if not (objection := rule.objection(file, keeper)):
-            return None
+            return keeper
         objections.append(objection)
     return objections[0] if objections else "is the one to keep"
 
@@ -186,14 +207,15 @@ def _size(path: Path) -> int:
         return 0
 
 
-def _is_same_file(first: Path, second: Path) -> bool:
+def is_same_file(first: Path, second: Path) -> bool:
     try:
         return first.samefile(second)
     except OSError:
         return True  # so that it is not offered
 
 
-def _annotation_objection(file: FileRecord, keeper: FileRecord) -> str | None:
+def annotation_objection(file: FileRecord, keeper: FileRecord) -> str | None:
+    """What has been said of a file and not of its keeper, or None."""
     if not set(file.hit.tags) <= set(keeper.hit.tags):
         return "has tags that the keeper lacks"
     if not file.hit.columns.items() <= keeper.hit.columns.items():

@@ -1,0 +1,140 @@
+"""Moving spare files to the trash, each once it is shown to be spare still.
+
+Each test gives an objection, in words that follow "It stays, as it ...", or None.
+"""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from lookalike import system
+from lookalike.grouping import file_records, safe_to_delete
+from lookalike.grouping.spares import Spare, Spares, Trashed
+from lookalike.ingest import names
+from lookalike.progress import Progress, ProgressCallback
+from lookalike.store import files
+from lookalike.store.catalogue import Catalogue, Db
+from lookalike.store.conditions import Condition
+from lookalike.store.files import Stamp
+
+
+def trash(catalogue: Catalogue, spares: Spares, progress: ProgressCallback | None) -> Trashed:
+    run = _Run(catalogue)
+    for together in spares.sets():
+        if progress:
+            done = len(run.result.moved) + len(run.result.stayed)
+            progress(Progress("Moving to the trash", done, len(spares)))
+        run.move(together)
+    return run.result
+
+
+class _Run:
+    def __init__(self, catalogue: Catalogue) -> None:
+        self._catalogue = catalogue
+        self._folders: dict[Path, tuple[set[str], dict[Path, frozenset[Path]]]] = {}
+        self.result = Trashed()
+        with catalogue.reading() as db:
+            self._model_parts = file_records.model_parts(db)
+
+    def move(self, together: Sequence[Spare]) -> None:
+        """Move a file set, or note why it stays."""
+        stamps = _stamps(together)
+        objection = _content_objection(together)  # slow, so done with no lock held
+        if not objection:
+            # While this is held, nobody can tag one of them, or trash its keeper.
+            with self._catalogue.writing() as db:
+                objection = self._library_objection(db, together)
+                if not objection and _stamps(together) != stamps:
+                    objection = "has changed, or its keeper has"
+                objection = objection or self._move(db, together)
+        if objection:
+            self.result.stayed |= {spare.path: objection for spare in together}
+
+    def _move(self, db: Db, together: Sequence[Spare]) -> str | None:
+        try:
+            moves = [system.trash_mover(spare.path) for spare in together]
+        except OSError as error:
+            return f"has no trash that it can be moved to ({_cause(error)})"
+        # Sidecars are last, so that a failure never leaves a file without its own.
+        for number, (spare, move) in enumerate(zip(together, moves, strict=True)):
+            row = names.file_at(db, spare.path)
+            try:
+                move()
+            except OSError as error:
+                why = f"could not be moved ({_cause(error)})"
+                self.result.stayed |= {rest.path: why for rest in together[number:]}
+                break
+            self.result.moved.append(spare.path)
+            self.result.bytes += spare.bytes
+            if row:
+                files.set_gone(db, row)
+        return None
+
+    def _library_objection(self, db: Db, together: Sequence[Spare]) -> str | None:
+        """What the rule says now of all but the files' bytes."""
+        file_set, confirmed = together[0].file_set, {spare.path for spare in together}
+        first = together[0].path
+        if self._sets_in(first.parent).get(first, {first}) != file_set:
+            return "belongs with other files than it did"
+        indexed = [spare for spare in together if spare.file]
+        known = self._records(db, [path for s in indexed for path in (s.path, s.keeper)])
+        if not all(spare.path in known and spare.keeper in known for spare in indexed):
+            return "has left the library, or its keeper has"
+        if not indexed:
+            return "belongs with a file that is not on the list"
+        going = {spare.path: known[spare.path] for spare in indexed}
+        if left := sorted({*safe_to_delete.sidecars_in(file_set)} - confirmed):
+            return f"belongs with {left[0].name}, which is not on the list"
+        for spare in indexed:
+            file, keeper = known[spare.path], known[spare.keeper]
+            tie = safe_to_delete.set_tie(file, going, (), self._model_parts)
+            if objection := tie or safe_to_delete.annotation_objection(file, keeper):
+                return objection
+        return None
+
+    def _records(self, db: Db, paths: Sequence[Path]) -> dict[Path, file_records.FileRecord]:
+        rows = [row for path in paths if (row := names.file_at(db, path))]
+        contents = {files.content_of(db, row) for row in rows}
+        found = file_records.passing(db, Condition().of_files(rows), contents, self._sets_in)
+        return {file.path: file for file in found}
+
+    def _sets_in(self, folder: Path) -> dict[Path, frozenset[Path]]:
+        """A folder's file sets. Working them out is slow, so it waits for a name to be new."""
+        try:
+            present = set(os.listdir(folder))
+        except OSError:
+            return {}
+        if folder not in self._folders or not present <= self._folders[folder][0]:
+            self._folders[folder] = present, file_records.file_sets(folder)
+        return self._folders[folder][1]
+
+
+def _content_objection(together: Sequence[Spare]) -> str | None:
+    """None if the files and their keepers hold the very bytes that were compared."""
+    for spare in together:
+        whose = "" if len(together) == 1 else f" ({spare.path.name})"
+        if not _holds(spare.path, spare.digest):
+            return f"is offline or has changed{whose}"
+        if not _holds(spare.keeper, spare.keeper_digest):
+            return f"has a keeper that is offline or has changed{whose}"
+        if safe_to_delete.is_same_file(spare.path, spare.keeper):
+            return f"is the keeper under another name{whose}"
+        if system.is_in_trash(spare.keeper):
+            return f"has a keeper that is in the trash{whose}"
+    return None
+
+
+def _holds(path: Path, digest: str) -> bool:
+    now = file_records.digest_now(path)
+    return now is not None and now.hex() == digest
+
+
+def _stamps(together: Sequence[Spare]) -> list[Stamp] | None:
+    try:
+        return [Stamp.of(path.stat()) for spare in together for path in (spare.path, spare.keeper)]
+    except OSError:
+        return None
+
+
+def _cause(error: OSError) -> str:
+    return (error.strerror or str(error)).lower()
