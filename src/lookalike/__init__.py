@@ -7,6 +7,7 @@ from lookalike.browse.highlights import highlight
 from lookalike.browse.maps import Cell, Map
 from lookalike.browse.media_worker import MediaWorker
 from lookalike.browse.originals import ChangedError, Original
+from lookalike.browse.presence import Presence
 from lookalike.browse.shots import Shot, contact_sheet, detect_shots
 from lookalike.browse.stacks import Stack, StackedFile
 from lookalike.browse.timeline import Timeline
@@ -74,6 +75,7 @@ __all__ = [
     "Original",
     "Pairing",
     "Place",
+    "Presence",
     "Progress",
     "ReadOnlyError",
     "Reading",

@@ -14,6 +14,8 @@ import platformdirs
 from lookalike.browse import annotating, copying, maps, originals, stacks, timeline
 from lookalike.browse import features as held_features
 from lookalike.browse import vectors as exchange
+from lookalike.browse.presence import Presence, presence
+from lookalike.browse.tiles import Tiles
 from lookalike.features.base import Feature
 from lookalike.grouping import runs
 from lookalike.grouping.groups import Group, Groups, Member, Pairing
@@ -64,6 +66,7 @@ class Library:
         self._snapshots = Snapshots(self.path)
         self._catalogue, self._segments = self._snapshots.catalogue, self._snapshots.segments
         self._searcher = self._snapshots.searcher
+        self._tiles = Tiles()
         notebook.remember(self.path)
 
     def __enter__(self) -> Self:
@@ -78,6 +81,7 @@ class Library:
         return self._catalogue.read_only
 
     def close(self) -> None:
+        self._tiles.clear()
         self._snapshots.close()
 
     # Finding
@@ -499,6 +503,18 @@ class Library:
     def picture(self, hit: Hit, side: int) -> Image:
         """A hit as displayed, at most `side` pixels long; its thumbnail if the file is away."""
         return originals.picture(self._catalogue, hit, side)
+
+    def tile(self, hit: Hit, level: int, column: int, row: int) -> Image:
+        """A square of 512 pixels from a still or a page that has been halved `level` times."""
+        return self._tiles.tile(self.original(hit), hit.page, level, column, row)
+
+    def presence(self, hits: Iterable[Hit]) -> list[Presence]:
+        """Whether each hit's file is there, changed, missing or offline just now."""
+        return presence(self._catalogue, hits)
+
+    def show_in_folder(self, hit: Hit) -> None:
+        """Open this machine's file manager at a hit's file."""
+        originals.show_in_folder(hit.path)
 
     def thumbnail(self, hit: Hit | Member) -> bytes | None:
         """A small WebP picture of a hit, also when its file is offline; None if it has gone."""

@@ -6,7 +6,9 @@ import errno
 import os
 import secrets
 import signal
+import subprocess
 import sys
+import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -137,6 +139,37 @@ def _can_rename(source: Path, target: Path) -> bool:
         if error.errno == errno.EXDEV:
             return False
     return source.stat().st_dev == target.stat().st_dev
+
+
+def show_in_file_manager(path: Path) -> bool:
+    """Open the file manager at an absolute path, selected if it can be, and say whether it did."""
+    if sys.platform == "win32":
+        # Explorer splits its own command line, and its exit status means nothing.
+        return _launch(f'explorer /select,"{path}"') is not None
+    if sys.platform == "darwin":
+        return _launch(["open", "-R", str(path)]) == 0
+    service = "org.freedesktop.FileManager1"
+    show_items = [
+        *("dbus-send", "--session", "--print-reply", f"--dest={service}"),
+        *("/org/freedesktop/FileManager1", f"{service}.ShowItems"),
+        *(f"array:string:{path.as_uri()}", "string:"),
+    ]
+    return _launch(show_items) == 0 or _launch(["xdg-open", str(path.parent)]) == 0
+
+
+def _launch(command: str | list[str]) -> int | None:
+    """A program's exit status, 0 if it is still running after a while, or None if it is absent."""
+    null = subprocess.DEVNULL
+    try:
+        process = subprocess.Popen(
+            command, stdin=null, stdout=null, stderr=null, start_new_session=True
+        )
+    except OSError:
+        return None
+    waiter = threading.Thread(target=process.wait, daemon=True)  # or it would become a zombie
+    waiter.start()
+    waiter.join(timeout=3)
+    return process.returncode or 0
 
 
 def lower_priority(niceness: int) -> None:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, BinaryIO, Self
 
 from lookalike import system
 from lookalike.arrays import Array
-from lookalike.errors import UnreadableError, reason
+from lookalike.errors import LookalikeError, UnreadableError, reason
 from lookalike.media import kinds, limits
 from lookalike.media.digests import digest_of_open
 from lookalike.media.picture import Picture, Resolution
@@ -111,6 +111,14 @@ def picture(catalogue: Catalogue, hit: Hit, side: int) -> Image:
     image = Image.open(io.BytesIO(stored)).convert("RGB")
     image.thumbnail((side, side))
     return image
+
+
+def show_in_folder(path: Path) -> None:
+    """Open this machine's file manager at a file."""
+    if not os.path.isfile(path):
+        raise UnreadableError(f"{path} is not there now.")
+    if not system.show_in_file_manager(path):
+        raise LookalikeError(f"No file manager could be opened. The file is in {path.parent}.")
 
 
 @lru_cache(maxsize=4096)

@@ -29,6 +29,8 @@ def locate_clip(
 def locate_sound(searcher: Searcher, example: Example, condition: Condition, limit: int) -> Hits:
     """The spans of recordings and sound tracks that have this very sound."""
     db = searcher.db
+    if example.moved_from:  # the window at that time is stored, and so needs no decoding
+        example = replace(example, found=example.item(db))
     excerpt = sounds.of_hit(searcher, example) or sounds.decoded(example)
     if searcher.is_empty or not len(excerpt.peaks):
         return Hits([], coverage(db, condition.folders, []))

@@ -44,6 +44,7 @@ class Example(Selection):
 
     weight: float = 1
     found: int | None = None  # the item, if this example was a hit
+    moved_from: int | None = None  # that item, if another time of its file was chosen
 
     @classmethod
     def of(cls, hit: Hit) -> Example:
@@ -55,7 +56,8 @@ class Example(Selection):
         if at is None and page is None:
             return replace(self, box=box)
         time = None if at is None else self.seconds(at)
-        return replace(self, box=box, at=time, page=page, found=None)
+        moved_from = self.found if box is None else None
+        return replace(self, box=box, at=time, page=page, found=None, moved_from=moved_from)
 
     def values(self, db: Db, feature: Feature, recipe: int) -> list[Array]:
         """The example's values: one, or one for each key frame or window.
@@ -86,7 +88,8 @@ class Example(Selection):
             return []
         kind = contents.kind_of(db, content)
         if self.at is not None:
-            return [] if kind in kinds.PICTURES else contents.windows_of(db, content, self.at)[-1:]
+            is_frame = kind in kinds.PICTURES and not window_span(db, self.moved_from)
+            return [] if is_frame else contents.windows_of(db, content, self.at)[-1:]
         return contents.items_of(db, content)[: 1 if kind == Kind.IMAGE else None]
 
     def _sound_track(self, db: Db) -> list[int]:
@@ -102,7 +105,7 @@ class Example(Selection):
     def kind(self, db: Db, heard: bool = False) -> str:
         """Its kind. A video's frame is an image unless `heard`, and a hit on its sound is audio."""
         kind = self.file_kind(db)
-        if kind == Kind.VIDEO and window_span(db, self.found):
+        if kind == Kind.VIDEO and window_span(db, self.found or self.moved_from):
             return Kind.AUDIO
         return Kind.IMAGE if kind == Kind.VIDEO and self.at is not None and not heard else kind
 
