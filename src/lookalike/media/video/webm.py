@@ -10,17 +10,18 @@ from typing import Any, BinaryIO
 import av
 import numpy as np
 from av.container import OutputContainer
+from numpy.typing import NDArray
 
 from lookalike.errors import UnreadableError
 from lookalike.media.audio.listening import RATE as SAMPLE_RATE
 from lookalike.media.audio.listening import stereo
 from lookalike.media.picture import Resolution
-from lookalike.media.video.videos import open_video
+from lookalike.media.video.videos import Frame, open_video
 
 RESOLUTION = Resolution(long=854)
 LEAST_GAP = 0.03  # seconds between frames, which halves 50 or 60 a second
 TICK = Fraction(1, 1000)
-QUICK = {"deadline": "realtime", "cpu-used": "-12", "crf": "12", "b": "4M", "g": "30"}
+QUICK = {"deadline": "realtime", "cpu-used": "-12", "crf": "12", "b": "4M"}
 
 
 def write_webm(
@@ -32,12 +33,7 @@ def write_webm(
         frames = video.frames(start + LEAST_GAP, end, threads=2, lead=True)
         if not (first := next(frames, None)):
             raise UnreadableError(f"it has no frames from {start:g} to {end:g} s")
-        stream = output.add_stream("libvpx", rate=30, options=QUICK)
-        size = first.picture(RESOLUTION).image.size
-        encoder = stream.codec_context
-        encoder.width, encoder.height = (max(2, side - side % 2) for side in size)
-        encoder.pix_fmt, encoder.time_base = "yuv420p", TICK
-        encoder.thread_count = 1  # more would spin on busy cores, 17 times slower
+        stream = add_picture(output, first, 30)
         sound, shown, until = _sound(file, output, start, end), -1.0, 0.0
         for frame in chain([first], frames):
             now = max(frame.time - start, 0)
@@ -63,11 +59,30 @@ def write_sound(file: BinaryIO, target: Path, start: float, end: float) -> None:
         output.mux(list(packets))
 
 
+def add_picture(output: OutputContainer, first: Frame, rate: int) -> av.VideoStream:
+    """A stream for frames like this one, with a key frame each second."""
+    stream = output.add_stream("libvpx", rate=rate, options=QUICK | {"g": str(rate)})
+    size = first.picture(RESOLUTION).image.size
+    encoder = stream.codec_context
+    encoder.width, encoder.height = (max(2, side - side % 2) for side in size)
+    encoder.pix_fmt, encoder.time_base = "yuv420p", TICK
+    encoder.thread_count = 1  # more would spin on busy cores, 17 times slower
+    return stream
+
+
+def add_sound(output: OutputContainer) -> av.AudioStream:
+    return output.add_stream("libopus", rate=SAMPLE_RATE, options={"compression_level": "3"})
+
+
+def sound_packets(stream: av.AudioStream, samples: NDArray[np.int16], first: int) -> list[Any]:
+    """All the packets of some stereo samples. `first` is the number of the first sample."""
+    frame = av.AudioFrame.from_ndarray(samples.reshape(1, -1), "s16", "stereo")
+    frame.sample_rate, frame.pts, frame.time_base = SAMPLE_RATE, first, Fraction(1, SAMPLE_RATE)
+    return [*stream.encode(frame), *stream.encode(None)]
+
+
 def _sound(file: BinaryIO, output: OutputContainer, start: float, end: float) -> deque[Any]:
     """The packets of a new stream; none if there is no sound that can be decoded."""
     if not len(samples := stereo(file, start, end)):
         return deque()
-    stream = output.add_stream("libopus", rate=SAMPLE_RATE, options={"compression_level": "3"})
-    frame = av.AudioFrame.from_ndarray(samples.reshape(1, -1), "s16", "stereo")
-    frame.sample_rate, frame.pts, frame.time_base = SAMPLE_RATE, 0, Fraction(1, SAMPLE_RATE)
-    return deque([*stream.encode(frame), *stream.encode(None)])
+    return deque(sound_packets(add_sound(output), samples, 0))
