@@ -12,6 +12,16 @@ from lookalike.store.catalogue import Db
 from lookalike.store.folders import Root, Scope
 
 SAMPLE = 40  # files looked for on a disk that doesn't seem to be the same
+# File systems that other machines write to, with no word to this one.
+REMOTE = ("nfs", "cifs", "smb", "afp", "afs", "webdav", "davfs", "9p", "ceph", "virtiofs", "fuse.")
+
+
+def mounts() -> dict[Path, bool]:
+    """Each mount point, and whether it is of a network drive."""
+    import psutil
+
+    listed = psutil.disk_partitions(all=True)
+    return {Path(each.mountpoint): each.fstype.startswith(REMOTE) for each in listed}
 
 
 def disk_of(root: Root) -> str:

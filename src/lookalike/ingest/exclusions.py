@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from lookalike.errors import UsageError
 from lookalike.store.folders import Choices
 
 
@@ -26,6 +27,16 @@ def relative_globs(folder: Path, globs: Iterable[str]) -> tuple[str, ...]:
         elif not os.path.isabs(glob):
             kept.append(f"./{os.path.normpath(glob)}")
     return tuple(kept)
+
+
+def glob_from(folder: Path, pattern: str) -> str:
+    """One glob as it is remembered. A path is in full or from the folder, never from elsewhere."""
+    if (glob := pattern.rstrip("/")) and "/" not in glob:
+        return glob
+    path = Path(os.path.normpath(folder / os.path.expanduser(glob)))
+    if folder not in path.parents:
+        raise UsageError(f"{pattern!r} names nothing inside {folder}.")
+    return f"./{path.relative_to(folder)}"
 
 
 def in_folder(choices: Mapping[Path, Choices], folder: Path) -> re.Pattern[str] | None:

@@ -1,5 +1,6 @@
 """One run of indexing, from folders to sealed segments."""
 
+import math
 import os
 import time
 from collections import Counter, deque
@@ -14,12 +15,14 @@ from typing import Any
 
 from lookalike.errors import UsageError
 from lookalike.features.base import Feature
-from lookalike.ingest import disks, edits, exclusions, named_files, reattaching
+from lookalike.ingest import disks, edits, named_files, reattaching
+from lookalike.ingest.choices import ask_for, check_detail
 from lookalike.ingest.failures import Failures
 from lookalike.ingest.maintenance import cleanup
 from lookalike.ingest.maintenance.status import damaged_in, skipped_in
 from lookalike.ingest.pipeline import Pipeline
 from lookalike.ingest.plan import Plan, plan
+from lookalike.ingest.reach import Reach
 from lookalike.ingest.record import Change
 from lookalike.ingest.refresh import refresh_metadata
 from lookalike.ingest.report import Report
@@ -31,12 +34,13 @@ from lookalike.options import listed, listed_features
 from lookalike.progress import Progress, ProgressCallback
 from lookalike.store import backlog, contents, files, folders, recipes
 from lookalike.store.catalogue import Catalogue, Db, remember, setting
-from lookalike.store.folders import Choices, Scope
+from lookalike.store.folders import Scope
 from lookalike.store.lock import indexer_lock
-from lookalike.store.recipes import DETAILS, Wanted
+from lookalike.store.recipes import Wanted
 from lookalike.store.segments import SEAL_BYTES, Segments
 
 SYNC_SECONDS = 5
+REPORT_SECONDS = 1  # while looking for files, so that a long scan can be interrupted
 ENDINGS_AT_ONCE = 200  # files checked for each commit
 
 
@@ -50,6 +54,7 @@ def index(
     detail: str | None = None,
     quick: bool = False,
     retry: bool = False,
+    only_known: bool = False,
     jobs: int | None = None,
     progress: ProgressCallback | None = None,
     scheduler: str | None = None,
@@ -58,11 +63,12 @@ def index(
     """Check the options, which `Library.index` documents, and run under the indexer's lock."""
     if jobs is not None and jobs < 1:
         raise UsageError(f"The number of jobs must be 1 or more, not {jobs}.")
-    if detail not in (None, *DETAILS):
-        raise UsageError(f"The detail can be {' or '.join(DETAILS)}, but not {detail!r}.")
+    check_detail(detail)
     choices: dict[str, object] = {"detail": detail} if detail else {}
     if (globs := listed(exclude)) is not None:
         choices["exclude"] = tuple(filter(None, globs))
+    if choices and only_known:
+        raise UsageError(f"With only_known, no choice of {min(choices)} can be remembered.")
     if choices and all(map(os.path.isfile, given)):
         raise UsageError(f"The choice of {min(choices)} is remembered for a folder: name one.")
     if scheduler is not None and (jobs or executor):
@@ -71,7 +77,7 @@ def index(
         if scheduler is not None:
             report = progress or (lambda _: None)
             executor = stack.enter_context(Cluster(scheduler, lambda m: report(Progress(m))))
-        indexer = _Indexer(catalogue, segments, progress, jobs, executor)
+        indexer = _Indexer(catalogue, segments, progress, jobs, executor, only_known)
         return indexer.run(given, listed_features(features), choices, retry, quick)
 
 
@@ -82,6 +88,7 @@ class _Indexer:
     progress: ProgressCallback | None
     jobs: int | None
     executor: Executor | None
+    only_known: bool
 
     def run(
         self,
@@ -92,11 +99,10 @@ class _Indexer:
         quick: bool,
     ) -> Report:
         """`choices` are fields of `Choices`, to be remembered for the given folders."""
-        is_file = {path: os.path.isfile(path) for path in given}
-        whole = [path for path in given if not is_file[path]]
-        named = named_files.by_folder(path for path in given if is_file[path])
+        whole, named = self._folders_and_files(given)
+        asked = [] if self.only_known else whole
         with self.catalogue.reading() as db:
-            for folder in whole:
+            for folder in asked:
                 _check_folder(db, folder)
             features = recipes.parse(db, self.catalogue.folder, specs or recipes.chosen(db))
             # A version that reads more formats gives the skipped files another chance.
@@ -110,9 +116,9 @@ class _Indexer:
         with self.catalogue.writing() as db:
             if specs:
                 remember(db, "features", list(map(recipes.describe, features)))
-            renamed = {root.id for f in (*whole, *named) if (root := disks.follow_rename(db, f))}
-            for folder in whole:
-                _choose(db, folder, choices)
+            renamed = {root.id for f in (*asked, *named) if (root := disks.follow_rename(db, f))}
+            for folder in asked:
+                ask_for(db, folder, choices)
                 disks.claim(db, folder)
             for folder, names in named.items():
                 named_files.remember(db, folder, names)
@@ -158,19 +164,36 @@ class _Indexer:
             ignored=ignored,
         )
 
+    def _folders_and_files(self, given: Sequence[Path]) -> tuple[list[Path], dict[Path, list[str]]]:
+        if self.only_known:
+            with self.catalogue.reading() as db:
+                reach = Reach.of(db, self.catalogue.folder)
+            return sorted(set(filter(None, map(reach.start_for, given)))), {}
+        is_file = {path: os.path.isfile(path) for path in given}
+        whole = [path for path in given if not is_file[path]]
+        return whole, named_files.by_folder(path for path in given if is_file[path])
+
     def _show_progress(self, message: str, done: float = 0, total: int = 0) -> None:
         if self.progress:
             self.progress(Progress(message, done, total))
 
     def _survey(self, given: Sequence[Path], wanted: Wanted, retry: bool) -> dict[Scope, Plan]:
         """Scan each mounted part of the folders once, and mark the rest offline."""
-        self._show_progress("Looking for files")
+        reported = -math.inf
+
+        def report() -> None:
+            nonlocal reported
+            if time.monotonic() > reported + REPORT_SECONDS:
+                reported = time.monotonic()
+                self._show_progress("Looking for files")
+
+        report()
         scanned: dict[Scope, Plan] = {}
         with self.catalogue.reading() as db:
             choices = folders.choices(db)
             # Unless asked to, we don't index a stranger's disk at a known mount point.
             known = [s.path for s in folders.scopes(db, given) if disks.is_mounted(db, s.root)]
-        queue = deque(sorted({*given, *known}))
+        queue = deque(sorted({*known} if self.only_known else {*given, *known}))
         while queue:
             folder = queue.popleft()
             with self.catalogue.writing() as db:
@@ -179,7 +202,7 @@ class _Indexer:
                 continue
             with self.catalogue.reading() as db:
                 self_contained = contents.self_contained_models(db, scope)
-            listing = scan(scope, choices, self.catalogue.folder, self_contained)
+            listing = scan(scope, choices, self.catalogue.folder, self_contained, report)
             with self.catalogue.writing() as db:
                 if not disks.is_mounted(db, scope.root):  # unplugged during the scan
                     continue
@@ -271,18 +294,3 @@ def _check_folder(db: Db, folder: Path) -> None:
         raise UsageError(f"{folder} is neither a folder nor a plain file.")
     elif not any(folders.has_files(db, scope) for scope in folders.scopes_in(db, folder)):
         raise UsageError(f"There is no folder {folder}, nor such a file.")
-
-
-def _choose(db: Db, folder: Path, changes: Mapping[str, Any]) -> None:
-    for path, inner in folders.choices(db).items():
-        if inner.only_files and path.is_relative_to(folder):  # all of it is wanted now
-            folders.choose(db, path, replace(inner, only_files=False))
-    chosen = replace(
-        folders.choices(db).get(folder, Choices()), forgotten=False, asked=True, **changes
-    )
-    if "exclude" in changes:
-        chosen = replace(chosen, exclude=exclusions.relative_globs(folder, chosen.exclude))
-        for path, inner in folders.choices(db).items():  # the later wish wins
-            if folder in path.parents and exclusions.is_left_out({folder: chosen}, path):
-                folders.choose(db, path, replace(inner, asked=False))
-    folders.choose(db, folder, chosen)

@@ -5,7 +5,7 @@ import hashlib
 import os
 import re
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -52,11 +52,12 @@ def scan(
     choices: Mapping[Path, Choices],
     library: Path,
     self_contained: Set[Version] = frozenset(),
+    at_each_folder: Callable[[], None] = lambda: None,
 ) -> Listing:
     """`self_contained` are the models that are known to name no buffers, and so are not opened."""
     if choices.get(scope.path, Choices()).only_files:
         return scan_files(scope, choices[scope.path].files, self_contained)
-    listing = _Walk(scope, choices, self_contained).run(library)
+    listing = _Walk(scope, choices, self_contained).run(library, at_each_folder)
     # Files that were named are in, even where the walk leaves them out.
     rows: list[Row] = []
     for folder, chosen in choices.items():
@@ -109,13 +110,14 @@ class _Walk:
         self.ignored: set[bytes] = set()
         self.buffers: set[bytes] = set()  # which are read with their models
 
-    def run(self, library: Path) -> Listing:
+    def run(self, library: Path, at_each_folder: Callable[[], None]) -> Listing:
         shunned = _identity(library) if library != self.scope.path else None
         done: set[bytes] = set()
         while self.queue:
             if (prefix := self.queue.popleft()) in done:
                 continue
             done.add(prefix)
+            at_each_folder()
             try:
                 identity = _identity(self.base + prefix)
                 if identity[0] != _identity(self.base)[0]:

@@ -19,6 +19,10 @@ from lookalike.media.video.subtitles import Cue
 from lookalike.models import cache, runtime, sources
 from lookalike.models.sources import CONFIG, PREPROCESSOR, WEIGHTS
 
+NEEDS_EXTRA = (
+    "The speech feature needs an extra. Install it with `./run pip install -e "
+    "'.[speech]'` in a clone, or with `pipx inject lookalike faster-whisper`."
+)
 DEFAULT_MODEL = "openai/whisper-small"
 _PINS = {
     "openai/whisper-tiny": "169d4a4341b33bc18d8881c4b69c2e104e1cc0af",
@@ -53,10 +57,7 @@ class Whisper:
     def open(cls, source: str = DEFAULT_MODEL, notify: cache.Notify | None = None) -> Whisper:
         """Open a hub model or a local folder, downloading and building it on first use."""
         if not is_installed():
-            raise ModelError(
-                "The speech feature needs an extra. Install it with `./run pip install -e "
-                "'.[speech]'` in a clone, or with `pipx inject lookalike faster-whisper`."
-            )
+            raise ModelError(NEEDS_EXTRA)
         origin = sources.find(source, CHECKPOINT, _PINS, "speech(model=...)")
         folder, properties = sources.prepare(
             origin, f"whisper {FORMAT}", "whisper_build", notify, "ctranslate2"
