@@ -94,6 +94,13 @@ class Original:
         with self.open() as file:
             return levels(file, start, end, count)
 
+    def codecs(self) -> tuple[str | None, str | None]:
+        """FFmpeg's names for the codecs of its picture and its sound. None for one it lacks."""
+        from lookalike.media.video.segments import codecs
+
+        with self.open() as file:
+            return codecs(file)
+
 
 def picture(catalogue: Catalogue, hit: Hit, side: int) -> Image:
     """A hit as displayed, at most `side` pixels long; its thumbnail if the file is away."""
