@@ -3,6 +3,7 @@
 from lookalike.browse.clips import cut_clips
 from lookalike.browse.copying import Copied
 from lookalike.browse.edit_lists import check_timeline, write_timeline
+from lookalike.browse.folder_tree import Subfolder
 from lookalike.browse.highlights import highlight
 from lookalike.browse.maps import Cell, Map
 from lookalike.browse.media_worker import MediaWorker
@@ -23,12 +24,14 @@ from lookalike.errors import (
 )
 from lookalike.geometry import Box
 from lookalike.grouping.groups import Group, Groups, Member, Pairing, Stretch
+from lookalike.ingest.choices import Chosen
 from lookalike.ingest.maintenance.cleanup import Checked
 from lookalike.ingest.maintenance.status import Status
 from lookalike.ingest.maintenance.vocabulary import Training
 from lookalike.ingest.report import Merged, Report, Skipped
 from lookalike.ingest.table_import import Imported, Unjoined
 from lookalike.ingest.vector_import import ImportedVectors
+from lookalike.ingest.watching import Changes
 from lookalike.library import Library
 from lookalike.locate.places import Place
 from lookalike.media.kinds import Kind
@@ -48,7 +51,9 @@ __all__ = [
     "BusyError",
     "Cell",
     "ChangedError",
+    "Changes",
     "Checked",
+    "Chosen",
     "Concept",
     "Converted",
     "Copied",
@@ -87,6 +92,7 @@ __all__ = [
     "StackedFile",
     "Status",
     "Stretch",
+    "Subfolder",
     "Timeline",
     "Training",
     "Unjoined",

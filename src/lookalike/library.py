@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import threading
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from functools import partial
 from pathlib import Path
@@ -14,12 +15,13 @@ import platformdirs
 from lookalike.browse import annotating, copying, maps, originals, stacks, timeline
 from lookalike.browse import features as held_features
 from lookalike.browse import vectors as exchange
+from lookalike.browse.folder_tree import Subfolder, subfolders
 from lookalike.browse.presence import Presence, presence
 from lookalike.browse.tiles import Tiles
 from lookalike.features.base import Feature
 from lookalike.grouping import runs
 from lookalike.grouping.groups import Group, Groups, Member, Pairing
-from lookalike.ingest import indexer
+from lookalike.ingest import choices, indexer, watching
 from lookalike.ingest.maintenance import cleanup, forgetting, merge, relinking, vocabulary
 from lookalike.ingest.maintenance.cleanup import Checked
 from lookalike.ingest.maintenance.status import FolderState, Status, folder_state, status
@@ -276,6 +278,7 @@ class Library:
         detail: str | None = None,
         quick: bool = False,
         retry: bool = False,
+        only_known: bool = False,
         jobs: int | None = None,
         progress: ProgressCallback | None = None,
         scheduler: str | None = None,
@@ -288,6 +291,7 @@ class Library:
         `quick` reads only the intra frames of new videos, which a later full run refines.
         `retry` reads skipped and damaged files again. The workers of a Dask `scheduler`, or an
         `executor`, take the place of the worker processes.
+        With `only_known`, the folders just narrow a refresh: none is added or brought back.
         If this is interrupted, what was done is kept, and the next call does the rest.
         """
         return indexer.index(
@@ -299,11 +303,39 @@ class Library:
             detail=detail,
             quick=quick,
             retry=retry,
+            only_known=only_known,
             jobs=jobs,
             progress=progress,
             scheduler=scheduler,
             executor=executor,
         )
+
+    def watch(self, stop: threading.Event) -> Generator[watching.Changes, None, None]:
+        """Until `stop` is set, the folders to give `index` with `only_known`, as they change."""
+        return watching.watch(self._catalogue, stop)
+
+    def choices(self) -> choices.Chosen:
+        """What the library remembers to index: its folders, what they leave out, its features."""
+        with self._catalogue.reading() as db:
+            return choices.chosen(db)
+
+    def add_folder(self, folder: PathLike) -> None:
+        """Remember a folder for the next `index`. Choices made for it earlier still hold."""
+        choices.add_folder(self._catalogue, *as_paths([folder]))
+
+    def exclude(self, folder: PathLike, pattern: str, *, undo: bool = False) -> None:
+        """From the next `index`, leave out of a folder a name or a path, which may be a glob."""
+        with self._catalogue.writing() as db:
+            choices.exclude(db, as_paths([folder])[0], pattern, undo)
+
+    def set_detail(self, folder: PathLike, detail: str) -> None:
+        """Choose normal or high detail for a folder, from the next `index`."""
+        with self._catalogue.writing() as db:
+            choices.set_detail(db, as_paths([folder])[0], detail)
+
+    def set_feature(self, name: str, on: bool, *, progress: ProgressCallback | None = None) -> None:
+        """Have `index` extract a feature, or stop. What was extracted stays, with its settings."""
+        choices.set_feature(self._catalogue, name, on, progress)
 
     def prepare(self, progress: ProgressCallback) -> None:
         """Download and build now the models that `index` or `search` would stop for."""
@@ -323,6 +355,11 @@ class Library:
         """The indexed folders. Unlike `status`, this counts nothing and looks at no disk."""
         with self._catalogue.reading() as db:
             return list(dict.fromkeys(root.path for root in folders.roots(db)))
+
+    def subfolders(self, folder: PathLike | None = None) -> list[Subfolder]:
+        """The folders with indexed files directly in this one or, given none, the outermost."""
+        with self._catalogue.reading() as db:
+            return subfolders(db, None if folder is None else as_path(folder))
 
     def folder_state(self, folder: PathLike) -> FolderState:
         """Whether indexing a folder has run to its end. Files may have changed since."""

@@ -35,6 +35,11 @@ def volume_id(folder: Path) -> str:
     return f"{os.statvfs(folder).f_fsid}:{stat.st_ino}"
 
 
+def watches_whole_trees() -> bool:
+    """Whether one watch covers all below a folder at no cost, as on macOS. Linux has one each."""
+    return sys.platform == "darwin"
+
+
 def user_attributes(path: Path) -> dict[str, bytes]:
     """A file's extended attributes in the user's namespace. Empty where the disk has none."""
     try:

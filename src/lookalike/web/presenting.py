@@ -9,7 +9,7 @@ from lookalike.web.access import Keys
 from lookalike.web.context import Context
 from lookalike.web.guard import MEDIA
 from lookalike.web.media_jobs import Upload
-from lookalike.web.problems import text
+from lookalike.web.problems import for_page, text
 
 PLAYED = ("original", "stretch", "waveform")
 # The addresses that each viewer needs, besides a thumbnail and a picture.
@@ -26,7 +26,7 @@ def results(context: Context, found: Hits, more: bool) -> responses.Results:
     return responses.Results(
         hits=hits(context, found),
         more=more,
-        notice=" ".join(filter(None, (notice(found.coverage), found.notice))) or None,
+        notice=for_page(" ".join(filter(None, (notice(found.coverage), found.notice)))) or None,
         verdict=found.verdict,
         readings=[responses.Reading(**vars(reading)) for reading in found.readings],
     )
