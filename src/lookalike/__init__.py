@@ -24,6 +24,7 @@ from lookalike.errors import (
 )
 from lookalike.geometry import Box
 from lookalike.grouping.groups import Group, Groups, Member, Pairing, Stretch
+from lookalike.grouping.spares import Spare, Spares, Trashed
 from lookalike.ingest.choices import Chosen
 from lookalike.ingest.maintenance.cleanup import Checked
 from lookalike.ingest.maintenance.status import Status
@@ -88,6 +89,8 @@ __all__ = [
     "SearchOptions",
     "Shot",
     "Skipped",
+    "Spare",
+    "Spares",
     "Stack",
     "StackedFile",
     "Status",
@@ -95,6 +98,7 @@ __all__ = [
     "Subfolder",
     "Timeline",
     "Training",
+    "Trashed",
     "Unjoined",
     "UnreadableError",
     "UsageError",

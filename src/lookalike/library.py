@@ -21,7 +21,8 @@ from lookalike.browse.tiles import Tiles
 from lookalike.features.base import Feature
 from lookalike.grouping import runs
 from lookalike.grouping.groups import Group, Groups, Member, Pairing
-from lookalike.ingest import choices, indexer, watching
+from lookalike.grouping.spares import Spare, Spares, Trashed
+from lookalike.ingest import choices, disks, indexer, watching
 from lookalike.ingest.maintenance import cleanup, forgetting, merge, relinking, vocabulary
 from lookalike.ingest.maintenance.cleanup import Checked
 from lookalike.ingest.maintenance.status import FolderState, Status, folder_state, status
@@ -237,9 +238,29 @@ class Library:
         """Files that could go with nothing lost: identical ones and, with `copies`, lesser copies.
 
         Their sidecars are listed too, and none is under the folders to `keep`.
-        Lookalike itself never deletes or moves a file.
         """
         return runs.extras(self._snapshots, copies, as_paths(keep), progress, filters)
+
+    def spares(
+        self,
+        *,
+        copies: bool = False,
+        keep: Paths | None = None,
+        progress: ProgressCallback | None = None,
+        **filters: Unpack[Filters],
+    ) -> Spares:
+        """The files of `extras`, each with its size and its keeper, to review and to `trash`."""
+        return runs.spares(self._snapshots, copies, as_paths(keep), progress, filters)
+
+    def trash(
+        self, spares: Iterable[Spare], *, progress: ProgressCallback | None = None
+    ) -> Trashed:
+        """Move these `spares` to the trash. Nothing is deleted, and no other file is moved.
+
+        One stays, with its companions and sidecars, if it or its keeper has changed since it was
+        listed, or if its disk has no trash.
+        """
+        return runs.trash(self._catalogue, spares, progress)
 
     def spare_now(self, group: Group) -> list[Path]:
         """Those of a group's `spare_paths` that could still go. The files are hashed again."""
@@ -260,6 +281,10 @@ class Library:
     def not_duplicates(self, files: Paths, *, undo: bool = False) -> None:
         """Remember that no two of these files are duplicates, or with `undo` forget that."""
         runs.not_duplicates(self._catalogue, as_paths(files, resolve=False), undo)
+
+    def kept_apart(self) -> list[tuple[Hit, Hit]]:
+        """The pairs of files that are marked as `not_duplicates`."""
+        return runs.kept_apart(self._catalogue)
 
     def clusters(
         self, *, progress: ProgressCallback | None = None, **filters: Unpack[Filters]
@@ -360,6 +385,11 @@ class Library:
         """The folders with indexed files directly in this one or, given none, the outermost."""
         with self._catalogue.reading() as db:
             return subfolders(db, None if folder is None else as_path(folder))
+
+    def offline_folders(self) -> list[Path]:
+        """The indexed folders whose disks are not there now."""
+        with self._catalogue.reading() as db:
+            return disks.offline_folders(db)
 
     def folder_state(self, folder: PathLike) -> FolderState:
         """Whether indexing a folder has run to its end. Files may have changed since."""

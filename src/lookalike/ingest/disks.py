@@ -45,6 +45,10 @@ def is_mounted(db: Db, root: Root) -> bool:
     )
 
 
+def offline_folders(db: Db) -> list[Path]:
+    return sorted({root.path for root in folders.roots(db) if not is_mounted(db, root)})
+
+
 def holds_same_files(db: Db, scope: Scope, folder: Path) -> bool:
     """Whether at least half of a sample of the scope's files are in this folder."""
     sample = files.sample(db, scope, SAMPLE)

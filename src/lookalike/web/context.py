@@ -16,7 +16,7 @@ from lookalike.paths import PathLike
 from lookalike.web import requests
 from lookalike.web.access import Keys
 from lookalike.web.caches import Maps, Searches, Throttled
-from lookalike.web.grouping_job import Grouping
+from lookalike.web.grouping_job import Grouping, Trashing
 from lookalike.web.indexing_job import Indexing
 from lookalike.web.media_jobs import MediaJobs
 from lookalike.web.problems import RefusalError, text
@@ -39,6 +39,7 @@ class Context:
             "similar": Grouping(library, partial(library.duplicates, similar=True)),
             "clusters": Grouping(library, library.clusters),
         }
+        self.trashing = Trashing(library, self.grouping.values())
         self.turns = {work: asyncio.Semaphore(AT_ONCE) for work in ("searching", "decoding")}
 
     def remaining(self, refs: Sequence[requests.Ref]) -> list[Hit]:
