@@ -28,13 +28,15 @@ GONE = " (gone)"  # after the path of a deleted file whose name another has take
 
 def tag(catalogue: Catalogue, files: Files, names: str | Sequence[str], remove: bool) -> int:
     """Add or remove tags under every name of each file, and count the files that changed."""
-    given = [files] if isinstance(files, str | os.PathLike | Hit) else list(files)
+    several = [files] if isinstance(files, str | os.PathLike | Hit) else files
+    # Only these are kept of a hit, as there may be a million.
+    given = [(f.file, str(f.path)) if isinstance(f, Hit) else (0, f) for f in several]
     if not (spelled := [tags.spelling(name) for name in listed(names) or ()]):
         raise UsageError("Name at least one tag.")
     change = tags.remove if remove else tags.add
     changed = set()
     with catalogue.writing() as db:
-        for file in [_file_id(db, each) for each in given]:
+        for file in [_file_id(db, *each) for each in given]:
             rows = user_annotations.all_names(db, file)
             for row, name in product(rows, spelled):
                 if change(db, user_annotations.of(db, row), name):
@@ -42,6 +44,45 @@ def tag(catalogue: Catalogue, files: Files, names: str | Sequence[str], remove: 
             write_words(db, rows)
     catalogue.sync()
     return len(changed)
+
+
+def rename_tag(catalogue: Catalogue, name: str, to: str, merge: bool) -> int:
+    """Rename a tag and those below it, and count the files that had them."""
+    depth, to = tags.normal(name).count("/") + 1, tags.spelling(to)
+    with catalogue.writing() as db:
+        uses = _take_off(db, name, below=True)
+        renamed = {old: "/".join([to, *old.split("/")[depth:]]) for *_, old in uses}
+        taken = [new for new in sorted(renamed.values()) if tags.exists(db, new)]
+        if taken and not merge:
+            raise UsageError(f"There is a tag {taken[0]!r} already. Merge them, or name another.")
+        for annotation, _, old in uses:
+            tags.add(db, annotation, renamed[old])
+        changed = _rewrite(db, (file for _, file, _ in uses))
+    catalogue.sync()
+    return changed
+
+
+def delete_tag(catalogue: Catalogue, name: str) -> int:
+    """Take a tag off every file, and count them. Those below it stay."""
+    with catalogue.writing() as db:
+        changed = _rewrite(db, (file for _, file, _ in _take_off(db, name, below=False)))
+    catalogue.sync()
+    return changed
+
+
+def _take_off(db: Db, name: str, below: bool) -> list[tuple[int, int | None, str]]:
+    """Remove a tag's uses and return them, with those of files that may yet come back."""
+    if not (uses := tags.uses(db, name, below=below)):
+        raise UsageError(f"There is no tag {name!r}.")
+    for annotation, _, shown in uses:
+        tags.remove(db, annotation, shown)
+    return uses
+
+
+def _rewrite(db: Db, files: Iterable[int | None]) -> int:
+    """Index these files' words again, and count the files, each once for all its links."""
+    write_words(db, rows := set(filter(None, files)))
+    return len({min(user_annotations.all_names(db, row)) for row in rows})
 
 
 def import_table(
@@ -68,10 +109,10 @@ def remove_columns(db: Db, names: str | Sequence[str]) -> None:
         write_words(db, columns.remove(db, heading))
 
 
-def _file_id(db: Db, given: PathLike | Hit) -> int:
-    if isinstance(given, Hit) and content_of(db, given.file):
-        return given.file
-    [path] = as_paths([given.path if isinstance(given, Hit) else given], resolve=False)
+def _file_id(db: Db, last_id: int, given: PathLike) -> int:
+    if content_of(db, last_id):
+        return last_id
+    [path] = as_paths([given], resolve=False)
     if (file := file_at(db, path)) is None:
         if os.path.isdir(path):
             raise UsageError(f"{path} is a folder. Name the files in it.")
@@ -79,7 +120,7 @@ def _file_id(db: Db, given: PathLike | Hit) -> int:
     return file
 
 
-def export_table(catalogue: Catalogue, to: PathLike | TextIO, hits: Sequence[Hit] | None) -> int:
+def export_table(catalogue: Catalogue, to: PathLike | TextIO, hits: Iterable[Hit] | None) -> int:
     """Write a table of the library's files, or of these hits, and count its rows."""
     with catalogue.reading() as db:
         rows = list(_of_library(db) if hits is None else _of_hits(db, hits))
@@ -109,7 +150,7 @@ def _of_library(db: Db) -> Iterator[list[str]]:
         yield own + [""] * len(FACT_HEADINGS)
 
 
-def _of_hits(db: Db, hits: Sequence[Hit]) -> Iterator[list[str]]:
+def _of_hits(db: Db, hits: Iterable[Hit]) -> Iterator[list[str]]:
     imported = list(columns.names(db))
     yield [PATH, TAGS, *imported, *HIT_HEADINGS, *FACT_HEADINGS]
     for hit in hits:

@@ -37,12 +37,16 @@ def cut_clips(items: Iterable[Hit | Shot], folder: PathLike, *, handles: float =
         raise unwritable(folder, error) from error
     written = []
     for number, item in enumerate(items, 1):
-        stem = os.fsencode(item.path.stem)[:STEM_BYTES].decode(errors="ignore")
-        suffix = SUFFIXES.get(kind_of(item), item.path.suffix)
-        written.append(_unused(folder, f"{number:03} {stem}", suffix))
+        written.append(_unused(folder, *name_of(number, item)))
         with new_file(written[-1]) as file:
-            _cut(item, handles, file)
+            cut(item, handles, file)
     return written
+
+
+def name_of(number: int, item: Hit | Shot) -> tuple[str, str]:
+    """The stem and the suffix of a clip's file."""
+    stem = os.fsencode(item.path.stem)[:STEM_BYTES].decode(errors="ignore")
+    return f"{number:03} {stem}", SUFFIXES.get(kind_of(item), item.path.suffix)
 
 
 def check_handles(handles: float) -> None:
@@ -73,7 +77,8 @@ def _unused(folder: Path, stem: str, suffix: str) -> Path:
     return next(folder / name for name in names if not os.path.lexists(folder / name))
 
 
-def _cut(item: Hit | Shot, handles: float, to: IO[bytes]) -> None:
+def cut(item: Hit | Shot, handles: float, to: IO[bytes]) -> None:
+    """Write one clip to a file that can seek."""
     from lookalike.media import limits
     from lookalike.media.containers import failing_as
     from lookalike.media.video.cutting import cut_sound, cut_video

@@ -3,13 +3,13 @@
 import filecmp
 import functools
 import os
+import re
 import shutil
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import count
 from pathlib import Path
 
 from lookalike.browse.originals import Original
@@ -19,6 +19,8 @@ from lookalike.search.hits import Hit
 from lookalike.writing import new_file, unwritable
 
 LONGEST_NAME = 255  # bytes, on most disks
+# Bytes that are not UTF-8, control characters, and what Windows takes for a folder or a drive.
+UNPORTABLE = re.compile(r"[\ud800-\udfff\x00-\x1f\\:]")
 
 Names = dict[Path, Path]  # for each file of a set, where it goes inside the folder
 
@@ -31,14 +33,13 @@ class Copied:
 
 def copy_files(hits: Iterable[Hit], folder: Path, link: bool) -> Copied:
     paths, copied = dict.fromkeys(hit.path for hit in hits), Copied()
-    destination, relatives_in = _Destination(folder, link), functools.cache(_relatives)
+    destination, sets = _Destination(folder, link), FileSets()
     for path in paths:
         if path in copied.files:
             continue
         try:
             Original.at(path).open().close()
-            members = _file_set(path, relatives_in(path.parent))
-            names = destination.claim(members, _model_parts(members))
+            names = destination.claim(*sets.of(path))
         except (OSError, UnreadableError) as error:
             copied.skipped[path] = _why(path, error)
             continue
@@ -52,6 +53,18 @@ def copy_files(hits: Iterable[Hit], folder: Path, link: bool) -> Copied:
 
 def _why(path: Path, error: Exception) -> str:
     return f"{path} {reason(error)}." if isinstance(error, OSError) else str(error)
+
+
+class FileSets:
+    """Finds the files that belong with others, listing each folder once."""
+
+    def __init__(self) -> None:
+        self._relatives_in = functools.cache(_relatives)
+
+    def of(self, path: Path) -> tuple[list[Path], list[Path]]:
+        """A file with its companions and sidecars, and the parts that models among them name."""
+        members = _file_set(path, self._relatives_in(path.parent))
+        return members, _model_parts(members)
 
 
 def _relatives(folder: Path) -> dict[str, set[str]]:
@@ -83,35 +96,56 @@ def _model_parts(members: list[Path]) -> list[Path]:
     return [part for part in present if part.resolve().is_relative_to(home.resolve())]
 
 
-class _Destination:
-    """A folder in which no set of files replaces another, or comes to look like a part of it."""
+class Folder:
+    """Names in a folder, such that no set of files replaces another or looks like a part of it."""
+
+    def __init__(self, reserved: Iterable[str] = ()) -> None:
+        self._taken = set(map(_folded, reserved))
+        self._origins: dict[str, Path] = {}  # the folder that each new stem came from
+        self._numbers: dict[str, int] = {}  # the last that each name was given
+
+    def claim(self, members: list[Path], parts: list[Path]) -> Names:
+        """The next free names for a set."""
+        home, own = members[0].parent, members[0].name
+        number = self._first_number(own)
+        while not self._is_free(names := _naming(members, parts, number), home):
+            number += 1
+        if number > 1:
+            self._numbers[own] = number
+        for name in names.values():
+            self._taken.add(_folded(name.parts[0]))
+            self._origins[_stem(name.parts[0])] = home
+        return names
+
+    def _first_number(self, name: str) -> int:
+        return self._numbers.get(name, 1)
+
+    def _is_free(self, names: Names, home: Path) -> bool:
+        return not any(
+            _folded(top) in self._taken or self._origins.get(_stem(top), home) != home
+            for top in {name.parts[0] for name in names.values()}
+        )
+
+
+class _Destination(Folder):
+    """A folder on a disk, which may hold files already."""
 
     def __init__(self, folder: Path, link: bool) -> None:
+        super().__init__()
         self._folder, self._link = folder, link
         try:
             folder.mkdir(parents=True, exist_ok=True)
             self._earlier = {_stem(name) for name in os.listdir(folder)}
         except OSError as error:
             raise unwritable(folder, error) from error
-        self._taken: set[str] = set()
-        self._origins: dict[str, Path] = {}  # the folder that each new stem came from
 
-    def claim(self, members: list[Path], parts: list[Path]) -> Names:
-        """The first free names for a set."""
-        home = members[0].parent
-        names = next(each for each in _namings(members, parts) if self._is_free(each, home))
-        for name in names.values():
-            self._taken.add(_folded(name.parts[0]))
-            self._origins[_stem(name.parts[0])] = home
-        return names
+    def _first_number(self, name: str) -> int:
+        return 1  # as an earlier copy may have any
 
     def _is_free(self, names: Names, home: Path) -> bool:
-        tops = {name.parts[0] for name in names.values()}
-        if any(
-            _folded(t) in self._taken or self._origins.get(_stem(t), home) != home for t in tops
-        ):
+        if not super()._is_free(names, home):
             return False
-        if self._earlier.isdisjoint(map(_stem, tops)):
+        if self._earlier.isdisjoint(_stem(name.parts[0]) for name in names.values()):
             return True
         return all(self._holds(source, self._folder / name) for source, name in names.items())
 
@@ -144,20 +178,18 @@ class _Destination:
         return target
 
 
-def _namings(members: list[Path], parts: list[Path]) -> Iterator[Names]:
-    """Ways to name a set: as it is, then with a number after each stem.
+def _naming(members: list[Path], parts: list[Path], number: int) -> Names:
+    """A set's names: as they are or, from 2 on, with the number after each stem.
 
     A set that this would break, such as a model that names its textures, gets a folder instead.
     """
     home, stem = members[0].parent, members[0].stem
-    for number in count(1):
-        mark = f" ({number})" if number > 1 else ""
-        renamed = {p.name: p.name[: len(stem)] + mark + p.name[len(stem) :] for p in members}
-        if not parts and _keeps_together(renamed):
-            yield {path: Path(renamed[path.name]) for path in members}
-        else:
-            own = Path((stem[:50].strip(".") or "files") + mark)
-            yield {path: own / path.relative_to(home) for path in [*members, *parts]}
+    mark = f" ({number})" if number > 1 else ""
+    renamed = {p.name: p.name[: len(stem)] + mark + p.name[len(stem) :] for p in members}
+    if not parts and _keeps_together(renamed):
+        return {path: Path(renamed[path.name]) for path in members}
+    own = Path((stem[:50].strip(".") or "files") + mark)
+    return {path: own / path.relative_to(home) for path in [*members, *parts]}
 
 
 def _keeps_together(renamed: Mapping[str, str]) -> bool:
@@ -170,8 +202,13 @@ def _keeps_together(renamed: Mapping[str, str]) -> bool:
     return before == set(sidecars.related_names(list(renamed.values())))
 
 
+def portable(name: str) -> str:
+    """A name that means one file, in the same place, on any system."""
+    return UNPORTABLE.sub("_", name)
+
+
 def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
+    return unicodedata.normalize("NFC", portable(name)).casefold()
 
 
 def _stem(name: str) -> str:

@@ -106,7 +106,7 @@ def _event(item: Hit | Shot, handles: float, main: FrameClock) -> Event:
     elif kind == Kind.IMAGE:
         used = range(round(STILL_SECONDS * rate))
     else:
-        raise UsageError(f"{item.path} can't go on a timeline. Search with --kind video.")
+        raise UsageError(f"{item.path} can't go on a timeline: only video, sound and stills can.")
     has_sound = kind == Kind.AUDIO
     return Event(item.path, kind, rate, main.drop_frame, used, range(used.stop), size, has_sound)
 

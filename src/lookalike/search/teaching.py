@@ -1,5 +1,10 @@
 """Adding training examples to a concept, and reporting how well it is known."""
 
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
 import numpy as np
 
 from lookalike.errors import UsageError
@@ -9,11 +14,19 @@ from lookalike.search.concepts import Concept
 from lookalike.search.hits import GOOD
 from lookalike.search.searcher import Searcher
 from lookalike.search.snapshots import Snapshots
-from lookalike.store import tags, training_examples
+from lookalike.store import files, tags, training_examples, user_annotations
 from lookalike.store.catalogue import Db
 from lookalike.store.conditions import Condition
 
 SUGGESTIONS = 10
+
+
+@dataclass(frozen=True)
+class ConceptExample:
+    id: str
+    liked: bool
+    path: Path | None  # of a file in the library that holds it
+    thumbnail: bytes = field(repr=False)  # WebP
 
 
 def learn(
@@ -41,6 +54,35 @@ def learn(
 def unlearn(db: Db, name: str) -> None:
     if not training_examples.delete(db, tags.normal(name)):
         raise UsageError(f"There is no concept {name!r}.")
+
+
+def examples(db: Db, name: str) -> list[ConceptExample]:
+    return [
+        ConceptExample(_id(digest, position), bool(wanted), _path(db, digest), thumbnail)
+        for digest, position, wanted, thumbnail in training_examples.listed(db, tags.normal(name))
+    ]
+
+
+def remove_examples(db: Db, name: str, ids: str | Iterable[str]) -> None:
+    name = tags.normal(name)
+    known = {_id(*row[:2]): row[:2] for row in training_examples.listed(db, name)}
+    for id_ in [ids] if isinstance(ids, str) else ids:
+        if id_ not in known:
+            raise UsageError(f"The concept {name!r} has no example {id_!r}.")
+        training_examples.remove(db, name, *known[id_])
+    if known and not training_examples.counts(db).get(name, (0, 0))[0]:
+        raise UsageError(f"The concept {name!r} needs a liked example. Forget it instead.")
+
+
+def _id(digest: bytes, position: int) -> str:
+    """An example's id. Unlike its row's, it never comes to mean another example."""
+    whole = position == training_examples.WHOLE
+    return digest.hex()[:12] + ("" if whole else f"-{position}")
+
+
+def _path(db: Db, digest: bytes) -> Path | None:
+    file = min(files.with_digest(db, digest), default=None)
+    return None if file is None else Path(os.fsdecode(user_annotations.snapshot(db, file).path))
 
 
 def _described(searcher: Searcher, name: str) -> Concept:

@@ -48,6 +48,13 @@ def files_in_month(
     return [file for (file,) in db.execute(sql, (*condition.parameters, month, limit, offset))]
 
 
+def files_by_date(db: Db, condition: Condition) -> list[int]:
+    """All the passing files, in the order of the months."""
+    sql = f"""SELECT id {_by_month(db, condition)}
+              ORDER BY {_MONTH} DESC, taken DESC, mtime DESC, content DESC, id DESC"""
+    return [file for (file,) in db.execute(sql, condition.parameters)]
+
+
 def _by_month(db: Db, condition: Condition) -> str:
     listed = f"FROM file INDEXED BY file_month WHERE {SEARCHABLE}"
     # A video that is being read may have no item yet.

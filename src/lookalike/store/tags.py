@@ -60,6 +60,19 @@ def remove(db: Db, annotation: int, name: str) -> bool:
     return db.execute(sql, (annotation, normal(name))).rowcount > 0
 
 
+def uses(db: Db, name: str, *, below: bool = False) -> list[tuple[int, int | None, str]]:
+    """Each annotation that has a tag or one `below` it, with its file and that tag as shown."""
+    sql = """SELECT card.id, file, name FROM tag JOIN card ON card.id = tag.card
+             WHERE key = ?1 OR (?2 AND key > ?1 || '/' AND key < ?1 || '0')"""
+    return db.execute(sql, (normal(name), below)).fetchall()
+
+
+def exists(db: Db, name: str) -> bool:
+    """Whether any file of the library has this very tag."""
+    sql = "SELECT 1 FROM tag JOIN card ON card.id = tag.card WHERE key = ? AND file IS NOT NULL"
+    return bool(scalar(db, sql, normal(name)))
+
+
 def joined(tags: Iterable[str]) -> str:
     """Tags as one cell of a table."""
     return "; ".join(f'"{tag}"' if re.search("[,;]", tag) else tag for tag in tags)

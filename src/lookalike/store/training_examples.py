@@ -48,6 +48,18 @@ def of(db: Db, concept: str) -> list[TrainingExample]:
     ]
 
 
+def listed(db: Db, concept: str) -> list[tuple[bytes, int, bool, bytes]]:
+    """The digest, position, label and thumbnail of each example, the wanted first."""
+    sql = """SELECT digest, position, wanted, thumbnail FROM mark
+             WHERE concept = ? ORDER BY wanted DESC, id"""
+    return db.execute(sql, (concept,)).fetchall()
+
+
+def remove(db: Db, concept: str, digest: bytes, position: int) -> None:
+    sql = "DELETE FROM mark WHERE concept = ? AND digest = ? AND position = ?"
+    db.execute(sql, (concept, digest, position))
+
+
 def items(db: Db, concept: str) -> dict[int, bool]:
     """The library's items that are marked, and whether each is wanted. A shot is marked whole."""
     sql = f"""SELECT item.id, wanted, mark.position = {WHOLE} FROM mark JOIN content USING (digest)
