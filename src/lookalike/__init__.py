@@ -1,5 +1,6 @@
 """Search your own pictures, video, sound, models and motion by what is in them."""
 
+from lookalike.browse.archives import Archive, Packed
 from lookalike.browse.clips import cut_clips
 from lookalike.browse.copying import Copied
 from lookalike.browse.edit_lists import check_timeline, write_timeline
@@ -11,7 +12,7 @@ from lookalike.browse.originals import ChangedError, Original
 from lookalike.browse.presence import Presence
 from lookalike.browse.shots import Shot, contact_sheet, detect_shots
 from lookalike.browse.stacks import Stack, StackedFile
-from lookalike.browse.timeline import Timeline
+from lookalike.browse.timeline import Listing, Timeline
 from lookalike.browse.uploads import Converted
 from lookalike.browse.vectors import Vectors
 from lookalike.errors import (
@@ -43,11 +44,13 @@ from lookalike.search.arguments import LocateOptions, SearchOptions
 from lookalike.search.concepts import Concept
 from lookalike.search.filters.declarations import Filters
 from lookalike.search.hits import GOOD, Hit, Hits, Reading, Verdict
+from lookalike.search.teaching import ConceptExample
 from lookalike.store.catalogue import ReadOnlyError
 from lookalike.store.coverage import Coverage
 
 __all__ = [
     "GOOD",
+    "Archive",
     "Box",
     "BusyError",
     "Cell",
@@ -56,6 +59,7 @@ __all__ = [
     "Checked",
     "Chosen",
     "Concept",
+    "ConceptExample",
     "Converted",
     "Copied",
     "Coverage",
@@ -70,6 +74,7 @@ __all__ = [
     "Library",
     "LibraryError",
     "Line",
+    "Listing",
     "LocateOptions",
     "LookalikeError",
     "Map",
@@ -79,6 +84,7 @@ __all__ = [
     "Metadata",
     "ModelError",
     "Original",
+    "Packed",
     "Pairing",
     "Place",
     "Presence",

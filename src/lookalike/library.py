@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Self, TextIO, Unpack
 
 import platformdirs
 
-from lookalike.browse import annotating, copying, maps, originals, stacks, timeline
+from lookalike.browse import annotating, archives, copying, maps, originals, stacks, timeline
 from lookalike.browse import features as held_features
 from lookalike.browse import vectors as exchange
 from lookalike.browse.folder_tree import Subfolder, subfolders
@@ -192,6 +192,10 @@ class Library:
         With `stacked` the hits are stacks, but offsets still count files: go on from `next`.
         """
         return timeline.page(self._snapshots, filters, offset, limit, stacked)
+
+    def files(self, **filters: Unpack[Filters]) -> timeline.Listing:
+        """Every file that passes the filters, newest first. Hits are made as you iterate."""
+        return timeline.listing(self._snapshots, filters)
 
     def map(
         self,
@@ -452,6 +456,16 @@ class Library:
         with self._catalogue.writing() as db:
             teaching.unlearn(db, name)
 
+    def examples(self, name: str) -> list[teaching.ConceptExample]:
+        """A concept's examples, the liked first. There are none under a name that is free."""
+        with self._catalogue.reading() as db:
+            return teaching.examples(db, name)
+
+    def remove_examples(self, name: str, ids: str | Iterable[str]) -> None:
+        """Take examples from a concept, by their `id`. A liked one must remain."""
+        with self._catalogue.writing() as db:
+            teaching.remove_examples(db, name, ids)
+
     def concepts(self) -> dict[str, tuple[int, int]]:
         """Each concept, with its numbers of liked and unliked examples."""
         with self._catalogue.reading() as db:
@@ -462,6 +476,14 @@ class Library:
     ) -> int:
         """Add tags to files or remove them, and count the files that changed. All or nothing."""
         return annotating.tag(self._catalogue, files, names, remove)
+
+    def rename_tag(self, name: str, to: str, *, merge: bool = False) -> int:
+        """Rename a tag and those below it, and count their files. A name in use needs `merge`."""
+        return annotating.rename_tag(self._catalogue, name, to, merge)
+
+    def delete_tag(self, name: str) -> int:
+        """Take a tag off every file, and count them. Those below it stay."""
+        return annotating.delete_tag(self._catalogue, name)
 
     def tags(self) -> dict[str, int]:
         """How many files have each tag."""
@@ -494,7 +516,7 @@ class Library:
         with self._catalogue.writing() as db:
             annotating.remove_columns(db, names)
 
-    def export_metadata(self, to: PathLike | TextIO, hits: Sequence[Hit] | None = None) -> int:
+    def export_metadata(self, to: PathLike | TextIO, hits: Iterable[Hit] | None = None) -> int:
         """Write a row for each file, or for each of these hits, and count them.
 
         `to` is a text stream, which gets CSV, or the name of a new .csv or .xlsx file.
@@ -509,6 +531,12 @@ class Library:
         Nothing there is replaced: where a name is taken, all of a set get one number.
         """
         return copying.copy_files(hits, as_path(folder), link)
+
+    def archive(
+        self, hits: Iterable[Hit], *, clips: bool = False, handles: float = 0.0
+    ) -> archives.Archive:
+        """A ZIP of what `copy_files` or `cut_clips` would write. Iterate over it for its bytes."""
+        return archives.Archive(self._catalogue, hits, clips, handles)
 
     def import_vectors(
         self,

@@ -14,7 +14,7 @@ from lookalike.search.filters.declarations import Filters, condition_of
 from lookalike.search.hits import Hit
 from lookalike.search.snapshots import Snapshots
 from lookalike.store import contents, listings
-from lookalike.store.catalogue import Db
+from lookalike.store.catalogue import Catalogue, Db
 from lookalike.store.conditions import Condition
 from lookalike.store.files import content_of
 
@@ -30,6 +30,34 @@ class Timeline:
     months: dict[str | None, int]
     next: int | None = None  # the offset of the next page, if there is one
     notice: str | None = None  # for the user, on how the filters were read
+
+
+class Listing:
+    """Files that were listed once. Each is made a hit only when reached, so any number fit."""
+
+    def __init__(self, catalogue: Catalogue, files: list[int]) -> None:
+        self._catalogue, self._files = catalogue, files
+
+    def __len__(self) -> int:
+        return len(self._files)
+
+    def __iter__(self) -> Iterator[Hit]:
+        """The hits, less any that have left the library since."""
+        for start in range(0, len(self._files), LEAST_BATCH):
+            with self._catalogue.reading() as db:
+                hits = list(whole_files(db, self._files[start : start + LEAST_BATCH]))
+            yield from hits
+
+    def without(self, files: Iterable[int]) -> "Listing":
+        """All but the hits with these values of `file`."""
+        unwanted = set(files)
+        return Listing(self._catalogue, [file for file in self._files if file not in unwanted])
+
+
+def listing(snapshots: Snapshots, filters: Filters) -> Listing:
+    with snapshots.searcher() as searcher:
+        files = listings.files_by_date(searcher.db, condition_of(searcher, filters))
+    return Listing(snapshots.catalogue, files)
 
 
 def hit(db: Db, file: int, item: int) -> Hit | None:

@@ -19,6 +19,7 @@ from lookalike.web.caches import Maps, Searches, Throttled
 from lookalike.web.grouping_job import Grouping, Trashing
 from lookalike.web.indexing_job import Indexing
 from lookalike.web.media_jobs import MediaJobs
+from lookalike.web.prepared import Prepared
 from lookalike.web.problems import RefusalError, text
 
 AT_ONCE = 4  # searches, and apart from them decodings; more would only take more memory
@@ -32,6 +33,7 @@ class Context:
         self.media_jobs = MediaJobs()
         self.searches = Searches()
         self.maps = Maps()
+        self.downloads = Prepared()
         self.status = Throttled(library.status)
         self.indexing = Indexing(library)
         self.grouping = {
