@@ -1,14 +1,15 @@
 """Commands that find groups with no query."""
 
+import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated
 
 from rich.filesize import decimal
-from typer import Option
+from typer import Exit, Option
 
-from lookalike import Filters, Groups, Kind, Library, Pairing
+from lookalike import Filters, Groups, Hit, Kind, Library, Pairing, Spares
 from lookalike.cli import indexing, options, terminal
 from lookalike.cli.group_reports import heading, notes, pairing_note, spans, write_sheet
 from lookalike.cli.terminal import count, one_line, say, show
@@ -25,20 +26,24 @@ def duplicates(
         Path | None,
         Option(metavar="FOLDER", help="Say what in this folder the library has already."),
     ] = None,
-    extras: Annotated[
-        bool, Option("--extras", help="Print only the paths that could go. None is deleted.")
-    ] = False,
+    extras: Annotated[bool, Option("--extras", help="Print only the paths that could go.")] = False,
     copies: Annotated[
         bool, Option("--copies", help="With --extras: lesser copies too, not only identical files.")
     ] = False,
     keep: Annotated[
         list[Path] | None, Option(metavar="FOLDER", help="With --extras: nothing from this folder.")
     ] = None,
+    trash: Annotated[
+        bool, Option("--trash", help="With --extras: move them to the trash, once you confirm.")
+    ] = False,
     apart: Annotated[
         list[Path] | None,
         Option("--not", metavar="FILE", help="Remember that these are not duplicates. Repeat it."),
     ] = None,
     undo: Annotated[bool, Option("--undo", help="With --not: take that back.")] = False,
+    marked: Annotated[
+        bool, Option("--marked", help="List the pairs that are marked as not duplicates.")
+    ] = False,
     *,
     filters: Filters,
     html: options.Html = None,
@@ -49,31 +54,40 @@ def duplicates(
 ) -> None:
     """Group identical files and edited copies, and say which to keep. Nothing is ever deleted."""
     options.at_most_one({"--json": json, "--csv": as_csv, "-0": null})
-    options.at_most_one({"--against": against, "--extras": extras, "--not": apart, "--html": html})
-    if ((copies or keep or null) and not extras) or (undo and not apart):
-        raise UsageError("--copies, --keep and -0 go with --extras, and --undo with --not.")
+    jobs = {"--against": against, "--extras": extras, "--not": apart, "--marked": marked}
+    options.at_most_one(jobs | {"--html": html})
+    if ((copies or keep or null or trash) and not extras) or (undo and not apart):
+        raise UsageError(
+            "--trash, --copies, --keep and -0 go with --extras, and --undo with --not."
+        )
     options.at_most_one({"--extras": extras, "--similar or --csv": similar or as_csv})
     with Library(library) as opened:
         if apart:
             opened.not_duplicates(apart, undo=undo)
             say("Taken back." if undo else f"These {len(apart)} files will not be grouped again.")
             return
+        if marked:
+            _show_marks(opened.kept_apart(), json, as_csv)
+            return
         options.check_new(html)
         indexing.index_first(opened, filters)
         with terminal.progress() as progress:
             if extras:
-                paths = opened.extras(copies=copies, keep=keep, progress=progress, **filters)
+                spares = opened.spares(copies=copies, keep=keep, progress=progress, **filters)
             elif against:
                 pairings = opened.against(against, similar=similar, progress=progress, **filters)
             else:
                 groups = opened.duplicates(similar=similar, progress=progress, **filters)
         if extras:
+            paths = [spare.path for spare in spares]
             if json:
                 terminal.show_json({"path": path} for path in paths)
             else:
                 terminal.show_paths(paths, null)
             indexing.warn_if_partial(opened, None, bool(paths))
             say(f"{count(len(paths), 'file')} could go.")
+            if trash and spares:
+                _trash(opened, spares)
         elif against:
             _show_pairings(pairings, json, as_csv)
         else:
@@ -82,7 +96,7 @@ def duplicates(
             found = f"{count(len(groups), 'group')}; {spare} could go."
             say(found if groups else "No copies were found.")
             if any(group.spare_bytes for group in groups):
-                say("`--extras --copies` lists those files.")
+                say("`--extras --copies` lists those files, and `--trash` then moves them.")
 
 
 @options.with_declared_options
@@ -103,6 +117,34 @@ def clusters(
             groups = opened.clusters(progress=progress, **filters)
         _show_groups(opened, groups, json, as_csv, html)
         say(f"{count(len(groups), 'cluster')}." if groups else "No clusters were found.")
+
+
+def _trash(library: Library, spares: Spares) -> None:
+    """Ask, and move. The exit status is 1 unless all were moved."""
+    say(f"Move {count(len(spares), 'file')} ({decimal(spares.bytes)}) to the trash? [y/N]", "bold")
+    if sys.stdin is None or sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        say("Nothing was moved.")
+        raise Exit(1)
+    with terminal.progress() as progress:
+        trashed = library.trash(spares, progress=progress)
+    for path, why in trashed.stayed.items():
+        say(f"{one_line(path)} stays, as it {why}.", "yellow")
+    freed = f" Emptying it frees {decimal(trashed.bytes)}." if trashed.moved else ""
+    say(f"Moved {count(len(trashed.moved), 'file')} to the trash.{freed}")
+    if trashed.stayed:
+        raise Exit(1)
+
+
+def _show_marks(pairs: Sequence[tuple[Hit, Hit]], json: bool, as_csv: bool) -> None:
+    rows = [(first.path, second.path) for first, second in pairs]
+    if json:
+        terminal.show_json({"paths": row} for row in rows)
+    elif as_csv:
+        terminal.show_csv(("path", "other"), rows)
+    else:
+        for first, second in rows:
+            show(f"{one_line(first)}  is not  {one_line(second)}")
+    say(f"{count(len(rows), 'pair')}.")
 
 
 def _show_groups(

@@ -1,9 +1,11 @@
-"""Finding duplicates and clusters in the background."""
+"""Finding duplicates and clusters, and moving spare files to the trash, in the background."""
 
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Collection
 
-from lookalike import Groups, Library
+from lookalike import Groups, Library, Spares, Trashed
 from lookalike.web.background import Job
+from lookalike.web.problems import RefusalError
 from lookalike.web.responses import GroupingState
 
 
@@ -12,7 +14,8 @@ class Grouping(Job):
         super().__init__()
         self._library, self._find = library, find
         self.groups: Groups | None = None
-        self._extent: object = None
+        self._seen: object = None
+        self._changes = 0  # that the library's extent does not show
 
     @property
     def state(self) -> GroupingState:
@@ -22,8 +25,40 @@ class Grouping(Job):
 
     @property
     def is_stale(self) -> bool:
-        return self.groups is not None and self._extent != self._library.extent()
+        return self.groups is not None and self._seen != self._library_state()
+
+    def outdate(self) -> None:
+        self._changes += 1
+
+    def _library_state(self) -> object:
+        # Copies are confirmed on the files themselves, so the answer changes with the drives.
+        return self._library.extent(), self._library.offline_folders(), self._changes
 
     def _run(self) -> None:
-        extent = self._library.extent()
-        self.groups, self._extent = self._find(progress=self._set_progress), extent
+        seen = self._library_state()
+        self.groups, self._seen = self._find(progress=self._set_progress), seen
+
+
+class Trashing(Job):
+    """Moves one confirmed list at a time, and then tells the `groupings` that files have gone."""
+
+    def __init__(self, library: Library, groupings: Collection[Grouping]) -> None:
+        super().__init__()
+        self._library, self._groupings = library, groupings
+        self._starting = threading.Lock()
+        self._confirmed = Spares()
+        self.result: Trashed | None = None
+
+    def start(self, confirmed: Spares) -> None:
+        with self._starting:
+            if self.is_running:
+                raise RefusalError("busy", "Files are being moved to the trash already.")
+            self._confirmed, self.result = confirmed, None
+            self.request()
+
+    def _run(self) -> None:
+        try:
+            self.result = self._library.trash(self._confirmed, progress=self._set_progress)
+        finally:
+            for grouping in self._groupings:
+                grouping.outdate()

@@ -1,5 +1,137 @@
-"""Freeing space."""
+"""Freeing space: the list of all that could go, and moving it to the trash."""
 
-from fastapi import APIRouter
+import hashlib
+import io
+from itertools import islice
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+from pydantic import BaseModel, Field
+
+from lookalike import Spare, Spares, Trashed
+from lookalike.web import presenting, requests, responses
+from lookalike.web.access import Role, needs
+from lookalike.web.context import Context, Shared
+from lookalike.web.problems import RefusalError, text
+
+STAYED_LISTED = 500
+OUTDATED = "The list has changed since you saw it, so nothing was moved. Review it again."
 
 router = APIRouter(tags=["Grouping"])
+
+
+class SpareFile(BaseModel):
+    path: str
+    bytes: int
+    relation: str = Field(description="identical, copy or sidecar")
+    keeper: str = Field(description="The file that stays, and holds all that this one does")
+
+
+class SpareSet(BaseModel):
+    """A file with its companions and sidecars, which go or stay together."""
+
+    number: int
+    hit: responses.Hit | None = Field(description="Of the first file, unless that has gone")
+    files: list[SpareFile]
+
+
+class SpareList(BaseModel):
+    id: str = Field(description="Changes with any file on the list, or its keeper")
+    sets: list[SpareSet]
+    total: int = Field(description="Of sets")
+    files: int
+    bytes: int
+
+
+class Confirmation(requests.Request):
+    id: str = Field(description="Of the list that was shown")
+    without: list[int] = Field(default=[], description="The numbers of sets that are to stay")
+    files: int = Field(ge=1, description="The count that was confirmed")
+
+
+class TrashState(BaseModel):
+    running: bool
+    progress: responses.Progress | None
+    error: str | None
+    moved: int
+    bytes: int = Field(description="That emptying the trash frees")
+    stayed: list[responses.Skipped] = Field(description=f"The first {STAYED_LISTED}")
+    stayed_count: int
+
+
+@router.get("/spares", openapi_extra=needs(Role.READER))
+def spares(
+    context: Shared,
+    offset: Annotated[int, Query(ge=0)] = 0,
+    limit: Annotated[int, Query(ge=1, le=200)] = 100,
+) -> SpareList:
+    """A page of all that could go, by the duplicates that were last found."""
+    found = _spares(context)
+    sets = found.sets()
+    page = enumerate(sets[offset : offset + limit], offset)
+    return SpareList(
+        id=_id(found),
+        sets=[_set(context, number, together) for number, together in page],
+        total=len(sets),
+        files=len(found),
+        bytes=found.bytes,
+    )
+
+
+@router.get("/spares.csv", response_class=Response, openapi_extra=needs(Role.READER))
+def spares_table(context: Shared) -> Response:
+    """The whole list, with a row for each file."""
+    _spares(context).write_csv(table := io.StringIO())
+    return Response(table.getvalue().encode("utf-8-sig"), media_type="text/csv")
+
+
+@router.post("/trash", status_code=202, openapi_extra=needs(Role.LOCAL_OWNER))
+def trash(confirmed: Confirmation, context: Shared) -> TrashState:
+    """Start to move the listed files to the trash. Each is checked again, with its keeper."""
+    found, without = _spares(context), set(confirmed.without)
+    going = Spares(
+        s for n, together in enumerate(found.sets()) if n not in without for s in together
+    )
+    if confirmed.id != _id(found) or confirmed.files != len(going):
+        raise RefusalError("library", OUTDATED)
+    context.trashing.start(going)
+    return trash_state(context)
+
+
+@router.get("/trash", openapi_extra=needs(Role.LOCAL_OWNER))
+def trash_state(context: Shared) -> TrashState:
+    """How far the last move is, and what came of it."""
+    job = context.trashing
+    running = job.is_running  # first, so that the end never comes without its result
+    result = job.result or Trashed()
+    stayed = islice(result.stayed.items(), STAYED_LISTED)
+    return TrashState(
+        running=running,
+        progress=presenting.progress(job.progress),
+        error=job.error and text(job.error),
+        moved=len(result.moved),
+        bytes=result.bytes,
+        stayed=[responses.Skipped(path=text(path), reason=text(why)) for path, why in stayed],
+        stayed_count=len(result.stayed),
+    )
+
+
+def _spares(context: Context) -> Spares:
+    if (groups := context.grouping["duplicates"].groups) is None:
+        raise RefusalError("missing", "Duplicates have not been looked for yet.")
+    return groups.spares
+
+
+def _id(found: Spares) -> str:
+    listed = [(str(s.path), s.digest, str(s.keeper), s.keeper_digest) for s in found]
+    return hashlib.sha256(ascii(listed).encode()).hexdigest()
+
+
+def _set(context: Context, number: int, together: list[Spare]) -> SpareSet:
+    hits = context.library.hits([(together[0].file, together[0].item)])
+    shown = presenting.hits(context, list(filter(None, hits)))
+    files = [
+        SpareFile(path=text(s.path), bytes=s.bytes, relation=s.relation, keeper=text(s.keeper))
+        for s in together
+    ]
+    return SpareSet(number=number, hit=next(iter(shown), None), files=files)

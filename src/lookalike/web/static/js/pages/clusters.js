@@ -1,37 +1,52 @@
-// Groups of related pictures, as albums. `?group=N` opens one.
+// Groups of related pictures, as albums. `?album=ID` opens one.
 
 import * as api from "../api.js";
 import { gallery } from "../grid/gallery.js";
 import { thumbnail } from "../grid/tile.js";
 import { fill, h } from "../ui/dom.js";
 import { count } from "../ui/format.js";
-import { icon } from "../ui/icons.js";
+import { isPicture } from "../ui/names.js";
 import { notice } from "../ui/notices.js";
-import { findGroups, listGroups, pageHeader } from "./groups.js";
+import { backLink, findGroups, listGroups, noFiles, pageHeader } from "./groups.js";
 
 export const clusters = { name: "clusters", label: "Clusters", symbol: "clusters", show };
 
 async function show({ root, params, signal, memory }) {
+  const obstacle = !memory.found && whyNone(await api.options());
+  signal.throwIfAborted();
+  if (obstacle) return fill(root, obstacle);
   const found = (memory.found ??= await findGroups("clusters", root, signal));
-  if (params.has("group")) return showOne(root, Number(params.get("group")), signal);
+  if (params.has("album")) return showOne(root, params.get("album"), signal);
   if (!found.total) {
-    const text = "A cluster needs several pictures of one thing or place.";
-    return fill(root, notice("clusters", "No clusters", found.notice ?? text));
+    const text = "No two pictures were found to show one thing or place.";
+    return fill(root, notice("clusters", "No clusters", [text, found.notice].join(" ")));
   }
   const text = [`${count(found.total, "group")} of pictures of one thing or place. `, found.notice];
   const list = h("div.albums");
-  const more = listGroups("clusters", found, list, album, signal);
+  const more = listGroups("clusters", found, list, album, { signal });
   fill(root, h("div.page", {}, pageHeader("Clusters", text), list, more));
 }
 
-function album(group, index) {
-  const mosaic = h("div.mosaic", {}, group.members.slice(0, 3).map(thumbnail));
-  return h("a.album", { href: `#/clusters?group=${index}` }, mosaic, count(group.count, "picture"));
+/** A notice if this library can have no clusters. */
+function whyNone({ kinds, features }) {
+  const none = (text) => notice("clusters", "No clusters", text);
+  if (!kinds.length) return noFiles("clusters");
+  if (!kinds.some((kind) => isPicture({ kind }))) return none("This library has no pictures.");
+  if (features.some(({ name }) => name === "keypoints")) return null;
+  return none("These pictures have not been indexed for finding the same object in several.");
 }
 
-async function showOne(root, offset, signal) {
-  const [group] = (await api.groups("clusters", { offset, limit: 1, signal })).groups;
-  const back = h("a.button.quiet", { href: "#/clusters" }, icon("left"), "All clusters");
+function album(group) {
+  const mosaic = h("div.mosaic", {}, group.members.slice(0, 3).map(thumbnail));
+  const href = `#/clusters?album=${group.id}`;
+  return h("a.album", { href }, mosaic, count(group.count, "picture"));
+}
+
+async function showOne(root, id, signal) {
+  const group = await api.get(`groups/clusters/${encodeURIComponent(id)}`, signal).catch((error) => {
+    if (error.code !== "missing") throw error;
+  });
+  const back = backLink("#/clusters", "All clusters");
   if (!group) return fill(root, notice("clusters", "That cluster has gone", "", back));
   const { members } = group;
   const shown = members.length < group.count ? `The first ${members.length} of ` : "";

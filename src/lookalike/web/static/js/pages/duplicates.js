@@ -1,42 +1,87 @@
-// Groups of copies, each with the one to keep. Nothing is ever deleted from here.
+// Groups of copies, each with the one to keep. `?view=spare` and `?view=marks` are pages of it.
 
+import { may } from "../access.js";
 import * as api from "../api.js";
-import { copyPaths } from "../grid/selection.js";
 import { thumbnail } from "../grid/tile.js";
-import { refresh } from "../router.js";
+import { copy } from "../ui/clipboard.js";
 import { button } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { baseName, bytes, capital, count, folderOf } from "../ui/format.js";
+import { isPicture } from "../ui/names.js";
 import { notice, toast, told } from "../ui/notices.js";
 import { sizeOf } from "../viewer/details.js";
 import { openViewer } from "../viewer/viewer.js";
 import { compare } from "./compare.js";
-import { findGroups, listGroups, pageHeader } from "./groups.js";
+import { awhile, findGroups, gaps, listGroups, noFiles, pageHeader } from "./groups.js";
+import { countMarks, showMarks } from "./marks.js";
+import { showSpares } from "./spares.js";
 
-const UNDO_MS = 30_000;
 const TITLES = { identical: "identical files", copies: "copies", similar: "similar pictures" };
+const VIEWS = new Map(Object.entries({ spare: showSpares, marks: showMarks }));
+const FINDING_COPIES = ["semantic", "keypoints", "fingerprint"];
 
-export const duplicates = { name: "duplicates", label: "Duplicates", symbol: "copy", show };
+export const duplicates = {
+  name: "duplicates",
+  label: "Duplicates",
+  symbol: "copy",
+  show: (given) => (VIEWS.get(given.params.get("view")) ?? showGroups)(given),
+};
 
-async function show({ root, signal }) {
+const link = (view, label, style) =>
+  h("a.button", { href: `#/duplicates?view=${view}`, class: style }, label);
+
+const summary = ({ total, spare_bytes: spare }) =>
+  `${count(total, "group")}, in which ${spare ? bytes(spare) : "nothing"} could go with nothing lost.`;
+
+async function showGroups({ root, signal }) {
   const found = await findGroups("duplicates", root, signal);
-  if (!found.total) {
-    const text = "No file is a copy of another. Bursts and retakes don’t count as copies.";
-    return fill(root, notice("check", "No duplicates", found.notice ?? text));
-  }
-  const text = [
-    `${count(found.total, "group")}, in which ${bytes(found.spare_bytes)} could go with nothing lost. `,
-    "Lookalike never deletes a file. ",
-    found.notice,
-  ];
+  if (!found.total) return fill(root, await whyNone(found, signal));
+  let changes = 0;
+  const total = h("span", {}, summary(found));
+  const onchange = told(async () => {
+    changes += 1;
+    let now = await api.groups("duplicates", { limit: 1, signal });
+    while (now.state === "running") {
+      await awhile();
+      now = await api.groups("duplicates", { limit: 1, signal });
+    }
+    fill(total, summary(now));
+  });
   const list = h("div");
-  const more = listGroups("duplicates", found, list, section, signal);
-  fill(root, h("div.page.middling", {}, pageHeader("Duplicates", text), list, more));
+  const render = (group) => section(group, onchange);
+  const more = listGroups("duplicates", found, list, render, { signal, moved: () => changes });
+  const header = pageHeader(
+    "Duplicates",
+    total,
+    link("marks", "Not duplicates", "quiet"),
+    found.spare_bytes > 0 && link("spare", may.reachFiles ? "Free space" : "What could go", "primary"),
+  );
+  fill(root, h("div.page.middling", {}, header, gaps(found), list, more));
 }
 
-function section(group) {
-  const copy = () => copySpare(group);
+async function whyNone(found, signal) {
+  const [{ kinds, features }, marks] = await Promise.all([api.options(), countMarks(signal)]);
+  signal.throwIfAborted();
+  if (!kinds.length) return noFiles("copy");
+  const onlyIdentical =
+    kinds.some((kind) => isPicture({ kind })) &&
+    !features.some(({ name }) => FINDING_COPIES.includes(name));
+  const text = [
+    onlyIdentical
+      ? "No identical files were found. These pictures have not been indexed for finding edited copies."
+      : "No copies were found. Bursts and retakes don’t count as copies.",
+    marks > 0 && `That leaves out ${count(marks, "pair")} marked as not duplicates.`,
+  ];
+  const said = text.filter(Boolean).join(" ");
+  const marked = marks > 0 && link("marks", "Not duplicates");
+  const title = found.notice ? "No duplicates so far" : "No duplicates";
+  return h("div.page.middling.groupless", {}, gaps(found), notice("check", title, said, marked));
+}
+
+function section(group, onchange) {
   const title = `${group.count} ${TITLES[group.relation] ?? "files"}`;
+  const spare = group.spare_bytes ? `${bytes(group.spare_bytes)} spare` : "Nothing spare";
+  const apart = new Set();
   return h(
     "section.block",
     {},
@@ -44,19 +89,22 @@ function section(group) {
       "div.row",
       {},
       h("h2", {}, title),
-      h("span.hint", {}, group.spare_bytes ? `${bytes(group.spare_bytes)} spare` : "Nothing spare"),
-      group.spare_bytes > 0 &&
-        button("Copy spare paths", copy, { symbol: "copy", class: "quiet end" }),
+      h("span.hint.spare-bytes", {}, spare),
+      may.change &&
+        group.spare_bytes > 0 &&
+        button("Copy spare paths", () => copySpare(group), { symbol: "copy", class: "quiet end" }),
     ),
     h(
       "ul.members",
       {},
-      group.members.map((_, index) => member(group, index)),
+      group.members.map((hit, index) =>
+        member(group, index, may.change && apartButton(group, hit, apart, onchange)),
+      ),
     ),
   );
 }
 
-function member(group, index) {
+function member(group, index, setApart) {
   const hit = group.members[index];
   const folder = folderOf(hit.path);
   const notes = [...(index ? hit.differences : group.reasons), hit.offline && "offline"];
@@ -78,29 +126,33 @@ function member(group, index) {
     hit.withheld && h("span.hint", {}, `Stays, as it ${hit.withheld}.`),
     index > 0 &&
       h(
-        "div.row",
+        "div.row.actions",
         {},
         button("Compare", () => compare(group.members[0], hit)),
-        button("Not a duplicate", () => setApart(group, hit), { class: "quiet" }),
+        setApart,
       ),
   );
 }
 
 const copySpare = told(async (group) => {
   const { paths } = await api.spare(group.members[0]);
-  if (!paths.length) throw new Error("Nothing here is spare any more: the files have changed.");
-  await copyPaths(paths.map((path) => ({ path })));
+  if (!paths.length) throw new Error("Nothing here is spare any more.");
+  if (await copy(paths.join("\n"))) toast(`Copied ${count(paths.length, "path")}.`);
 });
 
-const setApart = told(async (group, hit) => {
-  const change = async (undo) => {
-    for (const other of group.members) if (other !== hit) await api.apart([hit, other], undo);
-    refresh({ scroll: scrollY });
+/** Marks a member as no duplicate of the rest, and then undoes that. `apart` has those so marked. */
+function apartButton(group, hit, apart, onchange) {
+  let others;
+  const toggle = async () => {
+    const undo = apart.has(hit);
+    if (!undo) others = group.members.filter((other) => other !== hit && !apart.has(other));
+    for (const other of others) await api.apart([hit, other], undo);
+    apart[undo ? "delete" : "add"](hit);
+    control.closest(".member").classList.toggle("apart", !undo);
+    fill(control.lastChild, undo ? "Not a duplicate" : "Undo");
+    if (!undo) toast(`${hit.name} is not a duplicate.`);
+    onchange();
   };
-  await change(false);
-  const action = button(
-    "Undo",
-    told(() => change(true)),
-  );
-  toast(`${hit.name} is not a duplicate.`, { action, ms: UNDO_MS });
-});
+  const control = button("Not a duplicate", told(toggle), { class: "quiet" });
+  return control;
+}

@@ -1,11 +1,16 @@
 // What the duplicates and clusters pages share: both wait for a job, then list its groups.
 
 import * as api from "../api.js";
+import { refresh } from "../router.js";
 import { button } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
+import { icon } from "../ui/icons.js";
 import { notice, progressBar, told } from "../ui/notices.js";
 
 const POLL_MS = 400;
+const PAGE = 20;
+
+export const awhile = () => new Promise((resolve) => setTimeout(resolve, POLL_MS));
 
 export function pageHeader(title, text, ...actions) {
   return h("header", {}, h("div", {}, h("h1", {}, title), h("p", {}, text)), actions);
@@ -21,27 +26,58 @@ export async function findGroups(kind, root, signal) {
     const text = "The first time takes a while. You can go on searching and come back.";
     fill(root, notice("clusters", `Looking for ${kind}`, text, progressBar(found.progress)));
     root.ariaBusy = false;
-    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+    await awhile();
     found = await api.groups(kind, { signal });
   }
   if (found.state === "failed") throw new Error(found.error);
   return found;
 }
 
-/** Puts the groups in `list` as `render(group, index)` makes them, and gives a button for more. */
-export function listGroups(kind, found, list, render, signal) {
+/**
+ * Puts the groups in `list` as `render(group)` makes them, and gives a button for more. `moved()`
+ * says how many of those that are shown may since have gone, or moved down the server's list.
+ */
+export function listGroups(kind, found, list, render, { signal, moved = () => 0 }) {
+  const key = ({ file, item, box }) => JSON.stringify([file, item, box]);
+  const shown = new Set();
+  const isNew = ({ members }) => !members.some((member) => shown.has(key(member)));
   const add = (groups) => {
-    list.append(...groups.map((group, n) => render(group, list.children.length + n)));
-    more.hidden = list.children.length >= found.total;
+    for (const { members } of groups) for (const member of members) shown.add(key(member));
+    list.append(...groups.map(render));
   };
-  const more = button(
-    "Show more",
-    told(async () => {
-      const { groups } = await api.groups(kind, { offset: list.children.length, signal });
-      found.groups.push(...groups);
-      add(groups);
-    }),
-  );
+  const showMore = async () => {
+    let [offset, added] = [Math.max(found.groups.length - moved(), 0), 0];
+    while (added < PAGE && !more.hidden) {
+      const { groups, total } = await api.groups(kind, { offset, limit: PAGE, signal });
+      const fresh = groups.filter(isNew);
+      found.groups.push(...fresh);
+      add(fresh);
+      [offset, added] = [offset + PAGE, added + fresh.length];
+      more.hidden = offset >= total;
+    }
+  };
+  const more = button("Show more", told(showMore), { hidden: found.groups.length >= found.total });
   add(found.groups);
   return more;
+}
+
+export const backLink = (href, label) => h("a.button.quiet", { href }, icon("left"), label);
+
+/** What to say on a page of groups while the library is empty. */
+export const noFiles = (symbol) =>
+  notice(
+    symbol,
+    "Nothing to compare yet",
+    "No file has been indexed.",
+    h("a.button", { href: "#/library" }, "Go to the library"),
+  );
+
+/** What the search for duplicates may have missed, if anything, and a way to search again. */
+export function gaps(found) {
+  const again = told(async () => {
+    await api.startGroups("duplicates");
+    refresh();
+  });
+  const parts = [h("p", {}, found.notice), button("Check again", again)];
+  return found.notice && h("div.row.gaps", { role: "status" }, parts);
 }
