@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from lookalike import Coverage, Hit, Hits, Kind, Stack
+from lookalike import Coverage, Hit, Hits, Kind, Presence, Stack
 from lookalike.progress import Progress
 from lookalike.web import responses
 from lookalike.web.access import Keys
@@ -19,7 +19,14 @@ FORMS = {"video": PLAYED, "sound": PLAYED, "turntable": ("view",), "figure": ("f
 def hits(context: Context, found: Sequence[Hit]) -> list[responses.Hit]:
     """The hits as the API gives them, less any that have just left the library."""
     known = context.library.media(found)
-    return [_hit(context.keys, hit, *known[hit.item]) for hit in found if hit.item in known]
+    away = [hit for hit in found if hit.offline]
+    verdicts = zip(away, context.library.presence(away), strict=True)
+    missing = {hit.file for hit, verdict in verdicts if verdict == Presence.MISSING}
+    return [
+        _hit(context.keys, hit, *known[hit.item], is_missing=hit.file in missing)
+        for hit in found
+        if hit.item in known
+    ]
 
 
 def results(context: Context, found: Hits, more: bool) -> responses.Results:
@@ -53,9 +60,13 @@ def notice(coverage: Coverage | None) -> str | None:
     return None if coverage is None else f"Indexing is unfinished: {coverage}."
 
 
-def _hit(keys: Keys, hit: Hit, duration: float | None, is_sound: bool) -> responses.Hit:
+def _hit(
+    keys: Keys, hit: Hit, duration: float | None, is_sound: bool, is_missing: bool
+) -> responses.Hit:
     files, badges = (hit.files, hit.badges) if isinstance(hit, Stack) else ((), ())
+    own_forms = ("download", "tile") if hit.kind == Kind.IMAGE else ("download",)
     converted = {
+        "missing": is_missing,
         "files": [vars(file) | {"path": text(file.path)} for file in files],
         "badges": badges,
         "sound": is_sound,
@@ -67,11 +78,11 @@ def _hit(keys: Keys, hit: Hit, duration: float | None, is_sound: bool) -> respon
         "outline": hit.outline or None,
         "taken": hit.metadata.taken,
         "caption": hit.metadata.caption,
-        "media": _media(keys, f"{hit.file}-{hit.item}", hit.kind),
+        "media": _media(keys, f"{hit.file}-{hit.item}", hit.kind, *own_forms),
     }
     return responses.Hit.model_validate(vars(hit) | converted)
 
 
-def _media(keys: Keys, subject: str, kind: Kind) -> responses.Media:
-    forms = ["thumbnail", "picture", *FORMS.get(kind.traits.viewer, ())]
+def _media(keys: Keys, subject: str, kind: Kind, *more: str) -> responses.Media:
+    forms = ["thumbnail", "picture", *FORMS.get(kind.traits.viewer, ()), *more]
     return responses.Media(**{form: keys.signed(f"{MEDIA}{subject}/{form}") for form in forms})

@@ -38,6 +38,8 @@ class Media(BaseModel):
 
     thumbnail: str
     picture: str = Field(description="Add `&side=` for a size, and `&at=` for a video's frame")
+    tile: str | None = Field(default=None, description="Of a still: add `&level=&column=&row=`")
+    download: str | None = Field(default=None, description="The file itself, under its own name")
     original: str | None = Field(default=None, description="Video or sound as it is, with Range")
     stretch: str | None = Field(default=None, description="Add `&start=&end=`: WebM, at most 30 s")
     waveform: str | None = Field(default=None, description="Add `&start=&end=`: a `Waveform`")
@@ -96,7 +98,8 @@ class Hit(BaseModel):
     taken: datetime | None = Field(description="By the camera's clock")
     caption: str
     tags: list[str]
-    offline: bool
+    offline: bool = Field(description="Nothing can be read at its path")
+    missing: bool = Field(description="That is because it was moved or deleted: its disk is there")
     media: Media
     files: list[StackedFile] = Field(description="If `stacked`: all of its picture, its own first")
     badges: list[str] = Field(description="If `stacked`: such as Live, RAW and 3 copies")

@@ -5,14 +5,18 @@ from typing import Annotated
 
 from fastapi import APIRouter, Header, Query, Request, Response
 from PIL.Image import Image
+from pydantic import BaseModel
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import JSONResponse
 
-from lookalike import Kind, MediaWorker
-from lookalike.web import presenting, responses
+from lookalike import Kind, MediaWorker, Presence
+from lookalike.errors import UsageError
+from lookalike.web import presenting, requests, responses
 from lookalike.web.access import Role, needs
 from lookalike.web.context import Shared, turn
 from lookalike.web.media_jobs import Upload
+from lookalike.web.open_files import OpenFileResponse
+from lookalike.web.problems import text
 from lookalike.web.subjects import Seconds, find, original_of, span
 
 THUMBNAIL_SIDE, LARGEST_SIDE = 320, 8192
@@ -20,11 +24,28 @@ FIGURE_SECONDS = 20
 CACHED = {"Cache-Control": "private, max-age=3600"}
 BINARY = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 
+Index = Annotated[int, Query(ge=0)]
 Degrees = Annotated[float, Query(ge=-360, le=360, allow_inf_nan=False)]
 
 router = APIRouter(tags=["Media"])
 uploads = APIRouter(tags=["Uploads"])
 signed = APIRouter(prefix="/media/{subject}", tags=["Media"], default_response_class=Response)
+
+
+class Standing(BaseModel):
+    presence: Presence
+
+
+@router.get("/files/{file}/items/{item}/presence", openapi_extra=needs(Role.READER))
+def presence(file: requests.Id, item: requests.Id, context: Shared) -> Standing:
+    """Whether a hit's file is there just now. One that was only touched is."""
+    return Standing(presence=context.library.presence([context.hit(file, item)])[0])
+
+
+@router.post("/show-in-folder", status_code=204, openapi_extra=needs(Role.LOCAL_OWNER))
+def show_in_folder(asked: requests.Ref, context: Shared) -> None:
+    """Open the file manager of the server's machine at a hit's file."""
+    context.library.show_in_folder(context.hit(asked.file, asked.item))
 
 
 @uploads.post(
@@ -79,6 +100,25 @@ def picture(
         return _jpeg(context.library.original(found).picture(side, at=at), cached=True)
     image = context.library.picture(found, side)
     return _jpeg(image, cached=max(image.size) >= min(side, max(found.size)))
+
+
+@signed.get("/tile", dependencies=[turn("decoding")])
+def tile(subject: str, context: Shared, level: Index, column: Index, row: Index) -> Response:
+    """A square of 512 pixels from a still that has been halved `level` times. Level 0 is PNG."""
+    if isinstance(found := find(context, subject), Upload):
+        raise UsageError("An upload has no tiles.")
+    image = context.library.tile(found, level, column, row)
+    if level:
+        return _jpeg(image, cached=True)
+    image.save(data := io.BytesIO(), "PNG", compress_level=1)  # so that 100% adds no artefacts
+    return Response(data.getvalue(), headers=CACHED, media_type="image/png")
+
+
+@signed.get("/download")
+def download(subject: str, context: Shared) -> Response:
+    """The file as it is, to be saved under its own name."""
+    source = original_of(context, find(context, subject))
+    return OpenFileResponse(source, "application/octet-stream", text(source.path.name))
 
 
 @signed.get("/view")

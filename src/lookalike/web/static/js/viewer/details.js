@@ -1,5 +1,6 @@
 // Why a hit was found, and what is known of its file.
 
+import { may } from "../access.js";
 import * as api from "../api.js";
 import { askForTag } from "../grid/naming.js";
 import { copyPaths } from "../grid/selection.js";
@@ -41,20 +42,20 @@ export const sizeOf = (hit) =>
   `${isPicture(hit) ? `${pixels([hit.width, hit.height])} · ` : ""}${bytes(hit.bytes)}`;
 
 /** `hit` is one of the files of `stack`, which are tagged together. `found` has the scores. */
-export function detailsPanel(hit, { stack, found, text, signal }) {
+export function detailsPanel(hit, { stack, found, text, presence, signal }) {
   const about = h("section");
   const load = () =>
     api.details(hit, signal).then(
       (details) => {
         const focused = about.contains(document.activeElement);
-        fill(about, aboutFile(details, stack, load));
+        fill(about, aboutFile(details, stack, presence, load));
         if (focused) about.closest("dialog")?.focus(); // or the viewer's keys would stop working
       },
       (error) => about.append(h("p.hint", {}, error.message)),
     );
   load();
   const reasons = Object.keys(found.explain).length > 0 && why(found);
-  return [reasons, text, fill(about, aboutFile(hit, stack, load))];
+  return [reasons, text, fill(about, aboutFile(hit, stack, presence, load))];
 }
 
 function why({ score, good, liked, sound, explain, shares, inliers, outline, text }) {
@@ -108,7 +109,7 @@ function whenTaken({ taken, metadata }) {
   return taken && [moment(taken), source && h("p.hint", {}, `from ${source}`)];
 }
 
-function aboutFile(file, stack, reload) {
+function aboutFile(file, stack, presence, reload) {
   const plain = (name, value) => [capital(name), [value].flat().join(", ")];
   const described = ([name, value]) => METADATA[name]?.(value) ?? plain(name, value);
   const folder = folderOf(file.path);
@@ -116,17 +117,18 @@ function aboutFile(file, stack, reload) {
     await api.untag([stack], tag);
     reload();
   });
+  const addTag = () => askForTag([stack]).addEventListener("close", reload);
+  const showInFolder = told(() => api.post("show-in-folder", api.ref(file)));
   const tags = file.tags.map((tag) =>
     h(
-      "span.badge.tagged",
-      {},
+      "span.badge",
+      { class: may.change && "tagged" },
       filterLink(tag, { tag: quoted(tag) }),
-      iconButton("close", `Remove the tag ${tag}`, () => untag(tag)),
+      may.change && iconButton("close", `Remove the tag ${tag}`, () => untag(tag)),
     ),
   );
   return [
     h("h3", {}, "File"),
-    file.offline && h("p.hint", {}, "Its drive is not connected, so this is only a thumbnail."),
     file.caption && h("p.path", {}, file.caption),
     facts([
       ["Name", file.name],
@@ -144,7 +146,10 @@ function aboutFile(file, stack, reload) {
       "div.row",
       {},
       button("Copy path", () => copyPaths([{ path: file.path }]), { symbol: "copy" }),
-      button("Tag", () => askForTag([stack]).addEventListener("close", reload), { symbol: "tag" }),
+      may.reachFiles &&
+        ["there", "changed"].includes(presence) &&
+        button("Show in folder", showInFolder, { symbol: "folder" }),
+      may.change && button("Tag", addTag, { symbol: "tag" }),
     ),
   ];
 }

@@ -11,8 +11,8 @@ export async function hitOf(stack, chosen, signal) {
   const own = await api.details(chosen, signal);
   const whole = own.duration && { start: 0, end: own.duration };
   if (chosen.item !== stack.item) return { ...own, ...whole };
-  const { file, path, name, media, offline, tags, taken, caption } = own;
-  return { ...stack, file, path, name, media, offline, tags, taken, caption };
+  const { file, path, name, media, offline, missing, tags, taken, caption } = own;
+  return { ...stack, file, path, name, media, offline, missing, tags, taken, caption };
 }
 
 /** A button for each half of a pair, and a menu of all files if there are copies. */

@@ -10,9 +10,10 @@ import { cornersOf } from "../ui/outline.js";
 const [HEIGHT, GAP] = [1000, 30];
 const MOST_LINES = 80; // more would hide the pictures
 
-export async function showMatches(query, hit) {
+export async function showMatches(query, hit, signal) {
   const asked = located(query);
   const [example, pairs] = await Promise.all([api.describe(asked.example), api.pairs(asked, hit)]);
+  if (signal.aborted) return;
   const left = side(example, asked.at, 0, asked.box && cornersOf(asked.box), pairs.example);
   const right = side(hit, hit.time, left.end + GAP, hit.outline, pairs.hit);
   const every = Math.ceil(pairs.hit.length / MOST_LINES);

@@ -1,6 +1,7 @@
 // The text in a picture or on a page, to read and copy, with the words of the query lit.
 
 import * as api from "../api.js";
+import { copy } from "../ui/clipboard.js";
 import { button } from "../ui/controls.js";
 import { fill, h, svg } from "../ui/dom.js";
 import { count } from "../ui/format.js";
@@ -20,7 +21,7 @@ export function pageText(hit, { parts }, signal) {
     const lines = await api.text(hit, asked.map(({ value }) => value).join(" "), signal);
     const copying = { symbol: "copy", class: "end", "data-key": "c", title: "Copy text (C)" };
     if (!lines.length) return;
-    const copier = button("Copy text", () => copy(lines), copying);
+    const copier = button("Copy text", () => copyLines(lines), copying);
     const written = h("div", { tabindex: 0, role: "group", "aria-label": "Text" }, lines.map(row));
     fill(panel, h("div.row", {}, h("h3", {}, "Text"), copier), written).hidden = false;
     written.scrollTop = written.querySelector("p:has(mark)")?.offsetTop ?? 0;
@@ -41,8 +42,7 @@ function light({ box: [x, y, width, height] }) {
   return svg("rect", { x: x - by, y: y - by, width: width + 2 * by, height: height + 2 * by });
 }
 
-const copy = told(async (lines) => {
-  if (!navigator.clipboard) throw new Error("This browser won’t let the page copy. Select it.");
-  await navigator.clipboard.writeText(lines.map(({ text }) => text).join("\n"));
-  toast(`Copied ${count(lines.length, "line")}.`);
+const copyLines = told(async (lines) => {
+  const copied = await copy(lines.map(({ text }) => text).join("\n"));
+  if (copied) toast(`Copied ${count(lines.length, "line")}.`);
 });

@@ -3,8 +3,9 @@
 import { pressByKey } from "../grid/tile.js";
 import { address, anew, blank, hasOneExample, keyOf, part } from "../query/model.js";
 import { closeOnBack, go } from "../router.js";
-import { button, iconButton } from "../ui/controls.js";
+import { button, guarded, iconButton } from "../ui/controls.js";
 import { fill, h, isTaken } from "../ui/dom.js";
+import { download } from "../ui/download.js";
 import { kindOf } from "../ui/names.js";
 import { told } from "../ui/notices.js";
 import { zoomButtons } from "../ui/zoom.js";
@@ -15,6 +16,7 @@ import { fileChooser, hitOf } from "./files.js";
 import { imageView } from "./image.js";
 import { showMatches } from "./matches.js";
 import { pager } from "./pages.js";
+import { absenceNotice, listedPresence, presenceNow } from "./presence.js";
 import { keepForNewSearch, keepForReload, takeWaiting } from "./reopening.js";
 import { soundView } from "./sound.js";
 import { pageText } from "./text.js";
@@ -111,11 +113,21 @@ export function openViewer(hits, first, { query = blank(), marks, more, onclose 
     pages?.update(hit);
   }
 
-  /** `hit` is that at `wanted`, unless another of its files or pages has been chosen. */
-  function show(wanted, hit = hits[wanted]) {
+  /**
+   * `hit` is that at `wanted`, unless another of its files or pages has been chosen. It is shown
+   * at once, and again with its `checked` presence if that is not as it was listed.
+   */
+  function show(wanted, hit = hits[wanted], checked = null) {
     index = wanted;
     showing?.abort();
     const { signal } = (showing = new AbortController());
+    const presence = checked ?? listedPresence(hit);
+    const isThere = presence === "there";
+    if (!checked) {
+      presenceNow(hit, signal).then((now) => {
+        if (now && now !== presence && !signal.aborted) show(wanted, hit, now);
+      });
+    }
     const stack = hits[index];
     const found = hit.page && hit.page !== stack.page ? hit : stack;
     const text = pageText(hit, query, signal);
@@ -130,7 +142,7 @@ export function openViewer(hits, first, { query = blank(), marks, more, onclose 
       search({ box: inPixels(shares, hit), at }, true);
     };
     const view = (VIEWS[kindOf(hit).viewer] ?? imageView)({
-      hit,
+      hit: { ...hit, offline: !isThere },
       hits: hit === stack ? hits : [hit],
       lights: text.lights,
       locate,
@@ -139,11 +151,12 @@ export function openViewer(hits, first, { query = blank(), marks, more, onclose 
     const action = (label, symbol, key, act) =>
       button(label, act, { symbol, "data-key": key, title: `${label} (${key.toUpperCase()})` });
 
+    const save = guarded(() => download(hit.media.download));
     // A thumb starts a new search, which closes the viewer.
     const onmark = () => dialog.open || keepForNewSearch(stack, index);
 
     zoom = view.zoom;
-    fill(holder, view.element);
+    fill(holder, view.element, absenceNotice(presence));
     fill(tools, zoom && zoomButtons(zoom), fullScreen);
     fill(
       header,
@@ -157,12 +170,14 @@ export function openViewer(hits, first, { query = blank(), marks, more, onclose 
           "Matched points",
           "compare",
           "m",
-          told(() => showMatches(query, hit)),
+          told(() => showMatches(query, hit, signal)),
         ),
       view.startBox && action("Find an object", "box", "b", view.startBox),
       hit.sound && action("Find this recording", "sound", "b", () => search({ at: view.at?.() }, true)),
       action("Similar", "search", "s", () => search({ at: view.at?.() })),
       h("span.holder", { onclick: onmark }, marks?.(found)),
+      isThere &&
+        iconButton("download", "Download", save, { "data-key": "d", title: "Download (D)" }),
       iconButton("info", "Details", toggleDetails, {
         "aria-pressed": withDetails,
         "data-key": "i",
@@ -170,8 +185,8 @@ export function openViewer(hits, first, { query = blank(), marks, more, onclose 
     );
     fill(chooser, fileChooser(stack, hit, choose));
     showPages(hit);
-    fill(aside, detailsPanel(hit, { stack, found, text: text.panel, signal }));
-    [previous.disabled, next.disabled] = [index === 0, index === hits.length - 1];
+    fill(aside, detailsPanel(hit, { stack, found, text: text.panel, presence, signal }));
+    [previous.disabled, next.disabled] = [-1, 1].map((by) => !(index + by in hits));
     const focused = document.activeElement;
     if (!dialog.contains(focused) || focused.disabled) focus();
     keepForReload(stack, index);
