@@ -95,6 +95,7 @@ class Filters(TypedDict, total=False):
             help="Taken from the start of 2021, 2021-06 or 2021-06-30.",
             metavar="DATE",
             example="2021-06",
+            suggests="dates",
             condition=lambda _, given: predicates.taken_from(_moment(given)),
         ),
     ]
@@ -105,6 +106,7 @@ class Filters(TypedDict, total=False):
             help="Taken before the start of this date.",
             metavar="DATE",
             example="2022",
+            suggests="dates",
             condition=lambda _, given: predicates.taken_before(_moment(given)),
         ),
     ]
@@ -175,7 +177,7 @@ class Filters(TypedDict, total=False):
             metavar="NAMES",
             example="trip AND NOT work",
             suggests="tags",
-            condition=labels.condition,
+            condition=labels.tag_condition,
         ),
     ]
     concept: Annotated[
@@ -186,7 +188,7 @@ class Filters(TypedDict, total=False):
             metavar="NAMES",
             example="dog OR cat",
             suggests="concepts",
-            condition=labels.condition,
+            condition=labels.concept_condition,
         ),
     ]
     where: Annotated[

@@ -1,5 +1,6 @@
 """Expressions over tags and concepts, such as `animal AND NOT animal/cat`."""
 
+from collections.abc import Container
 from difflib import get_close_matches
 from functools import reduce
 
@@ -16,11 +17,20 @@ from lookalike.store import predicates, tags, training_examples
 from lookalike.store.conditions import Condition
 
 
-def condition(searcher: Searcher, text: str) -> Condition:
-    """The condition of an expression. A name stands for its tag, its concept and all below."""
+def tag_condition(searcher: Searcher, text: str) -> Condition:
+    """As `concept_condition`, but a name that is both a tag and a concept means only the tag."""
+    return _condition(searcher, text, ignored=set(map(tags.normal, tags.names(searcher.db))))
 
+
+def concept_condition(searcher: Searcher, text: str) -> Condition:
+    """The condition of an expression. A name stands for its tag, its concept and all below."""
+    return _condition(searcher, text, ignored=())
+
+
+def _condition(searcher: Searcher, text: str, ignored: Container[str]) -> Condition:
     def leaf(written: str) -> Condition:
-        name, rankings = _meaning(searcher, written)
+        name, learned = _meaning(searcher, written)
+        rankings = [concepts.ranking(searcher, each) for each in learned if each not in ignored]
         members = [item for r in rankings for item in r.items[r.scores >= GOOD].tolist()]
         return predicates.any_of([predicates.tagged(name), Condition().of_items(members)])
 
@@ -33,10 +43,11 @@ def ranking(searcher: Searcher, text: str) -> Ranking:
     judged = np.full(len(whole.items), False)
 
     def leaf(written: str) -> Floats:
-        name, rankings = _meaning(searcher, written)
+        name, learned = _meaning(searcher, written)
         tagged = predicates.tagged(name).all_items(searcher.db)
         scores = np.isin(whole.items, tagged).astype(np.float32)
-        for each in rankings:
+        for concept in learned:
+            each = concepts.ranking(searcher, concept)
             _, ours, theirs = np.intersect1d(whole.items, each.items, return_indices=True)
             scores[ours] = np.maximum(scores[ours], each.scores[theirs])
             judged[ours] = True
@@ -71,7 +82,8 @@ def _known(searcher: Searcher) -> list[str]:
     return [*map(tags.normal, tags.names(searcher.db)), *training_examples.counts(searcher.db)]
 
 
-def _meaning(searcher: Searcher, written: str) -> tuple[str, list[Ranking]]:
+def _meaning(searcher: Searcher, written: str) -> tuple[str, list[str]]:
+    """A name in its normal form, and the concepts at or below it."""
     name, known = tags.normal(written.strip().removeprefix('"').removesuffix('"')), _known(searcher)
     if not (below := {each for each in known if f"{each}/".startswith(f"{name}/")}):
         near = [each for each in known if each.endswith(f"/{name}")] or get_close_matches(
@@ -79,6 +91,4 @@ def _meaning(searcher: Searcher, written: str) -> tuple[str, list[Ranking]]:
         )
         hint = f" Did you mean {' or '.join(map(repr, near[:3]))}?" if near else ""
         raise UsageError(f"There is no tag or concept {name!r}.{hint}")
-    return name, [
-        concepts.ranking(searcher, c) for c in training_examples.counts(searcher.db) if c in below
-    ]
+    return name, [each for each in training_examples.counts(searcher.db) if each in below]
