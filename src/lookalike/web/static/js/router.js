@@ -4,49 +4,41 @@
 // has something to show, and stops when `signal` is aborted. `memory` is its own for that entry of
 // the history, so that Back finds things as they were left.
 
+import * as entries from "./history.js";
 import { fill } from "./ui/dom.js";
 import { failure } from "./ui/failure.js";
 
 const REMEMBERED = 20;
 const root = document.querySelector("main");
 const memories = new Map();
-let pages, onshow, controller, entry;
+let pages, onshow, controller;
 
 export function startRouter(allPages, listener) {
   [pages, onshow] = [allPages, listener];
-  history.scrollRestoration = "manual";
-  history.replaceState(null, "");
-  addEventListener("popstate", () => history.state?.entry !== entry && show());
-  show();
+  entries.followHistory(() => show());
 }
 
-/** An overlay's own entry in the history is replaced, so that Back skips it. */
 export function go(address, memory) {
-  const replace = history.state?.overlay || address === location.hash;
-  history[replace ? "replaceState" : "pushState"](null, "", address);
+  controller?.abort(); // first, as it closes the dialogs that belong to the page
+  entries.addEntry(address);
   show(memory);
 }
 
 export const refresh = (memory) => show(memory ?? {});
 
-/** Makes Back close a dialog. */
+/** Makes Back close a dialog that belongs to the page. So does leaving the page. */
 export function closeOnBack(dialog) {
   const open = new AbortController();
-  const close = () => dialog.close();
-  history.pushState({ entry, overlay: true }, "");
-  addEventListener("popstate", close, { signal: open.signal });
-  controller.signal.addEventListener("abort", close, { signal: open.signal });
-  dialog.addEventListener("close", () => {
-    open.abort();
-    if (history.state?.overlay) history.back();
-  });
+  controller.signal.addEventListener("abort", () => dialog.close(), { signal: open.signal });
+  dialog.addEventListener("close", () => open.abort());
+  entries.addDialog(dialog);
 }
 
 async function show(given) {
   controller?.abort();
   const { signal } = (controller = new AbortController());
   const memory = recall(given);
-  const [, name, search] = location.hash.match(/^#\/(\w+)\??(.*)/) ?? [];
+  const [, name, search] = entries.currentAddress().match(/^#\/(\w+)\??(.*)/) ?? [];
   const page = pages.find((each) => each.name === name) ?? pages[0];
   const params = new URLSearchParams(search);
   onshow(page, params);
@@ -68,8 +60,7 @@ async function show(given) {
 }
 
 function recall(given) {
-  entry = history.state?.entry ?? Math.random();
-  history.replaceState({ entry }, "");
+  const entry = entries.currentEntry();
   const memory = given ?? memories.get(entry) ?? {};
   memories.delete(entry);
   memories.set(entry, memory);

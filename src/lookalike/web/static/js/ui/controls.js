@@ -1,5 +1,6 @@
 // Buttons, fields and panels that all pages share.
 
+import { addDialog } from "../history.js";
 import { clamp, fill, h, styled } from "./dom.js";
 import { icon } from "./icons.js";
 
@@ -55,38 +56,43 @@ export function slider(label, value, { caption, ...range }, onchange) {
 /** Opens a panel under `anchor`. `content` is given a function that closes it. */
 export function popover(anchor, label, content) {
   const panel = h("dialog.popover", { "aria-label": label });
-  show(panel, content);
+  closeOnClickOutside(show(panel, content));
   const { left, width, bottom } = anchor.getBoundingClientRect();
   const within = (wanted, size, room) => `${clamp(wanted, 8, Math.max(room - size - 8, 8))}px`;
+  const top = within(bottom + 10, panel.offsetHeight, innerHeight);
   return styled(panel, {
     left: within(left + (width - panel.offsetWidth) / 2, panel.offsetWidth, innerWidth),
-    top: within(bottom + 10, panel.offsetHeight, innerHeight),
+    top,
+    "max-height": `calc(100dvh - ${top} - 8px)`, // it may grow
   });
 }
 
-export function modal(title, content, attributes = {}) {
-  return show(h("dialog.modal", { "aria-label": title, ...attributes }), (close) => [
+/** A click beside it closes it, unless it `holdsWork` that a slip would lose. */
+export function modal(title, content, { holdsWork, ...attributes } = {}) {
+  const dialog = show(h("dialog.modal", { "aria-label": title, ...attributes }), (close) => [
     h("header", {}, h("h2", {}, title), iconButton("close", "Close", close)),
     content(close),
   ]);
+  if (!holdsWork) closeOnClickOutside(dialog);
+  return dialog;
 }
 
 function show(dialog, content) {
   const close = () => dialog.close();
-  addEventListener("popstate", close);
-  dialog.addEventListener("close", () => {
-    removeEventListener("popstate", close);
-    dialog.remove();
-  });
+  dialog.addEventListener("close", () => dialog.remove());
+  document.body.append(fill(dialog, content(close)));
+  dialog.showModal();
+  addDialog(dialog);
+  return dialog;
+}
+
+function closeOnClickOutside(dialog) {
   dialog.addEventListener("mousedown", (event) => {
     if (isSecondClick(event)) return; // the first one opened the dialog
     const { clientX: x, clientY: y, target } = event;
     const { left, right, top, bottom } = dialog.getBoundingClientRect();
-    if (target === dialog && (x < left || x > right || y < top || y > bottom)) close();
+    if (target === dialog && (x < left || x > right || y < top || y > bottom)) dialog.close();
   });
-  document.body.append(fill(dialog, content(close)));
-  dialog.showModal();
-  return dialog;
 }
 
 /** `onsubmit` is given the fields' values, and is not called again while it is at work. */
