@@ -132,7 +132,7 @@ def test_the_ranking_panel_lists_what_has_values_and_reorders(page, indexed):
 def test_going_to_a_month_and_opening_a_heic_picture(page):
     visit(page, "search")
     page.get_by_label("Go to a month").select_option(label="April 2024")
-    assert shown(page)[0] == "street.png"
+    expect(tile(page, "street.png")).to_be_in_viewport()
     visit(page, "search?words=phone")
     press(page, "phone.heic")
     page.wait_for_function(SHOWS, arg=["img[alt='phone.heic']", small(poster(4, (128, 96)))])
@@ -182,14 +182,18 @@ def test_a_dragged_box_is_outlined_in_another_picture(page):
     points = tile(page, "street.png").locator("polygon").get_attribute("points")
     corners = [[float(n) for n in point.split(",")] for point in points.split()]
     assert np.allclose(corners, QUAD, atol=8)
+    expect(page.locator("h1")).to_have_text("Found in 1 other picture")
     press(page, "street.png")
     expect(page.get_by_label("Details").last).to_contain_text("matched points agree")
     press(page, "Matched points")
     expect(page.locator(".matches line").nth(9)).to_be_attached()
-    page.keyboard.press("Escape")
+    page.go_back()
+    expect(page.get_by_role("dialog")).to_have_count(1)
     page.go_back()
     expect(page.get_by_role("dialog")).to_have_count(0)
     expect(page.locator(".chip")).to_have_text("This part")
+    visit(page, f"{page.url.partition('#/')[2]}&after=2024-05")
+    expect(page.locator("h1")).to_have_text("Not found anywhere else")
 
 
 def test_a_box_by_keys_alone(page):

@@ -25,11 +25,11 @@ class Searches:
         self._kept: dict[str, tuple[Hits, bool]] = {}  # each with whether it is all there are
 
     def page(
-        self, query: str, offset: int, limit: int, search: Callable[[int], Hits]
+        self, query: str, offset: int, limit: int, search: Callable[[int], Hits], *, anew: bool
     ) -> tuple[Hits, bool]:
-        """Some hits, and whether there are more. The first page is always searched anew."""
+        """Some hits, and whether there are more. With `anew`, what was kept is dropped first."""
         end = min(offset + limit, DEEPEST)
-        earlier = self._kept.get(query) if offset else None
+        earlier = None if anew else self._kept.get(query)
         hits, is_all = earlier or (Hits(), False)
         if len(hits) <= end and not is_all:
             depth = min(max(end + 1, 3 * len(hits)), DEEPEST)

@@ -107,6 +107,9 @@ class Search(_SearchOptions):
     sketch: str | None = Field(default=None, description="The id of an upload")
     filters: Filters = Filters()
     stacked: Stacked = False
+    listing: str | None = Field(
+        default=None, description="Any name. Pages with the same one are of one unchanging list"
+    )
     offset: int = Field(default=0, ge=0, lt=DEEPEST)
     limit: int = Field(default=60, ge=1, le=500)
 

@@ -36,7 +36,8 @@ def search(asked: requests.Search, context: Shared) -> responses.Results:
         )
 
     query = asked.model_dump_json(exclude={"offset", "limit"})
-    hits, more = context.searches.page(query, asked.offset, asked.limit, run)
+    anew = asked.listing is None and not asked.offset
+    hits, more = context.searches.page(query, asked.offset, asked.limit, run, anew=anew)
     return presenting.results(context, hits, more)
 
 

@@ -2,14 +2,14 @@
 
 import * as api from "../api.js";
 import { go } from "../router.js";
-import { iconButton } from "../ui/controls.js";
+import { button, guarded, iconButton } from "../ui/controls.js";
 import { fill, h, isTaken } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { toast, told } from "../ui/notices.js";
 import { chips } from "./chips.js";
 import { colorPanel } from "./colors.js";
 import { filterPanel } from "./filters.js";
-import { adding, address, blank, part } from "./model.js";
+import { adding, address, anew, blank, part } from "./model.js";
 import { sketchPad } from "./sketch.js";
 import { textField } from "./text.js";
 import { tuningPanel } from "./tuning.js";
@@ -17,13 +17,17 @@ import { tuningPanel } from "./tuning.js";
 /** Fills `root`, and gives a function that shows a query in it. */
 export function searchBar(root) {
   let query = blank();
+  let lastUpload = null; // the search that it made, and the one that adding it would have made
   const editor = { get: () => query, set: (next) => go(address(next)) };
 
   const upload = told(async (type, files) => {
     const reading = toast(`Reading ${files.map(({ name }) => name).join(", ")}…`, { ms: Infinity });
     const parts = (await Promise.all(files.map(api.upload))).map(({ id }) => part(type, id));
     reading.remove();
-    editor.set(parts.reduce(adding, query));
+    const alone = parts.reduce(adding, anew(query, parts[0]));
+    const added = { ...parts.reduce(adding, query), locate: false };
+    lastUpload = added.parts.length > alone.parts.length ? { alone, added } : null;
+    editor.set(alone);
   });
   const picker = h("input", {
     type: "file",
@@ -38,8 +42,14 @@ export function searchBar(root) {
     iconButton(
       symbol,
       label,
-      told(({ currentTarget }) => open(currentTarget, editor)),
+      guarded(told(({ currentTarget }) => open(currentTarget, editor))),
     );
+
+  function offerToAdd() {
+    if (!lastUpload || address(lastUpload.alone) !== address(query)) return null;
+    const add = () => editor.set(lastUpload.added);
+    return h("li", {}, button("Add to the previous search", add, { symbol: "plus" }));
+  }
 
   const { input, list } = textField(editor);
   const filters = panel("filter", "Filters", filterPanel);
@@ -63,7 +73,7 @@ export function searchBar(root) {
   return (shown) => {
     query = shown;
     const focused = [...row.children].findIndex((chip) => chip.contains(document.activeElement));
-    fill(row, chips(editor));
+    fill(row, chips(editor), offerToAdd());
     if (focused >= 0) (row.children[focused]?.querySelector("button") ?? input).focus();
     input.placeholder = query.parts.length ? "Search or refine" : "What, who, where or when";
     filters.classList.toggle("on", Object.values(query.filters).some(Boolean));

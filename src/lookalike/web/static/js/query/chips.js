@@ -2,7 +2,7 @@
 
 import * as api from "../api.js";
 import { FILTERS, OPTIONS } from "../declarations.js";
-import { button, iconButton, popover, slider } from "../ui/controls.js";
+import { button, guarded, iconButton, popover, slider } from "../ui/controls.js";
 import { h, styled } from "../ui/dom.js";
 import { baseName, clock } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
@@ -29,8 +29,8 @@ export function chips(editor) {
   const { literal, description_only: descriptionOnly } = query.options;
   const chip = (label, title, without) => {
     const face = h("span", { title }, h("span.clipped", {}, label));
-    const remove = iconButton("close", `Remove ${label}`, () => editor.set(without));
-    return h("li.chip.filter", {}, face, remove);
+    const remove = guarded(() => editor.set(without));
+    return h("li.chip.filter", {}, face, iconButton("close", `Remove ${label}`, remove));
   };
   const optionChip = (name, label) => chip(label, OPTIONS[name].help, withOption(query, name, null));
   return [
@@ -52,14 +52,14 @@ function partChip(part, editor) {
     {
       type: "button",
       "aria-haspopup": "dialog",
-      onclick: told(() => partPanel(face, part, editor)),
+      onclick: guarded(told(() => partPanel(face, part, editor))),
     },
     emblem(part),
     not && h("b", {}, "not "),
     h("span.clipped", {}, not && isExample(part) ? label.toLowerCase() : label),
     strength !== 1 && h("span.figure", {}, ` ×${strength}`),
   );
-  const remove = () => editor.set(removing(editor.get(), part));
+  const remove = guarded(() => editor.set(removing(editor.get(), part)));
   return h(
     "li.chip",
     { class: not && "not" },

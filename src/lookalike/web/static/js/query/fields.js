@@ -3,6 +3,7 @@
 import { field, select } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { capital } from "../ui/format.js";
+import { icon } from "../ui/icons.js";
 import { kindOf } from "../ui/names.js";
 
 /** A name as it is written among AND, OR and NOT. */
@@ -13,7 +14,6 @@ export function quoted(name) {
 
 // Each is given what the library holds, as `api.options()` lists it.
 const SUGGESTIONS = {
-  folders: ({ folders }) => folders,
   kinds: ({ kinds }) => kinds,
   features: ({ features }) => features.map(({ name }) => name),
   tags: ({ tags }) => Object.keys(tags).map(quoted),
@@ -25,6 +25,7 @@ export function optionField(name, declaration, value, { held, unset, onchange })
   const { label, help, example, choices, suggests, repeatable } = declaration;
   const offered = SUGGESTIONS[suggests]?.(held) ?? choices;
   const attributes = { name, title: help, onchange };
+  if (suggests === "dates") return dateField(label, { ...attributes, value, placeholder: example });
   if (choices.length && !repeatable) {
     const caption = suggests === "kinds" ? (kind) => kindOf({ kind }).label : capital;
     const listed = [...new Set([...offered, value])].filter(Boolean);
@@ -38,4 +39,21 @@ export function optionField(name, declaration, value, { held, unset, onchange })
     h("input", { ...attributes, placeholder, value, list, autocomplete: "off" }),
     list && h("datalist", { id: list }, suggestions),
   ]);
+}
+
+/** A text field, as a year or a month is a date too, with the browser's calendar beside it. */
+function dateField(label, attributes) {
+  const input = h("input", { ...attributes, autocomplete: "off" });
+  // It lies unseen over the icon, since Safari on a phone opens a calendar only for a real tap.
+  const calendar = h("input", {
+    type: "date",
+    title: "Pick a day",
+    tabindex: -1,
+    onclick() {
+      calendar.value = `${input.value.trim()}-01-01`.slice(0, 10);
+      calendar.showPicker();
+    },
+    onchange: () => (input.value = calendar.value),
+  });
+  return h("div.date", {}, field(label, input), icon("calendar"), calendar);
 }

@@ -23,6 +23,7 @@ export const blank = () => ({
   page: "search", // or "map"
   by: null, // the feature of a map
   sort: null, // or "similarity"
+  listing: null, // names the server's list of hits, while that is paged through
 });
 
 export const part = (type, value, more) => ({ type, value, weight: 1, ...more });
@@ -62,7 +63,9 @@ export function read(params, page = "search") {
   return query;
 }
 
-export function address({ parts, filters, weights, options, locate, page = "search", by, sort }) {
+/** `extra` parameters are no part of the query, so the next search leaves them behind. */
+export function address(query, extra = {}) {
+  const { parts, filters, weights, options, locate, page = "search", by, sort } = query;
   const pairs = [
     ...parts.flatMap(({ type, value, weight, ...more }) => [
       [type, value],
@@ -74,6 +77,7 @@ export function address({ parts, filters, weights, options, locate, page = "sear
     ...Object.entries(options),
     ["locate", locate ? 1 : null],
     page === "map" ? ["by", by] : ["sort", sort],
+    ...Object.entries(extra),
   ];
   const params = new URLSearchParams(pairs.filter(([, value]) => value != null && value !== ""));
   return params.size ? `#/${page}?${params}` : `#/${page}`;
@@ -133,6 +137,7 @@ export function searchBody(query) {
     weights,
     ...options,
     filters,
+    listing: query.listing,
   };
 }
 

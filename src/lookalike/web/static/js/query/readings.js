@@ -1,7 +1,7 @@
 // The dates, places and people that the server found in the text, as chips that can be undone.
 
 import { go } from "../router.js";
-import { button, iconButton } from "../ui/controls.js";
+import { button, guarded, iconButton } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { capital } from "../ui/format.js";
 import { address, withOption } from "./model.js";
@@ -16,7 +16,7 @@ export function readingChips(query, readings = []) {
       "li.chip.filter",
       {},
       h("span", { title: `Read from “${words}”` }, h("span.clipped", {}, label)),
-      iconButton("close", `Don’t read “${words}” as a ${kind}`, undo),
+      iconButton("close", `Don’t read “${words}” as a ${kind}`, guarded(undo)),
     );
   };
   return h(

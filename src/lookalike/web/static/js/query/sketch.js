@@ -6,9 +6,10 @@ import { ARROWS, clamp, h, pointIn, styled } from "../ui/dom.js";
 const [WIDTH, HEIGHT] = [640, 480];
 const STEP = 0.025;
 
+const strokes = []; // kept when the pad is closed, so that a sketch can be taken up again
+
 /** Calls `done` with a PNG file of black lines on white. */
 export function sketchPad(done) {
-  const strokes = [];
   let drawing = false;
   let nib = [0.5, 0.5];
 
@@ -75,7 +76,7 @@ export function sketchPad(done) {
   const undo = button("Undo", () => keep(strokes.length - 1), { symbol: "undo", repeats: true });
   const clear = button("Clear", () => keep(0));
   const search = button("Search by sketch", finish, { class: "primary end" });
-  const dialog = modal("Draw a sketch", () => [
+  const content = () => [
     h(
       "p.hint",
       {},
@@ -84,6 +85,7 @@ export function sketchPad(done) {
     ),
     h("div.pad", {}, canvas, cursor),
     h("footer.row", {}, undo, clear, search),
-  ]);
+  ];
+  const dialog = modal("Draw a sketch", content, { class: "sketch", holdsWork: true });
   draw();
 }
