@@ -8,7 +8,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
-from lookalike import Concept, Imported, Library, Unjoined
+from lookalike import Concept, ConceptExample, Imported, Library, Unjoined
 from lookalike.cli import options, terminal
 from lookalike.cli.output import Output
 from lookalike.cli.terminal import count, say, show
@@ -23,12 +23,27 @@ def tag(
     name: Annotated[str | None, Argument(help="A tag, perhaps nested: animal/dog.")] = None,
     files: Annotated[list[Path] | None, Argument(help="Files that are in the library.")] = None,
     remove: Annotated[bool, Option("--remove", help="Take the tag off these files.")] = False,
+    rename: Annotated[
+        str | None, Option(metavar="NEW", help="Rename the tag, and those below it.")
+    ] = None,
+    merge: Annotated[bool, Option("--merge", help="Let --rename take a name in use.")] = False,
+    delete: Annotated[bool, Option("--delete", help="Take the tag off every file.")] = False,
     json: options.Json = False,
     library: options.LibraryPath = None,
 ) -> None:
     """Tag files. With no arguments, list the tags."""
+    options.at_most_one(
+        {"files or --remove": files or remove, "--rename": rename is not None, "--delete": delete}
+    )
+    if merge and rename is None:
+        raise UsageError("--merge goes with --rename.")
     with Library(library) as opened:
-        if name is None and not remove:
+        if name is not None and rename is not None:
+            changed = count(opened.rename_tag(name, rename, merge=merge), "file")
+            say(f"Renamed {name} to {rename} on {changed}.")
+        elif name is not None and delete:
+            say(f"Removed {name} from {count(opened.delete_tag(name), 'file')}.")
+        elif name is None and not (remove or delete or rename is not None):
             _show_counts("tag", opened.tags(), json)
         elif name is None or not files:
             raise UsageError("Give a tag and then its files. `search --tag` finds tagged files.")
@@ -132,19 +147,29 @@ def learn(
         list[Path] | None, Option(metavar="FILE", help="A file that is not an example of it.")
     ] = None,
     remove: Annotated[bool, Option("--remove", help="Forget the concept.")] = False,
+    examples: Annotated[bool, Option("--examples", help="List its examples.")] = False,
+    drop: Annotated[
+        list[str] | None, Option(metavar="ID", help="Remove an example that --examples lists.")
+    ] = None,
     json: options.Json = False,
     library: options.LibraryPath = None,
 ) -> None:
     """Teach a concept from a few examples, and list the most useful files to mark next."""
-    options.at_most_one({"--remove": remove, "--like or --unlike": like or unlike})
+    edits = {"--remove": remove, "--examples": examples, "--drop": drop}
+    options.at_most_one(edits | {"--like or --unlike": like or unlike})
     with Library(library) as opened:
         if name is None:
-            if like or unlike or remove:
+            if like or unlike or any(edits.values()):
                 raise UsageError("Name the concept: lookalike learn dog --like rex.jpg")
             _show_concepts(opened.concepts(), json)
         elif remove:
             opened.unlearn(name)
             say(f"Forgot the concept {name}.")
+        elif examples:
+            _show_examples(name, opened.examples(name), json)
+        elif drop:
+            opened.remove_examples(name, drop)
+            say(f"Removed {count(len(set(drop)), 'example')} from {name}.")
         elif json:
             terminal.show_json([opened.learn(name, like, unlike)])
         else:
@@ -159,6 +184,17 @@ def _show_concepts(concepts: dict[str, tuple[int, int]], json: bool) -> None:
         terminal.show_table([*rows[0]], (([*map(str, row.values())], "") for row in rows))
     else:
         say("There are no concepts yet. Teach one: lookalike learn dog --like rex.jpg")
+
+
+def _show_examples(name: str, examples: list[ConceptExample], json: bool) -> None:
+    if not examples:
+        raise UsageError(f"There is no concept {name!r}.")
+    if json:
+        terminal.show_json({"id": e.id, "liked": e.liked, "path": e.path} for e in examples)
+        return
+    for each in examples:
+        where = terminal.one_line(each.path) if each.path else "(not in the library)"
+        show(f"{each.id}  {'liked  ' if each.liked else 'unliked'}  {where}")
 
 
 def _show_learned(library: Library, concept: Concept) -> None:

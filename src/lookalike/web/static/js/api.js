@@ -30,6 +30,9 @@ export const get = async (path, signal) => (await send(path, { signal })).json()
 export const ask = async (path, body, signal) => (await post(path, body, signal)).json();
 export const ref = ({ file, item }) => ({ file, item });
 
+/** A hit's ids, with what its search said of it. */
+export const found = ({ file, item, score, start, end }) => ({ file, item, score, start, end });
+
 /** A hit for each file of these hits, some of which may be stacks. */
 export const filesOf = (hits) =>
   hits.flatMap((hit) => (hit.files?.length ? hit.files : [hit]).map((file) => ofStack(hit, file)));
@@ -46,23 +49,16 @@ export const details = ({ file, item }, signal) => get(`files/${file}/items/${it
 export const shots = ({ file }, signal) => get(`files/${file}/shots`, signal);
 export const text = (hit, words, signal) => ask("text", { hit: ref(hit), words }, signal);
 
-export const tag = (hits, name) => ask("tags", { hits: filesOf(hits).map(ref), add: [name] });
-export const untag = (hits, name) =>
-  ask("tags", { hits: filesOf(hits).map(ref), remove: [name] });
-export const unlearn = (name) =>
-  send(`concepts?${new URLSearchParams({ name })}`, { method: "DELETE" });
-export const learn = (lesson) => ask("concepts", lesson);
+const remove = (path, params) =>
+  send(`${path}?${new URLSearchParams(params)}`, { method: "DELETE" });
 
-export async function exportHits(hits) {
-  const found = filesOf(hits).map(({ file, item, score, start, end }) => ({
-    file,
-    item,
-    score,
-    start,
-    end,
-  }));
-  return (await post("export", { hits: found })).blob();
-}
+export const untag = (hits, name) => ask("tags", { hits: filesOf(hits).map(ref), remove: [name] });
+export const renameTag = (name, to, merge) => ask("tags/rename", { name, to, merge });
+export const deleteTag = async (name) => (await remove("tags", { name })).json();
+export const learn = (lesson) => ask("concepts", lesson);
+export const unlearn = (name) => remove("concepts", { name });
+export const examples = (name) => get(`concepts/examples?${new URLSearchParams({ name })}`);
+export const removeExample = (name, id) => remove("concepts/examples", { name, id });
 
 export const startGroups = (kind) => ask(`groups/${kind}`);
 export const groups = (kind, { offset = 0, limit = 20, signal }) =>

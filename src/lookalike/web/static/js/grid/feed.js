@@ -76,6 +76,7 @@ export class Feed {
   /** What the server takes for all the good hits, or for all the files that pass the filters. */
   get everything() {
     const query = this.#query;
+    if (query.sort) return null; // which shows only some of them
     if (query.locate) return { locate: locateBody(query) };
     return query.parts.length ? { search: model.searchBody(query) } : { filters: query.filters };
   }

@@ -1,14 +1,16 @@
 // A list of hits to scroll through, select from and open.
 
-import { h } from "../ui/dom.js";
-import { told } from "../ui/notices.js";
-import { openViewer } from "../viewer/viewer.js";
+import { h, isTaken } from "../ui/dom.js";
+import { toast, told } from "../ui/notices.js";
+import { openViewer, reopenViewer } from "../viewer/viewer.js";
+import { Chosen } from "./chosen.js";
 import { Grid } from "./grid.js";
 import { Layout } from "./layout.js";
 import { selectionBar } from "./selection.js";
 import { showSelected, tile } from "./tile.js";
 
 const RETRY_MS = 6000;
+const LONGEST_RANGE = 5000;
 
 // A layout outlasts the hits that its feed drops, so that Back finds the same place.
 const layouts = new WeakMap();
@@ -20,19 +22,19 @@ const layouts = new WeakMap();
 export function gallery(root, feed, { query, heading, marks, signal }) {
   if (!layouts.has(feed)) layouts.set(feed, new Layout(feed.first ?? 0));
   const layout = layouts.get(feed);
-  const selected = new Set();
-  let [anchor, fetching] = [layout.first, false];
+  const chosen = new Chosen(feed);
+  let [anchor, fetching] = [layout.first, null];
 
   const grid = new Grid(layout, { tile: tileAt, onview: () => fetchWith(whatIsNear), signal });
-  const bar = selectionBar(() => feed.hits.filter((_, index) => selected.has(index)), clear);
+  const bar = selectionBar(chosen, { selectAll, clear });
 
   function tileAt(index) {
     const hit = feed.hits[index];
     if (!hit) return h("div.tile.waiting", {}, h("button.open", { "aria-label": "Loading" }));
     const onpick = (event) => pick(index, event.shiftKey);
-    const onopen = (event) => (selected.size || event.shiftKey ? onpick(event) : open(index));
+    const onopen = (event) => (!chosen.isEmpty || event.shiftKey ? onpick(event) : open(index));
     const element = tile(hit, { marks: marks?.(hit), onopen, onpick });
-    showSelected(element, selected.has(index));
+    showSelected(element, chosen.has(hit));
     return element;
   }
 
@@ -51,15 +53,15 @@ export function gallery(root, feed, { query, heading, marks, signal }) {
     if (arrived.length) grid.redraw(arrived.map(([index]) => index));
   }
 
-  /** Runs one fetch at a time. `fetch` gives whether it got anything. */
-  const fetchWith = told(async (fetch) => {
-    if (fetching || signal.aborted) return;
-    fetching = true;
+  /** Runs `fetch`, which gives whether it got anything, unless another is under way. */
+  const fetchWith = (fetch) => signal.aborted || (fetching ??= run(fetch));
+
+  const run = told(async (fetch) => {
     const got = await fetch().catch((error) => {
-      setTimeout(() => (fetching = false), RETRY_MS); // or each scroll would ask again
+      setTimeout(() => (fetching = null), RETRY_MS); // or each scroll would ask again
       throw error;
     });
-    fetching = false;
+    fetching = null;
     if (got && !signal.aborted) showFetched();
   });
 
@@ -73,35 +75,55 @@ export function gallery(root, feed, { query, heading, marks, signal }) {
 
   const nextPage = async () => feed.more && feed.load().then(() => true);
 
-  function pick(index, extending) {
-    const [first, last] = [Math.min(anchor, index), Math.max(anchor, index)];
-    if (extending) for (let n = first; n <= last; n++) selected.add(n);
-    else if (!selected.delete(index)) selected.add(index);
+  const pick = told(async (index, extending) => {
+    const [first, last] = [extending ? anchor : index, index].sort((a, b) => a - b);
+    if (last - first >= LONGEST_RANGE) return toast("For so many, use a filter and Select all.");
+    await feed.restore?.(first, last);
+    for (let n = first; n <= last; n++)
+      if (n in feed.hits) chosen.set(n, extending || !chosen.has(feed.hits[n]));
     anchor = index;
+    update();
+  });
+
+  function selectAll() {
+    chosen.addAll();
     update();
   }
 
   function clear() {
-    selected.clear();
+    chosen.clear();
     update();
   }
 
   function update() {
-    for (const [index, element] of grid.tiles) showSelected(element, selected.has(index));
+    for (const [index, element] of grid.tiles)
+      if (index in feed.hits) showSelected(element, chosen.has(feed.hits[index]));
     bar.update();
   }
 
   const viewing = {
     query,
     marks,
-    more: () => fetchWith(nextPage),
+    async more() {
+      await fetching;
+      await fetchWith(nextPage);
+    },
     onclose: (last) => signal.aborted || grid.focus(last),
   };
   const open = (index) => index in feed.hits && openViewer(feed.hits, index, viewing);
 
-  const onkeydown = ({ key, target }) => key === "Escape" && !target.closest("dialog") && clear();
+  function onkeydown(event) {
+    const { key, target, ctrlKey, metaKey } = event;
+    if (document.querySelector("dialog[open]")) return;
+    if (key === "Escape") clear();
+    if (key !== "a" || !(ctrlKey || metaKey) || isTaken({ target })) return;
+    event.preventDefault();
+    selectAll();
+  }
+
   addEventListener("keydown", onkeydown, { signal });
   root.append(grid.element, bar.element);
   showFetched();
+  reopenViewer(feed.hits, viewing);
   return grid;
 }
