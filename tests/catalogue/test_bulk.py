@@ -11,7 +11,7 @@ import pytest
 from typer.testing import CliRunner
 
 from lookalike import UsageError
-from lookalike.cli.app import app
+from lookalike.cli import app
 from tests.pictures import write
 
 

@@ -131,10 +131,7 @@ def test_a_timeline_is_downloaded(page, folder):
 def test_a_reader_gets_a_clip_of_the_shot_but_cannot_tag(server, indexed):
     [film] = indexed.files(kind="video")
     second = vars(indexed.shots(film.file)[1])
-    with (
-        Client(server) as owner,
-        Client(server, owner.server.context.keys.tokens.of("reader")) as api,
-    ):
+    with Client(server, server.reader_token) as api:
         prepared = api.ask("downloads", hits=[ref(second)], clips=True, handles=0.5)
         archive = ZipFile(io.BytesIO(api.get(prepared["address"]).content))
         refused = api.post("/api/tags", json={"all": {"filters": {}}, "add": ["x"]})
