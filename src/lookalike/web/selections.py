@@ -51,7 +51,7 @@ def selected(
     named = list(map(_as_found, context.hits(asked.hits), asked.hits))
     if not asked.all:
         return named
-    others = set().union(*map(_identities, (*asked.all.but, *named)))
+    others = set[object]().union(*map(_identities, asked.all.but), *map(_identities, named))
     good = [hit for hit in _good(context, asked.all) if others.isdisjoint(_identities(hit))]
     if whole_stacks:
         good = [each for hit in good for each in _files_of(context, hit)]

@@ -19,8 +19,8 @@ router = APIRouter(tags=["Cataloguing"])
 
 
 class Tagging(Selection):
-    add: list[str] = []
-    remove: list[str] = []
+    add: list[str] = Field(default=[])
+    remove: list[str] = Field(default=[])
 
 
 class Renaming(requests.Request):
