@@ -1,5 +1,6 @@
 """Search your own pictures, video, sound, models and motion by what is in them."""
 
+from lookalike.browse.albums import Album
 from lookalike.browse.archives import Archive, Packed
 from lookalike.browse.clips import cut_clips
 from lookalike.browse.copying import Copied
@@ -15,6 +16,7 @@ from lookalike.browse.stacks import Stack, StackedFile
 from lookalike.browse.timeline import Listing, Timeline
 from lookalike.browse.uploads import Converted
 from lookalike.browse.vectors import Vectors
+from lookalike.browse.world import Pin, WorldMap
 from lookalike.errors import (
     BusyError,
     LibraryError,
@@ -50,6 +52,7 @@ from lookalike.store.coverage import Coverage
 
 __all__ = [
     "GOOD",
+    "Album",
     "Archive",
     "Box",
     "BusyError",
@@ -86,6 +89,7 @@ __all__ = [
     "Original",
     "Packed",
     "Pairing",
+    "Pin",
     "Place",
     "Presence",
     "Progress",
@@ -110,6 +114,7 @@ __all__ = [
     "UsageError",
     "Vectors",
     "Verdict",
+    "WorldMap",
     "check_timeline",
     "contact_sheet",
     "cut_clips",

@@ -15,9 +15,11 @@ import platformdirs
 from lookalike.browse import annotating, archives, copying, maps, originals, stacks, timeline
 from lookalike.browse import features as held_features
 from lookalike.browse import vectors as exchange
+from lookalike.browse.albums import Album, people, places_in
 from lookalike.browse.folder_tree import Subfolder, subfolders
 from lookalike.browse.presence import Presence, presence
 from lookalike.browse.tiles import Tiles
+from lookalike.browse.world import WorldMap, world_map
 from lookalike.features.base import Feature
 from lookalike.grouping import runs
 from lookalike.grouping.groups import Group, Groups, Member, Pairing
@@ -30,7 +32,7 @@ from lookalike.ingest.maintenance.vocabulary import Training
 from lookalike.ingest.report import Merged, Report
 from lookalike.ingest.table_import import Imported
 from lookalike.ingest.vector_import import ImportedVectors
-from lookalike.locate import places
+from lookalike.locate import places as voting
 from lookalike.media.picture import Line
 from lookalike.options import listed_features
 from lookalike.paths import PathLike, as_path, as_paths
@@ -167,17 +169,17 @@ class Library:
 
     def place(
         self, file: Given, box: Sequence[float] | None = None, **options: Unpack[LocateArguments]
-    ) -> places.Place | None:
+    ) -> voting.Place | None:
         """Where `file` was taken, going by its geotagged matches; None if it has none."""
         return self.place_with_matches(file, box, **options)[0]
 
     def place_with_matches(
         self, file: Given, box: Sequence[float] | None = None, **options: Unpack[LocateArguments]
-    ) -> tuple[places.Place | None, Hits]:
+    ) -> tuple[voting.Place | None, Hits]:
         """The `place` of a file, and all the geotagged matches that voted on it."""
-        options["near"] = places.geotagged(options)["near"]
-        voters = self.locate(file, box, None if options.get("all") else places.VOTERS, **options)
-        return places.vote(voters), voters
+        options["near"] = voting.geotagged(options)["near"]
+        voters = self.locate(file, box, None if options.get("all") else voting.VOTERS, **options)
+        return voting.vote(voters), voters
 
     def browse(
         self,
@@ -215,6 +217,20 @@ class Library:
     def sort_by_similarity(self, hits: Iterable[Hit], feature: str | None = None) -> list[Hit]:
         """The same hits, each beside its like. Those that lack the feature come last."""
         return maps.sort_by_similarity(self._snapshots, list(hits), feature)
+
+    def world_map(
+        self, hits: Iterable[Hit | int] | None = None, **filters: Unpack[Filters]
+    ) -> WorldMap:
+        """The geotagged files of the library, or of some hits or their `file` ids, as pins."""
+        return world_map(self._snapshots, hits, filters)
+
+    def places(self, within: Sequence[str] = ()) -> list[Album]:
+        """The countries, or the places `within` one, or within a country and a region in it."""
+        return places_in(self._snapshots, within)
+
+    def people(self) -> list[Album]:
+        """Everyone whom another program has named in a file, those with most files first."""
+        return people(self._snapshots)
 
     # Grouping
 

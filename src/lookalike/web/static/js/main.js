@@ -32,7 +32,7 @@ const showQuery = searchBar(document.querySelector("#bar"));
 watchActivity(document.querySelector("#activity"));
 
 startRouter(PAGES, (page, params) => {
-  const query = [search, map].includes(page) ? read(params, page.name) : blank();
+  const query = [search, map, places].includes(page) ? read(params, page.name) : blank();
   const phrase = query.parts.find(({ type }) => type === "text")?.value;
   const inNav = nav.contains(document.activeElement);
   document.title = `${phrase ?? page.label} · Lookalike`;
