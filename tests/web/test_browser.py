@@ -299,9 +299,9 @@ def test_duplicates_are_compared_and_set_apart(page):
     expect(page.get_by_role("dialog").get_by_role("img")).to_have_count(2)
     page.keyboard.press("Escape")
     press(copy, "Not a duplicate")
-    expect(page.get_by_role("heading", name="No duplicates")).to_be_visible()
-    press(page, "Undo")
-    expect(page.locator(".member")).to_have_count(2)
+    expect(page.locator("main header")).to_contain_text("0 groups")
+    press(copy, "Undo")
+    expect(page.locator("main header")).to_contain_text("1 group,")
 
 
 def test_a_cluster_opens(page):
