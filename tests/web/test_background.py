@@ -47,10 +47,10 @@ def test_pause_resume_and_rescan(library, photos, connect, monkeypatch):
     started(library, photos)
     index, reached, go_on = library.index, threading.Event(), threading.Event()
 
-    def held(folders, progress):
+    def held(*folders, **options):
         reached.set()
         assert go_on.wait(60)
-        return index(folders, progress=progress)
+        return index(*folders, **options)
 
     monkeypatch.setattr(library, "index", held)
     client = connect(library)

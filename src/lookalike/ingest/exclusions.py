@@ -31,7 +31,7 @@ def relative_globs(folder: Path, globs: Iterable[str]) -> tuple[str, ...]:
 
 def glob_from(folder: Path, pattern: str) -> str:
     """One glob as it is remembered. A path is in full or from the folder, never from elsewhere."""
-    if (glob := pattern.rstrip("/")) and "/" not in glob:
+    if (glob := pattern.rstrip("/")) not in ("", ".", "..") and "/" not in glob:
         return glob
     path = Path(os.path.normpath(folder / os.path.expanduser(glob)))
     if folder not in path.parents:

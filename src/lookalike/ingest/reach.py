@@ -67,7 +67,8 @@ class Reach:
             except OSError:
                 continue
             yield folder
-            for child in filter(self.includes, inner):
+            is_partial = self.choices.get(folder, Choices()).only_files
+            for child in () if is_partial else filter(self.includes, inner):
                 if not os.path.islink(child):
                     queue.append(child)
                 elif not folder.resolve().is_relative_to(child.resolve()):

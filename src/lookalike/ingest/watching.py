@@ -1,7 +1,7 @@
 """Noticing changes in the indexed folders, and disks that come and go.
 
-Each folder that a scan enters is watched by itself. Watching whole trees would spend the system's
-allowance on hidden and excluded folders, and follow links to anywhere.
+On Linux each folder that a scan enters is watched by itself. Watching whole trees would spend the
+system's allowance on hidden and excluded folders, and follow links to anywhere.
 """
 
 import math
@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from lookalike import system
 from lookalike.ingest import disks
 from lookalike.ingest.reach import Reach
 from lookalike.ingest.scan import MEDIA, SIDECARS
@@ -58,6 +59,7 @@ class _Watcher:
         self._written: dict[Path, float] = {}  # when each path last changed
         self._renewal = self._failure = self._rested = -math.inf
         self._is_refused = False
+        self._by_trees = system.watches_whole_trees()
 
     def turn(self) -> Changes:
         due: set[Path] = set()
@@ -122,6 +124,8 @@ class _Watcher:
                 return False
             return not self._stop.is_set()
 
+        if self._by_trees:
+            return {top for top in tops if os.path.isdir(top) and can_watch(top)}
         return set(self._reach.folders_in(tops, can_watch))
 
     def _listen(self, folders: set[Path]) -> None:
@@ -138,7 +142,7 @@ class _Watcher:
                     rust_timeout=int(1000 * TURN_SECONDS),
                     yield_on_timeout=True,
                     stop_event=self._stop,
-                    recursive=False,
+                    recursive=self._by_trees,
                     force_polling=False,
                     ignore_permission_denied=False,  # or it would hide a limit too
                 )
@@ -160,9 +164,10 @@ class _Watcher:
         for path in {Path(name) for _, name in events}:
             is_folder = os.path.isdir(path)
             is_telling = os.fsencode(path.suffix[1:]).lower() in TELLING
-            if (is_folder or is_telling or path in self._watched) and self._reach.includes(path):
+            was_folder = not os.path.lexists(path) if self._by_trees else path in self._watched
+            if (is_folder or was_folder or is_telling) and self._reach.includes(path):
                 self._written[path] = time.monotonic()
-                if is_folder:
+                if is_folder and not self._by_trees:
                     self._new.add(path)
 
     def _watch_new_folders(self) -> None:

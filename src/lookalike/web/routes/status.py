@@ -3,18 +3,34 @@
 from typing import Literal
 
 from fastapi import APIRouter
+from pydantic import Field
 
+import lookalike
 from lookalike import SearchOptions
 from lookalike.options import declared
 from lookalike.web import media_jobs, presenting, responses
 from lookalike.web.access import Role, needs
 from lookalike.web.context import Shared
 from lookalike.web.indexing_job import Indexing
-from lookalike.web.problems import text
+from lookalike.web.problems import for_page, text
 
 LISTED = 500
 
+Freshness = Literal["current", "unread", "unwatched", "settling", "offline", "polled"]
+
 router = APIRouter(tags=["Library"])
+
+
+class Status(responses.Status):
+    freshness: Freshness = Field(
+        description="While idle, only `current` is up to date. `unread`: files are left. "
+        "`unwatched`: no change is noticed. `settling`: files are being written. "
+        "`offline`: a folder is away. `polled`: some are only scanned now and then"
+    )
+    unwatched: list[str] = Field(description="The folders that are scanned now and then")
+    routine: bool = Field(description="Nobody asked for this run, and it has yet to read a file")
+    revision: int = Field(description="Rises when what can be found may change, if no count does")
+    read_only: bool = Field(description="The library can't be written")
 
 
 @router.get("/options", openapi_extra=needs(Role.READER))
@@ -41,12 +57,19 @@ def options(context: Shared) -> responses.Options:
 
 
 @router.get("/status", openapi_extra=needs(Role.READER))
-def status(context: Shared) -> responses.Status:
+def status(context: Shared) -> Status:
     """Folders, progress, and skipped files. In a very large library the counts may lag."""
-    activity = _activity(context.indexing)  # first, so that `idle` comes with the final counts
+    changes = context.indexing.changes
+    activity = _activity(context.indexing)  # before the rest, so that `idle` has the final counts
+    revision, routine = context.indexing.revision, context.indexing.is_routine
     held = context.status.get()
-    return responses.Status(
+    return Status(
         **dict(activity),
+        freshness=_freshness(held, changes),
+        unwatched=sorted(map(text, changes.unwatched))[:LISTED] if changes else [],
+        routine=routine and activity.state == "indexing",
+        revision=revision,
+        read_only=context.library.read_only,
         library=text(held.path),
         bytes=held.bytes,
         files=held.files,
@@ -58,7 +81,7 @@ def status(context: Shared) -> responses.Status:
             for f in held.folders
         ],
         skipped=[
-            responses.Skipped(path=text(each.path), reason=text(each.reason))
+            responses.Skipped(path=text(each.path), reason=for_page(each.reason))
             for each in held.skipped[:LISTED]
         ],
         skipped_count=len(held.skipped),
@@ -68,15 +91,31 @@ def status(context: Shared) -> responses.Status:
 
 
 @router.post("/indexing/{action}")
-def control(action: Literal["pause", "resume", "rescan"], context: Shared) -> responses.Activity:
-    """A pause keeps what was done, and frees the workers. The others look through the folders."""
+def control(
+    action: Literal["pause", "resume", "rescan", "retry"], context: Shared
+) -> responses.Activity:
+    """A pause keeps what was done, and frees the workers. The others look through the folders,
+    and `retry` reads skipped and damaged files again.
+    """
     if action == "pause":
         context.indexing.pause()
     else:
-        context.indexing.start()
+        context.indexing.start(retry=action == "retry")
     return _activity(context.indexing)
+
+
+def _freshness(held: lookalike.Status, changes: lookalike.Changes | None) -> Freshness:
+    if held.pending:
+        return "unread"
+    if changes is None:
+        return "unwatched"
+    if changes.is_settling:
+        return "settling"
+    if any(folder.offline for folder in held.folders):
+        return "offline"
+    return "polled" if changes.unwatched else "current"
 
 
 def _activity(job: Indexing) -> responses.Activity:
     state, progress, message = job.state, presenting.progress(job.progress), job.message
-    return responses.Activity(state=state, progress=progress, message=message and text(message))
+    return responses.Activity(state=state, progress=progress, message=message and for_page(message))

@@ -10,8 +10,8 @@ import { button, form, modal, submit } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { baseName, bytes, capital, count, folderOf } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
-import { featureName } from "../ui/names.js";
 import { progressBar, told } from "../ui/notices.js";
+import { featureBlock, folderBlock } from "./choices.js";
 import { pageHeader } from "./groups.js";
 import { sharing } from "./sharing.js";
 
@@ -21,21 +21,19 @@ async function show({ root, signal }) {
   const options = await api.options();
   const addresses = may.change && (await sharing(signal));
   let status = await api.status(signal);
+  const canChange = may.change && !status.read_only;
+  const readChoices = () => (canChange ? api.get("choices", signal) : null);
+  let choices = await readChoices();
   // These stay while the rest is drawn again, so that the button keeps the focus.
-  const control = button(
-    "",
-    told(async () => {
-      await (isBusy(status) ? api.pause() : api.resume());
-      checkActivity();
-    }),
-  );
-  const [title, progress, body] = [h("h2", { "aria-live": "polite" }), h("div.stack"), h("div")];
+  const control = button("", () => command(isBusy(status) ? "pause" : "resume"));
+  const [title, progress] = [h("h2", { "aria-live": "polite" }), h("div.stack")];
+  const [folders, features, unread] = [h("div"), h("div"), h("div")];
 
   function draw() {
     const resume = { paused: "Resume", failed: "Try again" }[status.state] ?? "Look for changes";
-    fill(control, isBusy(status) ? "Pause" : resume);
-    const unfinished = status.state === "idle" && status.pending > 0;
-    title.textContent = unfinished ? "Some files are still to be read" : titleOf(status);
+    control.textContent = isBusy(status) ? "Pause" : resume;
+    control.hidden = !canChange || (status.state === "idle" && !status.folders.length);
+    if (title.textContent !== titleOf(status)) title.textContent = titleOf(status);
     const message = status.message ?? (isBusy(status) && status.progress?.message);
     fill(
       progress,
@@ -43,19 +41,54 @@ async function show({ root, signal }) {
       message && message !== titleOf(status) && h("p.hint", {}, message),
       totals(status),
     );
-    fill(body, folders(status), problems(status), ignored(status), features(status));
+    update(folders, folderBlock(status, choices));
+    update(features, featureBlock(status, choices));
+    update(unread, problems(status, canChange), ignored(status));
   }
 
   draw();
   control.classList.add("end");
   const state = h("section.block", {}, h("div.row", {}, title, control), progress);
   const header = pageHeader("Library", h("span.path", {}, `Kept in ${status.library}`));
-  fill(root, h("div.page.narrow", {}, header, state, concepts(options), body, addresses));
-  onActivity((now) => {
+  const blocks = [state, folders, features, concepts(options), unread, addresses];
+  fill(root, h("div.page.narrow", {}, header, blocks));
+  onActivity(async (now) => {
+    const { revision } = status;
     status = now;
+    if (now.revision !== revision) choices = await readChoices()?.catch(() => choices);
     draw();
   }, signal);
+  checkActivity(); // news may have come while this page was loading
 }
+
+const command = told(async (action) => {
+  await api.post(`indexing/${action}`);
+  checkActivity();
+});
+
+/** Changes only what differs, so that no control goes from under the pointer or loses the focus. */
+function update(element, ...content) {
+  patch(element, h("div", {}, content));
+}
+
+function patch(old, fresh) {
+  const [olds, news] = [[...old.childNodes], [...fresh.childNodes]];
+  news.forEach((node, n) => {
+    if (!olds[n]) old.append(node);
+    else if (isContainer(olds[n], node)) patch(olds[n], node);
+    else if (node.type === "checkbox")
+      Object.assign(olds[n], { checked: node.checked, disabled: node.disabled });
+    else if (!olds[n].isEqualNode(node)) olds[n].replaceWith(node);
+  });
+  olds.slice(news.length).forEach((node) => node.remove());
+}
+
+// A control's handler is for its own folder or feature, which its row's `data-key` names.
+const isContainer = (old, node) =>
+  old.nodeName === node.nodeName &&
+  node.matches?.("section, div, ul, li, span.row, details, label") &&
+  old.className === node.className &&
+  old.dataset.key === node.dataset.key;
 
 function totals({ files, items, pending, bytes: size }) {
   const total = (term, value) =>
@@ -80,25 +113,6 @@ function entry(symbol, name, note, ...rest) {
     h("div.path", {}, h("p", {}, name), h("p.hint", {}, note)),
     rest,
   );
-}
-
-function folders(status) {
-  const each = ({ path, files, pending, offline }) =>
-    entry(
-      "folder",
-      h("a", { href: address({ ...blank(), filters: { folder: path } }) }, baseName(path)),
-      [path, offline && ". Not connected: its files are still found, and shown as thumbnails."],
-      offline && h("span.badge.bad", {}, "Offline"),
-      h(
-        "span.figure",
-        {},
-        count(files, "file"),
-        pending > 0 && `, ${pending.toLocaleString()} to go`,
-      ),
-    );
-  // The page can't add one: whoever has the token could then read any picture on the machine.
-  const advice = ["To add a folder, run ", h("code", {}, "lookalike index FOLDER"), "."];
-  return block("Folders", h("ul.listing", {}, status.folders.map(each)), h("p.hint", {}, advice));
 }
 
 function concepts(options) {
@@ -126,17 +140,23 @@ function forget(name) {
   modal(`Forget “${name}”?`, content, { class: "small" });
 }
 
-function problems({ skipped, skipped_count: total, damaged }) {
+function problems({ skipped, skipped_count: total, damaged }, canChange) {
   const each = ({ path, reason }) =>
     entry("alert", baseName(path), [capital(reason), h("br"), folderOf(path)]);
   const partly = damaged.map((path) => ({ path, reason: "only a part could be read" }));
-  const rest = ["The first are shown. ", h("code", {}, "lookalike status"), " tells more."];
+  const rest = `The first ${skipped.length} are shown.`;
+  const retry = h(
+    "div.row",
+    {},
+    button("Try these again", () => command("retry")),
+  );
   return [
     total > 0 &&
       block(
         `${count(total, "file")} skipped`,
         h("ul.listing", {}, skipped.map(each)),
         total > skipped.length && h("p.hint", {}, rest),
+        canChange && retry,
       ),
     partly.length > 0 && block("Damaged files", h("ul.listing", {}, partly.map(each))),
   ];
@@ -155,11 +175,4 @@ function ignored(status) {
       h("p.hint", {}, "Lookalike reads no format with these suffixes."),
     )
   );
-}
-
-function features(status) {
-  const each = ([spec, files]) =>
-    h("span.badge", { title: `${spec}: ${count(files, "file")}` }, featureName(spec.split("(")[0]));
-  const all = Object.entries(status.features).filter(([, files]) => files > 0);
-  return all.length > 0 && block("Features", h("div.row", {}, all.map(each)));
 }
