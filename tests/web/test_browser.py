@@ -257,9 +257,8 @@ def test_a_colour_and_a_filter(page):
     assert set(shown(page)) == {"playable.webm", "old.avi"}
 
 
-@pytest.mark.parametrize(("name", "source"), [("playable", "/original"), ("old", "/stretch")])
+@pytest.mark.parametrize(("name", "source"), [("playable", "/original"), ("old", "^blob:")])
 def test_a_video_opens_at_the_hit_seeks_and_is_boxed(page, tmp_path, name, source):
-    """The frame on the screen is compared, since a transcoded stretch has times of its own."""
     seed = {"playable": 10, "old": 12}[name]
     first, second = (next(iter(shot(n, 1))) for n in (seed, seed + 1))
     hand_over(page, "drop", save(second, tmp_path / "frame.png"))

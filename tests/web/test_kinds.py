@@ -127,8 +127,8 @@ def test_a_sound_is_located_and_plays_from_there(page, tmp_path):
     press(page, "Find this recording")
     assert sorted(shown(page)) == ["recording.aiff", "recording.wav"]
     press(page, "recording.aiff")
-    expect(page.locator("video")).to_have_attribute("src", re.compile(r"/stretch.*start=(9|10)"))
-    page.wait_for_function(FIRST_HEARD)
+    expect(page.locator("video")).to_have_attribute("src", re.compile("^blob:"))
+    assert page.wait_for_function(FIRST_HEARD).json_value() == [pytest.approx(10, abs=2.5)]
 
 
 def test_a_hit_on_the_sound_of_a_film(page, api, tmp_path):

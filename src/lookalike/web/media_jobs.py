@@ -100,6 +100,12 @@ class MediaJobs:
         async with self._drawing.turn(has_left):
             return await self._drawing.run(job, original, *arguments)
 
+    async def segment(
+        self, original: Original, track: str, start: int, end: float, has_left: HasLeft
+    ) -> bytes:
+        async with self._transcoding.turn(has_left):
+            return await self._transcoding.run(MediaWorker.segment, original, track, start, end)
+
     async def chunk(
         self, original: Original, start: float, end: float, has_left: HasLeft
     ) -> Original:

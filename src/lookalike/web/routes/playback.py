@@ -1,22 +1,64 @@
 """Video and sound for playing. The guard has checked the signature of each `/media` address."""
 
 import mimetypes
+from typing import Annotated, Literal
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Query, Request, Response
+from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import FileResponse, JSONResponse
 from starlette.types import Receive, Scope, Send
 
 from lookalike import Original, system
-from lookalike.web import responses
+from lookalike.web import requests, responses
+from lookalike.web.access import Role, needs
 from lookalike.web.context import Shared, turn
+from lookalike.web.guard import MEDIA
 from lookalike.web.media_jobs import STRETCH_SECONDS
 from lookalike.web.subjects import Seconds, find, original_of, span
 
 WAVEFORM_SECONDS, LEVELS = 60, 1200
+SEGMENT_SECONDS = 10
 
 router = APIRouter(tags=["Media"])
 signed = APIRouter(prefix="/media/{subject}", tags=["Media"], default_response_class=Response)
+
+
+class Tracks(BaseModel):
+    """What a player has to decode, by FFmpeg's names for the codecs."""
+
+    picture: str | None
+    sound: str | None
+    segment: str = Field(description="A signed address. Add `&track=&start=&end=`")
+
+
+@router.get(
+    "/files/{file}/items/{item}/tracks",
+    dependencies=[turn("decoding")],
+    openapi_extra=needs(Role.READER),
+)
+def tracks(file: requests.Id, item: requests.Id, context: Shared) -> Tracks:
+    """The codecs of a video or a sound, and the address that converts it."""
+    picture, sound = context.library.original(context.hit(file, item)).codecs()
+    address = context.keys.signed(f"{MEDIA}{file}-{item}/segment")
+    return Tracks(picture=picture, sound=sound, segment=address)
+
+
+@signed.get("/segment")
+async def segment(
+    subject: str,
+    request: Request,
+    context: Shared,
+    track: Literal["picture", "sound"],
+    start: Annotated[int, Query(ge=0, le=10**7, description="In whole seconds")],
+    end: Seconds = None,
+) -> Response:
+    """Up to 10 s of one track as WebM, timed as in the file, for Media Source Extensions."""
+    found = await run_in_threadpool(find, context, subject)
+    _, end = span(found, start, end, SEGMENT_SECONDS)
+    source = await run_in_threadpool(original_of, context, found)
+    data = await context.media_jobs.segment(source, track, start, end, request.is_disconnected)
+    return Response(data, media_type="video/webm" if track == "picture" else "audio/webm")
 
 
 @signed.get("/original")

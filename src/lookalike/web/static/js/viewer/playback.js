@@ -1,67 +1,72 @@
-// Plays video or sound as it is or, where the browser can't, in chunks that the server transcodes.
+// Plays video or sound as it is or, where the browser can't, as the server converts it.
 
+import * as api from "../api.js";
 import { h } from "../ui/dom.js";
 import { warn } from "../ui/notices.js";
-
-const CHUNK_SECONDS = { video: 10, audio: 30 }; // short, so that the wait for each is too
+import { hasCodecs, hasTracks } from "./codecs.js";
+import { convert } from "./conversion.js";
 
 export class Playback {
-  #media;
-  #kind;
-  #offset = null; // where the loaded chunk starts; null while the original plays
+  video = h("video", { playsinline: true, preload: "auto" });
+  transcoded = false;
+  #hit;
+  #tracks;
+  #attempt = null; // aborts when this source is given up
+  #state = "loading"; // then "ready" or "failed". Unless it is ready, the next two stand for it.
   #wanted = 0;
   #playing = true;
 
-  constructor({ media, kind, duration }, { signal }) {
-    [this.#media, this.#kind, this.duration] = [media, kind, duration ?? Infinity];
-    this.video = h("video", { playsinline: true, src: media.original });
+  constructor(hit, { signal }) {
+    [this.#hit, this.duration] = [hit, hit.duration ?? Infinity];
     const on = (name, listener) => this.video.addEventListener(name, listener, { signal });
-    on("error", () => (this.transcoded ? warn("This can’t be played.") : this.#load()));
+    on("error", () => {
+      if (this.transcoded) this.#fail(new Error("This can’t be played."));
+      else this.#convert();
+    });
     on("loadedmetadata", () => {
-      // With a codec that it lacks, a browser may play the sound alone.
-      if (!this.transcoded) {
-        if (kind === "video" && !this.video.videoWidth) return this.#load();
-        this.duration = duration ?? this.video.duration; // unknown while it is being indexed
-        this.video.currentTime = this.#wanted;
-      }
+      if (!this.transcoded && !hasTracks(this.video, this.#tracks)) return this.#convert();
+      this.duration = hit.duration ?? this.video.duration; // unknown while it is being indexed
+      this.#state = "ready";
+      this.video.currentTime = this.#wanted;
       if (this.#playing) this.play();
     });
-    on("ended", () => {
-      const next = this.time; // a slow chunk is cut short
-      if (this.transcoded && next < this.duration - 0.1) this.seek(next);
-      else this.#playing = false;
-    });
+    on("ended", () => (this.#playing = false));
     signal.addEventListener("abort", () => {
+      this.#attempt.abort();
       this.video.removeAttribute("src");
       this.video.load(); // lets go of the connection
     });
+    this.#open();
   }
 
-  get transcoded() {
-    return this.#offset !== null;
-  }
-
+  /** Whether it is waiting for the server. */
   get converting() {
-    return this.transcoded && !this.video.readyState && !this.video.error;
+    if (!this.transcoded || this.#state === "failed") return false;
+    const { buffered, readyState, ended } = this.video;
+    const held = (n) => buffered.start(n) <= this.time + 0.1 && this.time + 0.1 < buffered.end(n);
+    const isHeld = Array.from(buffered, (_, n) => held(n)).includes(true);
+    return !isHeld && !ended && readyState < HTMLMediaElement.HAVE_FUTURE_DATA;
   }
 
   get paused() {
-    return this.video.paused;
+    return this.#state === "ready" ? this.video.paused : !this.#playing;
   }
 
   get time() {
-    return this.video.readyState ? (this.#offset ?? 0) + this.video.currentTime : this.#wanted;
+    return this.#state === "ready" ? this.video.currentTime : this.#wanted;
   }
 
   seek(time) {
     this.#wanted = time;
-    if (this.transcoded) this.#load();
-    else if (this.video.readyState) this.video.currentTime = time;
+    if (this.#state === "ready") this.video.currentTime = time;
+    else if (this.#state === "failed") this.#open();
   }
 
   play() {
     this.#playing = true;
-    this.video.play().catch(() => {}); // a browser may refuse until the user presses Play
+    // A browser may refuse until the user presses Play.
+    if (this.#state === "ready") this.video.play().catch(() => {});
+    else if (this.#state === "failed") this.#open();
   }
 
   pause() {
@@ -70,14 +75,43 @@ export class Playback {
   }
 
   toggle() {
-    if (this.video.ended && this.transcoded) this.seek(0); // else only the last chunk repeats
     if (this.paused) this.play();
     else this.pause();
   }
 
-  #load() {
-    this.#offset = Math.max(Math.min(this.#wanted, this.duration - 0.5), 0);
-    const end = Math.min(this.#offset + CHUNK_SECONDS[this.#kind], this.duration);
-    this.video.src = `${this.#media.stretch}&start=${this.#offset}&end=${end}`;
+  /** Gives up the source in use, keeping the time. */
+  #leave(state) {
+    [this.#wanted, this.#state] = [this.time, state];
+    this.#attempt?.abort();
+    return (this.#attempt = new AbortController()).signal;
+  }
+
+  async #open() {
+    const { file, item, media } = this.#hit;
+    const signal = this.#leave("loading");
+    this.transcoded = false;
+    try {
+      this.#tracks = await api.get(`files/${file}/items/${item}/tracks`, signal);
+    } catch (error) {
+      return signal.aborted || this.#fail(error);
+    }
+    if (hasCodecs(this.video, this.#tracks)) this.video.src = media.original;
+    else this.#convert();
+  }
+
+  #convert() {
+    const signal = this.#leave("loading");
+    const [tracks, duration] = [this.#tracks, this.#hit.duration ?? this.#hit.end];
+    this.transcoded = true;
+    convert(this.video, { tracks, duration, time: () => this.time, signal }).catch(
+      (error) => signal.aborted || this.#fail(error),
+    );
+  }
+
+  /** Play, or a seek, then tries again. */
+  #fail({ message }) {
+    this.#leave("failed");
+    this.pause();
+    warn(message);
   }
 }

@@ -5,7 +5,7 @@ import { clock } from "../ui/format.js";
 import { imageView } from "./image.js";
 import { Playback } from "./playback.js";
 import { chunks } from "./chunks.js";
-import { marks, momentBeyond, startOf, transport } from "./transport.js";
+import { marks, momentOf, startOf, transport } from "./transport.js";
 import { volumeControl } from "./volume.js";
 
 const SECONDS = 40; // of the waveform that are shown at once
@@ -47,8 +47,7 @@ export function soundView(given) {
   const controls = transport(given, playback, draw, volumeControl(playback.video, signal));
   return {
     element: h("div.player", {}, stage, controls),
-    // A time in a video would name a frame.
-    at: () => (isFilm ? undefined : momentBeyond(hit, playback)),
+    at: () => momentOf(playback),
   };
 }
 

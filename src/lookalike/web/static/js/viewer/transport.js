@@ -84,8 +84,12 @@ export function showShare(slider) {
   styled(slider, { "--share": `${(100 * slider.value) / slider.max || 0}%` });
 }
 
-/** The moment to search by, if the user has moved away from the hit's own span. */
-export function momentBeyond(hit, { time, duration }) {
-  if (!isWhole(hit) && hit.start <= time && time <= hit.end) return undefined;
-  return Number(Math.max(Math.min(time, duration - 0.5), 0).toFixed(3));
+/** The moment to search by. There is nothing at the very end. */
+export const momentOf = ({ time, duration }) =>
+  Number(Math.max(Math.min(time, duration - 0.5), 0).toFixed(3));
+
+/** That moment, if the user has moved away from the hit's own span. */
+export function momentBeyond(hit, player) {
+  const isWithin = !isWhole(hit) && hit.start <= player.time && player.time <= hit.end;
+  return isWithin ? undefined : momentOf(player);
 }
