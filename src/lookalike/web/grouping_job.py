@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Collection
+from pathlib import Path
 
 from lookalike import Groups, Library, Spares, Trashed
 from lookalike.web.background import Job
@@ -37,6 +38,24 @@ class Grouping(Job):
     def _run(self) -> None:
         seen = self._library_state()
         self.groups, self._seen = self._find(progress=self._set_progress), seen
+
+
+class Sparing(Job):
+    """Lists what could go if all in one folder stays. `found` is that folder and its list."""
+
+    def __init__(self, library: Library) -> None:
+        super().__init__()
+        self._library = library
+        self._keep = Path()
+        self.found: tuple[Path, Spares] | None = None
+
+    def start(self, keep: Path) -> None:
+        self._keep, self.found = keep, None
+        self.request()
+
+    def _run(self) -> None:
+        keep = self._keep
+        self.found = keep, self._library.spares(copies=True, keep=keep, progress=self._set_progress)
 
 
 class Trashing(Job):
