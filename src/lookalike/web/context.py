@@ -16,7 +16,7 @@ from lookalike.paths import PathLike
 from lookalike.web import requests
 from lookalike.web.access import Keys
 from lookalike.web.caches import Maps, Searches, Throttled
-from lookalike.web.grouping_job import Grouping, Trashing
+from lookalike.web.grouping_job import Grouping, Sparing, Trashing
 from lookalike.web.indexing_job import Indexing
 from lookalike.web.media_jobs import MediaJobs
 from lookalike.web.prepared import Prepared
@@ -41,6 +41,7 @@ class Context:
             "similar": Grouping(library, partial(library.duplicates, similar=True)),
             "clusters": Grouping(library, library.clusters),
         }
+        self.sparing = Sparing(library)
         self.trashing = Trashing(library, self.grouping.values())
         self.turns = {work: asyncio.Semaphore(AT_ONCE) for work in ("searching", "decoding")}
 

@@ -44,6 +44,7 @@ class Server:
         self.context = Context(library, is_shared, self._public_origin())
         self.indexing = self.context.indexing
         self._jobs = [self.indexing, self.context.trashing, *self.context.grouping.values()]
+        self._jobs.append(self.context.sparing)
         config = uvicorn.Config(
             _cancellable(create_app(self.context, self.hosts)),
             lifespan="off",
