@@ -201,7 +201,7 @@ def test_a_stretch_is_transcoded(api):
 
 def test_stretches_are_bounded_in_length_and_number(api, monkeypatch):
     address = api.named("film.avi")["media"]["stretch"]
-    monkeypatch.setattr("lookalike.web.routes.media.STRETCH_SECONDS", 0.5)
+    monkeypatch.setattr("lookalike.web.routes.playback.STRETCH_SECONDS", 0.5)
     made = succeeded(api.get(f"{address}&start=0&end=3")).content
     with av.open(io.BytesIO(made)) as video:
         assert len(list(video.decode(video=0))) == films.RATE / 2
