@@ -58,7 +58,8 @@ class _Points:
 
     def cells(self, level: int) -> Ids:
         side = _side(level)
-        return (self.y * side).astype(np.int64) * side + (self.x * side).astype(np.int64)
+        cells: Ids = (self.y * side).astype(np.int64) * side + (self.x * side).astype(np.int64)
+        return cells
 
     def inside(self, level: int, bounds: Bounds) -> Ids:
         """The points of all the cells that the bounds touch."""
@@ -109,20 +110,20 @@ class WorldMap:
                 pins += [Pin(name, *at, count, hit) for hit in whole_files(db, [newest])]
         return sorted(pins, key=lambda pin: -pin.count)
 
-    def files(self, pin: str) -> list[int]:
+    def files(self, pin_id: str) -> list[int]:
         """The `file` of each hit of the pin with this id, newest first."""
-        if not PIN_ID.fullmatch(pin):
-            raise UsageError(f"{pin!r} is not the id of a pin.")
-        level, *cells = map(int, pin.split("-"))
+        if not PIN_ID.fullmatch(pin_id):
+            raise UsageError(f"{pin_id!r} is not the id of a pin.")
+        level, *cells = map(int, pin_id.split("-"))
         files: list[int] = self._files[np.isin(self._points.cells(level), cells)].tolist()
         return files
 
-    def hits(self, pin: str, offset: int = 0, limit: int = 200) -> list[Hit]:
+    def hits(self, pin_id: str, offset: int = 0, limit: int = 200) -> list[Hit]:
         """A page of the files of the pin with this id, newest first."""
         if offset < 0 or limit < 1:
             raise UsageError("The offset must be 0 or more, and the limit 1 or more.")
         with self._snapshots.catalogue.reading() as db:
-            return list(whole_files(db, self.files(pin)[offset : offset + limit]))
+            return list(whole_files(db, self.files(pin_id)[offset : offset + limit]))
 
     def towns(self, level: int = 4, bounds: Bounds = WORLD) -> list[Town]:
         """Names for a view: the largest town in each square of four cells, the largest first."""

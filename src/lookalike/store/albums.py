@@ -17,7 +17,7 @@ def files_by_person(db: Db) -> dict[str, list[int]]:
     """The files that name each person."""
     sql = f"""SELECT people, json_group_array(id) FROM file
               WHERE people != '[]' AND {SEARCHABLE} GROUP BY people"""
-    found = defaultdict(list)
+    found: dict[str, list[int]] = defaultdict(list)
     for people, files in db.execute(sql):
         for name in json.loads(people):
             found[name] += json.loads(files)
