@@ -79,6 +79,19 @@ def test_a_control_acts_once_for_a_double_click_and_while_it_is_at_work(page):
     assert page.evaluate("acts") == ["quick", "slow", "form"]
 
 
+def test_a_folder_is_picked_from_a_tree_and_a_date_is_picked_or_typed(page):
+    press(page, "Filters")
+    press(page, "Folders in trips")
+    press(page, "rome 1")
+    page.get_by_title("Pick a day").last.fill("2019-06-02")
+    page.get_by_label("From", exact=True).fill("2019")
+    press(page, "Apply")
+    expect(page.locator(".chip")).to_have_text(["Folder: rome", "From: 2019", "Before: 2019-06-02"])
+    assert shown(page) == ["red.png"]
+    press(page, "Filters")
+    expect(page.get_by_role("button", pressed=True)).to_have_text("rome1")
+
+
 def test_back_closes_a_panel_and_only_then_undoes_the_search(page):
     visit(page, "search?words=red")
     press(page, "Search by colour")

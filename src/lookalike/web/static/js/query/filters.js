@@ -5,13 +5,19 @@ import { FILTERS } from "../declarations.js";
 import { button, form, popover, submit } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { optionField } from "./fields.js";
+import { folderTree } from "./folders.js";
 
 export async function filterPanel(anchor, editor) {
   const held = await api.options();
   const { filters } = editor.get();
-  const fields = Object.entries(FILTERS).map(([name, declaration]) =>
-    optionField(name, declaration, filters[name], { held, unset: "Any" }),
-  );
+  const control = async ([name, declaration]) => {
+    const field = optionField(name, declaration, filters[name], { held, unset: "Any" });
+    if (declaration.suggests !== "folders") return field;
+    return h("div.whole", {}, field, await folderTree(field.querySelector("input")));
+  };
+  const isPicked = ([, { suggests }]) => ["folders", "dates"].includes(suggests);
+  const ordered = Object.entries(FILTERS).toSorted((a, b) => isPicked(b) - isPicked(a));
+  const fields = await Promise.all(ordered.map(control));
   popover(anchor, "Filters", (close) => {
     const apply = (chosen) => {
       close();
@@ -19,10 +25,11 @@ export async function filterPanel(anchor, editor) {
     };
     return form(
       apply,
-      h("h2", {}, "Filters"),
+      // With the focus in a field, a phone's keyboard would cover the tree.
+      h("h2", { tabindex: -1, autofocus: true }, "Filters"),
       h("div.fields", {}, fields),
       h(
-        "div.row",
+        "footer.row",
         {},
         button("Clear", () => apply({}), { class: "quiet end" }),
         submit("Apply"),
