@@ -3,22 +3,20 @@
 import { checkActivity, isBusy, onActivity, titleOf } from "../activity.js";
 import { may } from "../access.js";
 import * as api from "../api.js";
-import { quoted } from "../query/fields.js";
-import { address, blank } from "../query/model.js";
-import { refresh } from "../router.js";
-import { button, form, modal, submit } from "../ui/controls.js";
+import { button } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { baseName, bytes, capital, count, folderOf } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
 import { progressBar, told } from "../ui/notices.js";
 import { featureBlock, folderBlock } from "./choices.js";
 import { pageHeader } from "./groups.js";
+import { labels } from "./labels.js";
 import { sharing } from "./sharing.js";
 
 export const library = { name: "library", label: "Library", symbol: "folder", show };
 
 async function show({ root, signal }) {
-  const options = await api.options();
+  const tagsAndConcepts = await labels(signal);
   const addresses = may.change && (await sharing(signal));
   let status = await api.status(signal);
   const canChange = may.change && !status.read_only;
@@ -50,7 +48,7 @@ async function show({ root, signal }) {
   control.classList.add("end");
   const state = h("section.block", {}, h("div.row", {}, title, control), progress);
   const header = pageHeader("Library", h("span.path", {}, `Kept in ${status.library}`));
-  const blocks = [state, folders, features, concepts(options), unread, addresses];
+  const blocks = [state, folders, features, tagsAndConcepts, unread, addresses];
   fill(root, h("div.page.narrow", {}, header, blocks));
   onActivity(async (now) => {
     const { revision } = status;
@@ -113,31 +111,6 @@ function entry(symbol, name, note, ...rest) {
     h("div.path", {}, h("p", {}, name), h("p.hint", {}, note)),
     rest,
   );
-}
-
-function concepts(options) {
-  const each = ({ name, liked, unliked }) =>
-    entry(
-      "star",
-      h("a", { href: address({ ...blank(), filters: { concept: quoted(name) } }) }, name),
-      `${liked} liked, ${unliked} not`,
-      button("Forget", () => forget(name), { class: "quiet", "aria-label": `Forget ${name}` }),
-    );
-  const all = options.concepts.map(each);
-  return all.length > 0 && block("Concepts", h("ul.listing", {}, all));
-}
-
-function forget(name) {
-  const text = "Its thumbs up and down are lost for good. Your files are not changed.";
-  const content = (close) => {
-    const confirmed = told(async () => {
-      await api.unlearn(name);
-      close();
-      refresh();
-    });
-    return form(confirmed, h("p.hint", {}, text), h("div.end", {}, submit("Forget")));
-  };
-  modal(`Forget “${name}”?`, content, { class: "small" });
 }
 
 function problems({ skipped, skipped_count: total, damaged }, canChange) {
