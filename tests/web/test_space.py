@@ -146,8 +146,14 @@ def test_the_list_is_reviewed_downloaded_and_trashed(page, api, folder, trash):
     rows = list(csv.DictReader(saved.value.path().read_text("utf-8-sig").splitlines()))
     assert {row["path"] for row in rows} == set(map(str, (folder / "home").glob("*copy*")))
 
+    keep = page.get_by_role("combobox", name="Keep everything in")
+    keep.select_option(str(folder / "home"))
+    expect(page.get_by_role("heading", name="Nothing could go")).to_be_visible()
+    keep.select_option("")
+    expect(page.locator(".spares li")).to_have_count(TWINS + 2)
+
     listed = api.read("spares")
-    for wrong in ({"id": "other"}, {"files": 1}, {"without": [0]}):
+    for wrong in ({"id": "other"}, {"files": 1}, {"without": [0]}, {"keep": str(folder / "home")}):
         asked = {"id": listed["id"], "files": listed["files"]} | wrong
         assert problem(api.post("/api/trash", json=asked)) == (409, "library")
     press(page, "Move to trash…")

@@ -3,6 +3,7 @@
 import hashlib
 import io
 from itertools import islice
+from pathlib import Path
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
@@ -43,7 +44,18 @@ class SpareList(BaseModel):
     bytes: int
 
 
+class Keeping(requests.Request):
+    keep: str = Field(description="An indexed folder, or one in it, from which nothing may go")
+
+
+class KeepingState(BaseModel):
+    running: bool
+    progress: responses.Progress | None
+    error: str | None
+
+
 class Confirmation(requests.Request):
+    keep: str | None = Field(default=None, description="As the list was asked for")
     id: str = Field(description="Of the list that was shown")
     without: list[int] = Field(default=[], description="The numbers of sets that are to stay")
     files: int = Field(ge=1, description="The count that was confirmed")
@@ -64,9 +76,10 @@ def spares(
     context: Shared,
     offset: Annotated[int, Query(ge=0)] = 0,
     limit: Annotated[int, Query(ge=1, le=200)] = 100,
+    keep: str | None = None,
 ) -> SpareList:
-    """A page of all that could go, by the duplicates that were last found."""
-    found = _spares(context)
+    """A page of all that could go, by the duplicates last found, or with `keep` by `keeping`."""
+    found = _spares(context, keep)
     sets = found.sets()
     page = enumerate(sets[offset : offset + limit], offset)
     return SpareList(
@@ -78,17 +91,33 @@ def spares(
     )
 
 
+@router.post("/spares/keeping", status_code=202)
+def keeping(asked: Keeping, context: Shared) -> KeepingState:
+    """Start to list what could go if all in one folder stays."""
+    context.sparing.start(_folder(context, asked.keep))
+    return keeping_state(context)
+
+
+@router.get("/spares/keeping")
+def keeping_state(context: Shared) -> KeepingState:
+    job = context.sparing
+    progress = presenting.progress(job.progress)
+    return KeepingState(
+        running=job.is_running, progress=progress, error=job.error and text(job.error)
+    )
+
+
 @router.get("/spares.csv", response_class=Response, openapi_extra=needs(Role.READER))
-def spares_table(context: Shared) -> Response:
+def spares_table(context: Shared, keep: str | None = None) -> Response:
     """The whole list, with a row for each file."""
-    _spares(context).write_csv(table := io.StringIO())
+    _spares(context, keep).write_csv(table := io.StringIO())
     return Response(table.getvalue().encode("utf-8-sig"), media_type="text/csv")
 
 
 @router.post("/trash", status_code=202, openapi_extra=needs(Role.LOCAL_OWNER))
 def trash(confirmed: Confirmation, context: Shared) -> TrashState:
     """Start to move the listed files to the trash. Each is checked again, with its keeper."""
-    found, without = _spares(context), set(confirmed.without)
+    found, without = _spares(context, confirmed.keep), set(confirmed.without)
     going = Spares(
         s for n, together in enumerate(found.sets()) if n not in without for s in together
     )
@@ -116,7 +145,17 @@ def trash_state(context: Shared) -> TrashState:
     )
 
 
-def _spares(context: Context) -> Spares:
+def _folder(context: Context, given: str) -> Path:
+    filters = context.filters(requests.Filters.model_validate({"folder": given}))
+    return Path(str(filters["folder"]))
+
+
+def _spares(context: Context, keep: str | None) -> Spares:
+    if keep is not None:
+        kept, found = context.sparing.found or (None, Spares())
+        if kept != _folder(context, keep):
+            raise RefusalError("library", OUTDATED)
+        return found
     if (groups := context.grouping["duplicates"].groups) is None:
         raise RefusalError("missing", "Duplicates have not been looked for yet.")
     return groups.spares

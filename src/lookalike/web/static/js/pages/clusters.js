@@ -43,7 +43,8 @@ function album(group) {
 }
 
 async function showOne(root, id, signal) {
-  const group = await api.get(`groups/clusters/${encodeURIComponent(id)}`, signal).catch((error) => {
+  const address = `groups/clusters/${encodeURIComponent(id)}`;
+  const group = await api.get(address, signal).catch((error) => {
     if (error.code !== "missing") throw error;
   });
   const back = backLink("#/clusters", "All clusters");

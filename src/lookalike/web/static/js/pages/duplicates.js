@@ -31,7 +31,7 @@ const link = (view, label, style) =>
   h("a.button", { href: `#/duplicates?view=${view}`, class: style }, label);
 
 const summary = ({ total, spare_bytes: spare }) =>
-  `${count(total, "group")}, in which ${spare ? bytes(spare) : "nothing"} could go with nothing lost.`;
+  `${count(total, "group")}, in which ${bytes(spare)} could go with nothing lost.`;
 
 async function showGroups({ root, signal }) {
   const found = await findGroups("duplicates", root, signal);
@@ -54,7 +54,8 @@ async function showGroups({ root, signal }) {
     "Duplicates",
     total,
     link("marks", "Not duplicates", "quiet"),
-    found.spare_bytes > 0 && link("spare", may.reachFiles ? "Free space" : "What could go", "primary"),
+    found.spare_bytes > 0 &&
+      link("spare", may.reachFiles ? "Free space" : "What could go", "primary"),
   );
   fill(root, h("div.page.middling", {}, header, gaps(found), list, more));
 }
@@ -68,7 +69,7 @@ async function whyNone(found, signal) {
     !features.some(({ name }) => FINDING_COPIES.includes(name));
   const text = [
     onlyIdentical
-      ? "No identical files were found. These pictures have not been indexed for finding edited copies."
+      ? "No identical files were found. The pictures are not indexed for finding edited copies."
       : "No copies were found. Bursts and retakes don’t count as copies.",
     marks > 0 && `That leaves out ${count(marks, "pair")} marked as not duplicates.`,
   ];
@@ -140,7 +141,7 @@ const copySpare = told(async (group) => {
   if (await copy(paths.join("\n"))) toast(`Copied ${count(paths.length, "path")}.`);
 });
 
-/** Marks a member as no duplicate of the rest, and then undoes that. `apart` has those so marked. */
+/** Marks a member as no duplicate of the rest, or undoes that. `apart` has those so marked. */
 function apartButton(group, hit, apart, onchange) {
   let others;
   const toggle = async () => {

@@ -24,7 +24,8 @@ export async function showMarks({ root, signal }) {
   };
   const more = button("Show more", told(load));
   const total = await load();
-  if (!total) return fill(root, notice("check", "No marks", "No pair is marked as not duplicates.", back));
+  const none = "No pair is marked as not duplicates.";
+  if (!total) return fill(root, notice("check", "No marks", none, back));
   const text = `${count(total, "pair")} that will not be grouped, however alike.`;
   fill(root, h("div.page.middling", {}, pageHeader("Not duplicates", text, back), list, more));
 }

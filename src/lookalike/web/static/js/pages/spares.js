@@ -1,38 +1,49 @@
-// All that could go, to review, download and move to the trash.
+// All that could go, to review, download and move to the trash. Nothing in `&keep=FOLDER` goes.
 
 import { may } from "../access.js";
 import * as api from "../api.js";
 import { thumbnail } from "../grid/tile.js";
-import { refresh } from "../router.js";
-import { button, modal } from "../ui/controls.js";
+import { go, refresh } from "../router.js";
+import { button, field, modal, select } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { download } from "../ui/download.js";
-import { baseName, bytes, count } from "../ui/format.js";
+import { baseName, bytes, count, folderOf } from "../ui/format.js";
 import { notice, progressBar, told } from "../ui/notices.js";
 import { openViewer } from "../viewer/viewer.js";
 import { awhile, backLink, findGroups, gaps, pageHeader } from "./groups.js";
 
-const RELATIONS = { identical: "Identical to", copy: "A lesser copy of", sidecar: "Sidecar, equal to" };
+const RELATIONS = {
+  identical: "Identical to",
+  copy: "A lesser copy of",
+  sidecar: "Sidecar, equal to",
+};
 
 const back = () => backLink("#/duplicates", "Duplicates");
 const bytesOf = (files) => files.reduce((sum, file) => sum + file.bytes, 0);
 
-export async function showSpares({ root, signal, memory }) {
+export async function showSpares({ root, params, signal, memory }) {
   if (may.reachFiles) {
     const state = await api.get("trash", signal);
     if (state.running || memory.moving) return showMove(root, state, signal, memory);
   }
   const found = await findGroups("duplicates", root, signal);
-  const spares = await api.get("spares", signal);
-  if (!spares.total) return fill(root, nothingSpare(found));
+  const keep = may.change && params.get("keep");
+  const kept = keep ? { keep } : {};
+  const address = (path, more) => `${path}?${new URLSearchParams({ ...kept, ...more })}`;
+  if (keep) await listKeeping(keep, root, signal);
+  const { folders } = await api.options();
+  const spares = await api.get(address("spares"), signal);
+  const chooser = may.change && keepChooser(folders, spares, keep);
+  if (!spares.total) return fill(root, nothingSpare(found, keep && chooser));
 
   const staying = new Set();
   const going = () => {
-    const kept = [...staying].flatMap(({ files }) => files);
-    return { files: spares.files - kept.length, bytes: spares.bytes - bytesOf(kept) };
+    const unticked = [...staying].flatMap(({ files }) => files);
+    return { files: spares.files - unticked.length, bytes: spares.bytes - bytesOf(unticked) };
   };
   const total = h("span", { role: "status" });
-  const ask = () => confirmMove(going(), { id: spares.id, without: [...staying].map((s) => s.number) });
+  const without = () => [...staying].map(({ number }) => number);
+  const ask = () => confirmMove(going(), { id: spares.id, without: without(), ...kept });
   const trash = button("Move to trash…", ask, { symbol: "trash", class: "primary" });
   const showTotal = () => {
     const { files, bytes: size } = going();
@@ -50,12 +61,14 @@ export async function showSpares({ root, signal, memory }) {
     more.hidden = list.children.length >= spares.total;
   };
   const showMore = async () => {
-    const next = await api.get(`spares?offset=${list.children.length}`, signal);
+    const next = await api.get(address("spares", { offset: list.children.length }), signal);
     if (next.id === spares.id) return add(next);
     throw new Error("The list has changed. Reload the page to see it as it is now.");
   };
   const more = button("Show more", told(showMore));
-  const save = async () => download(await (await api.send("spares.csv")).blob(), "spare-files.csv");
+  const save = async () => {
+    download(await (await api.send(address("spares.csv"))).blob(), "spare-files.csv");
+  };
   add(spares);
   showTotal();
   const header = pageHeader(
@@ -65,15 +78,42 @@ export async function showSpares({ root, signal, memory }) {
     button("Download the list", told(save), { symbol: "download" }),
     may.reachFiles && trash,
   );
-  fill(root, h("div.page.middling", {}, header, gaps(found), list, more));
+  fill(root, h("div.page.middling", {}, header, gaps(found), chooser, list, more));
 }
 
-function nothingSpare(found) {
-  const text = found.total
-    ? "Every copy has a reason to stay, which its group gives."
-    : "No copies were found.";
+async function listKeeping(keep, root, signal) {
+  let state = await api.ask("spares/keeping", { keep }, signal);
+  while (state.running) {
+    const text = `Everything in ${keep} stays.`;
+    fill(root, notice("copy", "Checking the copies", text, progressBar(state.progress)));
+    root.ariaBusy = false;
+    await awhile();
+    state = await api.get("spares/keeping", signal);
+  }
+  if (state.error) throw new Error(state.error);
+}
+
+/** Offers the indexed folders, and those in them that hold the first files on the list. */
+function keepChooser(roots, { sets }, keep) {
+  const offered = new Set([...roots, keep].filter(Boolean));
+  for (const { files } of sets) {
+    let folder = folderOf(files[0].path);
+    for (; folder !== "/" && !offered.has(folder); folder = folderOf(folder)) offered.add(folder);
+  }
+  const options = [["", "No folder"], ...[...offered].sort().map((folder) => [folder, folder])];
+  const onchange = ({ target: { value } }) =>
+    go(`#/duplicates?${new URLSearchParams({ view: "spare", ...(value && { keep: value }) })}`);
+  const menu = select(options, keep || "", { onchange });
+  return h("div.keeping", {}, field("Keep everything in", menu));
+}
+
+function nothingSpare(found, chooser) {
+  const reason = chooser
+    ? "Every copy is in that folder, or has another reason to stay."
+    : "Every copy has a reason to stay, which its group gives.";
+  const text = found.total ? reason : "No copies were found.";
   const said = notice("check", "Nothing could go", text, back());
-  return h("div.page.middling.groupless", {}, gaps(found), said);
+  return h("div.page.middling.groupless", {}, gaps(found), chooser, said);
 }
 
 function row(set, choose) {
@@ -103,9 +143,11 @@ function confirmMove({ files, bytes: size }, list) {
   const content = (close) => {
     const move = async () => {
       close();
-      const refusal = await api.post("trash", { ...list, files }).then(() => null, (error) => error);
-      refresh({ moving: !refusal });
-      if (refusal) throw refusal;
+      await api.post("trash", { ...list, files }).catch((error) => {
+        refresh(); // to show the list as it is now
+        throw error;
+      });
+      refresh({ moving: true });
     };
     return [
       h(
