@@ -74,10 +74,10 @@ class Context:
         if "concept" in filters:
             self.indexing.check_models()
         if "folder" in filters:
-            filters["folder"] = self._folder(str(filters["folder"]))
+            filters["folder"] = self.folder(str(filters["folder"]))
         return filters
 
-    def _folder(self, given: str) -> Path:
+    def folder(self, given: str) -> Path:
         """A folder in the catalogue, found by its spelling alone."""
         if "\0" not in given:
             for root in self.library.folders():

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from lookalike.errors import UsageError, reason
 from lookalike.web.access import Role, needs
-from lookalike.web.context import Context, Shared
+from lookalike.web.context import Shared
 from lookalike.web.problems import text
 
 MOST_LISTED = 2000  # of the machine's folders at once
@@ -88,7 +88,7 @@ class Switch(BaseModel):
 @router.get("/folders/tree", openapi_extra=needs(Role.READER))
 def folder_tree(context: Shared, path: str | None = None) -> Tree:
     """The folders with indexed files directly in `path` or, with none, the outermost ones."""
-    found = context.library.subfolders(_indexed(context, path) if path else None)
+    found = context.library.subfolders(context.folder(path) if path else None)
     return Tree(
         folders=[
             Branch(**dict(_named(each.path)), files=each.files, has_subfolders=each.has_subfolders)
@@ -151,13 +151,13 @@ def add_folder(given: OfFolder, context: Shared) -> None:
 @router.post("/folders/forget", status_code=204)
 def forget_folder(given: Forgetting, context: Shared) -> None:
     """Erase what the library knows of a folder, with its tags. The files are not touched."""
-    context.indexing.forget(_indexed(context, given.path), given.only_offline)
+    context.indexing.forget(context.folder(given.path), given.only_offline)
 
 
 @router.post("/folders/exclude", status_code=204)
 def exclude(given: Exclusion, context: Shared) -> None:
     """Leave a name, or a path from the folder, out of it. Its other choices stay."""
-    folder = _indexed(context, given.path)
+    folder = context.folder(given.path)
     with context.indexing.changing_choices():
         context.library.exclude(folder, given.pattern)
 
@@ -165,7 +165,7 @@ def exclude(given: Exclusion, context: Shared) -> None:
 @router.post("/folders/include", status_code=204, openapi_extra=needs(Role.LOCAL_OWNER))
 def include(given: Exclusion, context: Shared) -> None:
     """Take back one exclusion."""
-    folder = _indexed(context, given.path)
+    folder = context.folder(given.path)
     held = (p for f in context.library.choices().folders if f.path == folder for p in f.exclude)
     pattern = next((each for each in held if text(each) == given.pattern), given.pattern)
     with context.indexing.changing_choices():
@@ -175,7 +175,7 @@ def include(given: Exclusion, context: Shared) -> None:
 @router.post("/folders/detail", status_code=204)
 def set_detail(given: Detail, context: Shared) -> None:
     """High detail finds small objects in large pictures."""
-    folder = _indexed(context, given.path)
+    folder = context.folder(given.path)
     with context.indexing.changing_choices():
         context.library.set_detail(folder, given.detail)
 
@@ -193,15 +193,6 @@ def set_feature(name: str, given: Switch, context: Shared) -> None:
 
 def _named(folder: Path) -> Named:
     return Named(path=text(folder), name=text(folder.name or folder))
-
-
-def _indexed(context: Context, given: str) -> Path:
-    """A folder in the catalogue, found by its spelling alone."""
-    path = Path(os.path.normpath(given))
-    for root in context.library.folders() if "\0" not in given else ():
-        if path.is_relative_to(text(root)):
-            return root / path.relative_to(text(root))
-    raise UsageError(f"{given!r} is not an indexed folder, nor in one.")
 
 
 def _on_disk(given: str) -> Path:
