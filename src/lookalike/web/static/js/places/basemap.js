@@ -49,7 +49,18 @@ function pathOf(lines, { x, y, side, width, height }) {
 }
 
 /** `colours` has sea, land, border and label. */
-export function drawLand(pen, { land, borders }, view, colours) {
+export function drawLand(pen, outlines, view, colours) {
+  const { y, side, width, height } = view;
+  pen.save();
+  // The world is shown only once, as each pin is.
+  if (side < FADING) pen.rect((width - side) / 2, height / 2 - y * side, side, side);
+  else pen.rect(0, 0, width, height);
+  pen.clip();
+  paint(pen, outlines, view, colours);
+  pen.restore();
+}
+
+function paint(pen, { land, borders }, view, colours) {
   const strength = clamp(Math.log(FADED / view.side) / Math.log(FADED / FADING), 0, 1);
   pen.fillStyle = colours.land;
   pen.fillRect(0, 0, view.width, view.height);
@@ -63,7 +74,6 @@ export function drawLand(pen, { land, borders }, view, colours) {
   pen.globalAlpha = strength;
   Object.assign(pen, { strokeStyle: colours.border, lineWidth: 1, lineJoin: "round" });
   pen.stroke(pathOf(borders, view));
-  pen.globalAlpha = 1;
 }
 
 /** Towns are {name, x, y} in pixels, the largest first. No name is put over a box in `taken`. */

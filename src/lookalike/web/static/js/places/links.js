@@ -24,14 +24,25 @@ export function tabs(current) {
   return h("div.row.views", { role: "group", "aria-label": "Views" }, VIEWS.map(tab));
 }
 
+const offers = new WeakMap(); // by query, as a summary is made again for each page of hits
+
 /** A link that appears if some good hit has a position. With no search, the filters decide. */
-export function worldMapLink(query, hits) {
-  const attributes = { href: worldAddress(query), hidden: true };
-  const link = h("a.button.quiet", attributes, icon("pin"), h("span", {}, "Show on the world map"));
+export function worldMapLink(query, hits = []) {
+  const { parts, filters } = query;
+  if (!parts.length && !Object.keys(filters).length) return null;
+  if (!offers.has(query)) {
+    const attributes = { href: worldAddress(query), hidden: true };
+    const link = h("a.button.quiet", attributes, icon("pin"), "Show on the world map");
+    offers.set(query, { link });
+  }
+  const offer = offers.get(query);
   const files = hits.filter((hit) => hit.good).map((hit) => hit.file);
-  ask("world", query.parts.length ? { files } : { filters: query.filters }).then(
-    ({ total }) => (link.hidden = !total),
-    () => {}, // the search itself tells of a failure
-  );
-  return link;
+  if (offer.link.hidden && offer.asked !== files.length) {
+    offer.asked = files.length;
+    ask("world", parts.length ? { files } : { filters }).then(
+      ({ total }) => (offer.link.hidden &&= !total),
+      () => {}, // the search itself tells of a failure
+    );
+  }
+  return offer.link;
 }
