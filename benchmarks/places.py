@@ -6,7 +6,6 @@ One picture's row is copied, to spots around 2,000 towns that are drawn by their
 """
 
 import json
-import sqlite3
 import sys
 import tempfile
 import time
@@ -19,6 +18,7 @@ from PIL import Image
 
 from lookalike import Library
 from lookalike.media.metadata import gazetteer
+from lookalike.store.catalogue import connect
 
 TOWNS = 2000
 COPY = """INSERT INTO file (root, path, size, mtime, ctime, inode, device, sidecars, content,
@@ -52,7 +52,8 @@ def main(count):
         Image.new("RGB", (64, 64), "red").save(photos / "red.png")
         with ThreadPoolExecutor(1) as thread:
             library.index(photos, ["color"], executor=thread)
-        with closing(sqlite3.connect(library.path / "lookalike.sqlite")) as db, db:
+        with closing(connect(library.path / "lookalike.sqlite")) as db, db:
+            db.execute("BEGIN")
             db.executemany(COPY, rows(count))
         world = timed("Reading the positions", library.world_map)
         timed("The first names of towns", world.towns)

@@ -19,7 +19,7 @@ from measure import LOOKALIKE, best_of, run
 
 import lookalike
 from lookalike.features.semantic import Semantic
-from lookalike.store.catalogue import DATABASE
+from lookalike.store.catalogue import DATABASE, connect
 
 BLOCK = 20_000
 SHARES = {"half": 0.5, "some": 0.01, "few": 0.0001}
@@ -32,7 +32,8 @@ def fill(home, photos, real, count):
         (seed := home.with_name(f"{home.name}-seed")).mkdir(exist_ok=True)
         shutil.copy(min(photos.iterdir()), seed)
         library.index([seed], ["semantic"])
-    db = sqlite3.connect(home / DATABASE)
+    db = connect(home / DATABASE)
+    db.isolation_level = "DEFERRED"
     db.execute("INSERT INTO root VALUES (2, ?, '', 1)", (b"/archive",))
     for start in range(2, count + 1, BLOCK):
         ids = range(start, min(start + BLOCK, count + 1))

@@ -7,7 +7,6 @@ generated, so they may be redistributed.
 """
 
 import shutil
-import sqlite3
 import sys
 import tempfile
 from contextlib import closing
@@ -15,7 +14,7 @@ from pathlib import Path
 
 from lookalike import Library
 from lookalike.store import arrays, files, folders
-from lookalike.store.catalogue import DATABASE
+from lookalike.store.catalogue import DATABASE, connect
 from lookalike.store.schema import MIGRATIONS
 from tests import films, pictures, solids, sounds, takes
 
@@ -56,7 +55,7 @@ def fill(library: Library, archive: Path) -> None:
 
 def make_neutral(library: Path, archive: Path) -> None:
     """Leave nothing of this machine in it."""
-    with closing(sqlite3.connect(library / DATABASE)) as db:
+    with closing(connect(library / DATABASE)) as db:
         db.create_function("moved", 1, lambda path: path.replace(bytes(archive), ROOT))
         for table in ("root", "folder", "card"):
             db.execute(f"UPDATE {table} SET path = moved(path)")

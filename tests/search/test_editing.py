@@ -1,6 +1,5 @@
 """Frame numbers, timecode, timelines and clips, on films with a frame counter burnt in."""
 
-import sqlite3
 import sys
 from contextlib import closing
 from fractions import Fraction
@@ -25,6 +24,7 @@ from lookalike import (
     write_timeline,
 )
 from lookalike.search.selections import Selection
+from lookalike.store.catalogue import connect
 from tests.videos import write_video
 
 FILM, NTSC = Fraction(24000, 1001), Fraction(30000, 1001)
@@ -190,7 +190,7 @@ def test_an_older_library_gets_timecode_and_exports_offline(tmp_path):
     path = write_film(folder / "a.mov", "25")
     with Library(tmp_path / "library") as library:
         library.index(folder, features=["color"])
-    with closing(sqlite3.connect(tmp_path / "library" / "lookalike.sqlite")) as db, db:
+    with closing(connect(tmp_path / "library" / "lookalike.sqlite")) as db, db:
         db.execute("UPDATE content SET metadata = json_remove(metadata, '$.clock')")
         for table in ("content", "file"):
             db.execute(f"UPDATE {table} SET metadata_version = 0")

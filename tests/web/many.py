@@ -1,10 +1,9 @@
 """A library of any size, made in a moment: one real picture, and rows that borrow its facts."""
 
-import sqlite3
 from contextlib import closing
 from datetime import datetime, timedelta
 
-from lookalike.store.catalogue import DATABASE
+from lookalike.store.catalogue import DATABASE, connect
 from lookalike.store.files import State
 
 SIZES = [(4000, 3000), (3000, 4000), (4000, 2250), (4000, 3000), (3000, 3000)]
@@ -17,7 +16,8 @@ def taken(number):
 def multiply(library, count):
     """Add offline files from `2.jpg` up to `count`, each older than the last, to a library of 1."""
     ids = range(2, count + 1)
-    with closing(sqlite3.connect(library.path / DATABASE)) as db, db:
+    with closing(connect(library.path / DATABASE)) as db, db:
+        db.execute("BEGIN")
         db.execute(
             "INSERT INTO root (id, path, volume, listed) VALUES (2, ?, '', 1)",
             (bytes(library.path.with_name("unplugged")),),

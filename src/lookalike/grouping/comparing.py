@@ -16,7 +16,7 @@ from lookalike.progress import Progress, ProgressCallback
 from lookalike.store import videos
 from lookalike.store.verdicts import Verdicts
 
-METHOD = "copies/2"
+METHOD = "copies/3"
 LEAST_COSINE = 0.7
 NEIGHBOURS = 5
 MOST_FAILURES = 4  # of like key frames, after which two videos are left alone

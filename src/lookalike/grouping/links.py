@@ -31,6 +31,8 @@ class Link:
     toned: bool = False
     finer: tuple[bool, ...] = (False, False)  # holds detail, in the overlap, that the other lacks
     enlarged: tuple[bool, ...] = (False, False)  # is an enlargement of the other
+    derived: tuple[bool, ...] = (False, False)  # is larger, and shows the other's JPEG blocks
+    doubtful: tuple[bool, ...] = (False, False)  # may show a small thing that the other lacks
 
     @classmethod
     def load(cls, fields: dict[str, Any]) -> Link:
@@ -46,7 +48,8 @@ class Link:
     def reversed(self) -> Link:
         matrix = tuple(np.linalg.inv(self.array).ravel().tolist())
         surrounds, grey, finer = self.surrounds[::-1], self.grey[::-1], self.finer[::-1]
-        return Link(self.same, matrix, surrounds, grey, self.toned, finer, self.enlarged[::-1])
+        rest = self.enlarged[::-1], self.derived[::-1], self.doubtful[::-1]
+        return Link(self.same, matrix, surrounds, grey, self.toned, finer, *rest)
 
     def then(self, other: Link) -> Link:
         """Through the second of this to the second of `other`. What is lost stays lost."""

@@ -273,6 +273,8 @@ def _picture_objection(file: FileRecord, keeper: FileRecord, link: Link) -> str 
         return f"is another version: {', '.join(edits)}"
     if link.finer[1]:
         return "has detail that the keeper lacks"
+    if link.doubtful[1] and not file.has_pixels_of(keeper):
+        return "may differ from the keeper in a small place"
     if link.finer[0] or link.enlarged[1] or file.has_pixels_of(keeper):
         return None
     if best_copy.is_larger(keeper, file, link):
