@@ -1,6 +1,6 @@
 // Keeps results true as the library changes, without moving what the user is looking at.
 
-import { isBusy, onActivity } from "../activity.js";
+import { holdingsOf, isBusy, onActivity } from "../activity.js";
 import { fetchPage } from "../grid/feed.js";
 import { refresh } from "../router.js";
 import { button } from "../ui/controls.js";
@@ -15,6 +15,9 @@ let status = null;
 onActivity((now) => (status = now));
 
 export const latestStatus = () => status;
+
+// Progress alone is no reason to ask again, but the end of indexing is.
+const stageOf = (given) => given && `${holdingsOf(given)} ${isBusy(given)}`;
 
 const contentsOf = ({ total, hits, notice }) =>
   JSON.stringify([total, Boolean(notice), hits.map((hit) => [keyOf(hit), hit.path, hit.good])]);
@@ -66,7 +69,7 @@ export function followUpdates(root, query, feed, { onsame, signal }) {
   async function catchUp() {
     if (checking) return;
     checking = true;
-    while (checked !== status && !signal.aborted) {
+    while (stageOf(checked) !== stageOf(status) && !signal.aborted) {
       checked = status;
       const began = performance.now();
       await check().catch(() => {}); // what is shown stays, and the next change tries again
