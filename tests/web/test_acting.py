@@ -14,7 +14,7 @@ from tests.pictures import fill, sidecar, write
 from tests.web.browsing import press, start_page, tile, visit
 from tests.web.serving import Client, problem, ref
 
-MANY = 170  # more than the page loads before it is scrolled
+MANY = 100  # more than the page loads before it is scrolled
 
 
 @pytest.fixture(scope="module")

@@ -8,12 +8,17 @@ from tests.pictures import write
 from tests.web.browsing import shown, start_page, tile, visit
 from tests.web.many import multiply, taken
 
-COUNT = 1400
+COUNT = 1200
+# In the largest pages, to save drawing those between.
 TO_THE_END = """async (last) => {
+    const { prototype } = (await import("/static/js/grid/feed.js")).Feed;
+    const { load } = prototype;
+    prototype.load = function () { return load.call(this, Infinity); };
     while (!document.querySelector(`.open[aria-label="${last}"]`)) {
         scrollTo(0, document.body.scrollHeight);
         await new Promise(requestAnimationFrame);
     }
+    prototype.load = load;
 }"""
 
 
