@@ -8,6 +8,7 @@ const AHEAD = 2000; // pixels left to scroll when more is asked for
 export class Grid {
   #layout;
   #drawn = new Map();
+  #drawnRows = [];
   #current; // the one tile in the tab order
 
   /** `tile(index)` makes an element. `onview()` is called whenever other rows may be in view. */
@@ -18,7 +19,7 @@ export class Grid {
     this.element.addEventListener("focusin", ({ target }) => {
       this.#makeCurrent(Number(target.closest("[data-index]").dataset.index));
     });
-    addEventListener("scroll", () => this.#draw(), { passive: true, signal });
+    addEventListener("scroll", () => this.#onScroll(), { passive: true, signal });
     addEventListener("resize", () => this.arrange(), { signal });
   }
 
@@ -81,6 +82,7 @@ export class Grid {
 
   #rowsToDraw() {
     const layout = this.#layout;
+    if (!layout.rows.length) return [];
     const { top } = this.element.getBoundingClientRect();
     const [first, last] = [layout.rowAt(-top - MARGIN), layout.rowAt(innerHeight + MARGIN - top)];
     const [rows, current] = [layout.rows.slice(first, last + 1), layout.rowOf(this.#current)];
@@ -89,7 +91,14 @@ export class Grid {
     return rows;
   }
 
+  #onScroll() {
+    const [rows, drawn] = [this.#rowsToDraw(), this.#drawnRows];
+    if (rows.length !== drawn.length || rows.some((row, n) => row !== drawn[n])) this.#draw();
+    else this.onview();
+  }
+
   #draw() {
+    this.#drawnRows = this.#rowsToDraw();
     const wanted = new Map();
     const place = (key, make, row, sizes) => {
       const element = this.#drawn.get(key) ?? make();
@@ -98,7 +107,7 @@ export class Grid {
         styled(element, { top: `${row.top}px`, height: `${row.height}px`, ...sizes }),
       );
     };
-    for (const row of this.#layout.rows.length ? this.#rowsToDraw() : []) {
+    for (const row of this.#drawnRows) {
       if (row.heading) place(row.heading, () => row.heading, row);
       for (const { index, left, width } of this.#layout.cellsOf(row)) {
         place(index, () => this.#made(index), row, { left: `${left}px`, width: `${width}px` });
