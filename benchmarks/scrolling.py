@@ -29,7 +29,7 @@ HURRY = """async () => {
 }"""
 REACH = """async (index) => {
     window.pageSize = 500;
-    while (!(document.querySelector(".tile:last-child").dataset.index >= index)) {
+    while ([...document.querySelectorAll(".tile")].at(-1).dataset.index < index) {
         scrollTo(0, document.body.scrollHeight);
         await new Promise((resolve) => setTimeout(resolve, 50));
     }
