@@ -1,6 +1,9 @@
+import io
+
 import pytest
 
 from lookalike.media.text import decode
+from lookalike.media.video.subtitles import read_subtitles
 from tests.sounds import melody, write_sound
 
 WESTERN = """Köln|München|Zürich|café|é|É|Ærø|Tromsø|Málaga|São Paulo|Straße|Señor Muñoz|naïve…|©|£5
@@ -35,6 +38,12 @@ def test_short_western_captions():
 def test_other_languages_alone_and_as_a_cue(encoding, text):
     for whole in (text, f"1\r\n00:00:01,000 --> 00:00:02,000\r\n{text}\r\n"):
         assert decode(whole.encode(encoding)) == whole
+
+
+@pytest.mark.parametrize("text", ["Sarà meglio così.", "Dov'è la città?", "Vieni giù!"])
+def test_a_short_cue_is_judged_without_its_timing(text):
+    data = f"1\r\n00:00:00,120 --> 00:00:02,480\r\n{text}\r\n\r\n".encode("cp1252")
+    assert [cue.text for cue in read_subtitles(io.BytesIO(data), "a.srt")] == [text]
 
 
 def test_utf_8_that_shows_only_at_the_end():

@@ -8,10 +8,14 @@ ENCODINGS = (
 )
 
 
-def decode(data: bytes) -> str:
-    """The text of bytes in Unicode or a common older encoding, with U+FFFD for any that fail."""
+def decode(data: bytes, words: bytes | None = None) -> str:
+    """The text of bytes in Unicode or a common older encoding, with U+FFFD for any that fail.
+
+    The encoding is judged by `words`, if only that part of them is in a language.
+    """
     import chardet
 
+    words = words or data
     # It takes no limit of 0, and names no encoding for binary data.
-    found = chardet.detect(data, include_encodings=ENCODINGS, max_bytes=len(data) + 1)
+    found = chardet.detect(words, include_encodings=ENCODINGS, max_bytes=len(words) + 1)
     return data.decode(found["encoding"] or "utf-8", "replace")

@@ -25,6 +25,7 @@ _DRAWING = re.compile(r"\{[^{}]*\\p[1-9][^{}]*\}.*?(?=\{[^{}]*\\p0|$)", re.DOTAL
 _OVERRIDE = re.compile(r"(?<!\\)\{[^{}]*\}")
 _ESCAPE = re.compile(r"\\(?:[Nnh]|\u2060|([{}]))")
 _ENTITY = re.compile(r"&#?\w+;")
+_NUMBER_AND_TIMING = re.compile(rb"^(?:\d+\r?\n)?[\d:,. ]+-->[\d:,. ]+\r?\n", re.MULTILINE)
 
 
 @dataclass(frozen=True, order=True)
@@ -47,7 +48,8 @@ def read_subtitles(file: BinaryIO, name: str) -> Iterator[Cue]:
     if not (syntax := BY_SUFFIX.get(suffix)):
         raise UnreadableError("not subtitles in a supported format")
     limits.check_sidecar(data := file.read(limits.SIDECAR_MEGABYTES * 10**6 + 1))
-    text = decode(data).replace("\0", "")  # FFmpeg would take a NUL for the end
+    text = decode(data, words=_NUMBER_AND_TIMING.sub(b"", data))
+    text = text.replace("\0", "")  # FFmpeg would take a NUL for the end
     blocks = list(islice(syntax.blocks(text), limits.CUES + 1))
     limits.check(len(blocks), limits.CUES, "cues")
     if not blocks:
