@@ -119,21 +119,25 @@ def judged(first, second):
     return exposures.confirm(np.asarray(first), np.asarray(second), found) if found.same else found
 
 
-def accuracy(paths, chance):
+def accuracy(paths, chance, names):
+    """A copy can be spare only if it is "sure": confirmed, and with no doubtful place."""
     pages = [page(chance, points) for points in (15, 28)]
     sources = pages + [photo(chance, path) for path in paths]
     print(f"{len(pages)} pages and {len(paths)} photos")
-    for name, copy in COPIES.items():
-        counts = Counter()
+    for name in names:
+        copy, counts = COPIES[name], Counter()
         for original, changed in sources:
             found = judged(original, copy(original))
             counts.update(
                 copies=int(found.same),
                 finer=int(found.detail.finer[0]),
-                coarser=int(found.finer[1]),
+                coarser=int(found.detail.finer[1]),
+                sure=int(found.same and not found.doubtful[1]),
             )
             for change, image in changed.items():
-                counts[f"missed {change}"] += int(judged(original, copy(image)).same)
+                found = judged(original, copy(image))
+                counts[f"missed {change}"] += int(found.same)
+                counts[f"sure of {change}"] += int(found.same and not found.doubtful[1])
         print(f"{name:14}", dict(+counts), flush=True)
     for sigma in (2, 4):
         frames = ((noisy(image, chance, sigma) for _ in "ab") for image, _ in sources[len(pages) :])
@@ -155,12 +159,14 @@ def main():
     parser.add_argument("photos", type=Path, help="a folder of JPEGs")
     parser.add_argument("--count", type=int, default=10)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--only", nargs="+", choices=COPIES, help="ways of copying; no timing")
     args = parser.parse_args()
     pillow_heif.register_heif_opener()
     chance = np.random.default_rng(args.seed)
     paths = chance.permutation(sorted(args.photos.rglob("*.jpg")))[: args.count]
-    timing(paths)
-    accuracy(paths, chance)
+    if not args.only:
+        timing(paths)
+    accuracy(paths, chance, args.only or COPIES)
 
 
 if __name__ == "__main__":

@@ -181,7 +181,7 @@ def _picture_merits(file: FileRecord, linked: Sequence[tuple[FileRecord, Link]])
         "camera RAW": sidecars.family(file.path.name) == "raw",
         "HDR": held.hdr,
         "more detail": not any(_has_less_detail(file, other, link) for other, link in linked),
-        "not enlarged": not any(link.enlarged[0] for link in links),
+        "not enlarged": not any(link.enlarged[0] or link.derived[0] for link in links),
         "not edited": not _says_edited(file),
         "from the camera": bool(file.embedded.camera) and suffix in CAMERA_SUFFIXES,
         "more depth": held.bits,

@@ -19,6 +19,7 @@ SMALL, SMOOTH = 200, 5  # pixels a side; mean Laplacian of a thumbnail
 MARGIN = 0.005
 THUMBNAIL = 256
 MOST_SCALE = 3  # times the coarser picture's resolution: enough to show the other's finer detail
+WHOLE_UP_TO = 4.1  # times that: a picture is decoded whole, as the usual enlargements can be spare
 MID_GREY = 128  # what a decoder gives for the missing part of a JPEG
 CUT_ROWS = 34  # above that grey, which the cut may have spoilt: two rows of blocks, and their blend
 
@@ -51,7 +52,11 @@ def judge(corpus: Corpus, first: int, second: int) -> Link | None:
         return None
     grey, toned = tuple(map(bool, found.grey)), bool(found.toned or found.tinted)
     link = Link(bool(found.same), _flat(found.matrix), found.surrounds, grey, toned, *found.detail)
-    return replace(link, surrounds=(_surround(link.reversed()), _surround(link)))
+    # What is far larger than the other was not seen at its own resolution.
+    scale = _scale(corpus, first, second, found.matrix)
+    is_reduced = scale < 1 / WHOLE_UP_TO, scale > WHOLE_UP_TO
+    doubtful = found.doubtful[0] or is_reduced[0], found.doubtful[1] or is_reduced[1]
+    return replace(link, surrounds=(_surround(link.reversed()), _surround(link)), doubtful=doubtful)
 
 
 def _cut_off(corpus: Corpus, whole: int, part: int) -> Link | None:
@@ -122,12 +127,18 @@ def _full(
 ) -> tuple[Pixels, Pixels]:
     """Both files at full size, unless the matrix shows one to be far finer than the other."""
     ours, theirs = corpus.size(first), corpus.size(second)
-    area = 1 if matrix is None else abs(np.linalg.det(matrix))
-    scale = math.sqrt(area * math.prod(theirs) / math.prod(ours))
+    scale = _scale(corpus, first, second, np.eye(3) if matrix is None else matrix)
+    most = MOST_SCALE if max(scale, 1 / scale) > WHOLE_UP_TO else WHOLE_UP_TO
     return _reached(
-        corpus.decoded(first, math.ceil(max(ours) * min(MOST_SCALE * scale, 1))),
-        corpus.decoded(second, math.ceil(max(theirs) * min(MOST_SCALE / scale, 1))),
+        corpus.decoded(first, math.ceil(max(ours) * min(most * scale, 1))),
+        corpus.decoded(second, math.ceil(max(theirs) * min(most / scale, 1))),
     )
+
+
+def _scale(corpus: Corpus, first: int, second: int, matrix: Matrix) -> float:
+    """How many of the second file's pixels span one of the first's."""
+    pixels = math.prod(corpus.size(second)) / math.prod(corpus.size(first))
+    return math.sqrt(abs(np.linalg.det(matrix)) * pixels)
 
 
 def _reached(ours: Pixels | None, theirs: Pixels | None) -> tuple[Pixels, Pixels]:

@@ -5,6 +5,7 @@ over depends on the local contrast, and is alike all over the picture. So each 8
 is held against that of the other blocks of its contrast, and a change is a block that stands out.
 """
 
+import math
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -57,10 +58,13 @@ class Blocks(NamedTuple):
     shared_grain: Pixels
 
 
-def is_changed(pair: Aligned, toned: bool, in_color: bool) -> bool:
-    """Whether some place differs, or each picture has noise of its own. The first is coarser."""
+def worst_error(pair: Aligned, toned: bool, in_color: bool) -> float:
+    """The worst place on the first's pixels, as a multiple of what copying can leave.
+
+    It is infinite if each picture has noise of its own.
+    """
     blocks = measure(pair, toned)
-    return max(excesses(blocks, toned)[: 3 if in_color else 2]) > 1 or has_own_grain(blocks)
+    return math.inf if has_own_grain(blocks) else max(excesses(blocks, toned)[: 2 + in_color])
 
 
 def measure(pair: Aligned, toned: bool) -> Blocks:

@@ -34,6 +34,10 @@ SMALLER = 0.95  # in scale
 LEAST_ENLARGEMENT = 1.45  # below this scale, a soft original looks the same as an enlargement
 SHARP = 0.2  # share of the significant coefficients that lie in the top octave
 MOST_ADDED = 0.15  # of that share; an original adds 0.3 or more to its reduction
+# Of `_block_trace`. From LEAST_ENLARGEMENT, the larger's own blocks can line up with the smaller's.
+LEAST_TRACE, LEAST_TRACE_IF_FAR = 0.02, 0.08
+LEAST_SCALE = 1.02
+OFF_GRID = 3  # pixels
 
 
 class Detail(NamedTuple):
@@ -41,6 +45,7 @@ class Detail(NamedTuple):
 
     finer: tuple[bool, bool] = (False, False)  # holds detail that the other lacks
     enlarged: tuple[bool, bool] = (False, False)  # is an enlargement of the other
+    derived: tuple[bool, bool] = (False, False)  # is larger, and shows the other's JPEG blocks
 
 
 def compare(pair: Aligned) -> Detail:
@@ -53,7 +58,31 @@ def compare(pair: Aligned) -> Detail:
         first > max(_least_lost(pair), second / 2) and not enlarged[0],
         second > max(_least_lost(back), first / 2) and not enlarged[1],
     )
-    return Detail(finer, enlarged)
+    derived = not finer[0] and _is_derived(back), not finer[1] and _is_derived(pair)
+    return Detail(finer, enlarged, derived)
+
+
+def _is_derived(from_smaller: Aligned) -> bool:
+    """Whether the larger second was made from the first, after that was compressed."""
+    scale = from_smaller.scale
+    least = LEAST_TRACE if scale < LEAST_ENLARGEMENT else LEAST_TRACE_IF_FAR
+    return scale > LEAST_SCALE and _block_trace(from_smaller) > least
+
+
+def _block_trace(pair: Aligned) -> float:
+    """How much sparser the second's coefficients are on the first's grid of blocks than off it.
+
+    JPEG rounds small coefficients to zero. They stay small in what is made from it, on that grid.
+    """
+    if not (windows := pair.patches()):
+        return 0
+
+    def density(shift: int) -> float:
+        shifted = ((x + shift, y + shift, width, height) for x, y, width, height in windows)
+        patches = [grey_of(pair.other(window, cv2.INTER_LANCZOS4, 0)) for window in shifted]
+        return float(np.log1p(np.abs(_coefficients(patches)[:, DOWN + ACROSS > 1])).mean())
+
+    return (density(OFF_GRID) + density(-OFF_GRID)) / 2 - density(0)
 
 
 def _is_enlarged(from_smaller: Aligned, added: float) -> bool:

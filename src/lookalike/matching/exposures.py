@@ -9,6 +9,7 @@ Pictures are upright uint8 RGB, (h, w, 3). A matrix maps the first's unit square
 """
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 import cv2
@@ -35,6 +36,8 @@ MOST_RECOLORING = 40  # levels of Cr or Cb
 SLIVER = 0.02  # share of a picture's area that is too little for `compare` to call a surround
 BORDER_DOUBT = 2 / SIDE  # of a side: how far out a border's edge may be
 HAIRLINE = 0.75  # pixels of the coarser picture: too thin for `confirm` to call a surround
+SAME_SCALE = 0.99
+DOUBTFUL = 0.7  # of the allowed error. Few copies leave more, and a change that can be seen does
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,7 @@ class Comparison:
     boxes: Boxes  # that were compared: each picture inside its border
     detail: Detail = NO_DETAIL  # known only at full resolution
     tinted: bool = False  # as `toned`, but perhaps too lightly to need allowing for
+    doubtful: tuple[bool, bool] = (False, False)  # may show a small thing that the other lacks
 
 
 def is_blank(picture: Pixels) -> bool:
@@ -112,17 +116,26 @@ def confirm(first: Pixels, second: Pixels, found: Comparison) -> Comparison:
     pair = refined(pair.reversed() if swapped else pair)
     matrix = np.linalg.inv(pair.matrix) if swapped else pair.matrix
     pair = Aligned(first, second, matrix, _clear_of_borders(matrix, found.boxes))
-    if not outlines.area(pair.shared) or changes.is_changed(
-        pair.reversed() if swapped else pair, found.toned, found.grey[0] == found.grey[1]
-    ):
+    if not outlines.area(pair.shared):
         return replace(found, same=False)
+    error_on = partial(changes.worst_error, toned=found.toned, in_color=len({*found.grey}) == 1)
+    sides, larger = (pair, pair.reversed()), int(not swapped)
+    errors = [error_on(sides[1 - larger])] * 2
+    if errors[0] > 1:
+        return replace(found, same=False)
+    details = detail.compare(pair)
+    # Where the larger is the lesser copy, a mark on it may be too fine for the smaller's pixels.
+    is_lesser = details.enlarged[larger] or details.finer[1 - larger]
+    if is_lesser and sides[larger].scale < SAME_SCALE:
+        errors[larger] = max(errors[larger], error_on(sides[larger]))
     ours, theirs = (
         _sliver(side, other != WHOLE) if surround == "none" else surround
-        for side, surround, other in zip(
-            (pair, pair.reversed()), found.surrounds, found.boxes[::-1], strict=True
-        )
+        for side, surround, other in zip(sides, found.surrounds, found.boxes[::-1], strict=True)
     )
-    return replace(found, matrix=matrix, surrounds=(ours, theirs), detail=detail.compare(pair))
+    doubtful = errors[0] > DOUBTFUL, errors[1] > DOUBTFUL
+    return replace(
+        found, matrix=matrix, surrounds=(ours, theirs), detail=details, doubtful=doubtful
+    )
 
 
 def _clear_of_borders(matrix: Matrix, boxes: Boxes) -> outlines.Polygon:
