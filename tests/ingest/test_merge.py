@@ -43,7 +43,7 @@ DERIVED = {
     *("words_exact", "cue_words_exact", "passage_words_exact"),
     *("page_words", "page_words_exact", "page_words_stems"),
     *("page_letters", "page_letters_trigrams"),
-    *("tally", "arrival", "released", "segment", "tombstone", "verdict"),
+    *("tally", "arrival", "released", "segment", "tombstone", "verdict", "checksum"),
 }
 ITEM = "item JOIN content ON content.id = item.content"
 CARD = "JOIN card ON card.id = card"

@@ -67,7 +67,7 @@ class Life(RuleBasedStateMachine):
                 )
                 assert ours == pytest.approx(true, abs=1e-3)
                 assert self.library.status().items == fresh.status().items
-            assert vars(self.library.check()) == {"rebuilt": 0, "problems": []}
+            assert vars(self.library.check()) == {"rebuilt": 0, "problems": [], "outdated": []}
         finally:
             self.library.close(), self.patch.undo(), shutil.rmtree(self.home)
 

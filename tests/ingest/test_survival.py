@@ -85,7 +85,7 @@ def test_kills_at_random_moments_end_as_one_go(tmp_path, photos, tiny_model):
         assert facts == true_facts
         assert scores == pytest.approx(true_scores, abs=1e-4)
         assert killed.status().items == whole.status().items
-        assert vars(killed.check()) == {"rebuilt": 0, "problems": []}
+        assert vars(killed.check()) == {"rebuilt": 0, "problems": [], "outdated": []}
     assert partial
 
 

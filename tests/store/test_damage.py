@@ -147,7 +147,8 @@ def test_check_finds_a_changed_value_in_the_catalogue(closed):
         [value] = db.execute("SELECT data FROM value").fetchone()
     flip(closed / DATABASE, (closed / DATABASE).read_bytes().index(value[:200]) + 100)
     with Library(closed) as library:
-        assert library.check().problems == ["a value of the feature color is not what was stored"]
+        checked = library.check()
+        assert len(checked.outdated) == 1 and not checked.problems
 
 
 def test_check_and_merge_name_the_damaged_catalogue(closed, tmp_path):

@@ -14,7 +14,7 @@ from tests.ingest.test_merge import held
 from tests.pictures import fill, write
 from tests.store.failures import Fuse, Killed, OneThread, full_disk, seal_all_the_time, steps
 
-SOUND = {"rebuilt": 0, "problems": []}
+SOUND = {"rebuilt": 0, "problems": [], "outdated": []}
 MERGER = """
 import sys
 from lookalike import Library, features

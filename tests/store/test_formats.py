@@ -76,7 +76,7 @@ def test_it_answers_offline_and_then_finds_its_files(home):
         hits = assert_kept(library, home / "archive")
         assert hits["skies/gone.png"].tags == ("Waiting",)
         assert not any(hit.offline for hit in hits.values())
-        assert vars(library.check()) == {"rebuilt": 0, "problems": []}
+        assert vars(library.check()) == {"rebuilt": 0, "problems": [], "outdated": []}
 
 
 def test_it_answers_from_a_read_only_disk(home, monkeypatch):

@@ -6,6 +6,7 @@ import numpy as np
 
 from lookalike.arrays import Array
 from lookalike.features.peaks import Peaks
+from lookalike.indexes.lines import decode
 from lookalike.media.kinds import Kind
 from lookalike.store import previews
 from lookalike.store.catalogue import Db
@@ -24,11 +25,22 @@ def is_edit(db: Db, old: bytes, new: bytes) -> bool:
         if min(map(len, peaks)) >= editing.LEAST_PEAKS:
             return editing.same_peaks(*peaks)
         return editing.same_waveform(_pictures(before), _pictures(after))
+    if before[0].kind == Kind.IMAGE and _have_other_numbers(before, after):
+        return False
     ours, theirs = _pictures(before), _pictures(after)
     if before[0].kind == Kind.IMAGE and len({before[0].taken, after[0].taken} - {None}) > 1:
         return editing.are_equal(ours[0], theirs[0])  # a corrected date, or another exposure
     zoom = (theirs[0].shape[1] / after[0].width) / (ours[0].shape[1] / before[0].width)
     return editing.same_frames(ours, theirs, zoom)
+
+
+def _have_other_numbers(before: list[Preview], after: list[Preview]) -> bool:
+    """By their text, as a thumbnail is too small to show a digit."""
+    from lookalike.matching import figures
+
+    pages = [[decode(item.lines) for item in items] for items in (before, after)]
+    ours, theirs = ([line.text for page in each for line in page.lines] for each in pages)
+    return figures.differ(ours, theirs, any(page.recognised for each in pages for page in each))
 
 
 def _pictures(items: list[Preview]) -> list[Array]:

@@ -17,7 +17,7 @@ from filelock import Timeout
 
 from lookalike import system
 from lookalike.errors import BusyError, LibraryError
-from lookalike.store import folding, readonly
+from lookalike.store import checksums, folding, readonly
 from lookalike.store.schema import MIGRATIONS
 
 Db = sqlite3.Connection
@@ -322,6 +322,7 @@ def connect(file: Path | None, query: str = "", first: str = "") -> Db:
         "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;"
         "PRAGMA cache_size = -32768; PRAGMA cell_size_check = ON"
     )
+    db.create_function("checksum", -1, checksums.checksum, deterministic=True)
     return db
 
 

@@ -7,7 +7,7 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from lookalike.errors import UsageError
-from lookalike.store import readonly
+from lookalike.store import readonly, rot
 from lookalike.store.catalogue import (
     DATABASE,
     Db,
@@ -42,6 +42,8 @@ def reading(folder: Path) -> Iterator[Db]:
             if outdated:
                 upgrade_copy(db, copy := stack.enter_context(closing(connect(None))), folder)
                 db = copy
+            elif rot.is_in(db):  # which would pass for sound once it was copied
+                raise damaged(folder, "a value is not what was stored, and `check` says which")
             yield db
     except (sqlite3.ProgrammingError, sqlite3.IntegrityError):
         raise

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from lookalike.features.peaks import Peaks
 from lookalike.media.kinds import Kind
-from lookalike.store import contents
+from lookalike.store import contents, printed
 from lookalike.store.catalogue import Db
 
 MOST_KEPT = 32  # pages or key frames. A sound's are small, so all are kept
@@ -19,12 +19,13 @@ class Preview(NamedTuple):
     width: int  # of the original
     thumbnail: bytes
     peaks: bytes | None
+    lines: bytes | None  # its value of the `text` feature
 
 
 def of(db: Db, digest: bytes) -> list[Preview]:
     """The previews of a content's items in order, or none if the content is unknown."""
     if (content := contents.find(db, digest)) is None:
-        sql = """SELECT kind, taken, width, thumbnail, peaks FROM preview
+        sql = """SELECT kind, taken, width, thumbnail, peaks, lines FROM preview
                  WHERE digest = ? ORDER BY place"""
         return [Preview(*row) for row in db.execute(sql, (digest,))]
     taken = contents.metadata_of(db, content).stated_date
@@ -34,14 +35,15 @@ def of(db: Db, digest: bytes) -> list[Preview]:
              LEFT JOIN value ON value.item = item.id AND recipe = ? WHERE item.id = ?"""
     recipe, items = contents.recipe_id(db, Peaks.recipe), contents.items_of(db, content)
     date = taken.isoformat() if taken else None
-    return [Preview(*row) for item in items for row in db.execute(sql, (date, recipe, item))]
+    rows = ((row, item) for item in items for row in db.execute(sql, (date, recipe, item)))
+    return [Preview._make((*row, printed.value_of(db, item))) for row, item in rows]
 
 
 def keep(db: Db, digest: bytes, previews: list[Preview]) -> None:
     if previews and previews[0].kind != Kind.AUDIO:
         previews = previews[:: math.ceil(len(previews) / MOST_KEPT)]
     db.executemany(
-        "INSERT OR IGNORE INTO preview VALUES (?, ?, ?, ?, ?, ?, ?)",
+        "INSERT OR IGNORE INTO preview VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
         ((digest, place, *preview) for place, preview in enumerate(previews)),
     )
 

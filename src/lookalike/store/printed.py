@@ -42,9 +42,14 @@ def write_missing(db: Db, item: int) -> None:
                 db.execute(sql, (value, folded.replace(" ", "")))
 
 
-def lines_of(db: Db, item: int) -> list[Line]:
+def value_of(db: Db, item: int) -> bytes | None:
     sql = f"SELECT data FROM value WHERE id = ({_CURRENT.format(item='?')})"
-    return list(decode(scalar(db, sql, item)).lines)
+    data: bytes | None = scalar(db, sql, item)
+    return data
+
+
+def lines_of(db: Db, item: int) -> list[Line]:
+    return list(decode(value_of(db, item)).lines)
 
 
 def page_count(db: Db) -> int:

@@ -1,8 +1,10 @@
 """The catalogue's tables. Step n of MIGRATIONS takes `PRAGMA user_version` from n to n + 1.
 
 Paths are bytes. Ids are never reused, because segments outlive deletions. A step may call the
-functions `fold` and `fold_name` of `folding.py`.
+functions `fold` and `fold_name` of `folding.py`, and `checksum`.
 """
+
+from lookalike.store import checksums
 
 MIGRATIONS = (
     """
@@ -350,6 +352,7 @@ MIGRATIONS = (
         width INTEGER NOT NULL,
         thumbnail BLOB NOT NULL,
         peaks BLOB,
+        lines BLOB,
         PRIMARY KEY (digest, place)
     );
     CREATE TRIGGER card_deleted AFTER DELETE ON card
@@ -467,5 +470,6 @@ MIGRATIONS = (
     CREATE TRIGGER page_letters_deleted BEFORE DELETE ON page_letters BEGIN
         DELETE FROM page_letters_trigrams WHERE rowid = old.id;
     END;
-    """,
+    """
+    + checksums.definitions(),
 )

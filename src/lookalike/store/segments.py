@@ -7,7 +7,6 @@ arranges them. Values that no sound segment holds are arranged in memory when a 
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +20,6 @@ SEAL_BYTES = 16 << 20  # while indexing, newer values stay outside the segments 
 CAP_BYTES = 96 << 20  # of values in one segment, which bounds the memory and time of a merge
 SMALL_BYTES = 4 << 20  # of values. Every run of the indexer tests a segment up to this size
 MOST_DEAD = 0.2  # share of deleted values from which a segment is rewritten
-INEXACT = {"codes", "sum"}  # arrays that another machine may round differently
 SPAN = "recipe = ? AND id BETWEEN ? AND ?"
 COLUMNS = "name, first, last, count, bytes, checksum"
 
@@ -108,21 +106,6 @@ class Segments:
             if not sound or count > most_dead * segment.values:
                 self._write(recipe, layout, segment.first, segment.last)
         return damaged
-
-    def contradict(self, recipe: int, layout: Layout) -> bool:
-        """Whether a sound segment holds other values than the catalogue, which is then damaged."""
-        with self._catalogue.reading() as db:
-            for segment in _listed(db, recipe):
-                span = segment.first, segment.last
-                held = stored.load(self._folder / segment.name, layout.arrays, segment.checksum)
-                if held and not _count_dead(db, recipe, segment):
-                    anew = _arrange(db, recipe, layout, *span)
-                    with suppress(stored.RotError):
-                        if any(
-                            held[n].tobytes() != anew[n].tobytes() for n in anew.keys() - INEXACT
-                        ):
-                            return True
-        return False
 
     def sweep(self) -> None:
         """Delete what the catalogue doesn't list: merged segments, and leavings of a kill."""

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from lookalike.store import checksums
 from lookalike.store.catalogue import Db, remember, scalar, setting
 
 OTHER_NAMES = """SELECT other.id FROM file JOIN file AS other INDEXED BY file_inode
@@ -134,8 +135,11 @@ def mark_sought(db: Db) -> None:
 def copy(db: Db, annotation: int, onto: int) -> int:
     """Add one annotation's tags and cells to another's, which win. Counts the conflicts."""
     both = onto, annotation
-    db.execute("INSERT OR IGNORE INTO tag SELECT ?, key, name FROM tag WHERE card = ?", both)
-    db.execute("INSERT OR IGNORE INTO cell SELECT ?, heading, text FROM cell WHERE card = ?", both)
+    for guard, key in ((checksums.TAGS, "key"), (checksums.CELLS, "heading")):
+        sql = f"""INSERT OR IGNORE INTO {guard.table} SELECT ?, {key}, {guard.columns}
+                  FROM {guard.table} WHERE card = ? RETURNING {key}"""
+        for (added,) in db.execute(sql, both).fetchall():
+            checksums.carry_over(db, guard, f"{annotation} {added}", f"{onto} {added}")
     sql = """SELECT count(*) FROM cell AS ours JOIN cell AS theirs USING (heading)
              WHERE ours.card = ? AND theirs.card = ? AND ours.text != theirs.text"""
     return int(scalar(db, sql, *both))

@@ -1,12 +1,13 @@
-"""Dropping files that are gone, and repairing segments."""
+"""Dropping files that are gone, and repairing the catalogue and the segments."""
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 
 from lookalike import features
 from lookalike.ingest import reattaching
-from lookalike.store import contents, files, folders, text_index
+from lookalike.store import contents, files, folders, rot, text_index
 from lookalike.store.catalogue import Catalogue, Db
 from lookalike.store.folders import Scope
 from lookalike.store.lock import indexer_lock
@@ -17,6 +18,7 @@ from lookalike.store.segments import MOST_DEAD, Segments
 class Checked:
     rebuilt: int  # damaged or missing segments
     problems: list[str]  # damage to the catalogue itself, which can't be mended
+    outdated: list[Path] = field(default_factory=list)  # altered in it, so `index` will read them
 
 
 def drop_gone(db: Db, scopes: Iterable[Scope], verdicts: reattaching.EditVerdicts) -> int:
@@ -48,17 +50,14 @@ def refresh_segments(
 
 
 def check(catalogue: Catalogue, segments: Segments) -> Checked:
-    """Verify the catalogue, rebuild the caches, and compare the values with their copy in those."""
+    """Verify the catalogue, drop what is altered and can be read again, and rebuild the caches."""
     with indexer_lock(catalogue):
         if problems := catalogue.problems():
             return Checked(0, problems)
+        with catalogue.reading() as db:
+            found = rot.find(db)
         with catalogue.writing() as db:
+            outdated, problems = rot.mend(db, found)
             text_index.tidy(db, "rebuild")
-            specs = contents.specs(db)
         rebuilt = refresh_segments(catalogue, segments, most_dead=0, verify=True)
-        altered = [
-            f"a value of the feature {spec} is not what was stored"
-            for recipe, spec in specs.items()
-            if segments.contradict(recipe, features.parse(spec).layout)
-        ]
-        return Checked(rebuilt, altered)
+        return Checked(rebuilt, problems, outdated)
