@@ -148,15 +148,6 @@ class Found(Ref):
     end: float | None = None
 
 
-class Chosen(Request):
-    hits: list[Found] = Field(min_length=1, max_length=MOST_CHOSEN)
-
-
-class Tagging(Chosen):
-    add: list[str] = []
-    remove: list[str] = []
-
-
 class Lesson(Request):
     name: str
     like: list[Example] = Field(default=[], max_length=500)
