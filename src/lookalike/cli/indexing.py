@@ -173,9 +173,11 @@ def check(library: options.LibraryPath = None, json: options.Json = False) -> No
         checked = opened.check()
     if json:
         terminal.show_json([checked])
-    elif checked.problems:
+    elif checked.problems or checked.outdated:
         for problem in checked.problems:
-            show(problem)
+            show(one_line(problem))
+        for path in checked.outdated:
+            show(f"What was stored of {one_line(path)} was altered. Run `index`.")
     elif checked.rebuilt:
         show(f"The library is sound; {count(checked.rebuilt, 'segment')} had to be rebuilt.")
     else:
