@@ -16,6 +16,7 @@ from lookalike import Library, LookalikeError, Presence, system
 from lookalike.browse import tiles
 from lookalike.browse.originals import Original
 from tests import films, sounds
+from tests.media.samples import difference, dng, scene
 from tests.pictures import plant, poster, save, write
 from tests.web.browsing import drag, press, start_page, visit
 from tests.web.serving import QUAD, THING, Client, problem, ref
@@ -95,6 +96,17 @@ def test_tiles_are_the_upright_picture_decoded_once(indexed, folder, monkeypatch
     assert len(decodings) == 1
     with pytest.raises(LookalikeError, match="no tile"):
         indexed.tile(hit, 0, 2, 0)
+
+
+def test_tiles_come_from_the_sensor_and_from_the_page_asked_for(tmp_path):
+    sensor, kept = scene((300, 200)), tiles.Tiles()
+    (raw := tmp_path / "a.dng").write_bytes(dng(sensor, Image.new("RGB", (90, 60), "green")))
+    developed = kept.tile(Original.at(raw), None, 0, 0, 0)
+    assert developed.size == sensor.size and difference(developed, sensor) < 30
+    sheets = [poster(1), poster(2, (200, 150))]
+    sheets[0].save(book := tmp_path / "a.tif", save_all=True, append_images=sheets[1:])
+    for number, sheet in enumerate(sheets, 1):
+        assert np.array_equal(kept.tile(Original.at(book), number, 0, 0, 0), sheet)
 
 
 def test_tiles_are_kept_of_the_latest_pictures_alone(tmp_path, monkeypatch):
@@ -216,6 +228,21 @@ def test_keys_still_work_in_full_screen(page):
     expect(page.locator(":fullscreen")).to_have_count(0)
 
 
+def test_a_thumb_and_a_reload_keep_the_viewer_open(page):
+    view(page, "scene.png", "search?color=red")
+    viewer = page.locator(".viewer")
+    press(viewer, "More like this")
+    expect(viewer.get_by_label("More like this")).to_have_attribute("aria-pressed", "true")
+    expect(viewer.locator("h2")).to_have_text("scene.png")
+    page.keyboard.press("ArrowRight")
+    name = viewer.locator("h2").inner_text()
+    page.reload()
+    expect(viewer.locator("h2")).to_have_text(name)
+    page.go_back()
+    expect(viewer).to_have_count(0)
+    assert name != "scene.png" and "like=" in page.url
+
+
 def test_a_reader_downloads_the_original_and_can_change_nothing(browser, server, api, folder):
     response = api.get(api.named(ODD_NAME)["media"]["download"])
     header = message_from_string(f"Content-Disposition: {response.headers['content-disposition']}")
@@ -285,7 +312,7 @@ def test_a_file_that_is_not_there_says_why(page, api, folder, tmp_path):
         press(page, "touched.png")
     expect(page.get_by_alt_text("touched.png")).to_have_js_property("naturalWidth", 600)
     expect(page.locator(".absence")).to_have_count(0)
-    assert api.named("moved.png")["missing"]
+    assert [api.named(name)["missing"] for name in ("moved.png", "edited.png")] == [True, False]
 
 
 def test_the_verdict_on_a_file(library, photos, tmp_path):
