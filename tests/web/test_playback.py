@@ -127,5 +127,5 @@ def test_a_segment_is_of_one_track_from_a_whole_second(api):
     film = api.named("ac3.mp4")
     tracks = api.read(f"files/{film['file']}/items/{film['item']}/tracks")
     assert (tracks["picture"], tracks["sound"]) == ("h264", "ac3")
-    for wrong in ("track=both&start=0", "track=sound&start=0.5", "track=sound&start=1&end=1"):
+    for wrong in ("codec=h264&start=0", "codec=opus&start=0.5", "codec=opus&start=1&end=1"):
         assert problem(api.get(f"{tracks['segment']}&{wrong}")) == (400, "usage")

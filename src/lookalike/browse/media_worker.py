@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from lookalike.media.meshes import Model
 
 Side = Literal["left", "right", "middle"]
-Track = Literal["picture", "sound"]
+Codec = Literal["vp8", "opus", "vorbis"]
 
 TRANSCODING_SECONDS = 20  # of work, after which a chunk is cut short
 FIGURE_RATE = 30
@@ -46,9 +46,9 @@ class MediaWorker:
         """Write a span of a video or a sound as WebM."""
         await self._run(original.path.name, _transcode, original, start, end, target)
 
-    async def segment(self, original: Original, track: Track, start: int, end: float) -> bytes:
-        """A span of one track as WebM, on the file's own clock. It joins the next with no gap."""
-        return await self._run(original.path.name, _segment, original, track, start, end)
+    async def segment(self, original: Original, codec: Codec, start: int, end: float) -> bytes:
+        """A span of the picture or the sound as WebM, which joins the next with no gap."""
+        return await self._run(original.path.name, _segment, original, codec, start, end)
 
     async def view(self, original: Original, azimuth: float, elevation: float, side: int) -> bytes:
         """A square JPEG of a 3D model."""
@@ -88,13 +88,13 @@ def _transcode(original: Original, start: float, end: float, target: Path) -> No
             write_webm(file, original.path.name, target, start, end, TRANSCODING_SECONDS)
 
 
-def _segment(original: Original, track: Track, start: int, end: float) -> bytes:
+def _segment(original: Original, codec: Codec, start: int, end: float) -> bytes:
     from lookalike.media.video import segments
 
     with watchdog.watching(), original.open() as file:
-        if track == "sound":
-            return segments.sound_segment(file, start, end)
-        return segments.picture_segment(file, original.path.name, start, end)
+        if codec == "vp8":
+            return segments.picture_segment(file, original.path.name, start, end)
+        return segments.sound_segment(file, start, end, codec)
 
 
 def _view(original: Original, azimuth: float, elevation: float, side: int) -> bytes:

@@ -101,10 +101,10 @@ class MediaJobs:
             return await self._drawing.run(job, original, *arguments)
 
     async def segment(
-        self, original: Original, track: str, start: int, end: float, has_left: HasLeft
+        self, original: Original, codec: str, start: int, end: float, has_left: HasLeft
     ) -> bytes:
         async with self._transcoding.turn(has_left):
-            return await self._transcoding.run(MediaWorker.segment, original, track, start, end)
+            return await self._transcoding.run(MediaWorker.segment, original, codec, start, end)
 
     async def chunk(
         self, original: Original, start: float, end: float, has_left: HasLeft

@@ -24,8 +24,8 @@ from lookalike.media.video.webm import RESOLUTION, add_picture, add_sound, sound
 
 SLOWEST, FASTEST = 23, 30  # frames a second
 ROUNDING = 0.002  # seconds by which a container may misplace a frame
-OPUS_DELAY = 312  # samples
-OVERLAP = 0.2  # seconds, and a whole number of Opus's packets
+PACKETS = 15_360  # samples that make a whole number of packets, of Opus and of Vorbis
+DELAYS = {"opus": 312, "vorbis": 0}  # samples by which an encoder stamps its packets early
 
 
 def codecs(file: BinaryIO) -> tuple[str | None, str | None]:
@@ -58,20 +58,28 @@ def picture_segment(file: BinaryIO, name: str, start: int, end: float) -> bytes:
     return data.getvalue()
 
 
-def sound_segment(file: BinaryIO, start: int, end: float) -> bytes:
-    """Opus, with silence where there is no sound.
+def sound_segment(file: BinaryIO, start: int, end: float, codec: str = "opus") -> bytes:
+    """Opus or Vorbis, with silence where there is no sound.
 
     An encoder fades in and out, which would click at each join. So more than the span is encoded,
-    and the packets on either side are dropped.
+    in packets that lie alike in every segment, and those on either side are dropped.
     """
-    first, last = start - OVERLAP, end + OVERLAP
-    heard = stereo(file, first, last)
-    samples = np.pad(heard, ((0, round((last - first) * SAMPLE_RATE) - len(heard)), (0, 0)))
+    first = (start * SAMPLE_RATE // PACKETS - 1) * PACKETS
+    last = round(end * SAMPLE_RATE) + PACKETS
+    heard = stereo(file, first / SAMPLE_RATE, last / SAMPLE_RATE)
+    samples = np.pad(heard, ((0, last - first - len(heard)), (0, 0)))
     with _opened(data := io.BytesIO()) as output:
-        for packet in sound_packets(add_sound(output), samples, round(first * SAMPLE_RATE)):
-            if start * SAMPLE_RATE <= (packet.pts or 0) + OPUS_DELAY < end * SAMPLE_RATE:
+        stream = add_sound(output) if codec == "opus" else _add_vorbis(output)
+        for packet in sound_packets(stream, samples, first):
+            if start * SAMPLE_RATE <= (packet.pts or 0) + DELAYS[codec] < end * SAMPLE_RATE:
                 output.mux(packet)
     return data.getvalue()
+
+
+def _add_vorbis(output: OutputContainer) -> av.AudioStream:
+    stream = output.add_stream("vorbis", rate=SAMPLE_RATE, options={"strict": "experimental"})
+    assert isinstance(stream, av.AudioStream)
+    return stream
 
 
 def _codec(stream: Stream | None) -> str | None:

@@ -29,7 +29,7 @@ class Tracks(BaseModel):
 
     picture: str | None
     sound: str | None
-    segment: str = Field(description="A signed address. Add `&track=&start=&end=`")
+    segment: str = Field(description="A signed address. Add `&codec=&start=&end=`")
 
 
 @router.get(
@@ -49,16 +49,16 @@ async def segment(
     subject: str,
     request: Request,
     context: Shared,
-    track: Literal["picture", "sound"],
+    codec: Literal["vp8", "opus", "vorbis"],
     start: Annotated[int, Query(ge=0, le=10**7, description="In whole seconds")],
     end: Seconds = None,
 ) -> Response:
-    """Up to 10 s of one track as WebM, timed as in the file, for Media Source Extensions."""
+    """Up to 10 s of picture or sound as WebM, on the file's clock, for a browser to join."""
     found = await run_in_threadpool(find, context, subject)
     _, end = span(found, start, end, SEGMENT_SECONDS)
     source = await run_in_threadpool(original_of, context, found)
-    data = await context.media_jobs.segment(source, track, start, end, request.is_disconnected)
-    return Response(data, media_type="video/webm" if track == "picture" else "audio/webm")
+    data = await context.media_jobs.segment(source, codec, start, end, request.is_disconnected)
+    return Response(data, media_type="video/webm" if codec == "vp8" else "audio/webm")
 
 
 @signed.get("/original")

@@ -3,21 +3,25 @@
 import * as api from "../api.js";
 
 const Source = window.MediaSource ?? window.ManagedMediaSource; // an iPhone has only the second
-const TYPES = { picture: 'video/webm; codecs="vp8"', sound: 'audio/webm; codecs="opus"' };
+const CODECS = { picture: ["vp8"], sound: ["opus", "vorbis"] }; // WebKit on Linux may lack Opus
 const [SHORTEST, LONGEST] = [2, 6]; // seconds of a segment: short after a seek, for a short wait
 const KEPT = 30; // seconds on each side of what is playing
 const LEAD = 0.1; // seconds converted before a sought time, as a browser may want them
 const RETRY_MS = 1000;
 
+const typeOf = (codec) => `${codec === "vp8" ? "video" : "audio"}/webm; codecs="${codec}"`;
+
 /** Plays `tracks` through `video`, around `time()`. It ends only by failing, or by `signal`. */
 export async function convert(video, { tracks, duration, time, signal }) {
-  const names = Object.keys(TYPES).filter((name) => tracks[name]);
-  if (!names.every((name) => Source?.isTypeSupported(TYPES[name]))) {
+  const codecs = Object.keys(CODECS)
+    .filter((track) => tracks[track])
+    .map((track) => CODECS[track].find((codec) => Source?.isTypeSupported(typeOf(codec))));
+  if (!codecs.every(Boolean)) {
     throw new Error("This browser can’t play the file, even converted. Download it instead.");
   }
   const source = await attached(video, signal);
   source.duration = duration;
-  const buffers = names.map((name) => source.addSourceBuffer(TYPES[name]));
+  const buffers = codecs.map((codec) => source.addSourceBuffer(typeOf(codec)));
   function update(change) {
     buffers.forEach(change);
     return Promise.all(buffers.map((buffer) => next(buffer, ["updateend"], signal)));
@@ -46,9 +50,9 @@ export async function convert(video, { tracks, duration, time, signal }) {
     const [start, end] = [until, Math.min(until + length, duration)];
     reach = end < duration ? end : Infinity;
     fetching = new AbortController();
-    const ofTrack = (track) => segment(tracks.segment, { track, start, end }, fetching.signal);
+    const fetched = (codec) => segment(tracks.segment, { codec, start, end }, fetching.signal);
     try {
-      const parts = await Promise.all(names.map(ofTrack));
+      const parts = await Promise.all(codecs.map(fetched));
       await update((buffer, n) => buffer.appendBuffer(parts[n]));
       [until, length] = [end, Math.min(length + 1, LONGEST)];
       if (until >= duration) source.endOfStream();
