@@ -45,6 +45,7 @@ class Rule:
     def __init__(self, known: Mapping[Path, FileRecord], compare: Compare) -> None:
         self._known, self._compare = known, compare
         self._digest = functools.cache(digest_now)
+        self.stand_in = functools.cache(self._stand_in)  # so that the list agrees with the verdict
 
     def objection(self, file: FileRecord, keeper: FileRecord) -> str | None:
         """Why a file and its set can't go while the keeper's set stays, or None if they can."""
@@ -57,7 +58,7 @@ class Rule:
                 return f"belongs with {path.name}, which has no equal beside the keeper"
         return None
 
-    def stand_in(self, path: Path, keeper: FileRecord) -> Path | None:
+    def _stand_in(self, path: Path, keeper: FileRecord) -> Path | None:
         """The file in the keeper's set that holds all that the one at `path` does."""
         return next((kept for kept in sorted(keeper.file_set) if self._stands_in(kept, path)), None)
 
