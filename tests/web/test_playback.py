@@ -107,7 +107,9 @@ def test_volume_and_mute_last_across_hits_and_reloads(page):
     assert page.evaluate(f"[{PLAYED}.volume, {PLAYED}.muted]") == [0.25, True]
     press(page, "Mute")
     assert page.evaluate(f"[{PLAYED}.volume, {PLAYED}.muted]") == [0.25, False]
-    expect(page.get_by_role("slider", name="Volume")).to_have_value("0.25")
+    slider = page.get_by_role("slider", name="Volume")
+    expect(slider).to_have_value("0.25")
+    expect(slider).to_have_css("background-image", re.compile("25%"))  # filled as far as its thumb
 
 
 @pytest.mark.parametrize("name", ["long.aiff", "long.avi"])
