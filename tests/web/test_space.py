@@ -108,7 +108,8 @@ def test_compare_plays_both_and_one_is_heard(page, name):
     press(member(page, f"copy of {name}"), "Compare")
     videos = page.locator("dialog video")
     press(page, "Play")
-    page.wait_for_function("[...document.querySelectorAll('video')].every(v => v.currentTime > 0)")
+    for video in videos.all():
+        expect(video).not_to_have_js_property("currentTime", 0)
     assert videos.evaluate_all("all => all.map(v => v.muted)") == [False, True]
     page.get_by_role("button", name="Listen to this one").last.click()
     assert videos.evaluate_all("all => all.map(v => v.muted)") == [True, False]
