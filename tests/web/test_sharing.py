@@ -21,9 +21,15 @@ FOR_READERS = """
     GET /access  GET /options  GET /status  POST /search  POST /browse  POST /locate  POST /pairs
     GET /files/{file}/items/{item}  GET /files/{file}/shots  POST /text  POST /maps  POST /sort
     POST /maps/{id}/cells  POST /uploads  GET /uploads/{id}  POST /export
-    GET /groups/{kind}  POST /groups/{kind}
+    GET /groups/{kind}  POST /groups/{kind}  GET /groups/{kind}/{id}  GET /not-duplicates
+    GET /files/{file}/items/{item}/presence  GET /files/{file}/items/{item}/tracks
+    POST /selection/count  POST /selection/paths  POST /downloads  POST /downloads/timeline
+    GET /spares  GET /spares.csv  GET /folders/tree
+    POST /world  POST /world/pins  POST /world/hits  GET /places  GET /people
 """
 FOR_THIS_MACHINE = """
+    GET /folders/disk  POST /folders/add  POST /folders/include  POST /show-in-folder
+    GET /trash  POST /trash
 """
 
 
