@@ -282,6 +282,10 @@ class Library:
         """
         return runs.trash(self._catalogue, spares, progress)
 
+    def still_spare(self, spares: Iterable[Spare]) -> Spares:
+        """Those of an earlier list of `spares` that could still go. Nothing is moved."""
+        return runs.still_spare(self._catalogue, spares)
+
     def spare_now(self, group: Group) -> list[Path]:
         """Those of a group's `spare_paths` that could still go. The files are hashed again."""
         return runs.run(self._snapshots, lambda grouper: grouper.spare_now(group), None, {})

@@ -109,19 +109,41 @@ def trash_mover(file: Path) -> Callable[[], None]:
         from send2trash import send2trash
 
         return partial(send2trash, file)
+    trash, top = _freedesktop_trash(file)
+    return partial(_freedesktop().trash_move, os.fsencode(file), os.fsencode(trash), top)
+
+
+def put_back(file: Path, inode: int) -> None:
+    """Return a file from the trash, replacing none. Raises `OSError` on all systems but Linux."""
+    trash, _ = _freedesktop_trash(file)
+    with os.scandir(trash / "files") as entries:
+        # The trash may have numbered its name.
+        names = [e.name for e in entries if e.stat(follow_symlinks=False).st_ino == inode]
+    if not names or os.path.lexists(file):
+        raise OSError(errno.EEXIST, "it has left the trash, or its name is taken")
+    os.rename(trash / "files" / names[0], file)
+    with suppress(OSError):
+        (trash / "info" / f"{names[0]}.trashinfo").unlink()
+
+
+def _freedesktop() -> Any:
+    return import_module("send2trash.plat_other")  # its parts have no type stubs
+
+
+def _freedesktop_trash(file: Path) -> tuple[Path, bytes | None]:
+    """The trash on a file's disk, and that disk's top unless the trash is the home folder's."""
     if sys.platform != "linux":
         raise OSError(errno.ENOTSUP, "this system's trash may delete it")
-    freedesktop: Any = import_module("send2trash.plat_other")  # its parts have no type stubs
     trash, top = _home_trash(), None
     if not _can_rename(file.parent, next(p for p in (trash, *trash.parents) if p.exists())):
         *_, mount = takewhile(partial(_can_rename, file.parent), file.parents)
         top = os.fsencode(mount)
-        trash = Path(os.fsdecode(freedesktop.find_ext_volume_trash(top)))
+        trash = Path(os.fsdecode(_freedesktop().find_ext_volume_trash(top)))
     for folder in (trash, trash / "info", trash / "files"):
         make_private_folder(folder, parents=True, exist_ok=True)
     if not _can_rename(file.parent, trash / "files"):
         raise OSError(errno.EXDEV, "the trash is on another disk")
-    return partial(freedesktop.trash_move, os.fsencode(file), os.fsencode(trash), top)
+    return trash, top
 
 
 def is_in_trash(file: Path) -> bool:

@@ -5,6 +5,7 @@ import io
 import os
 import shutil
 import sys
+from contextlib import suppress
 from urllib.parse import unquote
 
 import pytest
@@ -153,3 +154,29 @@ def test_the_terminal_lists_marks(library, photos):
     library.not_duplicates(pair)
     listed = run("duplicates", "--marked", "--csv", "--library", library.path).stdout.decode()
     assert sorted(listed.splitlines()[1].split(",")) == list(map(str, pair))
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_a_list_loses_a_set_after_a_change(library, photos, change):
+    spares = library.spares()
+    assert library.still_spare(spares) == spares
+    CHANGES[change](library, photos / "a", photos / "b")
+    assert [spare.path.name for spare in library.still_spare(spares)] == ["two.png"]
+
+
+@pytest.mark.parametrize("failure", [OSError(errno.ENOSPC, "Full"), KeyboardInterrupt()])
+def test_a_set_that_fails_halfway_is_put_back(library, photos, trash, monkeypatch, failure):
+    spares = [spare for spare in library.spares() if spare.path.stem == "one"]
+    before, mover = contents(photos / "b"), system.trash_mover
+    trash.mkdir(parents=True)
+    (trash / "one.png").write_bytes(b"an earlier one")
+
+    def fail():
+        raise failure
+
+    monkeypatch.setattr(system, "trash_mover", lambda p: fail if p.suffix == ".xmp" else mover(p))
+    with suppress(KeyboardInterrupt):
+        trashed = library.trash(spares)
+        assert (trashed.moved, trashed.bytes, len(trashed.stayed)) == ([], 0, 2)
+    assert (contents(photos / "b"), contents(trash)) == (before, {"one.png": b"an earlier one"})
+    assert contents(trash.parent / "info") == {} and len(library.files()) == 4

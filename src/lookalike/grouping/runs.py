@@ -85,10 +85,20 @@ def trash(
 ) -> Trashed:
     from lookalike.grouping import trashing  # loads OpenCV and Numba
 
-    given = list(confirmed)
+    return trashing.trash(catalogue, _as_spares(confirmed), progress)
+
+
+def still_spare(catalogue: Catalogue, listed: Iterable[Spare]) -> Spares:
+    from lookalike.grouping import trashing  # loads OpenCV and Numba
+
+    return trashing.still_spare(catalogue, _as_spares(listed))
+
+
+def _as_spares(listed: Iterable[Spare]) -> Spares:
+    given = list(listed)
     if not all(isinstance(each, Spare) for each in given):
         raise UsageError("Only what `spares` has listed can be moved to the trash.")
-    return trashing.trash(catalogue, Spares(given), progress)
+    return Spares(given)
 
 
 def against(

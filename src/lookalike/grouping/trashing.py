@@ -3,12 +3,15 @@
 Each test gives an objection, in words that follow "It stays, as it ...", or None.
 """
 
+import functools
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from lookalike import system
 from lookalike.grouping import file_records, safe_to_delete
+from lookalike.grouping.file_records import FileRecord
 from lookalike.grouping.spares import Spare, Spares, Trashed
 from lookalike.ingest import names
 from lookalike.progress import Progress, ProgressCallback
@@ -16,6 +19,8 @@ from lookalike.store import files
 from lookalike.store.catalogue import Catalogue, Db
 from lookalike.store.conditions import Condition
 from lookalike.store.files import Stamp
+
+FileSets = dict[Path, frozenset[Path]]
 
 
 def trash(catalogue: Catalogue, spares: Spares, progress: ProgressCallback | None) -> Trashed:
@@ -28,22 +33,34 @@ def trash(catalogue: Catalogue, spares: Spares, progress: ProgressCallback | Non
     return run.result
 
 
+def still_spare(catalogue: Catalogue, spares: Spares) -> Spares:
+    """Those that `trash` would accept now. An indexed file is hashed only if its stamp is new."""
+    library = _LibraryCheck(catalogue, functools.cache(file_records.file_sets))
+    passed = []
+    for together in spares.sets():
+        with catalogue.reading() as db:
+            known = library.records(db, together)
+        holds = functools.partial(_is_known_to_hold, known)
+        if not (library.objection(together, known) or _content_objection(together, holds)):
+            passed += together
+    return Spares(passed)
+
+
 class _Run:
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
-        self._folders: dict[Path, tuple[set[str], dict[Path, frozenset[Path]]]] = {}
+        self._folders: dict[Path, tuple[set[str], FileSets]] = {}
+        self._library = _LibraryCheck(catalogue, self._sets_in)
         self.result = Trashed()
-        with catalogue.reading() as db:
-            self._model_parts = file_records.model_parts(db)
 
     def move(self, together: Sequence[Spare]) -> None:
         """Move a file set, or note why it stays."""
         stamps = _stamps(together)
-        objection = _content_objection(together)  # slow, so done with no lock held
+        objection = _content_objection(together, _holds)  # slow, so done with no lock held
         if not objection:
             # While this is held, nobody can tag one of them, or trash its keeper.
             with self._catalogue.writing() as db:
-                objection = self._library_objection(db, together)
+                objection = self._library.objection(together, self._library.records(db, together))
                 if not objection and _stamps(together) != stamps:
                     objection = "has changed, or its keeper has"
                 objection = objection or self._move(db, together)
@@ -55,29 +72,61 @@ class _Run:
             moves = [system.trash_mover(spare.path) for spare in together]
         except OSError as error:
             return f"has no trash that it can be moved to ({_cause(error)})"
-        # Sidecars are last, so that a failure never leaves a file without its own.
-        for number, (spare, move) in enumerate(zip(together, moves, strict=True)):
-            row = names.file_at(db, spare.path)
-            try:
+        rows = {spare: names.file_at(db, spare.path) for spare in together}
+        moved: dict[Spare, int] = {}  # each with its inode
+        try:
+            # Sidecars are last, so that no file is left without its own if it can't be put back.
+            for spare, move in zip(together, moves, strict=True):
+                inode = spare.path.lstat().st_ino
                 move()
-            except OSError as error:
-                why = f"could not be moved ({_cause(error)})"
-                self.result.stayed |= {rest.path: why for rest in together[number:]}
-                break
+                moved[spare] = inode
+        except OSError as error:
+            _put_back(moved)
+            why = f"could not be moved ({_cause(error)})"
+            self.result.stayed |= {spare.path: why for spare in together if spare not in moved}
+        except BaseException:  # such as Ctrl-C
+            _put_back(moved)
+            raise
+        for spare in moved:
             self.result.moved.append(spare.path)
             self.result.bytes += spare.bytes
-            if row:
+            if row := rows[spare]:
                 files.set_gone(db, row)
         return None
 
-    def _library_objection(self, db: Db, together: Sequence[Spare]) -> str | None:
-        """What the rule says now of all but the files' bytes."""
+    def _sets_in(self, folder: Path) -> FileSets:
+        """A folder's file sets. Working them out is slow, so it waits for a name to be new."""
+        try:
+            present = set(os.listdir(folder))
+        except OSError:
+            return {}
+        if folder not in self._folders or not present <= self._folders[folder][0]:
+            self._folders[folder] = present, file_records.file_sets(folder)
+        return self._folders[folder][1]
+
+
+class _LibraryCheck:
+    """What the rule says now of all but the files' bytes."""
+
+    def __init__(self, catalogue: Catalogue, sets_in: Callable[[Path], FileSets]) -> None:
+        self._sets_in = sets_in
+        with catalogue.reading() as db:
+            self._model_parts = file_records.model_parts(db)
+
+    def records(self, db: Db, together: Sequence[Spare]) -> dict[Path, FileRecord]:
+        """Of the indexed files of a set, and their keepers."""
+        paths = [path for spare in together if spare.file for path in (spare.path, spare.keeper)]
+        rows = [row for path in paths if (row := names.file_at(db, path))]
+        contents = {files.content_of(db, row) for row in rows}
+        found = file_records.passing(db, Condition().of_files(rows), contents, self._sets_in)
+        return {file.path: file for file in found}
+
+    def objection(self, together: Sequence[Spare], known: Mapping[Path, FileRecord]) -> str | None:
         file_set, confirmed = together[0].file_set, {spare.path for spare in together}
         first = together[0].path
         if self._sets_in(first.parent).get(first, {first}) != file_set:
             return "belongs with other files than it did"
         indexed = [spare for spare in together if spare.file]
-        known = self._records(db, [path for s in indexed for path in (s.path, s.keeper)])
         if not all(spare.path in known and spare.keeper in known for spare in indexed):
             return "has left the library, or its keeper has"
         if not indexed:
@@ -92,30 +141,22 @@ class _Run:
                 return objection
         return None
 
-    def _records(self, db: Db, paths: Sequence[Path]) -> dict[Path, file_records.FileRecord]:
-        rows = [row for path in paths if (row := names.file_at(db, path))]
-        contents = {files.content_of(db, row) for row in rows}
-        found = file_records.passing(db, Condition().of_files(rows), contents, self._sets_in)
-        return {file.path: file for file in found}
 
-    def _sets_in(self, folder: Path) -> dict[Path, frozenset[Path]]:
-        """A folder's file sets. Working them out is slow, so it waits for a name to be new."""
-        try:
-            present = set(os.listdir(folder))
-        except OSError:
-            return {}
-        if folder not in self._folders or not present <= self._folders[folder][0]:
-            self._folders[folder] = present, file_records.file_sets(folder)
-        return self._folders[folder][1]
+def _put_back(moved: dict[Spare, int]) -> None:
+    """Return these from the trash. Those that can't be returned remain in `moved`."""
+    for spare, inode in list(moved.items()):
+        with suppress(OSError):
+            system.put_back(spare.path, inode)
+            del moved[spare]
 
 
-def _content_objection(together: Sequence[Spare]) -> str | None:
+def _content_objection(together: Sequence[Spare], holds: Callable[[Path, str], bool]) -> str | None:
     """None if the files and their keepers hold the very bytes that were compared."""
     for spare in together:
         whose = "" if len(together) == 1 else f" ({spare.path.name})"
-        if not _holds(spare.path, spare.digest):
+        if not holds(spare.path, spare.digest):
             return f"is offline or has changed{whose}"
-        if not _holds(spare.keeper, spare.keeper_digest):
+        if not holds(spare.keeper, spare.keeper_digest):
             return f"has a keeper that is offline or has changed{whose}"
         if safe_to_delete.is_same_file(spare.path, spare.keeper):
             return f"is the keeper under another name{whose}"
@@ -127,6 +168,13 @@ def _content_objection(together: Sequence[Spare]) -> str | None:
 def _holds(path: Path, digest: str) -> bool:
     now = file_records.digest_now(path)
     return now is not None and now.hex() == digest
+
+
+def _is_known_to_hold(known: Mapping[Path, FileRecord], path: Path, digest: str) -> bool:
+    with suppress(OSError):
+        if path in known and Stamp.of(path.stat()).version == known[path].stamp.version:
+            return known[path].digest.hex() == digest
+    return _holds(path, digest)
 
 
 def _stamps(together: Sequence[Spare]) -> list[Stamp] | None:

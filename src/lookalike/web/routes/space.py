@@ -3,7 +3,6 @@
 import hashlib
 import io
 from itertools import islice
-from pathlib import Path
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
@@ -12,7 +11,7 @@ from pydantic import BaseModel, Field
 from lookalike import Spare, Spares, Trashed
 from lookalike.web import presenting, requests, responses
 from lookalike.web.access import Role, needs
-from lookalike.web.context import Context, Shared
+from lookalike.web.context import Context, Shared, turn
 from lookalike.web.problems import RefusalError, text
 
 STAYED_LISTED = 500
@@ -94,7 +93,7 @@ def spares(
 @router.post("/spares/keeping", status_code=202)
 def keeping(asked: Keeping, context: Shared) -> KeepingState:
     """Start to list what could go if all in one folder stays."""
-    context.sparing.start(_folder(context, asked.keep))
+    context.sparing.start(context.folder(asked.keep))
     return keeping_state(context)
 
 
@@ -107,10 +106,15 @@ def keeping_state(context: Shared) -> KeepingState:
     )
 
 
-@router.get("/spares.csv", response_class=Response, openapi_extra=needs(Role.READER))
+@router.get(
+    "/spares.csv",
+    dependencies=[turn("searching")],
+    response_class=Response,
+    openapi_extra=needs(Role.READER),
+)
 def spares_table(context: Shared, keep: str | None = None) -> Response:
-    """The whole list, with a row for each file."""
-    _spares(context, keep).write_csv(table := io.StringIO())
+    """The list, with a row for each file, less what can no longer go."""
+    context.library.still_spare(_spares(context, keep)).write_csv(table := io.StringIO())
     return Response(table.getvalue().encode("utf-8-sig"), media_type="text/csv")
 
 
@@ -145,15 +149,10 @@ def trash_state(context: Shared) -> TrashState:
     )
 
 
-def _folder(context: Context, given: str) -> Path:
-    filters = context.filters(requests.Filters.model_validate({"folder": given}))
-    return Path(str(filters["folder"]))
-
-
 def _spares(context: Context, keep: str | None) -> Spares:
     if keep is not None:
         kept, found = context.sparing.found or (None, Spares())
-        if kept != _folder(context, keep):
+        if kept != context.folder(keep):
             raise RefusalError("library", OUTDATED)
         return found
     if (groups := context.grouping["duplicates"].groups) is None:
