@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 from fastapi import Depends, Request
 
-from lookalike import ChangedError, Filters, Hit, Library
+from lookalike import ChangedError, Filters, Hit, Hits, Library
 from lookalike.errors import UnreadableError, UsageError
 from lookalike.paths import PathLike
 from lookalike.web import requests
@@ -68,6 +68,19 @@ class Context:
         except UnreadableError:
             pass  # offline, and what is stored of it may do
         return hit
+
+    def search(self, asked: requests.Search, **more: Any) -> Hits:
+        """The hits of a search, whatever its page. `more` are keywords of `Library.search`."""
+        options = asked.options() | self.filters(asked.filters) | more
+        if asked.text or asked.like or asked.sketch or options.get("color"):
+            self.indexing.check_models()
+        return self.library.search(
+            {phrase.text: phrase.weight for phrase in asked.text},
+            like={self.example(each): each.weight for each in asked.like},
+            unlike={self.example(each): each.weight for each in asked.unlike},
+            sketch=None if asked.sketch is None else self.media_jobs.upload(asked.sketch).made.path,
+            **options,
+        )
 
     def filters(self, given: requests.Filters) -> Filters:
         filters: Filters = given.options()

@@ -72,23 +72,11 @@ def _identities(hit: Hit | requests.Found) -> set[object]:
 
 
 def _good(context: Context, asked: Everything) -> Hits:
-    library = context.library
     if located := asked.locate:
         options = located.options() | context.filters(located.filters) | {"all": True}
-        return library.locate(context.example(located.example), stacked=True, **options)
+        return context.library.locate(context.example(located.example), stacked=True, **options)
     assert asked.search
-    search = asked.search
-    options = search.options() | context.filters(search.filters) | {"all": True}
-    if search.text or search.like or search.sketch or options.get("color"):
-        context.indexing.check_models()
-    return library.search(
-        {phrase.text: phrase.weight for phrase in search.text},
-        like={context.example(each): each.weight for each in search.like},
-        unlike={context.example(each): each.weight for each in search.unlike},
-        sketch=context.media_jobs.upload(search.sketch).made.path if search.sketch else None,
-        stacked=True,
-        **options,
-    )
+    return context.search(asked.search, all=True, stacked=True)
 
 
 def _files_of(context: Context, hit: Hit) -> list[Hit]:

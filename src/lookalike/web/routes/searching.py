@@ -18,22 +18,9 @@ maps = APIRouter(tags=["Mapping"])
 @router.post("/search", dependencies=[turn("searching")], openapi_extra=needs(Role.READER))
 def search(asked: requests.Search, context: Shared) -> responses.Results:
     """Rank by text, examples, a sketch and colours. Repeat it with an `offset` for later pages."""
-    options = asked.options()
-    if asked.text or asked.like or asked.sketch or options.get("color"):
-        context.indexing.check_models()
 
     def run(depth: int) -> Hits:
-        sketch = None if asked.sketch is None else context.media_jobs.upload(asked.sketch).made.path
-        return context.library.search(
-            {phrase.text: phrase.weight for phrase in asked.text},
-            like={context.example(each): each.weight for each in asked.like},
-            unlike={context.example(each): each.weight for each in asked.unlike},
-            sketch=sketch,
-            limit=depth,
-            stacked=asked.stacked,
-            **options,
-            **context.filters(asked.filters),
-        )
+        return context.search(asked, limit=depth, stacked=asked.stacked)
 
     query = asked.model_dump_json(exclude={"offset", "limit"})
     anew = asked.listing is None and not asked.offset
