@@ -30,7 +30,7 @@ def cut_clips(items: Iterable[Hit | Shot], folder: PathLike, *, handles: float =
     check_handles(handles)
     for item in items:
         if (isinstance(item, Hit) and item.offline) or not os.path.isfile(item.path):
-            raise UnreadableError(f"{item.path} is offline, so no clips were cut.")
+            raise UnreadableError(f"{item.path} is offline or missing, so no clips were cut.")
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:

@@ -23,7 +23,7 @@ from lookalike.errors import LookalikeError, UsageError
 
 app = typer.Typer(
     help="Search your own pictures, video, sound, 3D models and motion capture by what is in them. "
-    "Your files are only ever read.",
+    "Your files are never changed or deleted.",
     epilog="To begin: lookalike serve ~/Pictures",
     no_args_is_help=True,
     add_completion=False,

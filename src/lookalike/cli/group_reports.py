@@ -2,12 +2,23 @@
 
 import base64
 import html
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from rich.filesize import decimal
 
-from lookalike import Group, Groups, Hit, Kind, Library, Member, Pairing, Stretch, timecode
+from lookalike import (
+    Group,
+    Groups,
+    Hit,
+    Kind,
+    Library,
+    Member,
+    Pairing,
+    Presence,
+    Stretch,
+    timecode,
+)
 from lookalike.cli import terminal
 from lookalike.writing import new_file
 
@@ -52,8 +63,17 @@ def _size(member: Member) -> str:
     return ", ".join([*said, decimal(member.bytes)])
 
 
-def notes(group: Group) -> Iterator[str]:
+def absences(library: Library, hits: Sequence[Hit]) -> dict[int, Presence]:
+    """Why each hit's file that can't be reached is away, by `file`."""
+    away = [hit for hit in hits if hit.offline]
+    verdicts = zip(away, library.presence(away), strict=True)
+    return {hit.file: verdict for hit, verdict in verdicts if verdict != Presence.THERE}
+
+
+def notes(library: Library, group: Group) -> Iterator[str]:
     """A note for each member: how it differs, and whether it could go."""
+    offline = library.hits((each.file, each.item) for each in group.members if each.offline)
+    away = absences(library, list(filter(None, offline)))
     for member in group.members:
         said = list(member.differences)
         if member is group.members[0] and group.relation != "similar":
@@ -66,8 +86,8 @@ def notes(group: Group) -> Iterator[str]:
             said.append(f"at {timecode.write(member.time)}")
         if member.companion:
             said.append("companion")
-        if member.offline:
-            said.append("offline")
+        if member.file in away:
+            said.append(away[member.file])
         yield "; ".join(filter(None, [", ".join(said), _advice(member)]))
 
 
@@ -95,7 +115,7 @@ def _page(library: Library, groups: Groups) -> Iterator[str]:
     yield HEAD + f"<h1>{terminal.count(len(groups), 'group')}</h1>\n"
     for group in groups:
         yield f"<section><h2>{heading(group)}</h2><div>\n"
-        for member, note in zip(group.members, notes(group), strict=True):
+        for member, note in zip(group.members, notes(library, group), strict=True):
             yield figure(library, member, note, _size(member))
         yield "</div></section>\n"
     for stretch in groups.stretches:

@@ -156,11 +156,11 @@ def _show_groups(
     if json:
         terminal.show_json([*groups, *groups.stretches])
     elif as_csv:
-        terminal.show_csv(COLUMNS, _rows(groups))
+        terminal.show_csv(COLUMNS, _rows(library, groups))
     elif not html:
         for group in groups:
             show(heading(group), "bold")
-            for member, note in zip(group.members, notes(group), strict=True):
+            for member, note in zip(group.members, notes(library, group), strict=True):
                 show(f"  {one_line(member.path)}" + (f"  ({note})" if note else ""))
         for stretch in groups.stretches:
             show(f"Shared {stretch.medium}", "bold")
@@ -174,9 +174,9 @@ def _show_groups(
         )
 
 
-def _rows(groups: Groups) -> Iterable[Sequence[object]]:
+def _rows(library: Library, groups: Groups) -> Iterable[Sequence[object]]:
     for number, group in enumerate(groups, 1):
-        for member, note in zip(group.members, notes(group), strict=True):
+        for member, note in zip(group.members, notes(library, group), strict=True):
             first = int(member is group.members[0] and group.relation != "similar")
             sides = member.size if Kind(member.kind).traits.has_pixels else (None, None)
             file = member.path, member.bytes, *sides

@@ -1,12 +1,12 @@
 """Hits as a table, and as one HTML file that needs nothing else and runs nothing."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from textwrap import shorten
 
 from rich.text import Text
 
-from lookalike import Hit, Hits, Kind, Library, Stack, Verdict, timecode
+from lookalike import Hit, Hits, Kind, Library, Presence, Stack, Verdict, timecode
 from lookalike.cli import group_reports, terminal
 from lookalike.writing import new_file
 
@@ -19,10 +19,14 @@ FILES_LISTED = 4  # of a stack
 
 
 def show_table(
-    hits: Sequence[Hit], explain: bool = False, draw: Callable[[Hit], None] | None = None
+    hits: Sequence[Hit],
+    explain: bool = False,
+    draw: Callable[[Hit], None] | None = None,
+    away: Mapping[int, Presence] | None = None,
 ) -> None:
     """A row for each hit, with the other files of its stack and its picture under it."""
-    rows = [_cells(hit, explain, _is_weak(hit, hits)) for hit in hits]
+    away = away or {}
+    rows = [_cells(hit, explain, _is_weak(hit, hits), away.get(hit.file)) for hit in hits]
     table = terminal.Table(HEADER, rows, fit=True)
     table.show_header()
     for hit, row in zip(hits, rows, strict=True):
@@ -46,9 +50,8 @@ def _others(hit: Hit) -> Iterator[Text]:
         yield Text(f"+ {len(files) - FILES_LISTED:,} more")
 
 
-def _cells(hit: Hit, explain: bool, is_weak: bool) -> list[str | Text]:
-    flags = {"weak": is_weak, "offline": hit.offline}
-    notes = " ".join(word for word, holds in flags.items() if holds)
+def _cells(hit: Hit, explain: bool, is_weak: bool, absence: Presence | None) -> list[str | Text]:
+    notes = " ".join(filter(None, ("weak" if is_weak else None, absence)))
     shares = {name: f" ({share:.0%})" for name, share in hit.shares.items() if 0 < share < 1}
     scores = hit.explain if explain else {}
     why = [f"{name} {score:.2f}{shares.get(name, '')}" for name, score in scores.items()]
@@ -80,11 +83,12 @@ def _own_timecode(hit: Hit) -> str | None:
 
 
 def write_sheet(library: Library, hits: Hits, file: Path) -> None:
+    away = group_reports.absences(library, hits)
     with new_file(file, "utf-8") as out:
         out.write(f"{group_reports.HEAD}<h1>{terminal.count(len(hits), 'hit')}</h1>\n")
         out.write("<section><div>\n")
         for hit in hits:
-            *cells, _ = _cells(hit, False, _is_weak(hit, hits))
+            *cells, _ = _cells(hit, False, _is_weak(hit, hits), away.get(hit.file))
             facts = (f"{name} {cell}" for name, cell in zip(HEADER, cells, strict=False) if cell)
             out.write(group_reports.figure(library, hit, ", ".join(map(str.strip, facts))))
         out.write("</div></section>\n")

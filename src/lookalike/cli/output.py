@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,7 +21,7 @@ from lookalike import (
     cut_clips,
     write_timeline,
 )
-from lookalike.cli import hit_reports, options, terminal, thumbnails
+from lookalike.cli import group_reports, hit_reports, options, terminal, thumbnails
 from lookalike.cli.terminal import count, say
 
 
@@ -109,6 +110,7 @@ class Output:
         return hits.holding(hit for hit in hits if hit.good) if self.good else hits
 
     def show(self, library: Library, hits: Sequence[Hit]) -> None:
+        away = group_reports.absences(library, hits)
         if self.csv:
             library.export_metadata(sys.stdout, hits)
         elif self.json:
@@ -119,10 +121,10 @@ class Output:
             terminal.show_paths(dict.fromkeys(hit.path for hit in hits), self.null)
         else:
             draw = None if self.no_thumbnails else thumbnails.drawer(library)
-            hit_reports.show_table(hits, self.explain, draw)
-            return  # it marks the offline hits itself
-        if offline := sum(hit.offline for hit in hits):
-            say(f"Offline: {count(offline, 'hit')}.", "yellow")
+            hit_reports.show_table(hits, self.explain, draw, away)
+            return  # it marks the absent hits itself
+        for absence, number in Counter(away[h.file] for h in hits if h.file in away).items():
+            say(f"{absence.capitalize()}: {count(number, 'hit')}.", "yellow")
 
     def deliver(self, library: Library, hits: Hits) -> None:
         """Write the page, fill the folder and open the result, as far as these were asked for."""
@@ -162,6 +164,6 @@ def _copy(library: Library, hits: Hits, folder: Path, link: bool) -> None:
 
 def _open(path: Path) -> None:
     if not os.path.exists(path):
-        raise LookalikeError(f"{path} is offline, so it can't be opened.")
+        raise LookalikeError(f"{path} is not there now, so it can't be opened.")
     if typer.launch(str(path)):
         raise LookalikeError(f"No program was found to open {path}.")
