@@ -99,7 +99,7 @@ def test_a_file_that_fails_in_every_run_comes_to_wait_for_retry(library, photos,
         for _ in range(MOST_RUNS + 2):
             [listed] = library.index([photos], ["semantic"]).skipped
     assert spans.count((2, 4)) == MOST_RUNS and spans.count((0, 2)) == 1
-    assert listed.reason == "stalled; `--retry` tries again"
+    assert listed.reason == "stalled; it waits for a retry"
     assert library.index(retry=True).skipped == [] and starts(library) == [0, 2, 4]
 
 

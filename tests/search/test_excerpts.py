@@ -88,7 +88,7 @@ def test_what_cannot_be_located_says_why(indexed, library, photos):
     with pytest.raises(LibraryError, match="needs the fingerprint feature"):
         library.locate(query)
     (model := photos / "a.obj").write_text("v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")
-    with pytest.raises(UsageError, match="search --like"):
+    with pytest.raises(UsageError, match="search by example"):
         indexed.locate(model)
 
 

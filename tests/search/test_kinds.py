@@ -56,7 +56,7 @@ def stems(hits):
         ({"like": ["chair.stl"], "unlike": ["beats0.wav"]}, "Sounds and 3D models can't"),
         ({"text": "dog", "like": ["beats0.wav"]}, "Text can't describe sounds"),
         ({"text": "dog", "unlike": ["walk0.bvh"]}, "Text can't describe motion capture"),
-        ({"text": "dog", "kind": "audio"}, "Text can't describe sounds.*--words"),
+        ({"text": "dog", "kind": "audio"}, "Text can't describe sounds.*only the words"),
         ({"color": "red", "like": ["beats0.wav"]}, "A colour can't describe sounds"),
         ({"color": "red", "kind": "mesh"}, "colours of 3D models are not read"),
         ({"sketch": "beats0.wav"}, "is not a picture"),

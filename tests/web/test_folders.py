@@ -204,4 +204,4 @@ def test_no_message_for_the_page_names_a_command_where_the_page_has_a_control():
     sentences = [message for message in said if message.endswith(".")]
     assert len(sentences) > 100
     assert [s for s in sentences if re.search(r"`lookalike |[ `]--[a-z]", s)] == []
-    assert "--" not in for_page("Add it with `lookalike index --features +speech`.")
+    assert "--" not in for_page("It is off. Add it with `lookalike index --features +speech`.")

@@ -116,7 +116,7 @@ def _file_id(db: Db, last_id: int, given: PathLike) -> int:
     if (file := file_at(db, path)) is None:
         if os.path.isdir(path):
             raise UsageError(f"{path} is a folder. Name the files in it.")
-        raise UsageError(f"{path} is not in the library. `lookalike index` adds a folder.")
+        raise UsageError(f"{path} is not in the library. Index its folder first.")
     return file
 
 

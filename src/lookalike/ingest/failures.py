@@ -25,7 +25,8 @@ class Failures:
         """Count this run against a file. Gives the reason to show."""
         runs = 1 + self._earlier.get(_key(stamp), (0, ""))[0]
         self._now[_key(stamp)] = runs, why
-        return f"{why}; {'`--retry`' if runs >= MOST_RUNS else 'the next run'} tries again"
+        then = "it waits for a retry" if runs >= MOST_RUNS else "the next run tries again"
+        return f"{why}; {then}"
 
     def save(self, db: Db, tried: Iterable[Stamp], whole_library: bool) -> None:
         """Forget the files that did not fail again."""

@@ -41,7 +41,7 @@ def locate(
     if kind not in PICTURES:
         raise UsageError(
             f"{example.path} is a {kind} file, and only pictures, video and sound can be located. "
-            "`search --like` finds its like."
+            "A search by example finds its like."
         )
     # A clip of a moment, or of a single frame, is looked for as a picture.
     whole_clip = example.is_clip and example.box is None and not searcher.is_empty
@@ -88,7 +88,7 @@ def _subject(example: Example, feature: Keypoints) -> Subject:
     if (count := len(subject.plain.points)) < LEAST_INLIERS:
         raise UsageError(
             f"{what} is blank or too plain to locate: it has {count} distinctive points, and "
-            f"{LEAST_INLIERS} must match. `search --like` finds similar pictures."
+            f"{LEAST_INLIERS} must match. A search by example finds similar pictures."
         )
     return subject
 

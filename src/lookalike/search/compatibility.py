@@ -71,7 +71,7 @@ def _check_visible(searcher: Searcher, query: Query, kinds: set[str], asked: str
         part = "Text" if query.phrases else "A sketch" if query.sketch else "A colour"
         raise UsageError(
             f"{part} can't describe {_plural(min(unseen))}. "
-            "Use an example alone, or --words for names, captions and speech."
+            "Use an example alone, or search only the words of names, captions and speech."
         )
     if query.color and (asked == Kind.MESH or (query.like and kinds == {Kind.MESH})):
         raise UsageError("The colours of 3D models are not read, so they can't be searched.")

@@ -103,7 +103,7 @@ class Selection:
             return picture, Box(0, 0, *picture.size)
         if self.is_clip:
             if self.box is not None:
-                raise UsageError(f"{self.path} is a video. Say which frame the box is in: --at.")
+                raise UsageError(f"{self.path} is a video. Say which frame the box is in.")
             picture = self._clip[len(self._clip) // 2]
             return picture, picture.moment.crop if picture.moment else Box(0, 0, *picture.size)
         if self.at is not None:

@@ -144,7 +144,7 @@ class Mapped(Tested):
                 (self._folder / SUMS).unlink()
             raise RotError(
                 f"The search structure {self._folder} is damaged, and will not be used again. "
-                "Try once more. `lookalike check` rebuilds it."
+                "Try once more. Indexing rebuilds it."
             )
 
 

@@ -115,8 +115,8 @@ class Catalogue:
             if time.monotonic() > deadline:
                 raise BusyError(
                     f"No new search will find what was removed, but its bytes are still in "
-                    f"{self.folder}, as a long job such as `duplicates` is reading them. They are "
-                    "erased when that ends or is stopped."
+                    f"{self.folder}, as a long job such as finding duplicates is reading them. "
+                    "They are erased when that ends or is stopped."
                 )
             time.sleep(0.05)
 

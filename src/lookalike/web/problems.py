@@ -29,22 +29,13 @@ CODES: dict[type[Exception], Code] = {
     errors.LibraryError: "library",
 }
 
-# The library's messages give a terminal's remedy. These are the page's, by what each replaces.
-REMEDIES = {
-    r"Add (?:it|that) with `lookalike index --features \+\w+`": (
-        "It can be turned on under Features, on the Library page"
-    ),
-    r"Add (?:it|that) with `lookalike index`": "Indexing adds it: see the Library page",
-    r"extract it anew with `lookalike index`": "press Look for changes on the Library page",
-    r"`lookalike index` adds a folder": "Folders are added on the Library page",
-    r"`lookalike check` rebuilds it": "Look for changes, on the Library page, rebuilds it",
-    r"`--retry` tries again": "it waits for Try these again",
-    r"or --words for names": "or choose the last line under the search bar for names",
-    r"Say which frame the box is in: --at": "Open it, and draw the box on a frame",
-    r"`search --like` finds": "A search by example finds",
-    r"Search with --kind video": "Filter the search to videos",
-    r"such as `duplicates`": "such as finding duplicates",
-}
+# Only the remedy for a missing feature differs by interface, as a terminal needs its settings.
+FEATURE_REMEDY = (
+    r"(?<=\. )(?:Add it|Add that|Use those, or extract it anew) "
+    r"with `lookalike index( --features [^`]+)?`\."
+)
+TURN_ON = "It can be turned on under Features, on the Library page."
+INDEX = "Indexing adds it: see the Library page."
 
 
 class RefusalError(errors.LookalikeError):
@@ -58,11 +49,13 @@ def text(value: object) -> str:
     return SURROGATES.sub("\ufffd", str(value))
 
 
-def for_page(message: str) -> str:
-    """A message of the library's, naming the page's controls in place of commands and options."""
-    for command, control in REMEDIES.items():
-        message = re.sub(command, control, message)
-    return text(message)
+def for_page(notice: str) -> str:
+    """A search's notice, with the page's remedy for each missing feature."""
+    return text(re.sub(FEATURE_REMEDY, _page_remedy, notice))
+
+
+def _page_remedy(found: re.Match[str]) -> str:
+    return TURN_ON if found[1] else INDEX
 
 
 def explained(error: Exception) -> tuple[Code, str]:
@@ -80,4 +73,6 @@ def explained(error: Exception) -> tuple[Code, str]:
 
 def response(code: Code, message: str) -> JSONResponse:
     headers = {"WWW-Authenticate": "Bearer"} if code == "token" else None
-    return JSONResponse({"code": code, "message": for_page(message)}, STATUS[code], headers)
+    # A remedy ends its message. Any earlier likeness is in the words that a user gave.
+    said = text(re.sub(FEATURE_REMEDY + "$", _page_remedy, message))
+    return JSONResponse({"code": code, "message": said}, STATUS[code], headers)

@@ -12,7 +12,7 @@ from lookalike.web import media_jobs, presenting, responses
 from lookalike.web.access import Role, needs
 from lookalike.web.context import Shared
 from lookalike.web.indexing_job import Indexing
-from lookalike.web.problems import for_page, text
+from lookalike.web.problems import text
 
 LISTED = 500
 
@@ -81,7 +81,7 @@ def status(context: Shared) -> Status:
             for f in held.folders
         ],
         skipped=[
-            responses.Skipped(path=text(each.path), reason=for_page(each.reason))
+            responses.Skipped(path=text(each.path), reason=text(each.reason))
             for each in held.skipped[:LISTED]
         ],
         skipped_count=len(held.skipped),
@@ -118,4 +118,4 @@ def _freshness(held: lookalike.Status, changes: lookalike.Changes | None) -> Fre
 
 def _activity(job: Indexing) -> responses.Activity:
     state, progress, message = job.state, presenting.progress(job.progress), job.message
-    return responses.Activity(state=state, progress=progress, message=message and for_page(message))
+    return responses.Activity(state=state, progress=progress, message=message and text(message))
