@@ -61,7 +61,7 @@ def serve() -> Iterator[Callable[..., Server]]:
         def start(library: Library, on_threads=False, **options) -> Server:
             with pytest.MonkeyPatch.context() as patch:
                 if on_threads:
-                    patch.setattr(media_worker, "WorkerPool", ThreadPoolExecutor)
+                    patch.setattr(media_worker, "WorkerPool", lambda n, **_: ThreadPoolExecutor(n))
                 return stack.enter_context(Server(library, **options))
 
         yield start

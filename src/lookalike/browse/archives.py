@@ -2,9 +2,10 @@
 
 import io
 import os
+import stat
 import tempfile
 import time
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator, Sized
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -14,13 +15,18 @@ from lookalike.browse import clips
 from lookalike.browse.copying import FileSets, Folder, portable
 from lookalike.browse.originals import ChangedError, Original
 from lookalike.errors import LookalikeError, UnreadableError, reason
+from lookalike.ingest import exclusions
 from lookalike.paths import printable
 from lookalike.search.hits import Hit
+from lookalike.store import folders
 from lookalike.store.catalogue import Catalogue
 
 LEFT_OUT = "Left out.txt"
 CHUNK_BYTES = 1 << 20
 EARLIEST, LATEST = 315_619_200, 4_354_646_400  # a ZIP's dates run from 1980 to 2107
+FILE_MODE = stat.S_IFREG | stat.S_IRUSR | stat.S_IWUSR | stat.S_IRGRP | stat.S_IROTH
+
+Cutter = Callable[[Hit, float], IO[bytes]]  # gives a hit's clip, with handles, as an open file
 
 
 @dataclass
@@ -43,7 +49,8 @@ class Archive:
     """A ZIP of the hits' files, named as `copy_files` names them, or of their clips.
 
     Iterating gives its bytes, holding only the files' names and one chunk at a time. Files that
-    are offline, changed or unreadable are listed in it, in `Left out.txt`.
+    are offline, changed or unreadable are listed in it, in `Left out.txt`. It holds nothing that
+    is excluded from the library.
     """
 
     def __init__(
@@ -62,11 +69,15 @@ class Archive:
         return packed
 
     def __iter__(self) -> Iterator[bytes]:
+        return self.chunks(_cut_here)
+
+    def chunks(self, cut: Cutter) -> Iterator[bytes]:
+        """Its bytes, with any clips made by `cut`, which may use another process."""
         packed = Packed()
         with ZipFile(written := _Pipe(), "w") as archive:
             for entry in self._entries(packed):
                 try:
-                    source = self._open(entry)
+                    source = cut(entry.clip, self._handles) if entry.clip else entry.original.open()
                 except (OSError, LookalikeError) as error:
                     packed.skipped[entry.original.path] = _why(entry.original.path, error)
                     continue
@@ -86,6 +97,14 @@ class Archive:
         """What can be packed. The rest is noted in `packed`."""
         sets, folder, named = FileSets(), Folder([LEFT_OUT]), set[str]()
         skipped, number = packed.skipped, 0
+        with self._catalogue.reading() as db:
+            choices = folders.choices(db)
+
+        def is_excluded(path: Path) -> bool:
+            return any(
+                exclusions.is_left_out(choices, p) for p in {path, Path(os.path.realpath(path))}
+            )
+
         for number, hit in enumerate(self._hits, 1):
             if str(hit.path) in named:
                 continue
@@ -98,6 +117,8 @@ class Archive:
             if self._as_clips:
                 yield _Entry("".join(clips.name_of(number, hit)), own, hit)
             for path, name in names.items():
+                if path != hit.path and is_excluded(path):
+                    continue
                 try:
                     original = own if path == hit.path else Original.at(path)
                     original.open().close()
@@ -117,21 +138,20 @@ class Archive:
             original.open().close()
         except UnreadableError as error:
             if hit.offline and not isinstance(error, ChangedError):
-                raise UnreadableError(f"{hit.path} is offline.") from error
+                raise UnreadableError(f"{hit.path} is offline or missing.") from error
             raise
         return original
 
-    def _open(self, entry: _Entry) -> IO[bytes]:
-        if entry.clip is None:
-            return entry.original.open()
-        cut = tempfile.TemporaryFile()  # noqa: SIM115
-        try:
-            clips.cut(entry.clip, self._handles, cut)
-        except BaseException:
-            cut.close()
-            raise
-        cut.seek(0)
-        return cut
+
+def _cut_here(hit: Hit, handles: float) -> IO[bytes]:
+    cut = tempfile.TemporaryFile()  # noqa: SIM115
+    try:
+        clips.cut(hit, handles, cut)
+    except BaseException:
+        cut.close()
+        raise
+    cut.seek(0)
+    return cut
 
 
 def _why(path: Path, error: Exception) -> str:
@@ -142,10 +162,10 @@ def _why(path: Path, error: Exception) -> str:
 
 def _header(entry: _Entry, source: IO[bytes]) -> ZipInfo:
     """An entry's header. Media is compressed already, so it is stored as it is."""
-    stat = os.fstat(source.fileno())
-    changed = time.localtime(min(max(stat.st_mtime, EARLIEST), LATEST))
+    status = os.fstat(source.fileno())
+    changed = time.localtime(min(max(status.st_mtime, EARLIEST), LATEST))
     header = ZipInfo(portable(entry.name), changed[:6])
-    header.file_size, header.external_attr = stat.st_size, 0o100644 << 16
+    header.file_size, header.external_attr = status.st_size, FILE_MODE << 16
     return header
 
 

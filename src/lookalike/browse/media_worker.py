@@ -8,12 +8,14 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
-from lookalike.browse import uploads
+from lookalike.browse import clips, uploads
 from lookalike.browse.originals import DRAWN_SIDE, Original
 from lookalike.errors import UnreadableError
 from lookalike.ingest.workers import watchdog
 from lookalike.ingest.workers.pool import WorkerLostError, WorkerPool
+from lookalike.media import limits
 from lookalike.media.kinds import Kind, kind_of
+from lookalike.search.hits import Hit
 
 if TYPE_CHECKING:
     from lookalike.media.meshes import Model
@@ -22,6 +24,7 @@ Side = Literal["left", "right", "middle"]
 Codec = Literal["vp8", "opus", "vorbis"]
 
 TRANSCODING_SECONDS = 20  # of work, after which a chunk is cut short
+SLOWEST_CUT = 20  # seconds of work for each second of a clip
 FIGURE_RATE = 30
 SIDES: tuple[Side, ...] = ("left", "right")
 T = TypeVar("T")
@@ -33,7 +36,7 @@ class MediaWorker:
     LARGEST_VIEW = DRAWN_SIDE
 
     def __init__(self) -> None:
-        self._pool = WorkerPool(1)
+        self._pool = WorkerPool(1, niceness=0)  # somebody is waiting, so indexing gives way
 
     def close(self) -> None:
         self._pool.shutdown()
@@ -49,6 +52,10 @@ class MediaWorker:
     async def segment(self, original: Original, codec: Codec, start: int, end: float) -> bytes:
         """A span of the picture or the sound as WebM, which joins the next with no gap."""
         return await self._run(original.path.name, _segment, original, codec, start, end)
+
+    async def cut(self, hit: Hit, handles: float, target: Path) -> None:
+        """Write a hit's clip, as `cut_clips` does."""
+        await self._run(hit.path.name, _cut, hit, handles, target)
 
     async def view(self, original: Original, azimuth: float, elevation: float, side: int) -> bytes:
         """A square JPEG of a 3D model."""
@@ -95,6 +102,13 @@ def _segment(original: Original, codec: Codec, start: int, end: float) -> bytes:
         if codec == "vp8":
             return segments.picture_segment(file, original.path.name, start, end)
         return segments.sound_segment(file, start, end, codec)
+
+
+def _cut(hit: Hit, handles: float, target: Path) -> None:
+    start, end = clips.span_of(hit, handles)
+    with watchdog.watching(), target.open("w+b") as file:
+        watchdog.beat(extra_seconds=SLOWEST_CUT * min(max(end - start, 0), limits.HOURS * 3600))
+        clips.cut(hit, handles, file)
 
 
 def _view(original: Original, azimuth: float, elevation: float, side: int) -> bytes:

@@ -31,6 +31,10 @@ class Role(StrEnum):
         return list(Role).index(self) >= list(Role).index(other)
 
 
+class RevokedError(Exception):
+    """Breaks off an answer that has begun, so that a part does not pass for the whole."""
+
+
 def needs(role: Role) -> dict[str, object]:
     """A route's `openapi_extra`, which names the least role. With none, it is the owner's."""
     return {"x-role": role.value}

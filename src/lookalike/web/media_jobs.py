@@ -5,14 +5,14 @@ import secrets
 import tempfile
 from collections import OrderedDict
 from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import IO, TypeVar
 
 import anyio
 
-from lookalike import Converted, MediaWorker, Original
+from lookalike import Converted, Hit, MediaWorker, Original
 from lookalike.errors import UnreadableError
 from lookalike.web.problems import RefusalError
 
@@ -35,7 +35,7 @@ class Upload:
 
 
 class MediaJobs:
-    """Uploads, transcoded chunks and drawings. Until it stops, only the event loop changes it."""
+    """Uploads, chunks, drawings and clips. Until it stops, only the event loop changes it."""
 
     def __init__(self) -> None:
         # Scans pass over hidden folders, so not even indexing the folder around it takes these in.
@@ -44,11 +44,11 @@ class MediaJobs:
         self._uploads: dict[str, Upload] = {}
         self._chunks: OrderedDict[object, Path] = OrderedDict()
         self._receiving, self._transcoding = _Queue("uploads"), _Queue("videos")
-        self._drawing = _Queue("drawings")
+        self._drawing, self._cutting = _Queue("drawings"), _Queue("downloads")
 
     def stop(self) -> None:
         """End the workers. Their jobs are refused, and so are later ones."""
-        for queue in (self._receiving, self._transcoding, self._drawing):
+        for queue in (self._receiving, self._transcoding, self._drawing, self._cutting):
             queue.close()
 
     def close(self) -> None:
@@ -99,6 +99,19 @@ class MediaJobs:
     ) -> T:
         async with self._drawing.turn(has_left):
             return await self._drawing.run(job, original, *arguments)
+
+    def downloading(self) -> AbstractAsyncContextManager[None]:
+        """One of the few places for archives that are being sent."""
+        return self._cutting.place()
+
+    async def cut(self, hit: Hit, handles: float) -> IO[bytes]:
+        """A hit's clip, in a file that goes when it is closed. One is cut at a time."""
+        target = self.folder / secrets.token_hex(16)
+        try:
+            await self._cutting.run(MediaWorker.cut, hit, handles, target)
+            return target.open("rb")
+        finally:
+            target.unlink(missing_ok=True)
 
     async def segment(
         self, original: Original, codec: str, start: int, end: float, has_left: HasLeft

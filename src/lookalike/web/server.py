@@ -16,6 +16,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from lookalike import Library, system
 from lookalike.errors import LookalikeError
+from lookalike.web.access import RevokedError
 from lookalike.web.app import create_app
 from lookalike.web.context import Context
 from lookalike.web.guard import Hosts
@@ -143,10 +144,10 @@ class _AbortingServer(uvicorn.Server):
 
 
 def _cancellable(app: ASGIApp) -> ASGIApp:
-    """The app with cancelled requests silenced, which uvicorn would print as faults."""
+    """The app with cancelled and revoked requests silenced, which would print as faults."""
 
     async def answer(scope: Scope, receive: Receive, send: Send) -> None:
-        with suppress(asyncio.CancelledError):
+        with suppress(asyncio.CancelledError, RevokedError):
             await app(scope, receive, send)
 
     return answer

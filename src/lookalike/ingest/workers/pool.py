@@ -47,13 +47,16 @@ def default_jobs() -> int:
 class WorkerPool(ThreadPoolExecutor):
     """Each thread tends one process, so a crash fails the job that caused it and no other.
 
-    Each process first calls `warm_up`. That gives any notes for the user.
+    Each process first calls `warm_up`. That gives any notes for the user. By default the
+    processes give way to others for the processor.
     """
 
-    def __init__(self, jobs: int, warm_up: Callable[[], list[str]] = list) -> None:
+    def __init__(
+        self, jobs: int, warm_up: Callable[[], list[str]] = list, niceness: int = NICENESS
+    ) -> None:
         super().__init__(jobs)
         self.notes: list[str] = []
-        self._warm_up = warm_up
+        self._warm_up, self._niceness = warm_up, niceness
         self._workers: dict[int, Any] = {}
         self._lock = threading.Lock()
         self._stopping = False
@@ -105,7 +108,7 @@ class WorkerPool(ThreadPoolExecutor):
             worker = self._workers[thread] = loky.ProcessPoolExecutor(
                 1,
                 initializer=_start,
-                initargs=(os.getpid(), watchdog.PATIENCE),
+                initargs=(os.getpid(), watchdog.PATIENCE, self._niceness),
                 env=ONE_THREAD | KEEP_BUFFERS,
             )
             # The child inherits the mask, so an early Ctrl-C can't interrupt its imports.
@@ -120,9 +123,9 @@ class WorkerPool(ThreadPoolExecutor):
         return worker
 
 
-def _start(parent: int, patience: float) -> None:
+def _start(parent: int, patience: float, niceness: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    system.lower_priority(NICENESS)
+    system.lower_priority(niceness)
     faulthandler.disable()
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # decoders print; errors come back as results
     watchdog.arm(patience)

@@ -1,24 +1,27 @@
 """Hits as files to take away."""
 
 import tempfile
+from collections.abc import AsyncIterator, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
+from typing import IO, Literal
 
-from fastapi import APIRouter, Response
+from anyio import from_thread
+from fastapi import APIRouter, Depends, Request, Response
 from pydantic import BaseModel, Field
 from starlette.responses import StreamingResponse
 
 from lookalike import ChangedError, Hit, check_timeline, write_timeline
 from lookalike.errors import UnreadableError, UsageError
-from lookalike.web.access import Role, needs
+from lookalike.web.access import RevokedError, Role, needs
 from lookalike.web.context import Context, Shared, turn
 from lookalike.web.guard import MEDIA
-from lookalike.web.problems import text
+from lookalike.web.problems import RefusalError, text
 from lookalike.web.selections import Selection, selected
 
 LISTED = 100
 MOST_EVENTS = 5000
+REVOKED = "This address has been revoked."
 
 router = APIRouter(tags=["Downloads"])
 signed = APIRouter(prefix="/media", tags=["Downloads"])
@@ -43,7 +46,7 @@ class Download(BaseModel):
 
 
 @router.post("/downloads", dependencies=[turn("searching")], openapi_extra=needs(Role.READER))
-def prepare_download(asked: Zipped, context: Shared) -> Download:
+def prepare_download(asked: Zipped, request: Request, context: Shared) -> Download:
     """Check which of the hits' files can be read, and give the address of a ZIP of those."""
     held = {(hit.file, hit.item) for hit in context.remaining(asked.hits)}
     present = [each for each in asked.hits if (each.file, each.item) in held]
@@ -55,8 +58,12 @@ def prepare_download(asked: Zipped, context: Shared) -> Download:
     if gone := packed.gone + len(asked.hits) - len(present):
         reasons.insert(0, f"Files that have changed or left the library since the search: {gone}.")
     id_ = context.downloads.add("lookalike-clips.zip" if asked.clips else "lookalike.zip", archive)
+    address = context.keys.signed(f"{MEDIA}downloads/{id_}")
+    # Checking can take minutes, and an address that is signed after a revocation outlives it.
+    if not context.keys.role_of(request.headers["authorization"]):
+        raise RefusalError("token", REVOKED)
     return Download(
-        address=context.keys.signed(f"{MEDIA}downloads/{id_}"),
+        address=address,
         files=packed.files,
         bytes=packed.bytes,
         left_out=len(packed.skipped) + gone,
@@ -64,15 +71,34 @@ def prepare_download(asked: Zipped, context: Shared) -> Download:
     )
 
 
+async def _place(context: Shared) -> AsyncIterator[None]:
+    async with context.media_jobs.downloading():
+        yield
+
+
 @signed.get(
     "/downloads/{id}",
+    dependencies=[Depends(_place)],
     response_class=StreamingResponse,
     responses={200: {"content": {"application/zip": {}}}},
 )
-def zipped(id: str, context: Shared) -> StreamingResponse:
+def zipped(id: str, request: Request, context: Shared) -> StreamingResponse:
     """A ZIP, made as it is sent. `Left out.txt` in it lists the files that can't be read now."""
-    name, content = context.downloads.get(id)
-    return StreamingResponse(content, headers=attachment(name), media_type="application/zip")
+    name, archive = context.downloads.get(id)
+
+    def cut(hit: Hit, handles: float) -> IO[bytes]:
+        return from_thread.run(context.media_jobs.cut, hit, handles)
+
+    def until_revoked() -> Iterator[bytes]:
+        for chunk in archive.chunks(cut):
+            context.keys.refresh()
+            if not context.keys.has_signed(request.scope["path"], request.query_params["s"]):
+                raise RevokedError
+            yield chunk
+
+    return StreamingResponse(
+        until_revoked(), headers=attachment(name), media_type="application/zip"
+    )
 
 
 @router.post(

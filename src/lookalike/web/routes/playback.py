@@ -6,15 +6,15 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
-from starlette.responses import FileResponse, JSONResponse
-from starlette.types import Receive, Scope, Send
+from starlette.responses import JSONResponse
 
-from lookalike import Original, system
+from lookalike import Original
 from lookalike.web import requests, responses
 from lookalike.web.access import Role, needs
 from lookalike.web.context import Shared, turn
 from lookalike.web.guard import MEDIA
 from lookalike.web.media_jobs import STRETCH_SECONDS
+from lookalike.web.open_files import OpenFileResponse
 from lookalike.web.subjects import Seconds, find, original_of, span
 
 WAVEFORM_SECONDS, LEVELS = 60, 1200
@@ -64,7 +64,7 @@ async def segment(
 @signed.get("/original")
 def original(subject: str, context: Shared) -> Response:
     """Video or sound as it is, with Range."""
-    return _Playable(original_of(context, find(context, subject)))
+    return _playable(original_of(context, find(context, subject)))
 
 
 @signed.get("/stretch")
@@ -76,7 +76,7 @@ async def stretch(
     start, end = span(found, start, end, STRETCH_SECONDS)
     source = await run_in_threadpool(original_of, context, found)
     (await run_in_threadpool(source.open)).close()  # a kept chunk goes with its file
-    return _Playable(await context.media_jobs.chunk(source, start, end, request.is_disconnected))
+    return _playable(await context.media_jobs.chunk(source, start, end, request.is_disconnected))
 
 
 @signed.get("/waveform", dependencies=[turn("decoding")], response_class=JSONResponse)
@@ -90,15 +90,7 @@ def waveform(
     return responses.Waveform(start=start, end=end, levels=loudness.round(5).tolist())
 
 
-class _Playable(FileResponse):
-    """Sends the very file that was opened and checked, whatever comes to be at its path."""
-
-    def __init__(self, source: Original) -> None:
-        self._file = source.open()
-        guess = mimetypes.guess_type(f"file{source.path.suffix}")[0] or ""
-        kind = guess if guess.startswith(("video/", "audio/")) else "application/octet-stream"
-        super().__init__(system.path_of(self._file), media_type=kind)
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        with self._file:
-            await super().__call__(scope, receive, send)
+def _playable(source: Original) -> Response:
+    guess = mimetypes.guess_type(f"file{source.path.suffix}")[0] or ""
+    is_media = guess.startswith(("video/", "audio/"))
+    return OpenFileResponse(source, guess if is_media else "application/octet-stream")
