@@ -77,7 +77,8 @@ def test_zooming_and_panning_across_the_date_line(page):
 
 
 def test_the_map_of_a_search(page):
-    visit(page, "places?words=tivoli")
+    visit(page, "search?words=tivoli")
+    page.get_by_role("link", name="Show on the world map").click()
     expect(pins(page)).to_have_accessible_name("1 good match in Tivoli, Lazio, Italy")
     expect(page.locator(".chip")).to_have_text("tivoli")
 

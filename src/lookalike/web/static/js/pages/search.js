@@ -7,6 +7,7 @@ import { gallery } from "../grid/gallery.js";
 import { askForConcept, askForTag } from "../grid/naming.js";
 import { markButtons } from "../grid/tile.js";
 import { sortBySimilarity } from "../map/api.js";
+import { worldMapLink } from "../places/links.js";
 import * as model from "../query/model.js";
 import { readingChips } from "../query/readings.js";
 import { firstPage, followUpdates } from "../query/updates.js";
@@ -222,6 +223,7 @@ function ranked(query, { hits, more, cut, notice, example, verdict, readings }) 
           action("Save as a tag", "tag", () => askForTag(liked)),
         ],
       hits.length > 2 && layouts(query),
+      worldMapLink(query, hits),
     ),
   ];
 }
@@ -237,6 +239,12 @@ function dated(query, { total, months, cut, notice }) {
     h("h1", {}, count(total, "file")),
     cut && h("span.hint", {}, `These are the newest ${LARGEST_PAGE}.`),
     notice && h("span.hint", {}, notice),
-    h("div.row.end", {}, total > 2 && layouts(query), months.length > 1 && jump),
+    h(
+      "div.row.end",
+      {},
+      total > 2 && layouts(query),
+      worldMapLink(query),
+      months.length > 1 && jump,
+    ),
   ];
 }
