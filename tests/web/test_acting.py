@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from tests import films
 from tests.conftest import InProcess
-from tests.pictures import fill, sidecar, write
+from tests.pictures import sidecar, write
 from tests.web.browsing import press, start_page, tile, visit
 from tests.web.serving import Client, problem, ref
 
@@ -20,7 +20,8 @@ MANY = 100  # more than the page loads before it is scrolled
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("acting")
-    fill(folder / "many", MANY, start=100)
+    for seed in range(100, 100 + MANY):
+        write(folder / "many" / f"{seed}.jpg", seed, place=(41.89, 12.49))
     for seed, name in enumerate(["a/same.jpg", "b/same.jpg", "b/edited.jpg"]):
         write(folder / "few" / name, seed)
     sidecar(folder / "few/b/same.jpg.xmp", "kept")
@@ -101,6 +102,14 @@ def test_all_good_hits_of_a_search_are_those_that_python_gives(page, indexed, fo
     press(page, "Copy paths")
     expect(page.locator(".toast")).to_contain_text(f"Copied {MANY} paths")
     assert set(page.evaluate("navigator.clipboard.readText()").split("\n")) == good
+
+
+def test_all_files_of_a_pin_are_selected_though_few_are_loaded(page):
+    visit(page, "places")
+    pin = page.locator(".world .pin:visible").get_attribute("href")
+    page.set_viewport_size({"width": 700, "height": 300})  # too small to load more by itself
+    select_all(page, pin.removeprefix("#/"), f"{MANY} selected")
+    page.set_viewport_size({"width": 1100, "height": 700})
 
 
 def test_a_zip_tells_names_apart_and_tells_of_a_changed_file(page, folder):

@@ -46,6 +46,8 @@ def test_exploring_the_map_and_sorting_the_grid(api, tab):
     name = tab.locator(".open:focus").get_attribute("aria-label")
     tab.keyboard.press("Enter")
     expect(tab.get_by_role("dialog").get_by_role("heading", name=name)).to_be_visible()
+    tab.reload()
+    expect(tab.get_by_role("dialog").get_by_role("heading", name=name)).to_be_visible()
 
     tab.set_viewport_size({"width": 1100, "height": 2400})
     visit(tab, "search")

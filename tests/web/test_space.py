@@ -77,6 +77,16 @@ def test_an_unplugged_drive_is_told_and_its_copies_come_back(page, folder):
     expect(page.locator(".gaps")).to_have_count(0)
 
 
+def test_a_reload_keeps_the_viewer_open_on_its_group(page):
+    visit(page, "duplicates")
+    first, second = page.locator(".member strong").all_inner_texts()[:2]
+    press(page, second)
+    expect(page.locator(".viewer h2")).to_have_text(second)
+    page.reload()
+    press(page.locator(".viewer"), "Previous")
+    expect(page.locator(".viewer h2")).to_have_text(first)
+
+
 def middle(zoom):
     """The point of a picture that is in the middle of its room, and the picture's box."""
     room, frame = zoom.bounding_box(), zoom.locator(".frame").bounding_box()

@@ -313,6 +313,9 @@ def test_a_file_that_is_not_there_says_why(page, api, folder, tmp_path):
     expect(page.get_by_alt_text("touched.png")).to_have_js_property("naturalWidth", 600)
     expect(page.locator(".absence")).to_have_count(0)
     assert [api.named(name)["missing"] for name in ("moved.png", "edited.png")] == [True, False]
+    page.keyboard.press("Escape")
+    visit(page, "search?words=moved")
+    expect(page.locator(".tile .flags")).to_have_text("Missing")
 
 
 def test_the_verdict_on_a_file(library, photos, tmp_path):

@@ -4,19 +4,22 @@ import { h, isTaken } from "../ui/dom.js";
 import { toast, told } from "../ui/notices.js";
 import { openViewer, reopenViewer } from "../viewer/viewer.js";
 import { Chosen } from "./chosen.js";
+import { LARGEST_PAGE } from "./feed.js";
 import { Grid } from "./grid.js";
 import { Layout } from "./layout.js";
 import { selectionBar } from "./selection.js";
 import { showSelected, tile } from "./tile.js";
 
 const RETRY_MS = 6000;
-const LONGEST_RANGE = 5000;
+const MOST_PICKED = 5000;
+const TOO_MANY = "For so many, use a filter and Select all.";
 
 // A layout outlasts the hits that its feed drops, so that Back finds the same place.
 const layouts = new WeakMap();
 
 /**
- * Adds the grid to `root`. `feed` is a Feed, or {hits, more, load()} where `load` appends to `hits`.
+ * Adds the grid to `root`. `feed` is a Feed, or {hits, more, total, load(limit)} where `load`
+ * appends to `hits`.
  * `heading(hit, previous)` may give an element to put before a hit, and `marks(hit)` its thumbs.
  */
 export function gallery(root, feed, { query, heading, marks, signal }) {
@@ -77,7 +80,7 @@ export function gallery(root, feed, { query, heading, marks, signal }) {
 
   const pick = told(async (index, extending) => {
     const [first, last] = [extending ? anchor : index, index].sort((a, b) => a - b);
-    if (last - first >= LONGEST_RANGE) return toast("For so many, use a filter and Select all.");
+    if (last - first >= MOST_PICKED) return toast(TOO_MANY);
     await feed.restore?.(first, last);
     for (let n = first; n <= last; n++)
       if (n in feed.hits) chosen.set(n, extending || !chosen.has(feed.hits[n]));
@@ -85,7 +88,13 @@ export function gallery(root, feed, { query, heading, marks, signal }) {
     update();
   });
 
-  function selectAll() {
+  async function selectAll() {
+    // With no query to stand for them all, the server has to be told each hit.
+    while (feed.more && !feed.everything) {
+      if (feed.total > MOST_PICKED) return toast(TOO_MANY);
+      await feed.load(LARGEST_PAGE);
+      showFetched();
+    }
     chosen.addAll();
     update();
   }
@@ -118,7 +127,7 @@ export function gallery(root, feed, { query, heading, marks, signal }) {
     if (key === "Escape") clear();
     if (key !== "a" || !(ctrlKey || metaKey) || isTaken({ target })) return;
     event.preventDefault();
-    selectAll();
+    told(selectAll)();
   }
 
   addEventListener("keydown", onkeydown, { signal });

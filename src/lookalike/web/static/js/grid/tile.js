@@ -55,7 +55,7 @@ export function tile(hit, { marks, onopen, onpick }) {
     h(
       "span.flags",
       {},
-      hit.offline && h("span", {}, "Offline"),
+      hit.offline && h("span", {}, hit.missing ? "Missing" : "Offline"),
       hit.page > 1 && h("span", {}, `p. ${hit.page}`),
       hit.badges.length > 0 && h("span", {}, hit.badges.join(" · ")),
       kindFlag(hit, words),

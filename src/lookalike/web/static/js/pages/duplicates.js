@@ -10,7 +10,8 @@ import { baseName, bytes, capital, count, folderOf } from "../ui/format.js";
 import { isPicture } from "../ui/names.js";
 import { notice, toast, told } from "../ui/notices.js";
 import { sizeOf } from "../viewer/details.js";
-import { openViewer } from "../viewer/viewer.js";
+import { listWithWaiting } from "../viewer/reopening.js";
+import { openViewer, reopenViewer } from "../viewer/viewer.js";
 import { compare } from "./compare.js";
 import { awhile, findGroups, gaps, listGroups, noFiles, pageHeader } from "./groups.js";
 import { countMarks, showMarks } from "./marks.js";
@@ -58,6 +59,7 @@ async function showGroups({ root, signal }) {
       link("spare", may.reachFiles ? "Free space" : "What could go", "primary"),
   );
   fill(root, h("div.page.middling", {}, header, gaps(found), list, more));
+  reopenViewer(listWithWaiting(found.groups.map(({ members }) => members)));
 }
 
 async function whyNone(found, signal) {
@@ -108,7 +110,8 @@ function section(group, onchange) {
 function member(group, index, setApart) {
   const hit = group.members[index];
   const folder = folderOf(hit.path);
-  const notes = [...(index ? hit.differences : group.reasons), hit.offline && "offline"];
+  const absence = hit.offline && (hit.missing ? "missing" : "offline");
+  const notes = [...(index ? hit.differences : group.reasons), absence];
   const open = { "aria-label": hit.name, onclick: () => openViewer(group.members, index) };
   return h(
     "li.member",

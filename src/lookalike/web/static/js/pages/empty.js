@@ -79,7 +79,8 @@ function noFiles(status) {
       toLibrary,
     );
   const text = canAdd
-    ? "Choose a folder of pictures, video or sound. It is indexed here, and nothing leaves this computer."
+    ? "Choose a folder of pictures, video or sound. Indexing only reads your files. " +
+      "Nothing leaves this computer."
     : "No folder has been added, and none can be from this address.";
   return notice("folder", "Your library is empty", text, choose("Choose a folder"));
 }

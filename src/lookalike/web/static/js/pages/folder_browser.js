@@ -79,7 +79,7 @@ function browser(close) {
   up.disabled = add.disabled = true;
   open("~");
   const path = h("label.field", {}, h("span.unseen", {}, "Path"), typed);
-  const hint = h("p.hint", {}, "All below it is indexed too. Indexing changes no file.");
+  const hint = h("p.hint", {}, "All below it is indexed too. Indexing only reads your files.");
   return [
     shortcuts,
     h("form.row", { onsubmit }, up, path),

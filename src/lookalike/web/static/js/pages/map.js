@@ -13,7 +13,7 @@ import { count } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
 import { featureName } from "../ui/names.js";
 import { told } from "../ui/notices.js";
-import { openViewer } from "../viewer/viewer.js";
+import { openViewer, reopenViewer } from "../viewer/viewer.js";
 import { nothingFound } from "./empty.js";
 import { GOOD, bestHits, isMixed } from "./search.js";
 
@@ -66,6 +66,7 @@ async function show({ root, params, signal, memory }) {
   }
 
   fill(root, summary(query, laidOut, surface, signal), surface.element);
+  reopenViewer(made.cells.map(hitOf), { query });
 }
 
 async function layOut(query, signal) {

@@ -7,7 +7,7 @@ import { button } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { count, folderOf } from "../ui/format.js";
 import { notice, told } from "../ui/notices.js";
-import { openViewer } from "../viewer/viewer.js";
+import { openViewer, reopenViewer } from "../viewer/viewer.js";
 import { backLink, pageHeader } from "./groups.js";
 
 export const countMarks = async (signal) => (await api.get("not-duplicates?limit=0", signal)).total;
@@ -28,6 +28,7 @@ export async function showMarks({ root, signal }) {
   if (!total) return fill(root, notice("check", "No marks", none, back));
   const text = `${count(total, "pair")} that will not be grouped, however alike.`;
   fill(root, h("div.page.middling", {}, pageHeader("Not duplicates", text, back), list, more));
+  reopenViewer([]);
 }
 
 function row(pair) {

@@ -114,11 +114,12 @@ function whyEmpty(query, { without_position: left }) {
 
 async function showPin(pin, { root, query, scope, own, signal, memory }) {
   const feed = (memory.feed ??= { hits: [], more: true, offset: 0 });
-  feed.load = async () => {
-    const body = { ...scope, pin, offset: feed.offset, limit: PAGE };
-    const { hits, total } = await api.ask("world/hits", body, signal);
+  feed.load = async (limit = PAGE) => {
+    const { offset } = feed;
+    const { hits, total } = await api.ask("world/hits", { ...scope, pin, offset, limit }, signal);
+    if (offset !== feed.offset) return; // another call has added them
     feed.hits.push(...hits.map(own));
-    Object.assign(feed, { total, offset: body.offset + PAGE, more: body.offset + PAGE < total });
+    Object.assign(feed, { total, offset: offset + limit, more: offset + limit < total });
   };
   if (!feed.hits.length) await feed.load();
   const back = h("a.button.quiet", { href: worldAddress(query) }, icon("left"), "World map");

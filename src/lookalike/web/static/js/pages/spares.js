@@ -9,7 +9,7 @@ import { fill, h } from "../ui/dom.js";
 import { download } from "../ui/download.js";
 import { baseName, bytes, count, folderOf } from "../ui/format.js";
 import { notice, progressBar, told } from "../ui/notices.js";
-import { openViewer } from "../viewer/viewer.js";
+import { openViewer, reopenViewer } from "../viewer/viewer.js";
 import { awhile, backLink, findGroups, gaps, pageHeader } from "./groups.js";
 
 const RELATIONS = {
@@ -79,6 +79,7 @@ export async function showSpares({ root, params, signal, memory }) {
     may.reachFiles && trash,
   );
   fill(root, h("div.page.middling", {}, header, gaps(found), chooser, list, more));
+  reopenViewer([]);
 }
 
 async function listKeeping(keep, root, signal) {

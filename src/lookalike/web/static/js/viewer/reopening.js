@@ -24,6 +24,12 @@ export function keepForNewSearch(hit, index) {
   waiting = { ...noted(hit, index), reranked: true };
 }
 
+/** The list that has the hit to open again, or else an empty one. */
+export function listWithWaiting(lists) {
+  const isWaiting = ({ file, item }) => file === waiting?.file && item === waiting.item;
+  return lists.find((hits) => hits.some(isWaiting)) ?? [];
+}
+
 /** The hits and the index to open, or null. A hit that was ranked away gives way to the next. */
 export async function takeWaiting(hits, more) {
   const wanted = waiting;

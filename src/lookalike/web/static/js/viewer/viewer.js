@@ -32,7 +32,10 @@ const AHEAD = 5; // hits left when more are asked for
 
 let withDetails = matchMedia("(width >= 860px)").matches;
 
-/** Opens the hit that was open before a reload or a thumb, if one was. Takes `openViewer`'s. */
+/**
+ * Opens the hit that was open before a reload or a thumb, if one was: among `hits`, or alone if it
+ * is not one of them. The options are those of `openViewer`.
+ */
 export async function reopenViewer(hits, options = {}) {
   const found = await takeWaiting(hits, options.more);
   if (!found || document.querySelector(".viewer[open]")) return;
