@@ -4,7 +4,7 @@ import { may } from "../access.js";
 import { checkActivity } from "../activity.js";
 import { get, post } from "../api.js";
 import { address, blank } from "../query/model.js";
-import { button, field, form, modal, submit } from "../ui/controls.js";
+import { button, confirmation, field, form, modal, submit } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { baseName, count } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
@@ -122,14 +122,9 @@ function forget(path, onlyOffline) {
   const text =
     `Lookalike erases what it knows of ${path} and all in it, with the tags that you gave ` +
     "those files. That can’t be undone. The files themselves are not touched.";
-  const content = (close) => {
-    const confirmed = told(async () => {
-      await change("folders/forget", { path, only_offline: onlyOffline });
-      close();
-    });
-    return form(confirmed, h("p.hint.path", {}, text), h("div.end", {}, submit("Forget")));
-  };
-  modal(`Forget “${baseName(path)}”?`, content, { class: "small" });
+  const act = (_, close) =>
+    change("folders/forget", { path, only_offline: onlyOffline }).then(close);
+  confirmation(`Forget “${baseName(path)}”?`, "Forget", act, h("p.hint.path", {}, text));
 }
 
 function options({ path, detail, exclude }) {

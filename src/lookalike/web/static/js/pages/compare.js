@@ -3,7 +3,7 @@
 import { thumbnail } from "../grid/tile.js";
 import { button, modal } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
-import { moment } from "../ui/format.js";
+import { capital, moment } from "../ui/format.js";
 import { isPicture, kindOf } from "../ui/names.js";
 import { Zoom, zoomButtons } from "../ui/zoom.js";
 import { facts, sizeOf } from "../viewer/details.js";
@@ -30,7 +30,7 @@ export function compare(keeper, other) {
         [n ? "Copy" : "Keep", pair[n].path],
         ["Size", sizeOf(pair[n])],
         ["Taken", pair[n].taken && moment(pair[n].taken)],
-        ["Differs", pair[n].differences.join(", ")],
+        ["Compared", capital(pair[n].differences.join(", "))],
         ["Shown", pair[n].offline && "Only its thumbnail, as the file is not there"],
       ]),
     );

@@ -4,7 +4,7 @@ import { may } from "../access.js";
 import * as api from "../api.js";
 import { thumbnail } from "../grid/tile.js";
 import { copy } from "../ui/clipboard.js";
-import { button } from "../ui/controls.js";
+import { button, linkButton } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { baseName, bytes, capital, count, folderOf } from "../ui/format.js";
 import { isPicture } from "../ui/names.js";
@@ -29,7 +29,7 @@ export const duplicates = {
 };
 
 const link = (view, label, style) =>
-  h("a.button", { href: `#/duplicates?view=${view}`, class: style }, label);
+  linkButton(label, `#/duplicates?view=${view}`, { class: style });
 
 const summary = ({ total, spare_bytes: spare }) =>
   `${count(total, "group")}, in which ${bytes(spare)} could go with nothing lost.`;

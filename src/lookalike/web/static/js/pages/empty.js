@@ -6,13 +6,12 @@ import * as api from "../api.js";
 import { address } from "../query/model.js";
 import { readingChips } from "../query/readings.js";
 import { refresh } from "../router.js";
-import { button } from "../ui/controls.js";
-import { fill, h } from "../ui/dom.js";
+import { button, linkButton } from "../ui/controls.js";
+import { fill } from "../ui/dom.js";
 import { count } from "../ui/format.js";
 import { notice, progressBar } from "../ui/notices.js";
 import { chooseFolder } from "./folder_browser.js";
 
-const link = (label, href) => h("a.button", { href }, label);
 let lastAsked = null; // the address and the holdings for which the page was last asked again
 
 export async function nothingFound(root, query, signal, feed = {}) {
@@ -45,7 +44,7 @@ export async function nothingFound(root, query, signal, feed = {}) {
 
 /** The library may have lost a feature since the address was made. */
 export function unweighable(root, query, { message }) {
-  const reset = link("Reset the ranking", address({ ...query, weights: {} }));
+  const reset = linkButton("Reset the ranking", address({ ...query, weights: {} }));
   fill(root, notice("tune", "That search can’t be run", message, reset));
 }
 
@@ -55,7 +54,7 @@ async function filesPassing({ filters }, signal) {
 }
 
 function noFiles(status) {
-  const toLibrary = link("Open the library", "#/library");
+  const toLibrary = linkButton("Open the library", "#/library");
   if (status.state === "preparing") {
     const text = "It is downloaded only once. After that, Lookalike never needs the network.";
     return notice("download", "Getting the model ready", text, progressBar(status.progress));
@@ -94,14 +93,15 @@ function whyUnread({ folders, pending, skipped_count: skipped }) {
 
 function noHits(query, { notice: remark, readings = [] }, passing, status) {
   const filtered = Object.keys(query.filters).length > 0;
-  const unfiltered = filtered && link("Clear the filters", address({ ...query, filters: {} }));
+  const unfiltered =
+    filtered && linkButton("Clear the filters", address({ ...query, filters: {} }));
   const rest = [remark, isBusy(status) && "This page follows the indexing."].filter(Boolean);
   const told = (text) => [text, ...rest].join(" ");
   if (query.locate && passing) {
     const text =
       "This works best on things with detail, such as a cover, a sign or a building, " +
       "and on several seconds of a video or a sound.";
-    const similar = link("Show similar files", address({ ...query, locate: false }));
+    const similar = linkButton("Show similar files", address({ ...query, locate: false }));
     return notice("box", "It was not found", told(text), similar, unfiltered);
   }
   const text = passing ? whyNoHit(query, readings, filtered) : "No file passes the filters.";

@@ -2,15 +2,21 @@
 
 import * as api from "../api.js";
 import { refresh } from "../router.js";
-import { button } from "../ui/controls.js";
+import { button, linkButton } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
-import { icon } from "../ui/icons.js";
 import { notice, progressBar, told } from "../ui/notices.js";
 
 const POLL_MS = 400;
 const PAGE = 20;
 
 export const awhile = () => new Promise((resolve) => setTimeout(resolve, POLL_MS));
+
+/** Shows how far a job is, and waits until it is time to ask again. */
+export function showWork(root, symbol, title, text, progress) {
+  fill(root, notice(symbol, title, text, progressBar(progress)));
+  root.ariaBusy = false;
+  return awhile();
+}
 
 export function pageHeader(title, text, ...actions) {
   return h("header", {}, h("div", {}, h("h1", {}, title), h("p", {}, text)), actions);
@@ -24,9 +30,7 @@ export async function findGroups(kind, root, signal) {
   }
   while (found.state === "running") {
     const text = "The first time takes a while. You can go on searching and come back.";
-    fill(root, notice("clusters", `Looking for ${kind}`, text, progressBar(found.progress)));
-    root.ariaBusy = false;
-    await awhile();
+    await showWork(root, "clusters", `Looking for ${kind}`, text, found.progress);
     found = await api.groups(kind, { signal });
   }
   if (found.state === "failed") throw new Error(found.error);
@@ -61,7 +65,7 @@ export function listGroups(kind, found, list, render, { signal, moved = () => 0 
   return more;
 }
 
-export const backLink = (href, label) => h("a.button.quiet", { href }, icon("left"), label);
+export const backLink = (href, label) => linkButton(label, href, { symbol: "left", class: "quiet" });
 
 /** What to say on a page of groups while the library is empty. */
 export const noFiles = (symbol) =>
@@ -69,7 +73,7 @@ export const noFiles = (symbol) =>
     symbol,
     "Nothing to compare yet",
     "No file has been indexed.",
-    h("a.button", { href: "#/library" }, "Go to the library"),
+    linkButton("Open the library", "#/library"),
   );
 
 /** What the search for duplicates may have missed, if anything, and a way to search again. */

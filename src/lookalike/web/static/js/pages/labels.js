@@ -5,7 +5,7 @@ import * as api from "../api.js";
 import { nameInput } from "../grid/naming.js";
 import { quoted } from "../query/fields.js";
 import { address, blank } from "../query/model.js";
-import { button, field, form, guarded, iconButton, modal, submit } from "../ui/controls.js";
+import { button, confirmation, field, guarded, iconButton, modal } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { baseName, count } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
@@ -51,16 +51,13 @@ function entry(symbol, filter, name, note, actions) {
 
 /** A dialog whose `act` is given the fields' values, and gives the words that confirm it. */
 function confirming(title, label, act, draw, ...fields) {
-  const content = (close) => {
-    const confirmed = told(async (values) => {
-      const done = await act(values);
-      close();
-      toast(done);
-      await draw();
-    });
-    return form(confirmed, fields, h("div.end", {}, submit(label)));
+  const confirmed = async (values, close) => {
+    const done = await act(values);
+    close();
+    toast(done);
+    await draw();
   };
-  return modal(title, content, { class: "small" });
+  return confirmation(title, label, confirmed, fields);
 }
 
 function tagEntry(name, files, draw) {
@@ -85,7 +82,10 @@ function tagEntry(name, files, draw) {
 
   function remove() {
     const text = `It is taken off ${count(files, "file")} for good. Tags below it stay. ${UNCHANGED}`;
-    const act = async () => `Removed “${name}” from ${count((await api.deleteTag(name)).files, "file")}.`;
+    const act = async () => {
+      const removed = await api.deleteTag(name);
+      return `Removed “${name}” from ${count(removed.files, "file")}.`;
+    };
     confirming(`Remove “${name}”?`, "Remove", act, draw, h("p.hint", {}, text));
   }
 

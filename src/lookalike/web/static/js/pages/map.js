@@ -9,7 +9,7 @@ import { latestStatus } from "../query/updates.js";
 import { go, refresh } from "../router.js";
 import { button, iconButton, select } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
-import { count } from "../ui/format.js";
+import { compact, count } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
 import { featureName } from "../ui/names.js";
 import { told } from "../ui/notices.js";
@@ -18,7 +18,6 @@ import { nothingFound } from "./empty.js";
 import { GOOD, bestHits, isMixed } from "./search.js";
 
 const SHAPES = { wide: [20, 10], tall: [7, 11] };
-const COMPACT = new Intl.NumberFormat(undefined, { notation: "compact" });
 
 export const map = { name: "map", label: "Map", symbol: "map", show };
 
@@ -55,7 +54,7 @@ async function show({ root, params, signal, memory }) {
       h("span.name.clipped", { "aria-hidden": true }, name),
       h("span.flags", {}, kindFlag(cell.hit)),
       isMarked && h("span.tick", { title: GOOD }, icon("check")),
-      cell.count > 1 && h("button.count", zoomIn, COMPACT.format(cell.count)),
+      cell.count > 1 && h("button.count", zoomIn, compact(cell.count)),
     );
   }
 

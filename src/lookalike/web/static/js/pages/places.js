@@ -13,13 +13,11 @@ import { tabs, worldAddress } from "../places/links.js";
 import { World } from "../places/world.js";
 import * as model from "../query/model.js";
 import { refresh } from "../router.js";
-import { button, iconButton } from "../ui/controls.js";
+import { button, iconButton, linkButton } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
-import { count } from "../ui/format.js";
-import { icon } from "../ui/icons.js";
+import { compact, count } from "../ui/format.js";
 import { notice, warn } from "../ui/notices.js";
-
-const COMPACT = new Intl.NumberFormat(undefined, { notation: "compact" });
+import { backLink } from "./groups.js";
 
 export const places = { name: "places", label: "Places", symbol: "pin", show };
 
@@ -47,7 +45,7 @@ async function goodHits(query, signal) {
   }
 }
 
-const linkTo = (label, query) => h("a.button", { href: model.address(query) }, label);
+const linkTo = (label, query, more) => linkButton(label, model.address(query), more);
 const isNarrowed = ({ parts, filters }) => parts.length + Object.keys(filters).length > 0;
 const counted = (n, { parts }) =>
   parts.length ? count(n, "good match", "good matches") : count(n, "file");
@@ -67,7 +65,7 @@ async function showWorld(isCut, { root, query, scope, own, signal, memory }) {
       "a.pin",
       { href: worldAddress(query, id), "aria-label": label, title: label, draggable: "false" },
       h("img", { src: own(hit).media.thumbnail, alt: "", loading: "lazy", draggable: "false" }),
-      files > 1 && h("span", {}, COMPACT.format(files)),
+      files > 1 && h("span", {}, compact(files)),
     );
   };
   const camera = (memory.camera ??= {});
@@ -78,7 +76,7 @@ async function showWorld(isCut, { root, query, scope, own, signal, memory }) {
   let items;
   onActivity((now) => (update.hidden = (items ??= now.items) >= now.items), signal);
   const left = made.without_position;
-  const asList = { href: model.address({ ...query, page: "search" }) };
+  const asList = { ...query, page: "search" };
   const summary = h(
     "div.summary",
     {},
@@ -87,7 +85,7 @@ async function showWorld(isCut, { root, query, scope, own, signal, memory }) {
     left > 0 && h("span.hint", {}, `${left.toLocaleString()} more with no position`),
     made.notice && h("span.hint", {}, made.notice),
     update,
-    isNarrowed(query) && h("a.button.quiet.end", asList, "Show as a list"),
+    isNarrowed(query) && linkTo("Show as a list", asList, { class: "quiet end" }),
   );
   const zooming = h(
     "div.zooming",
@@ -122,7 +120,7 @@ async function showPin(pin, { root, query, scope, own, signal, memory }) {
     Object.assign(feed, { total, offset: offset + limit, more: offset + limit < total });
   };
   if (!feed.hits.length) await feed.load();
-  const back = h("a.button.quiet", { href: worldAddress(query) }, icon("left"), "World map");
+  const back = backLink(worldAddress(query), "World map");
   if (!feed.total) {
     return fill(root, notice("pin", "Nothing here", "No file is at that spot any more.", back));
   }

@@ -151,8 +151,8 @@ function layouts(query) {
   const toMap = () => go(model.address({ ...query, page: "map" }));
   const pressed = { "aria-pressed": Boolean(query.sort) };
   return [
-    button("Sort by similarity", sort, { symbol: "clusters", class: "quiet sorting", ...pressed }),
-    button("Show as a map", toMap, { symbol: "map", class: "quiet" }),
+    button("Sort by similarity", sort, { symbol: "clusters", class: "quiet layout", ...pressed }),
+    button("Show as a map", toMap, { symbol: "map", class: "quiet layout" }),
   ];
 }
 

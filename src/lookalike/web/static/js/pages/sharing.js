@@ -2,9 +2,8 @@
 
 import { ask, get } from "../api.js";
 import { keepToken } from "../token.js";
-import { button, form, modal, submit } from "../ui/controls.js";
+import { button, confirmation } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
-import { told } from "../ui/notices.js";
 
 const REVOKING = {
   owner: ["Revoke your address?", "This browser gets the new one. Every other loses its access."],
@@ -53,10 +52,9 @@ export async function sharing(signal) {
 
 function revoke(holder) {
   const [title, text] = REVOKING[holder];
-  const confirmed = told(async () => {
+  const act = async () => {
     keepToken((await ask(`addresses/${holder}/revoke`)).owner);
     location.reload(); // the addresses of pictures are revoked too
-  });
-  const content = () => form(confirmed, h("p.hint", {}, text), h("div.end", {}, submit("Revoke")));
-  modal(title, content, { class: "small" });
+  };
+  confirmation(title, "Revoke", act, h("p.hint", {}, text));
 }

@@ -8,9 +8,9 @@ import { button, field, modal, select } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { download } from "../ui/download.js";
 import { baseName, bytes, count, folderOf } from "../ui/format.js";
-import { notice, progressBar, told } from "../ui/notices.js";
+import { notice, told } from "../ui/notices.js";
 import { openViewer, reopenViewer } from "../viewer/viewer.js";
-import { awhile, backLink, findGroups, gaps, pageHeader } from "./groups.js";
+import { backLink, findGroups, gaps, pageHeader, showWork } from "./groups.js";
 
 const RELATIONS = {
   identical: "Identical to",
@@ -86,9 +86,7 @@ async function listKeeping(keep, root, signal) {
   let state = await api.ask("spares/keeping", { keep }, signal);
   while (state.running) {
     const text = `Everything in ${keep} stays.`;
-    fill(root, notice("copy", "Checking the copies", text, progressBar(state.progress)));
-    root.ariaBusy = false;
-    await awhile();
+    await showWork(root, "copy", "Checking the copies", text, state.progress);
     state = await api.get("spares/keeping", signal);
   }
   if (state.error) throw new Error(state.error);
@@ -172,9 +170,7 @@ async function showMove(root, first, signal, memory) {
   let state = first;
   while (state.running) {
     const text = "Each file is checked again first. This goes on if you leave the page.";
-    fill(root, notice("trash", "Moving to the trash", text, progressBar(state.progress)));
-    root.ariaBusy = false;
-    await awhile();
+    await showWork(root, "trash", "Moving to the trash", text, state.progress);
     state = await api.get("trash", signal);
   }
   memory.moving = false;

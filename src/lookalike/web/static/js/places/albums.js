@@ -4,6 +4,7 @@ import { isBusy } from "../activity.js";
 import * as api from "../api.js";
 import { thumbnail } from "../grid/tile.js";
 import { address, blank } from "../query/model.js";
+import { linkButton } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { count } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
@@ -30,7 +31,7 @@ export async function showPlaces(root, within, signal) {
   const params = new URLSearchParams(within.map((name) => ["within", name]));
   const places = await api.get(`places?${params}`, signal);
   if (places.length) return show(root, "Places", trail(within, places.length), places, within);
-  const all = h("a.button", { href: placesAddress([]) }, "All places");
+  const all = linkButton("All places", placesAddress([]));
   const reason = within.length
     ? ["No places", `No file names a place in ${within.at(-1)}.`, all]
     : ["No places", NO_PLACES];

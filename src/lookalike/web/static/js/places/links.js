@@ -2,8 +2,8 @@
 
 import { ask } from "../api.js";
 import { address } from "../query/model.js";
+import { linkButton } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
-import { icon } from "../ui/icons.js";
 
 const VIEWS = [
   ["World map", "map", "#/places"],
@@ -18,8 +18,8 @@ export function worldAddress(query, pin) {
 
 export function tabs(current) {
   const tab = ([label, symbol, href]) => {
-    const attributes = { href, "aria-current": label === current ? "page" : null };
-    return h("a.button.quiet", attributes, icon(symbol), label);
+    const attributes = { "aria-current": label === current ? "page" : null };
+    return linkButton(label, href, { symbol, class: "quiet", ...attributes });
   };
   return h("div.row.views", { role: "group", "aria-label": "Views" }, VIEWS.map(tab));
 }
@@ -31,8 +31,8 @@ export function worldMapLink(query, hits = []) {
   const { parts, filters } = query;
   if (!parts.length && !Object.keys(filters).length) return null;
   if (!offers.has(query)) {
-    const attributes = { href: worldAddress(query), hidden: true };
-    const link = h("a.button.quiet", attributes, icon("pin"), "Show on the world map");
+    const attributes = { symbol: "pin", class: "quiet layout", hidden: true };
+    const link = linkButton("Show on the world map", worldAddress(query), attributes);
     offers.set(query, { link });
   }
   const offer = offers.get(query);

@@ -3,6 +3,7 @@
 import { addDialog } from "../history.js";
 import { clamp, fill, h, styled } from "./dom.js";
 import { icon } from "./icons.js";
+import { told } from "./notices.js";
 
 const isSecondClick = (event) => event?.detail > 1;
 
@@ -22,6 +23,11 @@ export function guarded(action) {
 export function button(label, act, { symbol, repeats, ...attributes } = {}) {
   const all = { type: "button", onclick: repeats || !act ? act : guarded(act), ...attributes };
   return h("button.button", all, symbol && icon(symbol), h("span", {}, label));
+}
+
+/** A link that looks like a button. */
+export function linkButton(label, href, { symbol, ...attributes } = {}) {
+  return h("a.button", { href, ...attributes }, symbol && icon(symbol), h("span", {}, label));
 }
 
 export function iconButton(symbol, label, onclick, attributes = {}) {
@@ -75,6 +81,15 @@ export function modal(title, content, { holdsWork, ...attributes } = {}) {
   ]);
   if (!holdsWork) closeOnClickOutside(dialog);
   return dialog;
+}
+
+/** Asks before it acts. `act` is given the fields' values, and a function that closes the dialog. */
+export function confirmation(title, label, act, ...fields) {
+  const content = (close) => {
+    const confirmed = told((values) => act(values, close));
+    return form(confirmed, fields, h("div.end", {}, submit(label)));
+  };
+  return modal(title, content, { class: "small" });
 }
 
 function show(dialog, content) {

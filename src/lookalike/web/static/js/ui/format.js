@@ -2,6 +2,8 @@
 
 export const count = (n, one, many = `${one}s`) => `${n.toLocaleString()} ${n === 1 ? one : many}`;
 
+export const compact = new Intl.NumberFormat(undefined, { notation: "compact" }).format;
+
 export const percent = (share) => `${Math.round(share * 100)}%`;
 
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
