@@ -189,6 +189,7 @@ def search_and_zoom(page):
 
 def tag_and_download(page, api, indexed, folder):
     page.press("Tag")
+    page.expect("document.querySelector('.modal')?.offsetHeight < innerHeight / 2")
     page.type("dialog input[name=name]", page.driver.name + Keys.ENTER)
     page.expect_text(".details .tagged", page.driver.name)
     assert [hit.path.name for hit in indexed.files(tag=page.driver.name)] == ["harbour.jpg"]
