@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import sparse
 
 from lookalike.indexes import bags
 from lookalike.indexes.inverted import InvertedFile
@@ -98,11 +99,17 @@ def test_tfidf_cosine(bagged):
 def test_hierarchical_l1(bagged):
     index, counts, words = bagged
     nodes = np.c_[counts, counts.reshape(5, 4, 3).sum(axis=2)]
-    vectors = nodes * np.log(1 + 5 / np.maximum((nodes > 0).sum(axis=0), 1))
+    vectors = nodes * np.log(6 / np.maximum((nodes > 0).sum(axis=0), 1))
     vectors /= vectors.sum(axis=1, keepdims=True)
     levels = [np.arange(WORDS), WORDS + np.arange(WORDS) // 3]
     expected = 1 - np.abs(vectors - vectors[1]).sum(axis=1) / 2
     assert bags.hierarchical_l1(index.counts, words, levels) == pytest.approx(expected, abs=1e-6)
+
+
+def test_an_ancestor_that_all_documents_have_hardly_counts():
+    counts, leaves = sparse.csr_array(np.eye(100, dtype=np.float32)), np.arange(100)
+    scores = bags.hierarchical_l1(counts, np.array([0]), [leaves, np.full(100, 100)])
+    assert scores[0] == pytest.approx(1) and 0 < scores[1:].max() < 0.01
 
 
 def test_normalised_votes(bagged):

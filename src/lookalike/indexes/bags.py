@@ -22,7 +22,8 @@ def tfidf_cosine(counts: sparse.csr_array, words: Ids, idf: Floats) -> Floats:
 def hierarchical_l1(counts: sparse.csr_array, words: Ids, ancestors: Sequence[Ids]) -> Floats:
     """1 - |q - d| / 2, over the words and their ancestors (Nistér and Stewénius, 2006).
 
-    Each of `ancestors` gives every word's node at one level. Nodes weigh ln(1 + N / df).
+    Each of `ancestors` gives every word's node at one level. Nodes weigh ln((N + 1) / df), which is
+    positive even in a library of one, and next to nothing for an ancestor that every document has.
     """
     leaves, nodes = np.tile(np.arange(len(ancestors[0])), len(ancestors)), np.concatenate(ancestors)
     paths = sparse.csr_array(
@@ -30,7 +31,7 @@ def hierarchical_l1(counts: sparse.csr_array, words: Ids, ancestors: Sequence[Id
     ).sign()
     documents = counts @ paths
     frequencies = documents.sign().sum(axis=0)
-    weights = np.log1p(counts.shape[0] / np.maximum(frequencies, 1)) * (frequencies > 0)
+    weights = np.log((counts.shape[0] + 1) / np.maximum(frequencies, 1)) * (frequencies > 0)
     query = np.bincount(words, minlength=counts.shape[1]) @ paths * weights
     documents = documents.multiply(weights).tocsr()
     documents.data /= np.repeat(np.maximum(documents.sum(axis=1), 1e-12), np.diff(documents.indptr))
