@@ -66,6 +66,38 @@ class MinHash:
         )
 
 
+class GeometricMinHash:
+    """Sketches of a rare word and another from beside it (Chum, Perdoch and Matas, 2009).
+
+    Two views of a place share only one or two words in a hundred, so a sketch of words from all
+    over a picture seldom agrees. Around a word that they do share, they share far more.
+    """
+
+    SKETCHES = 192
+    NEIGHBOURS = 24
+    MOST_REPEATS = 2  # of a word in a picture. The words of letters come far more often
+
+    def __init__(self, idf: Floats, seed: int = 0) -> None:
+        # Each hash gives every word a clock that runs at its idf, so rare words tend to ring first.
+        rates, shape = np.maximum(idf, 1e-3)[:, None] ** 2, (len(idf), self.SKETCHES + 1)
+        self._clocks = np.random.default_rng(seed).standard_exponential(shape, np.float32) / rates
+
+    def keys(self, words: Array, positions: Array) -> Keys:
+        """One key for each sketch, from (n,) words at (n, 2) pixels. With few, no key collides."""
+        _, which, counts = np.unique(words, return_inverse=True, return_counts=True)
+        rare, clocks = counts[which] <= self.MOST_REPEATS, self._clocks
+        if rare.sum() <= self.NEIGHBOURS:
+            return np.full(self.SKETCHES, NO_KEY)
+        words, places = words[rare].astype(np.int64), positions[rare] @ (1, 1j)
+        centres = clocks[words, :-1].argmin(axis=0)
+        distances = np.abs(places[centres, None] - places)
+        distances[distances < 1] = np.inf  # itself, and the same point at another angle
+        beside = words[np.argpartition(distances, self.NEIGHBOURS, axis=1)[:, : self.NEIGHBOURS]]
+        sketches = np.arange(self.SKETCHES)
+        second = beside[sketches, clocks[beside, sketches[:, None] + 1].argmin(axis=1)]
+        return np.asarray(words[centres] * len(clocks) + second, np.uint64)
+
+
 def collisions(keys: Keys, reach: int, seed: int = 0) -> Iterator[Pairs]:
     """Rows of (n, tables, probes) keys of which one has, as its own, a key of the other.
 
