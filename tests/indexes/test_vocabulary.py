@@ -5,7 +5,7 @@ from scipy.stats import entropy
 
 from lookalike.descriptors import sift
 from lookalike.features.keypoints import GENERIC, Keypoints
-from lookalike.indexes.vocabulary import Vocabulary, information_gain, train
+from lookalike.indexes.vocabulary import Vocabulary, information_gain, informative, train
 from tests.pictures import poster
 
 
@@ -39,6 +39,11 @@ def test_the_generic_tree_and_its_signatures(descriptors):
     decoded = tree.decode(words, tree.signatures(descriptors, words))
     by_word = np.mean((descriptors.astype(float) - tree.centres[tree.leaves[words]]) ** 2)
     assert np.mean((descriptors - decoded) ** 2) < 0.5 * by_word
+
+
+def test_each_place_keeps_the_words_that_only_it_has():
+    words, pictures = np.array([0, 1, 1, 0, 2, 0, 0, 2]), np.arange(8) // 2
+    assert informative(words, pictures, pictures // 2, keep=0.5).tolist() == [1, 2, 4, 7]
 
 
 def test_information_gain_by_hand():

@@ -181,6 +181,13 @@ def train(
     return replace(tree, spread=np.array(np.abs(residuals).mean(), np.float32))
 
 
+def informative(words: Ids, pictures: Ids, places: Ids, keep: float) -> Ids:
+    """The rows of that share of each place's points which has the highest `information_gain`."""
+    gain = information_gain(words, pictures, places)
+    by_place = np.split(np.lexsort((-gain, places)), np.cumsum(np.bincount(places))[:-1])
+    return np.concatenate([rows[: round(keep * len(rows))] for rows in by_place])
+
+
 def information_gain(words: Ids, pictures: Ids, places: Ids) -> NDArray[np.float64]:
     """For each point, the bits that its word's presence in a picture tells of "at its place?".
 

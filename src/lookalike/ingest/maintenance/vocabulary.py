@@ -133,12 +133,10 @@ def _describe(feature: Keypoints, path: Path) -> Array:
 
 def _informative(descriptors: Array, labelled: list[tuple[Array, Hashable]], keep: float) -> Array:
     """The rows of each place whose generic words say the most about it."""
-    from lookalike.indexes.vocabulary import information_gain
+    from lookalike.indexes.vocabulary import informative
 
     numbers = {place: n for n, place in enumerate(dict.fromkeys(place for _, place in labelled))}
     lengths = [len(rows) for rows, _ in labelled]
     pictures = np.repeat(np.arange(len(labelled)), lengths)
     places = np.repeat([numbers[place] for _, place in labelled], lengths)
-    gain = information_gain(Keypoints().tree.lookup(descriptors, INDEX_PATHS)[1], pictures, places)
-    by_place = np.split(np.lexsort((-gain, places)), np.cumsum(np.bincount(places))[:-1])
-    return np.concatenate([rows[: round(keep * len(rows))] for rows in by_place])
+    return informative(Keypoints().tree.lookup(descriptors, INDEX_PATHS)[1], pictures, places, keep)
