@@ -4,10 +4,13 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from lookalike.arrays import Array
+
 NAMES = ("pan x", "pan y", "zoom", "roll", "shake", "object x", "object y", "object speed")
 STEP = 0.12  # seconds between the two frames of a pair
 MOST_PAIRS = 16
 MOVING = 0.5  # pixels off the camera's motion from which a point is on an object
+RETURN = 0.5  # pixels from its start within which a point must end, when it is tracked back
 
 
 def motion(times: NDArray[np.float64], greys: NDArray[np.uint8]) -> NDArray[np.float32]:
@@ -33,10 +36,11 @@ def _between(first: NDArray[np.uint8], second: NDArray[np.uint8]) -> NDArray[np.
     corners = cv2.goodFeaturesToTrack(first, 60, 0.01, 6)
     if corners is None:
         return None
-    moved, found, _ = cv2.calcOpticalFlowPyrLK(
-        first, second, corners, corners.copy(), winSize=(11, 11), maxLevel=2
-    )
-    sides, tracked = np.array(first.shape[::-1], np.float32), found.ravel() > 0
+    # In a flash, a blur or a fast move, the tracker reports success for points that it has lost.
+    moved, found = _tracked(first, second, corners)
+    back, found_again = _tracked(second, first, moved)
+    tracked = found & found_again & (np.linalg.norm(back - corners, axis=2).ravel() < RETURN)
+    sides = np.array(first.shape[::-1], np.float32)
     if tracked.sum() < 6:
         return None
     source, target = (points.reshape(-1, 2)[tracked] - sides / 2 for points in (corners, moved))
@@ -48,3 +52,11 @@ def _between(first: NDArray[np.uint8], second: NDArray[np.uint8]) -> NDArray[np.
     turn = np.log(complex(camera[0, 0], camera[1, 0]) or 1)
     speed = np.linalg.norm(rest, axis=1).mean()
     return np.array([*camera[:, 2] / sides, turn.real, turn.imag, *rest.mean(axis=0), speed])
+
+
+def _tracked(first: Array, second: Array, points: Array) -> tuple[Array, Array]:
+    """Where (n, 1, 2) points have gone, and which of them were found."""
+    moved, found, _ = cv2.calcOpticalFlowPyrLK(
+        first, second, points, points.copy(), winSize=(11, 11), maxLevel=2
+    )
+    return moved, found.ravel() > 0
