@@ -26,6 +26,13 @@ def test_more_paths_approach_the_exact_nearest_words(descriptors, by_size, tmp_p
     assert (rows.tolist(), words.tolist()) == ([0, 0, 0, 1, 1, 1], exact[:2, :3].ravel().tolist())
 
 
+@pytest.mark.parametrize("by_size", [False, True])
+def test_words_are_shared_out_when_there_are_too_few_to_fill_a_level(descriptors, by_size):
+    tree = train(descriptors, words=100, branching=50, by_size=by_size)
+    uses = np.bincount(tree.lookup(descriptors, 2)[1], minlength=len(tree))
+    assert len(tree) == 100 and np.sort(uses)[:50].sum() > 0.25 * len(descriptors)
+
+
 def test_splitting_the_largest_uses_words_more_evenly(descriptors):
     trees = (train(descriptors, 100, 4, by_size=by_size) for by_size in (False, True))
     regular, largest = (entropy(np.bincount(tree.lookup(descriptors, 1)[1])) for tree in trees)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import heapq
+import itertools
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
@@ -142,8 +143,9 @@ def train(
     """Hierarchical k-means, to at most `words` leaves.
 
     Clusters are split level by level or, `by_size`, always the fullest first, which gives an uneven
-    tree whose words are used more evenly.
+    tree whose words are used more evenly. A node has at most `branching` children.
     """
+    branching = _even_branching(words, branching)
     held_out = descriptors[::HELD_OUT]
     rest = np.flatnonzero(np.arange(len(descriptors)) % HELD_OUT)
     centres, first, children = [np.zeros(descriptors.shape[1], np.uint8)], [0], [0]
@@ -179,6 +181,15 @@ def train(
     nearest = tree.centres[tree.leaves[tree.lookup(held_out, paths=2)[1]]]
     residuals = (held_out.astype(np.float32) - nearest) @ rotation
     return replace(tree, spread=np.array(np.abs(residuals).mean(), np.float32))
+
+
+def _even_branching(words: int, most: int) -> int:
+    """The fewest children a node with which a tree has these words in as few levels as with `most`.
+
+    With more, the words would run out on a few clusters, and each of the others stay one word.
+    """
+    levels = next(n for n in itertools.count(1) if most**n >= words)
+    return next(n for n in itertools.count(2) if n**levels >= words)
 
 
 def informative(words: Ids, pictures: Ids, places: Ids, keep: float) -> Ids:
