@@ -9,8 +9,8 @@ from lookalike.arrays import Array, Floats
 from lookalike.descriptors.fingerprint import FLAT, hashes
 from lookalike.grouping.corpus import Corpus
 from lookalike.indexes import hashing
-from lookalike.indexes.hashing import NO_KEY, Hyperplanes, MinHash, Pairs
-from lookalike.indexes.points import MOST_WORDS
+from lookalike.indexes.hashing import NO_KEY, GeometricMinHash, Hyperplanes, MinHash, Pairs
+from lookalike.indexes.points import MOST_WORDS, shares_of
 from lookalike.indexes.vectors import unit_rows
 
 BATCH = 4096
@@ -104,15 +104,19 @@ def by_landmarks(corpus: Corpus, most: int) -> Pairs:
 
 
 def by_min_hash(corpus: Corpus, most: int) -> Pairs:
-    """Rows whose idf-weighted sets of words share a sketch (Chum and Matas, 2010)."""
+    """Rows whose idf-weighted sets of words share a sketch (Chum and Matas, 2010).
+
+    Geometric sketches find most. Plain ones also serve pictures with few or repeated words.
+    """
     frequencies = np.zeros(MOST_WORDS, np.int64)
     for _, points in corpus.values("keypoints"):
         frequencies[points["word"]] += 1  # a repeated index counts once
     idf = np.log1p(len(corpus) / np.maximum(frequencies, 1), dtype="f4") * (frequencies > 0)
-    hasher = MinHash(idf, SKETCH_SIZE, SKETCHES)
-    keys = np.full((len(corpus), SKETCHES, 1), NO_KEY)
+    plain, geometric = MinHash(idf, SKETCH_SIZE, SKETCHES), GeometricMinHash(idf)
+    keys = np.full((len(corpus), SKETCHES + geometric.SKETCHES, 1), NO_KEY)
     for row, points in corpus.values("keypoints"):
-        keys[row, :, 0] = hasher.keys(points["word"])
+        words, positions = points["word"], shares_of(points["place"]) * corpus.size(row)
+        keys[row, :, 0] = np.concatenate([plain.keys(words), geometric.keys(words, positions)])
     pairs, counts = hashing.counted(hashing.collisions(keys, reach=1))
     return pairs[hashing.strongest(pairs, counts, most)]
 

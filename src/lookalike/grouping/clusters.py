@@ -13,14 +13,16 @@ from lookalike.grouping.union_find import UnionFind
 from lookalike.progress import Progress, ProgressCallback
 from lookalike.search import pages
 from lookalike.search.geometric.locator import Locator
-from lookalike.search.geometric.verification import verify
+from lookalike.search.geometric.verification import Evidence, verify
 from lookalike.store.verdicts import Verdicts
 
-METHOD = "clusters/3"
+METHOD = "clusters/4"
 LEAST_COSINE, NEIGHBOURS = 0.5, 5
 GROWTH = 3  # of a member's ranking, the best that are outside its cluster
 # The embedding as a second witness: the strength of keypoint evidence needed at some cosines.
 COSINES, STRENGTHS = (0.0, 0.4, 0.7, 0.85), (3.0, 1.0, 0.5, 0.2)
+# A stamp's matches fill less than this share of the overlap, and move by less than this of a side.
+STAMP_SHARE, STAMP_SHIFT = 0.2, 0.01
 
 
 class Clusters:
@@ -85,7 +87,7 @@ class Clusters:
         if evidence:
             thumbnail = self._locator.thumbnail(int(self._corpus.items[first]))
             evidence = self._locator.without_print(evidence, thumbnail)
-        if not evidence or evidence.partial:
+        if not (ours and evidence) or evidence.partial or _is_stamp(evidence, ours.box):
             return 0
         return round(self._locator.strength(evidence), 2)
 
@@ -106,6 +108,14 @@ class Clusters:
     def _by_weight(self, rows: list[int]) -> dict[int, Box | None]:
         """The most typical member is the one with the most evidence linking it to others."""
         return dict.fromkeys(sorted(rows, key=lambda row: -self._weights[row]))
+
+
+def _is_stamp(evidence: Evidence, query: Box) -> bool:
+    """Whether two pictures share only a small part, which has the same place in both frames."""
+    sides = (evidence.query_points, query), (evidence.points, evidence.document.box)
+    ours, theirs = ((points - box[:2]) / box[2:] for points, box in sides)
+    shift = np.median(np.abs(ours - theirs).max(axis=1))
+    return bool(evidence.share < STAMP_SHARE and shift < STAMP_SHIFT)
 
 
 def group_of(corpus: Corpus, boxes: Mapping[int, Box | None]) -> Group:

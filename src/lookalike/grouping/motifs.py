@@ -12,8 +12,7 @@ from lookalike.geometry import Box
 from lookalike.grouping.corpus import Corpus
 from lookalike.grouping.union_find import UnionFind
 from lookalike.indexes import hashing
-from lookalike.indexes.hashing import NO_KEY
-from lookalike.indexes.points import MOST_WORDS, POINT, shares_of, tile_of
+from lookalike.indexes.points import POINT, shares_of, tile_of
 from lookalike.matching import outlines
 from lookalike.matching.shared_parts import shared_parts
 from lookalike.progress import Progress, ProgressCallback
@@ -24,8 +23,6 @@ from lookalike.store import contents
 from lookalike.store.verdicts import Verdicts
 
 METHOD = "motifs/1"
-SKETCHES, NEIGHBOURS = 192, 24
-MOST_REPEATS = 2  # of a word in a tile. The words of letters come far more often
 SEEDS = 16  # pairs of tiles that are verified for each page
 GROWTH, PATIENCE = 24, 3  # tiles that one sighting's ranking may lead to, and failures in a row
 SAME_PLACE = 0.5  # share of the smaller of two boxes on a page that lies in the other
@@ -103,16 +100,14 @@ class Motifs:
 
     def _seeds(self, feature: Keypoints, pages: set[int]) -> list[tuple[Tile, Tile]]:
         """For each page, the pairs of tiles that share the most sketches."""
-        # Each hash gives every word a clock that runs at its idf, so rare words tend to ring first.
-        rates = np.maximum(self._locator.idf, 1e-3)[:, None] ** 2
-        chance = np.random.default_rng(0)
-        clocks = chance.standard_exponential((MOST_WORDS, SKETCHES + 1), np.float32) / rates
+        hasher = hashing.GeometricMinHash(self._locator.idf)
         tiles, keys = [], []
         for row in sorted(pages):
             for tile, points in self._points(feature, row):
                 tiles.append((row, tile))
-                keys.append(_sketches(points, self._corpus.size(row), clocks))
-        sketches = np.array(keys, np.uint64).reshape(-1, SKETCHES, 1)
+                positions = shares_of(points["place"]) * self._corpus.size(row)
+                keys.append(hasher.keys(points["word"], positions))
+        sketches = np.array(keys, np.uint64).reshape(-1, hasher.SKETCHES, 1)
         pairs, counts = hashing.counted(hashing.collisions(sketches, reach=4))
         rows = np.array(tiles, np.int64).reshape(-1, 2)[pairs, 0]
         counts[rows[:, 0] == rows[:, 1]] = 0
@@ -196,22 +191,6 @@ class Motifs:
             if _overlap(kept.box, sighting.box) > 0:
                 kept.box = _union(kept.box, sighting.box)
         return list(pages.values())
-
-
-def _sketches(points: Array, size: tuple[float, float], clocks: Floats) -> Array:
-    """Geometric min-hash (Chum, Perdoch and Matas, 2009): a tile's word, and one from beside it."""
-    _, which, counts = np.unique(points["word"], return_inverse=True, return_counts=True)
-    points = points[counts[which] <= MOST_REPEATS]
-    if len(points) <= NEIGHBOURS:
-        return np.full(SKETCHES, NO_KEY)
-    words, places = points["word"].astype(np.int64), (shares_of(points["place"]) * size) @ (1, 1j)
-    centres = clocks[words, :-1].argmin(axis=0)
-    distances = np.abs(places[centres, None] - places)
-    distances[distances < 1] = np.inf  # itself, and the same point at another angle
-    beside = words[np.argpartition(distances, NEIGHBOURS, axis=1)[:, :NEIGHBOURS]]
-    sketches = np.arange(SKETCHES)
-    second = beside[sketches, clocks[beside, sketches[:, None] + 1].argmin(axis=1)]
-    return np.asarray(words[centres] * MOST_WORDS + second, np.uint64)
 
 
 def _is_frame(picture: Box, other: Box, boxes: Sequence[float]) -> bool:
