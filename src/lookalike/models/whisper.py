@@ -5,16 +5,18 @@ from __future__ import annotations
 import functools
 import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from lookalike.errors import ModelError
+from lookalike.media.audio.windows import RATE
 from lookalike.media.video.subtitles import Cue
 from lookalike.models import cache, runtime, sources
 from lookalike.models.sources import CONFIG, PREPROCESSOR, WEIGHTS
@@ -37,6 +39,9 @@ FORMAT = 1  # Raise it when the built files change, so that cached models are bu
 # Pauses are cut down too, since a word's time may take in the pause before it.
 _VOICE = {"min_speech_duration_ms": 250, "min_silence_duration_ms": 800, "speech_pad_ms": 400}
 _SURE_VOICE = 0.9  # a probability that speech reaches somewhere, and cries and music seldom do
+# The detector remembers, and after loud music it misses clear speech. So it starts afresh at each
+# step, and listens for two.
+_STEP = 5 * RATE
 # The paper's signs of a failed decoding. What still shows one after warmer tries is dropped.
 _LEAST_LOG_PROBABILITY, _MOST_COMPRESSION = -1.0, 2.4
 _TEMPERATURES = (0.0, 0.2, 0.4)
@@ -69,16 +74,14 @@ class Whisper:
 
         With no language, it is detected in each 30 s. 0 threads means all cores.
         """
-        if not _has_voice(samples):
+        if not (voiced := voiced_stretches(samples)):
             return []
         with runtime.reporting_damage(self.folder):
             model = _load(self.folder, threads or os.cpu_count() or 1)
         segments, _ = model.transcribe(
-            samples,
+            np.concatenate([samples[stretch["start"] : stretch["end"]] for stretch in voiced]),
             language=language or "en",  # None would cost a pass that `multilingual` overrules
             multilingual=not language and len(self.languages) > 1,
-            vad_filter=True,
-            vad_parameters=_VOICE,
             word_timestamps=True,
             beam_size=1,
             best_of=1,
@@ -89,14 +92,28 @@ class Whisper:
         )
         return [
             Cue(float(word.start), float(word.end), word.word)
-            for segment in segments
+            for segment in _library().transcribe.restore_speech_timestamps(segments, voiced, RATE)
             if _is_credible(segment)
             for word in segment.words
         ]
 
 
-def _has_voice(samples: NDArray[Any]) -> bool:
-    return bool(_library().vad.get_speech_timestamps(samples, threshold=_SURE_VOICE))
+def voiced_stretches(samples: NDArray[Any]) -> list[dict[str, int]]:
+    """The `start` and `end` of each stretch that may be speech, or none unless some surely is."""
+    if not any(_detected(samples, threshold=_SURE_VOICE)):
+        return []
+    voiced = np.zeros(len(samples), bool)
+    for start, end in _detected(samples, **_VOICE):
+        voiced[start:end] = True
+    edges = np.flatnonzero(np.diff(voiced, prepend=False, append=False)).reshape(-1, 2)
+    return [{"start": start, "end": end} for start, end in edges.tolist()]
+
+
+def _detected(samples: NDArray[Any], **options: float) -> Iterator[tuple[int, int]]:
+    for first in range(0, max(len(samples) - _STEP, 1), _STEP):
+        part = samples[first : first + 2 * _STEP]
+        for stretch in _library().vad.get_speech_timestamps(part, **options):
+            yield first + stretch["start"], first + stretch["end"]
 
 
 def _is_credible(segment: Any) -> bool:
