@@ -111,5 +111,5 @@ print(*sys.modules)
 """
     loaded = set(subprocess.check_output([sys.executable, "-c", program], text=True).split())
     scorers = {name.rpartition(".")[2] for name in loaded if ".search.scorers." in name}
-    assert scorers == {"base", "embedding", "rocchio", "semantic", "sketches"}
+    assert scorers == {"base", "embedding", "reranking", "rocchio", "semantic", "sketches"}
     assert not loaded & {"cv2", "numba"}

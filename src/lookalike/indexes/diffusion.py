@@ -32,5 +32,15 @@ def diffuse(
     return np.where(to_query > to_query.min(), 1 / (1 + scores), 0).astype(np.float32)
 
 
+def smooth(scores: Floats, links: Floats) -> Floats:
+    """(k,) scores that stay near the given ones, and near each other as far as they are linked.
+
+    They minimise the sum of the squared changes and of each (k, k) link times its squared
+    difference. Each is a weighted mean of the given scores, and a row with no link keeps its own.
+    """
+    laplacian = np.diag(links.sum(axis=1)) - links
+    return np.asarray(np.linalg.solve(np.eye(len(scores)) + laplacian, scores), np.float32)
+
+
 def _places(distances: Floats) -> Array:
     return distances.argsort(axis=-1).argsort(axis=-1)

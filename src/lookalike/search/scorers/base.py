@@ -76,6 +76,15 @@ class Scored(NamedTuple):
     covered: Ids = NONE  # items that its hits stand for, and that need none of their own
 
 
+class Opinion(NamedTuple):
+    """One embedding's own order for the items of the leading scorer."""
+
+    feature: Feature
+    cosines: Floats  # NaN for an item that it lacks
+    # Its merits, given which items are verified and the support of the other features.
+    merits: Callable[[NDArray[np.bool_], Floats], Floats]
+
+
 class Evidence(NamedTuple):
     """What one feature says of each item of the leading scorer."""
 
@@ -84,6 +93,8 @@ class Evidence(NamedTuple):
     verified: NDArray[np.bool_] | None = None  # proven matches, which come first
     recipes: Sequence[int] = ()
     annotators: Sequence[Callable[[Hit], Hit]] = ()
+    opinion: Opinion | None = None  # to be weighed against the leader's
+    links: Callable[[Ids], Floats] | None = None  # how far some items should share their merit
 
 
 class Scorer(Generic[F]):

@@ -15,10 +15,11 @@ from lookalike.search.examples import Example
 from lookalike.search.fusion import NONE
 from lookalike.search.hits import GOOD, Hit
 from lookalike.search.rankings import Distances, Ranking, chance, in_order
-from lookalike.search.scorers import sketches
+from lookalike.search.scorers import reranking, sketches
 from lookalike.search.scorers.base import (
     Candidates,
     Evidence,
+    Opinion,
     Part,
     Placing,
     Request,
@@ -50,15 +51,24 @@ class EmbeddingScorer(VectorScorer[E]):
         return [Scored(self._by_example(request))]
 
     def evidence(self, request: Request, items: Ids, cosines: Floats) -> Evidence:
-        """Its own cosines, which pull the leader's towards them by its share of the weights."""
-        query, own = request.query, cosines.copy()
+        """Its own opinion of those of the leader's items that it has."""
         held = request.searcher.vectors(self.feature).items
         _, rows, held_rows = np.intersect1d(items, held, return_indices=True)
-        if len(rows):
-            own[rows] = self._rocchio(request).cosines[held_rows]
-        total = sum(query.weight(f) for f in request.features if f.is_embedding)
-        support = np.asarray((own - cosines) * query.weight(self.feature) / total, np.float32)
-        return Evidence(chance(self.feature.example_odds(own)), support)
+        support, own = np.zeros_like(cosines), np.full_like(cosines, np.nan)
+        if not len(rows):
+            return Evidence(chance(self.feature.example_odds(cosines)), support)
+        rocchio = self._rocchio(request)
+        own[rows] = rocchio.cosines[held_rows]
+
+        def merits(verified: NDArray[np.bool_], support: Floats) -> Floats:
+            is_verified, held_support = np.zeros(len(held), bool), np.zeros(len(held), np.float32)
+            is_verified[held_rows], held_support[held_rows] = verified[rows], support[rows]
+            merit = own.copy()
+            merit[rows] = self._merits(rocchio, is_verified, held_support)[held_rows]
+            return merit
+
+        scores = chance(self.feature.example_odds(np.where(np.isnan(own), cosines, own)))
+        return Evidence(scores, support, opinion=Opinion(self.feature, own, merits))
 
     def candidates(self, request: Request) -> list[Candidates]:
         vectors = request.searcher.vectors(self.feature)
@@ -103,6 +113,8 @@ class EmbeddingScorer(VectorScorer[E]):
         parts = {feature.name: unmarked * np.exp(-avoidance)}
         support, proofs = np.zeros(len(items), np.float32), []
         annotators: list[Callable[[Hit], Hit]] = []
+        opinions = [Opinion(feature, cosines, partial(self._merits, rocchio))]
+        graphs = []
         for other in others:
             if evidence := other.evidence(request, items, cosines):
                 parts[other.feature.name] = evidence.scores
@@ -111,13 +123,23 @@ class EmbeddingScorer(VectorScorer[E]):
                 annotators += evidence.annotators
                 if evidence.verified is not None:
                     proofs.append(evidence.verified)
+                if evidence.opinion:
+                    opinions.append(evidence.opinion)
+                if evidence.links:
+                    graphs.append(evidence.links)
         verified = np.any(proofs, axis=0) & (avoidance + contrast == 0)
-        # Query expansion is tuned to our own embeddings.
-        merit = cosines + support if feature.is_imported else rocchio.refined(verified, support)
+        merit = reranking.agreed(request.query, opinions, verified, support)
+        for links in graphs:
+            merit = reranking.over_graph(merit, verified, items, links)
         log_chances = -np.logaddexp(0, contrast - feature.example_odds(merit))
         chances = in_order(parts[feature.name], log_chances - avoidance)
         scores = _verified_first(chances, verified, merit) if proofs else chances
         return Ranking(items, scores, parts, recipes, annotators)
+
+    def _merits(self, rocchio: Rocchio, verified: NDArray[np.bool_], support: Floats) -> Floats:
+        if self.feature.is_imported:  # query expansion is tuned to our own embeddings
+            return np.asarray(rocchio.cosines + support)
+        return rocchio.refined(verified, support)
 
     def _by_sketch(self, request: Request) -> list[Scored]:
         searcher, feature, sketch = request.searcher, self.feature, request.query.sketch

@@ -1,13 +1,16 @@
 """Scoring by keypoints: votes of visual words, and geometric re-ranking."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from lookalike.arrays import Floats, Ids
 from lookalike.errors import UsageError
 from lookalike.features.keypoints import Keypoints
-from lookalike.search.examples import Example
+from lookalike.indexes import match_graph
+from lookalike.indexes.points import POINT
+from lookalike.search.examples import Example, items_of
 from lookalike.search.fusion import NONE
 from lookalike.search.geometric.locator import NEGLIGIBLE, PATIENCE, Locator
 from lookalike.search.geometric.verification import outlined
@@ -15,9 +18,11 @@ from lookalike.search.geometric.views import Subject
 from lookalike.search.hits import GOOD, Hit, confidence
 from lookalike.search.rankings import Ranking
 from lookalike.search.scorers.base import Evidence, Part, Request, Role, Scored, Scorer
+from lookalike.store import contents
 
 INLIER_WEIGHT = 0.1
 VOTE_WEIGHT = 0.08
+LINK_WEIGHT = 0.25
 CHANCE_RANK = 20  # whose score in the inverted file is taken for what chance gives
 MOST_EXAMPLES = 3  # to verify; with more, the user is describing a kind of thing
 HINTS = 8  # of the leader's best, which are verified whatever their visual words say
@@ -49,9 +54,25 @@ class KeypointsScorer(Scorer[Keypoints]):
     def evidence(self, request: Request, items: Ids, cosines: Floats) -> Evidence:
         strengths = self._strengths(items)
         support = request.query.weight(self.feature) * self._support(items, strengths)
-        return Evidence(
-            confidence(strengths), support, strengths >= 1, [self._locator.recipe], [self._outlined]
+        # With no other view verified, the example may stand for a kind, of which links say nothing.
+        views = np.setdiff1d(
+            items[strengths >= 1], items_of(request.searcher.db, request.query.like)
         )
+        is_linked = self.feature.expansion and len(views)
+        return Evidence(
+            confidence(strengths),
+            support,
+            strengths >= 1,
+            [self._locator.recipe],
+            [self._outlined],
+            links=partial(self._links, request) if is_linked else None,
+        )
+
+    def _links(self, request: Request, items: Ids) -> Floats:
+        db, recipe = request.searcher.db, self._locator.recipe
+        stored = (contents.value(db, item, recipe) or b"" for item in items.tolist())
+        strengths = match_graph.links([np.frombuffer(data, POINT) for data in stored])
+        return np.asarray(LINK_WEIGHT * request.query.weight(self.feature) * strengths)
 
     def _match(self, request: Request, examples: Sequence[Example], hints: Ids) -> None:
         """Run the first pass of `locate` for each example, and check the items in `hints` too."""
