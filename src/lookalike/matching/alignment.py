@@ -21,6 +21,7 @@ SHORTEST_PART = 1.5  # or this many, if much of the clip is from elsewhere
 ROUGHLY_ALIKE = 0.4  # correlation of a frame under the nearest of the crops tried
 ALIKE = 0.6  # correlation of a frame once the crop is fitted
 MOVES_ALIKE = 0.6  # correlation of what changes, over the whole span
+SAME_CARD = 0.9  # correlation of plain frames, and of their changes
 DISAGREE = 0.25  # the most that one frame counts against a run
 INSERT = 6  # samples in a row that plainly disagree
 STILL = 0.5  # root mean square of compressed change that coding noise can explain
@@ -32,6 +33,7 @@ class Alignment(NamedTuple):
     start: float  # the span of the source that the clip matches
     end: float
     score: float  # 0.5 to 1
+    crop: Box  # the part of the source's frames that the clip shows
 
 
 def candidates(
@@ -69,8 +71,7 @@ def align(clip: Clip, stored: NDArray[np.void], offset: float) -> Alignment | No
     """
     if not clip.informative or len(stored) < SHORTEST * RATE:
         return None
-    stored = stored[np.argsort(stored["time"], kind="stable")]
-    source = Source(stored["time"].astype(np.float64), stored["thumbnail"].astype(np.float32))
+    source = Source.of(stored)
     offsets = offset + np.arange(-MARGIN, MARGIN, 1 / 16)
     verdicts = []
     for crop, rough in _guesses(clip, source, offsets[::2]):
@@ -83,6 +84,33 @@ def align(clip: Clip, stored: NDArray[np.void], offset: float) -> Alignment | No
         if verdict := _verify(clip, source, crop, fitted):
             verdicts.append(verdict)
     return max(verdicts)[1] if verdicts else None
+
+
+def widened(clip: Clip, stored: NDArray[np.void], found: Alignment) -> Alignment:
+    """A verified alignment, extended over the frames beside it that are much the same.
+
+    Those need prove nothing, so the test is looser. It allows for fast motion at another frame
+    rate, for lost shadows, and for a shot that was stored without bars of its own.
+    """
+    times, theirs = footage.overlap(clip, Source.of(stored), found.offset)
+    inside = np.flatnonzero((times >= found.start) & (times <= found.end))
+    if len(inside) in (0, len(times)):
+        return found
+    cells = cells_in(found.crop)
+    ours = uncrop(frames_at(clip.times, clip.frames, times[inside] - found.offset), found.crop)
+    theirs = footage.toned(theirs, theirs[inside][cells], ours[cells])
+    near = np.abs(times[:, None] - found.offset - clip.times) < 0.6 / RATE
+    alike = np.zeros(len(times))
+    for crop in (*footage.with_other_bars(found.crop), *footage.shifted(found.crop)):
+        pairs = footage.resemblance(
+            theirs[cells_in(crop)], uncrop(clip.frames, crop)[cells_in(crop)]
+        )
+        alike = np.maximum(alike, (pairs * near).max(axis=1))
+    gains = np.maximum(alike - ALIKE, -DISAGREE)
+    first = inside[0] - _reach(gains[: inside[0]][::-1])
+    last = inside[-1] + _reach(gains[inside[-1] + 1 :])
+    start, end = _span(clip, times[first : last + 1], found.offset)
+    return found._replace(start=min(start, found.start), end=max(end, found.end))
 
 
 def _guesses(clip: Clip, source: Source, offsets: Array) -> list[tuple[Box, float]]:
@@ -174,6 +202,9 @@ def _verify(clip: Clip, source: Source, crop: Box, offset: float) -> tuple[float
     times, theirs = footage.overlap(clip, source, offset)
     theirs = theirs[cells_in(crop)]
     ours, looks = _counterparts(clip, crop, times - offset, theirs)
+    # More contrast turns shadows black, so the source must lose what the clip has lost.
+    theirs = footage.toned(theirs, theirs[looks > ALIKE], ours[looks > ALIKE])
+    looks = np.maximum(looks, dot(footage.unit_pattern(ours), footage.unit_pattern(theirs)))
     # Near a fade's end frames are too faint to agree well: they count neither for nor against.
     flat = is_flat(ours) | is_flat(theirs)
     blank = is_flat(ours / 4) & is_flat(theirs / 4) & (flat | (looks > 0.25) & (looks <= ALIKE))
@@ -191,18 +222,26 @@ def _verify(clip: Clip, source: Source, crop: Box, offset: float) -> tuple[float
     doubt = 0.1 * agreed.sum()  # a shot in which nothing moves is judged by its looks
     motion = (moving @ moves + doubt * looks[agreed].mean()) / (moving.sum() + doubt)
     evidence = agreed & (~footage.is_plain(theirs) | (moves > ROUGHLY_ALIKE))
+    # One title card is like many others, but not one that turns into the same next card.
+    if np.count_nonzero(agreed & (np.minimum(looks, moves) > SAME_CARD)) >= 2:
+        evidence |= agreed & (looks > SAME_CARD)
     # A few frames agree by chance more easily than many, and so does a part picked for agreeing.
     if motion < MOVES_ALIKE + (2 if partial else 0.5) / len(times) or evidence.sum() < needed:
         return None
 
+    score = float(np.clip((looks[agreed].mean() + motion) / 2, 0.5, 1))
+    alignment = Alignment(offset, *_span(clip, times, offset), score, crop)
+    return (score - 0.5) * agreed.sum(), alignment
+
+
+def _span(clip: Clip, times: Array, offset: float) -> tuple[float, float]:
+    """The stretch of the source that a run of its samples stands for."""
     start, end = clip.times[[0, -1]] + offset
     if times[0] - start > 1.2 / RATE:  # there is a sample between them, and it disagrees
         start = times[0] - 0.5 / RATE
     if end - times[-1] > 1.2 / RATE:
         end = times[-1] + 0.5 / RATE
-    score = float(np.clip((looks[agreed].mean() + motion) / 2, 0.5, 1))
-    alignment = Alignment(offset, max(float(start), 0.0), float(end), score)
-    return (score - 0.5) * agreed.sum(), alignment
+    return max(float(start), 0.0), float(end)
 
 
 def _counterparts(clip: Clip, crop: Box, times: Array, theirs: Floats) -> tuple[Floats, Floats]:
@@ -238,3 +277,10 @@ def _best_run(gains: Array) -> slice:
     sums = np.concatenate([[0], np.cumsum(gains)])
     stop = int(np.argmax(sums - np.minimum.accumulate(sums)))
     return slice(int(np.argmin(sums[: stop + 1])), stop)
+
+
+def _reach(gains: Array) -> int:
+    """How many of the first gains have the largest sum, short of any insert of other footage."""
+    sums = np.concatenate([[0], np.cumsum(gains)])
+    lost = np.maximum.accumulate(sums) - sums >= INSERT * DISAGREE / 2
+    return int(np.argmax(sums[~np.logical_or.accumulate(lost)]))

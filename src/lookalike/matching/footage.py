@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lookalike.arrays import Array, Floats
+from lookalike.descriptors import borders
 from lookalike.descriptors.bars import content_box
 from lookalike.descriptors.fingerprint import (
     COLUMNS,
@@ -28,6 +29,10 @@ from lookalike.geometry import Box
 
 SIDES = (1.0, 0.92, 0.85, 0.78, 0.71, 0.65)  # shares of the source's sides that a crop may keep
 SHIFT = 0.055  # between the positions tried for a crop, in shares of a side
+JOLTS = (-0.07, -0.035, 0.035, 0.07)  # shares of a side that a fast pan covers between frames
+GREY_NOISE = 4.0  # grey levels by which a blank frame and its copy may differ
+TONE_STEP = 8  # grey levels between the points of a tone curve
+SAME_FRAMING = 0.04  # share of a side by which two framings may differ and find the same
 LAG = 0.5  # seconds over which change is measured
 
 
@@ -47,6 +52,21 @@ def _crops() -> list[Box]:
 
 
 CROPS = _crops()
+
+
+def with_other_bars(crop: Box) -> list[Box]:
+    """A crop, and what it would be in shots that were stored with more or less cut off as bars."""
+    x, y, width, height = crop
+    scales = 1.06 ** np.array([n for n in range(-6, 8) if n])
+    across = [Box(0.5 + (x - 0.5) * scale, y, width * scale, height) for scale in scales]
+    down = [Box(x, 0.5 + (y - 0.5) * scale, width, height * scale) for scale in scales]
+    return [crop, *across, *down]
+
+
+def shifted(crop: Box) -> list[Box]:
+    """Where a crop's picture may be a moment earlier or later, if the camera moves fast."""
+    moves = [(step, 0.0) for step in JOLTS] + [(0.0, step) for step in JOLTS]
+    return [crop._replace(x=crop.x + across, y=crop.y + down) for across, down in moves]
 
 
 def uncrop(frames: Floats, crop: Box) -> Floats:
@@ -80,6 +100,15 @@ def coarse_pattern(small: Floats) -> Floats:
     return blurred(pattern(small), 0.7)
 
 
+def resemblance(first: Floats, second: Floats) -> Floats:
+    """(n, m), up to 1: how alike thumbnails are, in coarse detail or else in their very greys."""
+    looks = unit(coarse_pattern(first)) @ unit(coarse_pattern(second)).T
+    one, other = (each.reshape(len(each), -1) for each in (first, second))
+    squares = dot(one, one)[:, None] + dot(other, other) - 2 * one @ other.T
+    spread = one.var(axis=1)[:, None] + GREY_NOISE**2
+    return np.asarray(np.maximum(looks, 1 - squares / one.shape[1] / spread), np.float32)
+
+
 def changes(times: Array, small: Floats) -> Floats:
     """How each frame's detail changes over `LAG` seconds, other than by fading."""
     before, after = (detail(frames_at(times, small, times + lag)) for lag in (-LAG / 2, LAG / 2))
@@ -93,6 +122,19 @@ def fading(times: Array, small: Floats) -> Floats:
     contrast = detail(small).std(axis=(1, 2)) + 1
     before, after = (np.interp(times + lag, times, contrast) for lag in (-LAG / 2, LAG / 2))
     return np.asarray(2 * (after - before) / (after + before), np.float32)
+
+
+def toned(small: Floats, before: Floats, after: Floats) -> Floats:
+    """Thumbnails under the rising curve that best takes the greys of `before` to those of `after`.
+
+    Beyond the greys that were seen, the curve goes on with a slope of 1.
+    """
+    if not before.size:
+        return small
+    bins = np.unique(before.ravel() // TONE_STEP, return_inverse=True)[1]
+    old, new = (np.bincount(bins, each.ravel()) / np.bincount(bins) for each in (before, after))
+    shifts = np.interp(small, old, np.maximum.accumulate(new) - old)
+    return np.asarray((small + shifts).clip(0, 255), np.float32)
 
 
 def is_plain(small: Floats) -> NDArray[np.bool_]:
@@ -126,14 +168,21 @@ class Probes(NamedTuple):
 class Clip:
     """A query: (n,) ascending times and (n, height, width) frames, about 12 a second.
 
-    `informative` is the number of frames that are not flat, and `seconds` how long they last.
+    Only the part in `window` is looked at, less any bars there; `edges` are its top, bottom, left
+    and right. `informative` is the number of frames that are not flat, and `seconds` how long they
+    last.
     """
 
-    def __init__(self, times: Array, greys: NDArray[np.uint8]) -> None:
+    def __init__(
+        self, times: Array, greys: NDArray[np.uint8], window: borders.Window = np.s_[0:, 0:]
+    ) -> None:
         self.times = np.asarray(times, np.float64)
+        greys = greys[:, *window]
         box, (_, height, width) = content_box(greys), greys.shape
         top, left = int(np.ceil(box.y * height - 0.2)), int(np.ceil(box.x * width - 0.2))
         self.frames = greys[:, top : height - top, left : width - left].astype(np.float32)
+        self.edges = np.repeat([window[0].start, window[1].start], 2)
+        self.edges += top, height - top, left, width - left
         self._usable = np.flatnonzero(~is_flat(thumbnails(self.frames, CROPS[0])))
         self.informative = len(self._usable)
         self.seconds = float(np.diff(self.times).sum()) * self.informative / max(len(greys), 1)
@@ -163,9 +212,29 @@ class Clip:
         return self._usable.take(np.unique(at.astype(int))[: self.informative])
 
 
+def framings(times: Array, previews: NDArray[np.uint8]) -> list[Clip]:
+    """(n, height, width, 3) preview frames as a clip, and again inside what may be borders.
+
+    Only a match can tell a border that was added from one that the source has too.
+    """
+    greys = previews[..., 0]
+    clips = [Clip(times, greys)]
+    for window in borders.windows(previews):
+        inside = Clip(times, greys, window)
+        slack = SAME_FRAMING * np.repeat(inside.frames.shape[1:], 2)
+        if all((np.abs(inside.edges - other.edges) > slack).any() for other in clips):
+            clips.append(inside)
+    return clips
+
+
 class Source(NamedTuple):
     times: Array
     small: Floats
+
+    @classmethod
+    def of(cls, stored: NDArray[np.void]) -> "Source":
+        stored = stored[np.argsort(stored["time"], kind="stable")]
+        return cls(stored["time"].astype(np.float64), stored["thumbnail"].astype(np.float32))
 
 
 def overlap(clip: Clip, source: Source, offset: float) -> Source:

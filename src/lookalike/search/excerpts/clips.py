@@ -11,8 +11,8 @@ from lookalike.arrays import Array, Ids
 from lookalike.descriptors.fingerprint import RATE, SAMPLE
 from lookalike.features.fingerprint import Fingerprint
 from lookalike.indexes.sequences import Sequences
-from lookalike.matching.alignment import MARGIN, SHORTEST, Alignment, align, candidates
-from lookalike.matching.footage import Clip
+from lookalike.matching.alignment import MARGIN, SHORTEST, Alignment, align, candidates, widened
+from lookalike.matching.footage import Clip, framings
 from lookalike.search.examples import Example
 from lookalike.search.excerpts.matches import Match
 from lookalike.search.searcher import Searcher
@@ -35,30 +35,51 @@ def find(
     index = searcher.index(feature, [recipe], Sequences)
     found: defaultdict[int, list[Alignment]] = defaultdict(list)
     usable = False
-    for clip in _pieces(example, seconds):
-        if clip.informative < SHORTEST * RATE or np.ptp(clip.times) < SHORTEST:
-            continue
-        usable, failures = True, 0
-        near = index.nearest(clip.probes.hashes, allowed, count=min(max(24, 2 * limit), 100))
-        owners = videos.contents_of(db, near.items.tolist())
-        asked = clip.probes.times[near.queries]
-        for content, offset in candidates(
-            np.array(owners), near.times, asked, near.distances, limit + PATIENCE
-        ):
-            span = clip.times[0] + offset - MARGIN, clip.times[-1] + offset + MARGIN
-            stored = np.frombuffer(videos.values_during(db, content, recipe, *span), SAMPLE)
-            alignments = list(_aligned(clip, stored, offset))
+    for piece in _pieces(example, seconds):
+        best: dict[int, list[Alignment]] = {}  # for each video, under the framing that suits it
+        for clip in piece:
+            if clip.informative < SHORTEST * RATE or np.ptp(clip.times) < SHORTEST:
+                continue
+            usable = True
+            for content, alignments in _search(db, index, recipe, clip, allowed, limit).items():
+                best[content] = max(best.get(content, []), alignments, key=_weight)
+        for content, alignments in best.items():
             for alignment in alignments:
                 _join(found[content], alignment)
-            failures = 0 if alignments else failures + 1
-            if failures == PATIENCE:
-                break
     if not usable:
         return None
     return [_match(db, content, run) for content, runs in found.items() for run in runs]
 
 
-def _pieces(example: Example, seconds: float) -> Iterator[Clip]:
+def _search(
+    db: Db, index: Sequences, recipe: int, clip: Clip, allowed: Ids | None, limit: int
+) -> dict[int, list[Alignment]]:
+    """The alignments of a clip with each video that has any."""
+    near = index.nearest(clip.probes.hashes, allowed, count=min(max(24, 2 * limit), 100))
+    owners = videos.contents_of(db, near.items.tolist())
+    asked = clip.probes.times[near.queries]
+    found: defaultdict[int, list[Alignment]] = defaultdict(list)
+    failures = 0
+    for content, offset in candidates(
+        np.array(owners), near.times, asked, near.distances, limit + PATIENCE
+    ):
+        span = clip.times[0] + offset - MARGIN, clip.times[-1] + offset + MARGIN
+        stored = np.frombuffer(videos.values_during(db, content, recipe, *span), SAMPLE)
+        alignments = list(_aligned(clip, stored, offset))
+        for alignment in alignments:
+            _join(found[content], alignment)
+        failures = 0 if alignments else failures + 1
+        if failures == PATIENCE:
+            break
+    return found
+
+
+def _weight(runs: list[Alignment]) -> float:
+    return max(((run.score - 0.5) * (run.end - run.start) for run in runs), default=-1.0)
+
+
+def _pieces(example: Example, seconds: float) -> Iterator[list[Clip]]:
+    """Each piece of a query, in each of its framings."""
     with example.video() as video:
         ticks = groupby(
             video.frames(threads=0), key=lambda frame: int(frame.time * QUERY_RATE + 0.01)
@@ -67,21 +88,22 @@ def _pieces(example: Example, seconds: float) -> Iterator[Clip]:
         piece: list[tuple[float, Array]] = []
         for frame in takewhile(lambda frame: frame.time <= seconds, frames):
             if piece and frame.time - piece[0][0] > PIECE_SECONDS:
-                yield _clip(piece)
+                yield _framed(piece)
                 piece = [seen for seen in piece if seen[0] > frame.time - OVERLAP]
-            piece.append((frame.time, frame.preview()[..., 0].copy()))
+            piece.append((frame.time, frame.preview()))
         if piece:
-            yield _clip(piece)
+            yield _framed(piece)
 
 
-def _clip(frames: list[tuple[float, Array]]) -> Clip:
-    times, greys = zip(*frames, strict=True)
-    return Clip(np.array(times), np.stack(greys))
+def _framed(frames: list[tuple[float, Array]]) -> list[Clip]:
+    times, previews = zip(*frames, strict=True)
+    return framings(np.array(times), np.stack(previews))
 
 
 def _aligned(clip: Clip, stored: Array, offset: float) -> Iterator[Alignment]:
     """The best alignment, then any on either side of it, as around an insert."""
     if found := align(clip, stored, offset):
+        found = widened(clip, stored, found)
         yield found
         times = stored["time"]
         in_clip = (times - found.offset > clip.times[0]) & (times - found.offset < clip.times[-1])
@@ -96,8 +118,8 @@ def _join(runs: list[Alignment], new: Alignment) -> None:
         touch = new.start < run.end + OVERLAP and run.start < new.end + OVERLAP
         if touch and abs(run.offset - new.offset) < SAME_OFFSET:
             runs.remove(run)
-            span = min(run.start, new.start), max(run.end, new.end)
-            new = Alignment(run.offset, *span, max(run.score, new.score))
+            start, end = min(run.start, new.start), max(run.end, new.end)
+            new = run._replace(start=start, end=end, score=max(run.score, new.score))
     runs.append(new)
 
 
