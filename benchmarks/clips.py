@@ -127,7 +127,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="a folder with films/ and shots/")
     parser.add_argument("folder", type=Path, help="keeps the clips and the library between runs")
-    parser.add_argument("--seed", type=int, default=2)
+    parser.add_argument("--seed", type=int, default=4)
     parser.add_argument("--count", type=int, default=120)
     args = parser.parse_args()
     args.folder.mkdir(parents=True, exist_ok=True)

@@ -10,7 +10,7 @@ from lookalike.descriptors.fingerprint import RATE, samples
 from lookalike.geometry import Box
 from lookalike.matching.alignment import align, widened
 from lookalike.matching.footage import framings, toned
-from tests.matching.test_alignment import backdrop, card, cut, film, joined, previews, store
+from tests.matching.test_alignment import backdrop, black, card, cut, film, joined, previews, store
 from tests.videos import write_video
 
 TIMES = np.arange(0, 4, 1 / 12)
@@ -98,6 +98,14 @@ def test_fades_whose_shadows_were_crushed_match_whole():
     assert span(clip, store(video), 3) == pytest.approx((3.2, 7.5), abs=0.15)
 
 
+def test_a_dark_scene_that_lost_most_of_its_greys_is_found():
+    def dark(time):
+        return film(3)(time) // 4
+
+    clip = cut(dark, 6.3, edit=lambda frame: (2.0 * frame - 70).clip(0, 255).astype(np.uint8))
+    assert span(clip, store(dark), 6) == pytest.approx((6.3, 10.2), abs=0.15)
+
+
 def test_faint_motion_that_compression_froze_does_not_count_against():
     def video(time):
         return cv2.addWeighted(backdrop(5), 0.92, film(4, shot=99)(time), 0.08, 0)
@@ -126,6 +134,14 @@ def test_fast_motion_at_a_low_frame_rate_is_part_of_the_match():
 
     video = joined(film(1), panning, 8)
     assert span(cut(video, 4.56, 5, rate=8), store(video), 4) == pytest.approx((4.56, 9.4), abs=0.2)
+
+
+def test_black_shots_that_were_not_stored_are_part_of_the_match():
+    video = joined(joined(black, film(1), 5), black, 7.5)
+    stored = store(video)
+    stored = stored[(stored["time"] >= 5) & (stored["time"] < 7.5)]
+    assert span(cut(video, 3.5, 5), stored, 4) == pytest.approx((3.5, 8.4), abs=0.1)
+    assert span(cut(film(1), 3.5, 5), stored, 4) == pytest.approx((5, 7.5), abs=0.2)
 
 
 def test_other_footage_beside_a_match_stays_out():

@@ -22,6 +22,8 @@ ROUGHLY_ALIKE = 0.4  # correlation of a frame under the nearest of the crops tri
 ALIKE = 0.6  # correlation of a frame once the crop is fitted
 MOVES_ALIKE = 0.6  # correlation of what changes, over the whole span
 SAME_CARD = 0.9  # correlation of plain frames, and of their changes
+SAME_TONE = 2.0  # grey levels by which a tone curve may differ from a plain shift
+JITTER = (-0.06, 0.06)  # seconds by which a change of frame rate may move a frame
 DISAGREE = 0.25  # the most that one frame counts against a run
 INSERT = 6  # samples in a row that plainly disagree
 STILL = 0.5  # root mean square of compressed change that coding noise can explain
@@ -66,23 +68,21 @@ def candidates(
 def align(clip: Clip, stored: NDArray[np.void], offset: float) -> Alignment | None:
     """Verify that `stored`, a video's samples, holds the clip within `MARGIN` of `offset`.
 
-    The best of the fixed crops and a rough offset are refined together. Then frames must look
-    alike, and so must what changes between them, which tells footage from a similar shot.
+    The best of the fixed crops and a rough offset are refined together, and again under the clip's
+    tone curve. Then frames must look alike, and so must what changes between them, which tells
+    footage from a similar shot.
     """
     if not clip.informative or len(stored) < SHORTEST * RATE:
         return None
     source = Source.of(stored)
     offsets = offset + np.arange(-MARGIN, MARGIN, 1 / 16)
-    verdicts = []
-    for crop, rough in _guesses(clip, source, offsets[::2]):
-        crop, fitted = _fit(clip, source, crop, rough)
-        for _ in range(2):  # the fit goes by looks, so what changes has the last word on time
-            timed = _best_offset(clip, source, crop, offsets)
-            if abs(timed - fitted) < 0.06:
-                break
-            crop, fitted = _fit(clip, source, crop, timed, free=False)
-        if verdict := _verify(clip, source, crop, fitted):
-            verdicts.append(verdict)
+    fits = [
+        (source, *_refined(clip, source, crop, rough, offsets))
+        for crop, rough in _guesses(clip, source, offsets[::2])
+    ]
+    if fits and (retoned := _in_tone_of(clip, *fits[0])):
+        fits.append((retoned, *_refined(clip, retoned, *fits[0][1:], offsets)))
+    verdicts = [verdict for fit in fits if (verdict := _verify(clip, *fit))]
     return max(verdicts)[1] if verdicts else None
 
 
@@ -94,7 +94,7 @@ def widened(clip: Clip, stored: NDArray[np.void], found: Alignment) -> Alignment
     """
     times, theirs = footage.overlap(clip, Source.of(stored), found.offset)
     inside = np.flatnonzero((times >= found.start) & (times <= found.end))
-    if len(inside) in (0, len(times)):
+    if not len(inside):
         return found
     cells = cells_in(found.crop)
     ours = uncrop(frames_at(clip.times, clip.frames, times[inside] - found.offset), found.crop)
@@ -110,6 +110,12 @@ def widened(clip: Clip, stored: NDArray[np.void], found: Alignment) -> Alignment
     first = inside[0] - _reach(gains[: inside[0]][::-1])
     last = inside[-1] + _reach(gains[inside[-1] + 1 :])
     start, end = _span(clip, times[first : last + 1], found.offset)
+    # A black shot has no key frame and so no samples, but it does match a blank end of the clip.
+    shown = clip.shown + found.offset
+    if first == 0 and shown[0] > times[0] - 2 / RATE:
+        start = max(float(clip.times[0]) + found.offset, 0.0)
+    if last == len(times) - 1 and shown[-1] < times[-1] + 2 / RATE:
+        end = float(clip.times[-1]) + found.offset
     return found._replace(start=min(start, found.start), end=max(end, found.end))
 
 
@@ -134,6 +140,40 @@ def _guesses(clip: Clip, source: Source, offsets: Array) -> list[tuple[Box, floa
         guesses.append((CROPS[totals[:, at].argmax()], float(offsets[at])))
         best[np.abs(offsets - offsets[at]) < 0.5] = 0
     return guesses
+
+
+def _refined(
+    clip: Clip, source: Source, crop: Box, rough: float, offsets: Array
+) -> tuple[Box, float]:
+    crop, fitted = _fit(clip, source, crop, rough)
+    for _ in range(2):  # the fit goes by looks, so what changes has the last word on time
+        timed = _best_offset(clip, source, crop, offsets)
+        if abs(timed - fitted) < 0.06:
+            break
+        crop, fitted = _fit(clip, source, crop, timed, free=False)
+    return crop, fitted
+
+
+def _in_tone_of(clip: Clip, source: Source, crop: Box, offset: float) -> Source | None:
+    """The source under the clip's tone curve, if it has another and that explains the clip.
+
+    With more contrast a fade reaches black early, so the curve is fitted at nearby offsets too.
+    """
+    cells = cells_in(crop)
+    frames, fits = uncrop(clip.frames, crop)[cells], []
+    for nearby in offset + np.arange(-1, 1.1, 1 / 8):
+        times, small = footage.overlap(clip, source, nearby)
+        if len(times) >= SHORTEST * RATE:
+            ours, theirs = frames_at(clip.times, frames, times - nearby), small[cells]
+            error = np.square(footage.toned(theirs, theirs, ours) - ours).mean()
+            fits.append((error / (ours.var() + 1), theirs, ours))
+    if not fits:
+        return None
+    unexplained, theirs, ours = min(fits, key=lambda fit: fit[0])
+    shifts = footage.toned(theirs, theirs, ours) - theirs
+    if unexplained > 1 - ALIKE or shifts.std() < SAME_TONE:
+        return None
+    return Source(source.times, footage.toned(source.small, theirs, ours))
 
 
 def _fit(
@@ -247,11 +287,13 @@ def _span(clip: Clip, times: Array, offset: float) -> tuple[float, float]:
 def _counterparts(clip: Clip, crop: Box, times: Array, theirs: Floats) -> tuple[Floats, Floats]:
     """The clip at these times, cut as `theirs` is, and the correlation of each pair.
 
-    A blend of two frames is right in slow motion; at a cut or in fast motion, one of them is.
+    A blend of two frames is right in slow motion; at a cut or in fast motion, a near frame is.
     """
-    before = (np.searchsorted(clip.times, times) - 1).clip(0)
-    after = (before + 1).clip(max=len(clip.times) - 1)
-    frames = frames_at(clip.times, clip.frames, times), clip.frames[before], clip.frames[after]
+    after = np.searchsorted(clip.times, times).clip(1, len(clip.times) - 1)
+    rows = np.arange(len(clip.times))
+    near = [np.interp(times + lag, clip.times, rows).round().astype(int) for lag in JITTER]
+    frames = [frames_at(clip.times, clip.frames, times)]
+    frames += [clip.frames[chosen] for chosen in (after - 1, after, *near)]
     options = np.array([uncrop(each, crop)[cells_in(crop)] for each in frames])
     looks = np.array(
         [dot(footage.unit_pattern(option), footage.unit_pattern(theirs)) for option in options]

@@ -166,7 +166,7 @@ class Probes(NamedTuple):
 
 
 class Clip:
-    """A query: (n,) ascending times and (n, height, width) frames, about 12 a second.
+    """A query: (n,) ascending times and (n, height, width) frames, up to 30 a second.
 
     Only the part in `window` is looked at, less any bars there; `edges` are its top, bottom, left
     and right. `informative` is the number of frames that are not flat, and `seconds` how long they
@@ -186,6 +186,11 @@ class Clip:
         self._usable = np.flatnonzero(~is_flat(thumbnails(self.frames, CROPS[0])))
         self.informative = len(self._usable)
         self.seconds = float(np.diff(self.times).sum()) * self.informative / max(len(greys), 1)
+
+    @property
+    def shown(self) -> Array:
+        """The times of the frames that are not flat."""
+        return self.times[self._usable]
 
     @cached_property
     def probes(self) -> Probes:

@@ -19,7 +19,7 @@ from lookalike.search.searcher import Searcher
 from lookalike.store import videos
 from lookalike.store.catalogue import Db
 
-QUERY_RATE = 12  # frames a second
+QUERY_RATE = 30  # frames a second: in fast motion, only the very frame that was stored matches
 PIECE_SECONDS = 40  # of a long query, which is searched a piece at a time
 OVERLAP = 2.0  # seconds that pieces share, so that the last is never too short
 SAME_OFFSET = 0.5  # seconds
@@ -129,4 +129,5 @@ def _match(db: Db, content: int, run: Alignment) -> Match:
     seconds = run.end - run.start
     score = 0.5 + (run.score - 0.5) * seconds / (seconds + SHORTEST)
     item = videos.item_near(db, content, middle) or 0
-    return Match(content, item, max(run.start, 0), run.end, run.offset, score)
+    end = min(run.end, videos.duration_of(db, content) or math.inf)
+    return Match(content, item, max(run.start, 0), end, run.offset, score)
