@@ -85,6 +85,18 @@ def test_nothing_is_invented(tiny):
         assert tiny.transcribe(sound, threads=1) == []
 
 
+def test_the_detector_starts_afresh_and_its_stretches_are_joined(monkeypatch):
+    def deafened(samples, **_):
+        """Hears each 1 as a voice, until it has met a -1."""
+        heard = (samples == 1) & (np.minimum.accumulate(samples) >= 0)
+        found = np.flatnonzero(heard)
+        return [{"start": found[0], "end": found[-1] + 1}] if len(found) else []
+
+    monkeypatch.setattr(whisper._library().vad, "get_speech_timestamps", deafened)
+    sound = np.repeat(np.float32([-1, 0, 1, 0]), np.array([3, 4, 16, 2]) * RATE)
+    assert whisper.voiced_stretches(sound) == [{"start": 7 * RATE, "end": 23 * RATE}]
+
+
 def test_a_built_model_needs_no_network_and_sends_no_telemetry(tiny, say, tmp_path):
     np.save(tmp_path / "said.npy", say("Good morning everyone."))
     script = f"""

@@ -41,7 +41,7 @@ class Speech(Feature):
 
     @property
     def recipe(self) -> str:
-        return f"{RECIPE_PREFIX}1/{self._whisper.identity}/{self.language}"
+        return f"{RECIPE_PREFIX}2/{self._whisper.identity}/{self.language}"
 
     @property
     def patience(self) -> float:
