@@ -10,6 +10,7 @@ from lookalike.indexes import diffusion, match_graph
 from lookalike.indexes.points import POINT
 from lookalike.indexes.vectors import unit_rows
 from lookalike.search.scorers import reranking
+from lookalike.search.scorers.base import Opinion
 from lookalike.search.scorers.keypoints import LINK_WEIGHT
 from tests.models.tiny import write_dino_checkpoint
 
@@ -70,11 +71,12 @@ def test_a_far_view_rises_through_a_chain_and_a_lookalike_sinks_with_its_own_bui
     assert np.array_equal(np.sort(ordered), np.sort(merit))  # so no more hits are good
 
 
-def test_embeddings_with_few_items_in_common_are_trusted_alike():
-    cosines = np.random.default_rng(0).uniform(0, 0.9, (2, 100))
-    assert np.ptp(reranking.trust(cosines)) > 0
-    cosines[1, 20:] = np.nan
-    assert reranking.trust(cosines).tolist() == [1, 1]
+@pytest.mark.parametrize("common", [0, 1, 20, 100])
+def test_embeddings_with_few_items_in_common_are_trusted_alike(common):
+    cosines = np.random.default_rng(0).uniform(0, 0.9, (2, 101, 100))
+    cosines[1, :, common:] = np.nan
+    opinions = [Opinion(None, each[-1], each.__getitem__, None) for each in cosines]
+    assert (reranking.trust(opinions).tolist() == [1, 1]) == (common < 100)
 
 
 @pytest.mark.parametrize("better", [Semantic, Appearance])

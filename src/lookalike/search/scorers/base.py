@@ -81,6 +81,7 @@ class Opinion(NamedTuple):
 
     feature: Feature
     cosines: Floats  # NaN for an item that it lacks
+    around: Callable[[Ids], Floats]  # the same, (k, n), from k rows that it has
     # Its merits, given which items are verified and the support of the other features.
     merits: Callable[[NDArray[np.bool_], Floats], Floats]
 

@@ -58,7 +58,13 @@ class EmbeddingScorer(VectorScorer[E]):
         if not len(rows):
             return Evidence(chance(self.feature.example_odds(cosines)), support)
         rocchio = self._rocchio(request)
-        own[rows] = rocchio.cosines[held_rows]
+        positions = np.zeros(len(items), np.int64)
+        own[rows], positions[rows] = rocchio.cosines[held_rows], held_rows
+
+        def around(some: Ids) -> Floats:
+            found = np.full((len(some), len(items)), np.nan, np.float32)
+            found[:, rows] = rocchio.around(positions[some])[:, held_rows]
+            return found
 
         def merits(verified: NDArray[np.bool_], support: Floats) -> Floats:
             is_verified, held_support = np.zeros(len(held), bool), np.zeros(len(held), np.float32)
@@ -68,7 +74,7 @@ class EmbeddingScorer(VectorScorer[E]):
             return merit
 
         scores = chance(self.feature.example_odds(np.where(np.isnan(own), cosines, own)))
-        return Evidence(scores, support, opinion=Opinion(self.feature, own, merits))
+        return Evidence(scores, support, opinion=Opinion(self.feature, own, around, merits))
 
     def candidates(self, request: Request) -> list[Candidates]:
         vectors = request.searcher.vectors(self.feature)
@@ -113,7 +119,7 @@ class EmbeddingScorer(VectorScorer[E]):
         parts = {feature.name: unmarked * np.exp(-avoidance)}
         support, proofs = np.zeros(len(items), np.float32), []
         annotators: list[Callable[[Hit], Hit]] = []
-        opinions = [Opinion(feature, cosines, partial(self._merits, rocchio))]
+        opinions = [Opinion(feature, cosines, rocchio.around, partial(self._merits, rocchio))]
         graphs = []
         for other in others:
             if evidence := other.evidence(request, items, cosines):
@@ -128,7 +134,7 @@ class EmbeddingScorer(VectorScorer[E]):
                 if evidence.links:
                     graphs.append(evidence.links)
         verified = np.any(proofs, axis=0) & (avoidance + contrast == 0)
-        merit = reranking.agreed(request.query, opinions, verified, support)
+        merit = reranking.agreed(request.query, opinions, verified, support, bool(proofs))
         for links in graphs:
             merit = reranking.over_graph(merit, verified, items, links)
         log_chances = -np.logaddexp(0, contrast - feature.example_odds(merit))

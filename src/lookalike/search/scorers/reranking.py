@@ -14,11 +14,16 @@ from lookalike.search.scorers.base import Opinion
 LINKED = 100  # of the best items, which make up the graph
 BEST, REST = 5, 30  # an embedding's contrast is between so many hits and the one at this rank
 COPY = 0.98  # cosine from which an item is the example itself, which any embedding finds
-SHARPNESS = 30.0  # the logarithm of the ratio of two embeddings' weights, for a unit of contrast
+NEIGHBOURS = 4  # of the best hits, whose own contrasts count too
+SHARPNESS = 60.0  # the logarithm of the ratio of two embeddings' weights, for a unit of contrast
 
 
 def agreed(
-    query: Query, opinions: Sequence[Opinion], verified: NDArray[np.bool_], support: Floats
+    query: Query,
+    opinions: Sequence[Opinion],
+    verified: NDArray[np.bool_],
+    support: Floats,
+    has_keypoints: bool,
 ) -> Floats:
     """The weighted mean of the embeddings' merits. The first stands in for any that is lacking."""
     merits = np.array([opinion.merits(verified, support) for opinion in opinions])
@@ -26,23 +31,42 @@ def agreed(
     features = [opinion.feature for opinion in opinions]
     # The user's weights stand, and an imported embedding's cosines have a scale of their own.
     if len(opinions) > 1 and not any(f.is_imported or f.name in query.weights for f in features):
-        weights *= trust(np.array([opinion.cosines for opinion in opinions]))
+        factors = trust(opinions)
+        # Keypoints already tell one building from another, which is where the first falls short.
+        weights *= np.minimum(factors / factors[0], 1) if has_keypoints else factors
     merits = np.where(np.isnan(merits), merits[0], merits)
     return np.asarray(weights @ merits / weights.sum(), np.float32)
 
 
-def trust(cosines: Floats) -> Floats:
-    """(k,) factors for the weights of k embeddings, given their (k, n) cosines with a query.
+def trust(opinions: Sequence[Opinion]) -> Floats:
+    """A factor for the weight of each embedding, by how well it suits the query.
 
-    One that suits the query has a few hits far above the rest; one that sees only "a building"
-    has a flat curve (Zheng and others, 2015). A fixed mean would trail whichever is better.
+    One that does has a few hits far above the rest; one that sees only "a building" has a flat
+    curve (Zheng and others, 2015). A fixed mean would trail whichever is better. One curve is a
+    noisy guide, so those of the best hits count for half.
     """
-    telling = cosines[:, (cosines < COPY).all(axis=0)]  # nor is NaN
+    cosines = np.array([opinion.cosines for opinion in opinions])
+    rows = np.flatnonzero(_telling(cosines))
+    nearest = rows[np.argsort(-cosines[:, rows].sum(axis=0), kind="stable")[:NEIGHBOURS]]
+    contrasts = _contrasts(cosines)
+    if len(nearest):
+        around = np.stack([opinion.around(nearest) for opinion in opinions], axis=1)
+        contrasts = (contrasts + np.mean([_contrasts(each) for each in around], axis=0)) / 2
+    return np.asarray(np.exp(SHARPNESS * np.maximum(contrasts - contrasts.max(), -1)), np.float32)
+
+
+def _contrasts(cosines: Floats) -> Floats:
+    """For each of (k, n) rows, how far its best stand above the rest, or 0 if there are too few."""
+    telling = cosines[:, _telling(cosines)]
     if telling.shape[1] <= REST:
-        return np.ones(len(cosines), np.float32)
+        return np.zeros(len(cosines), np.float32)
     best = np.sort(-np.partition(-telling, REST, axis=1)[:, : REST + 1], axis=1)
-    contrasts = best[:, -BEST:].mean(axis=1) - best[:, 0]
-    return np.asarray(np.exp(SHARPNESS * (contrasts - contrasts.max())), np.float32)
+    return np.asarray(best[:, -BEST:].mean(axis=1) - best[:, 0])
+
+
+def _telling(cosines: Floats) -> NDArray[np.bool_]:
+    """The columns that every embedding has, and that none takes for a copy."""
+    return np.asarray((cosines < COPY).all(axis=0))
 
 
 def over_graph(

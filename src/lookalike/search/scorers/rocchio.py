@@ -96,6 +96,10 @@ class Rocchio:
         doubt = np.clip(1 - cosines / SURE_COSINE, 0, 1)
         return np.asarray(cosines + doubt * (kind - cosines) + support)
 
+    def around(self, rows: Ids) -> Floats:
+        """(k, n) cosines of k of the items with them all."""
+        return self._space.cosines(self._directions(rows))
+
     def _directions(self, rows: Ids) -> Floats:
         return self._space.directions(self._space.vectors.take(rows))
 
