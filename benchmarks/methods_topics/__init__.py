@@ -1,0 +1,1 @@
+"""The experiments of `methods.py`, a file for each topic."""
