@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -30,6 +30,7 @@ class Condition:
     folders: tuple[Path, ...] = ()  # that it is limited to
     notices: tuple[str, ...] = ()  # sentences for the user on how it was read, or what it missed
     needs: Fact | None = None  # what a file must have for it to be judged
+    within: Ids | None = field(default=None, compare=False)  # ascending; no other item passes
 
     @property
     def sql(self) -> str:
@@ -57,6 +58,13 @@ class Condition:
 
     def of_items(self, items: Iterable[int]) -> Condition:
         return self.among("item.id", items)
+
+    def of_many_items(self, items: Ids) -> Condition:
+        """As `of_items`, for ascending ones. A list would be parsed again by every statement."""
+        mask = np.zeros(items.max(initial=0) + 1, np.uint8)
+        mask[items] = 1
+        masked = self.also("substr(?, item.id + 1, 1) IS x'01'", mask.tobytes())
+        return replace(masked, within=items)
 
     def of_kinds(self, kinds: Sequence[str]) -> Condition:
         return self.among("(SELECT kind FROM content WHERE id = file.content)", kinds)

@@ -70,6 +70,7 @@ def all_of(conditions: Sequence[Condition]) -> Condition:
         tuple(value for each in conditions for value in each.parameters),
         tuple(folder for each in conditions for folder in each.folders),
         tuple(notice for each in conditions for notice in each.notices),
+        within=min((c.within for c in conditions if c.within is not None), key=len, default=None),
     )
 
 
