@@ -36,11 +36,10 @@ def tag(catalogue: Catalogue, files: Files, names: str | Sequence[str], remove: 
     change = tags.remove if remove else tags.add
     changed = set()
     with catalogue.writing() as db:
-        for file in [_file_id(db, *each) for each in given]:
-            rows = user_annotations.all_names(db, file)
+        for rows in user_annotations.names_of_each(db, [_file_id(db, *each) for each in given]):
             for row, name in product(rows, spelled):
                 if change(db, user_annotations.of(db, row), name):
-                    changed.add(min(rows))
+                    changed.add(rows[0])
             write_words(db, rows)
     catalogue.sync()
     return len(changed)
@@ -82,7 +81,7 @@ def _take_off(db: Db, name: str, below: bool) -> list[tuple[int, int | None, str
 def _rewrite(db: Db, files: Iterable[int | None]) -> int:
     """Index these files' words again, and count the files, each once for all its links."""
     write_words(db, rows := set(filter(None, files)))
-    return len({min(user_annotations.all_names(db, row)) for row in rows})
+    return len(user_annotations.names_of_each(db, rows))
 
 
 def import_table(

@@ -31,6 +31,20 @@ def kept_apart(db: Db) -> list[tuple[int, int]]:
     return db.execute(f"SELECT DISTINCT low, high FROM ({PAIRS})").fetchall()
 
 
+def others(db: Db, file: int) -> set[int]:
+    """The files that the user has said this one is no duplicate of."""
+    sql = """WITH own AS (
+                 SELECT id FROM card WHERE file = ?1 UNION ALL
+                 SELECT card.id FROM card AS heir CROSS JOIN card ON card.heir = heir.id
+                 WHERE heir.file = ?1 AND +card.file IS NULL
+             )
+             SELECT coalesce(card.file, heir.file) AS other
+             FROM own CROSS JOIN apart ON first = own.id OR second = own.id
+             CROSS JOIN card ON card.id = first + second - own.id
+             LEFT JOIN card AS heir ON heir.id = card.heir WHERE other != ?1"""
+    return {other for (other,) in db.execute(sql, (file,))}
+
+
 def add(db: Db, annotation: int, other: int) -> None:
     if annotation != other:
         db.execute("INSERT OR IGNORE INTO apart VALUES (?, ?)", sorted((annotation, other)))

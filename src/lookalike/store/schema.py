@@ -376,6 +376,12 @@ MIGRATIONS = (
     ALTER TABLE file ADD COLUMN metadata_version INTEGER NOT NULL DEFAULT 0;
     CREATE INDEX file_metadata_version ON file (metadata_version) WHERE content NOT NULL;
 
+    -- One of a file's many names, or of a content's many gone copies, is found in one step.
+    DROP INDEX file_inode;
+    CREATE INDEX file_inode ON file (inode, ctime, content);
+    DROP INDEX file_absent;
+    CREATE INDEX file_absent ON file (state, content, inode) WHERE state > 0;
+
     -- How many files of each suffix the last scan of a folder did not look at.
     CREATE TABLE ignored (
         root INTEGER NOT NULL REFERENCES root ON DELETE CASCADE,

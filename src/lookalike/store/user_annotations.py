@@ -67,6 +67,17 @@ def all_names(db: Db, file: int) -> list[int]:
     return [file, *(other for (other,) in db.execute(OTHER_NAMES, (file,)))]
 
 
+def names_of_each(db: Db, files: Iterable[int]) -> list[list[int]]:
+    """`all_names` of each of some files, once however many of its names are given."""
+    found: list[list[int]] = []
+    seen: set[int] = set()
+    for file in files:
+        if file not in seen:
+            found.append(all_names(db, file))
+            seen.update(found[-1])
+    return found
+
+
 def update(db: Db, file: int) -> None:
     """Refresh a file's annotation after its row is written, or detach it from other bytes."""
     if (annotation := held_by(db, file)) is None:
@@ -110,11 +121,14 @@ def of_arrivals(db: Db) -> list[tuple[int, int]]:
 
 
 def new_links(db: Db) -> list[tuple[int, int]]:
-    """Each arrival with no annotation that is a link to a file with one, and that annotation."""
-    sql = """SELECT file.id, min(card.id) FROM arrival CROSS JOIN file ON file.id = arrival.file
-             JOIN file AS other INDEXED BY file_inode USING (inode, device, content)
-             JOIN card ON card.file = other.id
-             WHERE NOT EXISTS (SELECT 1 FROM card WHERE file = file.id) GROUP BY file.id"""
+    """Of each annotated file, one new name that has no annotation yet, and the annotation."""
+    sql = """SELECT new.id, min(card.id) FROM (
+                 SELECT min(file.id) AS id, inode, device, content
+                 FROM arrival CROSS JOIN file ON file.id = arrival.file
+                 WHERE NOT EXISTS (SELECT 1 FROM card WHERE file = file.id)
+                 GROUP BY inode, device, content
+             ) AS new CROSS JOIN file AS other INDEXED BY file_inode USING (inode, device, content)
+             JOIN card ON card.file = other.id GROUP BY new.id"""
     return db.execute(sql).fetchall()
 
 
@@ -130,6 +144,13 @@ def mark_sought(db: Db) -> None:
     db.execute("UPDATE card SET sought = 1 WHERE file IS NULL AND NOT sought")
     db.execute("DELETE FROM arrival")
     remember(db, "settled", scalar(db, "SELECT coalesce(max(id), 0) FROM content"))
+
+
+def tags_and_cells(db: Db, annotation: int) -> frozenset[tuple[int | None, str]]:
+    """All that `copy` takes from an annotation, as a value that can be compared."""
+    sql = """SELECT NULL, name FROM tag WHERE card = ?1
+             UNION ALL SELECT heading, text FROM cell WHERE card = ?1"""
+    return frozenset(db.execute(sql, (annotation,)))
 
 
 def copy(db: Db, annotation: int, onto: int) -> int:

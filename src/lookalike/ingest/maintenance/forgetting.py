@@ -100,10 +100,9 @@ def _erase(db: Db, forgotten: set[int], library: Path) -> None:
 
 def _send_to_unread_files(db: Db, forgotten: set[int], library: Path) -> dict[int, bytes]:
     """Make annotations wait for files that the next scan will find. Returns each one's digest."""
-    every = (user_annotations.get(db, id_) for id_ in forgotten)
-    homeless = [
-        annotation for annotation in every if not files.with_digest(db, annotation.seen.digest)
-    ]
+    every = [user_annotations.get(db, id_) for id_ in forgotten]
+    held = {d for d in {annotation.seen.digest for annotation in every} if files.with_digest(db, d)}
+    homeless = [annotation for annotation in every if annotation.seen.digest not in held]
     sizes = {annotation.seen.size for annotation in homeless}
     found: dict[bytes | None, list[bytes]] = {}
     for path, size in _unread(db, library) if homeless else ():
