@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import math
-import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from lookalike import timecode
+from lookalike import system, timecode
 from lookalike.errors import UnreadableError
 from lookalike.media.picture import Resolution
 from lookalike.paths import PathLike, as_paths
@@ -22,7 +21,7 @@ if TYPE_CHECKING:
 
 CELL, LABEL, GAP = 240, 20, 8  # pixels of a contact sheet
 # More than the cores, so that decoding runs ahead while frames are being looked at.
-DECODERS = min(2 * (os.cpu_count() or 1), 16)
+DECODERS = min(2 * system.cores(), 16)
 
 
 @dataclass(frozen=True)

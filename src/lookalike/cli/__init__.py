@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from lookalike import system
 from lookalike.cli import (
     cataloguing,
     evaluating,
@@ -74,6 +75,7 @@ def _common(
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    system.limit_threads()
     try:
         with terminal.guarded_stdout():
             app(prog_name="lookalike")

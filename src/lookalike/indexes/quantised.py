@@ -5,7 +5,6 @@ in partitions by k-means, so that a search may leave out those that point away f
 """
 
 import math
-import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -13,6 +12,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from lookalike import system
 from lookalike.arrays import Array, Floats, Ids
 
 P = TypeVar("P")
@@ -84,7 +84,7 @@ def each(search: Callable[[P], T], parts: Sequence[P]) -> list[T]:
 def _threads() -> ThreadPoolExecutor:
     import faiss
 
-    return ThreadPoolExecutor(os.cpu_count(), initializer=faiss.omp_set_num_threads, initargs=(1,))
+    return ThreadPoolExecutor(system.cores(), initializer=faiss.omp_set_num_threads, initargs=(1,))
 
 
 def _padded(rows: Array) -> Floats:

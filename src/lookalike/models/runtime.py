@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from lookalike import system
 from lookalike.errors import ModelError
 
 if TYPE_CHECKING:
@@ -78,7 +79,7 @@ def session(graph: Path, threads: int, repack: bool, optimise: bool) -> Any:
     """A loaded graph, for one that `run` does not suit."""
     onnxruntime = load()
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
+    options.intra_op_num_threads = threads or system.core_limit()
     options.log_severity_level = 4  # Failures are raised; it need not print them too.
     levels = onnxruntime.GraphOptimizationLevel
     options.graph_optimization_level = levels.ORT_ENABLE_ALL if optimise else levels.ORT_DISABLE_ALL

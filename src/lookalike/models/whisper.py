@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from lookalike import system
 from lookalike.errors import ModelError
 from lookalike.media.audio.windows import RATE
 from lookalike.media.video.subtitles import Cue
@@ -77,7 +78,7 @@ class Whisper:
         if not (voiced := voiced_stretches(samples)):
             return []
         with runtime.reporting_damage(self.folder):
-            model = _load(self.folder, threads or os.cpu_count() or 1)
+            model = _load(self.folder, threads or system.cores())
         segments, _ = model.transcribe(
             np.concatenate([samples[stretch["start"] : stretch["end"]] for stretch in voiced]),
             language=language or "en",  # None would cost a pass that `multilingual` overrules
