@@ -41,9 +41,17 @@ class Thumbnail:
         x, y = np.divide(self.box[2:], self.grey.shape[::-1])
         return np.array([[x, 0, self.box.x + x / 2], [0, y, self.box.y + y / 2], [0, 0, 1]])
 
-    @cached_property
+    @property
     def is_page(self) -> bool:
-        return _paper_share(self.grey, np.ones(self.grey.shape, bool)) > MOSTLY_PAPER
+        return self._paper > MOSTLY_PAPER
+
+    @property
+    def is_all_paper(self) -> bool:
+        return self._paper > ALL_PAPER
+
+    @cached_property
+    def _paper(self) -> float:
+        return _paper_share(self.grey, np.ones(self.grey.shape, bool))
 
 
 @dataclass(frozen=True)

@@ -36,9 +36,14 @@ def distinctive_pairs(
 
     A row's nearest must pass Lowe's ratio test. Of rows that share a nearest, the closest wins.
     """
-    if not len(first) or len(second) < 2:
+    return pairs_by(first @ second.T)
+
+
+def pairs_by(cosines: NDArray[np.float32]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """The distinctive pairs of two sets whose cosines are known."""
+    if not len(cosines) or cosines.shape[1] < 2:
         return np.empty(0, np.int64), np.empty(0, np.int64)
-    nearest, best, runner_up = _two_best(first @ second.T)
+    nearest, best, runner_up = _two_best(cosines)
     ratios = np.sqrt(np.maximum(1 - best, 0) / np.maximum(1 - runner_up, 1e-6))
     rows = np.flatnonzero((ratios < RATIO) | (best > SAME))
     rows = rows[np.argsort(-best[rows], kind="stable")]
@@ -94,6 +99,15 @@ def fit(first: Frames, second: Frames) -> Fit | None:
         return flat
     gain = _quality(deep, first, second, threshold) - _quality(flat, first, second, threshold)
     return deep if gain > 1 + 0.02 * flat.inliers.sum() else flat
+
+
+def affine_through(first: Frames, second: Frames) -> Matrix | None:
+    """The least-squares affine map between some matches. None if it flips or collapses."""
+    lifted = np.c_[first[:, :2].astype(float), np.ones(len(first))]
+    matrix = np.vstack([np.linalg.lstsq(lifted, second[:, :2])[0].T, [0, 0, 1]])
+    linear = matrix[:2, :2]
+    limit = np.linalg.det(linear) * (MOST_ANISOTROPY + 1 / MOST_ANISOTROPY)
+    return matrix if (linear**2).sum() < limit else None
 
 
 def neighbourhood_agrees(first: Frames, second: Frames) -> Mask:

@@ -71,6 +71,17 @@ def thinness(polygon: Polygon) -> float:
     return float(min(sides) / max(*sides, 1e-9))
 
 
+def distances(first: Polygon, second: Polygon) -> NDArray[np.floating[Any]]:
+    """From each of some points to each of some others."""
+    return np.asarray(np.abs((first @ (1, 1j))[:, None] - second @ (1, 1j)))
+
+
+def gaps(points: Polygon) -> NDArray[np.floating[Any]]:
+    """How far each point is from the second nearest other place that has one."""
+    apart = np.sort(distances(points, np.unique(points, axis=0)))
+    return apart[:, min(2, apart.shape[1] - 1)]
+
+
 def contains(polygon: Polygon, points: Polygon) -> NDArray[np.bool_]:
     edges, offsets = np.roll(polygon, -1, axis=0) - polygon, points[:, None] - polygon
     sides = edges[:, 0] * offsets[..., 1] - edges[:, 1] * offsets[..., 0]

@@ -4,6 +4,7 @@ import functools
 import math
 from collections import Counter
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from lookalike.matching import outlines
 from lookalike.matching.agreement import Thumbnail
 from lookalike.search import pages
 from lookalike.search.geometric.shared_print import discounted, repeats
-from lookalike.search.geometric.verification import Document, Evidence, verify
+from lookalike.search.geometric.verification import Comparison, Document, Evidence
 from lookalike.search.geometric.views import Subject, Target, View
 from lookalike.search.searcher import Searcher
 from lookalike.store import contents, videos
@@ -26,12 +27,11 @@ from lookalike.store import contents, videos
 QUERY_PATHS, QUERY_WORDS = 4, 5
 PATIENCE = 12  # failures in a row that end the first pass down a ranking
 LATER_PATIENCE = 3
-EXPANSIONS = 2
+EXPANSIONS, FRUITLESS = 16, 4  # hits to ask through: the most, and in a row that find nothing
+TRUSTED = 1.5  # strength from which a hit is asked through
+FADING = 0.95  # of a hit's strength, the most that what is found through it has
 
 LEAST_INLIERS = 10
-# Matches that fill less than this share of the overlap may be only a logo or a stamp that two
-# different objects share, so they must be more, by up to this factor.
-FULL_SHARE, MOST_DOUBT = 0.35, 6.0
 NEGLIGIBLE = 0.5  # strength up to which evidence counts for nothing in a search
 SURE = 3.0  # strength from which another check of the same hit is not worth its time
 SURROUNDED = 0.6  # share of the query under which a hit is an object in it, not a picture of it
@@ -72,8 +72,7 @@ class Locator:
         """Inliers as a multiple of those needed to verify a hit."""
         if evidence is None:
             return 0
-        doubt = min(max(FULL_SHARE / max(evidence.share, 1e-3), 1), MOST_DOUBT)
-        return evidence.inliers / (self._least * doubt)
+        return min(evidence.weight / self._least, evidence.ceiling)
 
     def search(self, subject: Subject, limit: int) -> None:
         target, thorough = subject.target, self._feature.thorough
@@ -107,18 +106,23 @@ class Locator:
         return scores
 
     def expand(self, target: Target, limit: int) -> None:
-        """Ask again with what verified hits show of the object (Chum et al., 2007)."""
+        """Ask again with what verified hits show of the object (Chum et al., 2007).
+
+        What they find is asked in turn, so a chain of photos can lead around a building.
+        """
         used: set[int] = set()
+        fruitless = 0
         for _ in range(EXPANSIONS if self._feature.expansion else 0):
             found = self.found
-            sure = [e for item, e in found.items() if item not in used and self.strength(e) >= 2]
-            if not sure or self._fill(found, limit):
+            sure = [e for i, e in found.items() if i not in used and self.strength(e) >= TRUSTED]
+            if not sure or fruitless >= FRUITLESS or self._fill(found, limit):
                 return
             # The weakest of the sure hits is the least like the query, so it adds the most.
             chosen = min(sure, key=self.strength)
             used.add(chosen.document.item)
-            if view := chosen.as_view():
+            if view := chosen.as_view(FADING * self.strength(chosen)):
                 self.sweep(view, target, limit)
+            fruitless = 0 if len(self.found) > len(found) else fruitless + 1
 
     def rank(self, view: View) -> Floats:
         """A score for each document of the inverted file."""
@@ -137,16 +141,64 @@ class Locator:
         return scores if self._allowed is None else scores * self._allowed
 
     def check(self, view: View, target: Target, item: int, tile: int = 0) -> None:
-        known = item == view.item or self.strength(self.evidence.get(item)) >= SURE
-        if known or (item, tile, view) in self._checked:
+        best = self.strength(self.evidence.get(item))
+        if item == view.item or best >= min(SURE, view.ceiling):
+            return
+        if (item, tile, view) in self._checked or not (document := self.document(item, tile)):
             return
         self._checked.add((item, tile, view))
-        geometric = self._feature.verification == "homography"
-        document = self.document(item, tile)
-        evidence = verify(view, target.region, document, geometric) if document else None
+        comparison = Comparison(view, target.region, document)
+        if self._feature.verification != "homography":
+            self._offer(comparison.by_neighbourhood(), view, target)
+            return
+        plane = comparison.by_plane()
+        self._offer(plane, view, target)
         best = self.strength(self.evidence.get(item))
-        if evidence and self.strength(evidence) > max(best, NEGLIGIBLE):
+        if not view.upright or best >= min(SURE, view.ceiling):
+            return
+        deep = comparison.in_depth()
+        if self.strength(deep) <= max(best, NEGLIGIBLE) or self._is_print(item, plane, target):
+            return
+        if deep and plane and self.strength(plane) >= 1:  # then the plane's outline is the truer
+            deep = replace(plane, weight=deep.weight)
+        self._offer(deep, view, target)
+
+    def _is_print(self, item: int, plane: Evidence | None, target: Target) -> bool:
+        """Whether an item is a page or shares print with the query, and so has no depth.
+
+        Any two pages have some letters in roughly like places.
+        """
+        thumbnails = filter(None, (target.thumbnail, self.thumbnail(item)))
+        if item in self._overlays or any(thumbnail.is_all_paper for thumbnail in thumbnails):
+            return True
+        return plane is not None and not self._stands_whole(plane, target.thumbnail)
+
+    def _only_print_links(self, hit: int, evidence: Evidence) -> bool:
+        """Whether what was found through a hit shares only print with that hit."""
+        to_hit = self.evidence[hit].homography
+        if to_hit is None or evidence.homography is None:
+            return False
+        link = replace(
+            evidence,
+            query_points=outlines.project(to_hit, evidence.query_points),
+            homography=evidence.homography @ np.linalg.inv(to_hit),
+        )
+        return not self._stands_whole(link, self.thumbnail(hit))
+
+    def _stands_whole(self, evidence: Evidence, query: Thumbnail | None) -> bool:
+        left = self.without_print(evidence, query)
+        return left is not None and not left.partial
+
+    def _offer(self, evidence: Evidence | None, view: View, target: Target) -> None:
+        """Keep some evidence if, once shared print is discounted, it is its item's best."""
+        if evidence is None:
+            return
+        item = evidence.document.item
+        best = self.strength(self.evidence.get(item))
+        if self.strength(evidence) > max(best, NEGLIGIBLE):
             if item in self._overlays and repeats(evidence, self._overlays[item]):
+                return
+            if target.thumbnail and view.item and self._only_print_links(view.item, evidence):
                 return
             matched, evidence = evidence, self.without_print(evidence, target.thumbnail)
             if evidence is None:

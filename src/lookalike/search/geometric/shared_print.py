@@ -30,6 +30,8 @@ def discounted(evidence: Evidence, query: Thumbnail, hit: Thumbnail) -> Evidence
     found = agreement.compare(query, hit, evidence.homography, evidence.points)
     if found is None or not (upright or found.on_paper):
         return evidence
+    if evidence.rough and found.on_paper:
+        return None
     if found.layout >= ONE_LAYOUT and not found.on_paper:
         return evidence
     if upright and _is_frame(found):
@@ -114,6 +116,7 @@ def _cut_down(evidence: Evidence, kept: Mask) -> Evidence:
     return replace(
         evidence,
         inliers=round(evidence.inliers * kept.mean()),
+        weight=evidence.weight * float(kept.mean()),
         query_points=evidence.query_points[kept],
         points=points,
         outline=outlines.hull(points),

@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lookalike.arrays import Array, Floats
+from lookalike.arrays import Array, Floats, Ids
 from lookalike.descriptors.sift import UNIT, Points
 from lookalike.features.keypoints import Keypoints, scale_for
 from lookalike.geometry import Box
 from lookalike.indexes.points import tile_of
 from lookalike.indexes.vectors import unit_rows
-from lookalike.matching import homography, outlines
-from lookalike.matching.homography import Matrix, distinctive_pairs
+from lookalike.matching import homography, outlines, parallax
+from lookalike.matching.homography import Matrix
 from lookalike.matching.outlines import Polygon
 from lookalike.search.geometric.views import View
 from lookalike.search.hits import Hit
@@ -21,7 +21,14 @@ from lookalike.search.hits import Hit
 LEAST_THINNESS = 0.02  # of the matched points: along one line, they fix no plane
 LEAST_PIXELS = 12  # across an outline, at the size at which its points were found
 WHOLE_SHARE = 0.2
+# Matches that fill less than this share of the overlap may be only a logo or a stamp that two
+# different objects share, so they must be more, by up to this factor.
+FULL_SHARE, MOST_DOUBT = 0.35, 6.0
 AROUND = 16  # pixels from an inlier within which a point is taken to be on the object
+REACH = 4.0  # or this many of the usual gaps between inliers, if that is more
+DEEP_WEIGHT = 1.6  # inliers of a plane that are as rare by chance as a group's unit of weight
+DEEP_THINNESS = 0.08  # more than a line of print has
+DEEP_SHARE = 0.1  # of the overlap: what fills less is left to the test of a plane
 
 
 @dataclass(frozen=True)
@@ -57,51 +64,97 @@ class Evidence:
 
     document: Document
     inliers: int  # at different places
+    weight: float  # what it is worth, in inliers that are spread over a plane
     share: float  # of the overlap that the inliers bear out
     query_points: Polygon
     points: Polygon
     outline: Polygon
     homography: Matrix | None
+    ceiling: float  # on its strength, if it was found through another hit
+    rough: bool = False  # the inliers are at several depths, so the homography fits them loosely
     partial: bool = False  # two different pages share only what is outlined
 
-    def as_view(self) -> View | None:
-        """The hit's own points around its inliers: the object as it looks from there."""
+    def as_view(self, ceiling: float) -> View | None:
+        """The hit's own points around its inliers: the object as it looks from there.
+
+        Among dense inliers a gap is something else, such as what hides the object. Among sparse
+        ones it is only what did not match, so the sparser they are, the further they reach.
+        """
         if self.homography is None:
             return None
-        whole = self.document.as_view()
-        offsets = whole.points.frames[:, None, :2] - self.points * self.document.scale
-        near = np.linalg.norm(offsets, axis=2).min(axis=1) < AROUND
+        whole, scale = self.document.as_view(), self.document.scale
+        positions, inliers = whole.points.frames[:, :2], self.points * scale
+        reach = max(AROUND, REACH * np.median(outlines.gaps(inliers)))
+        near = outlines.distances(positions, inliers).min(axis=1) < reach
+        outline = outlines.hull(np.vstack([self.outline, self.points])) * scale
+        near &= outlines.contains(outline, positions)
         to_query = np.linalg.inv(self.homography) @ whole.to_query
-        return View(whole.points[near], to_query, self.document.item, self.inliers)
+        return View(whole.points[near], to_query, self.document.item, ceiling)
+
+
+class Comparison:
+    """A view beside a document, and the ways to verify that they show one thing."""
+
+    def __init__(self, view: View, region: Box, document: Document) -> None:
+        self._view, self._region, self._document = view, region, document
+        self._cosines = view.unit @ document.descriptors.T
+
+    def by_plane(self) -> Evidence | None:
+        first, second = self._frames(*homography.pairs_by(self._cosines))
+        if (fit := homography.fit(first, second)) is None:
+            return None
+        return self._evidence(first[fit.inliers], second[fit.inliers], fit.homography)
+
+    def by_neighbourhood(self) -> Evidence | None:
+        first, second = self._frames(*homography.pairs_by(self._cosines))
+        kept = homography.neighbourhood_agrees(first, second)
+        return self._evidence(first[kept], second[kept], None)
+
+    def in_depth(self) -> Evidence | None:
+        """Evidence that bears parallax. Its map is only the affine one that fits it best."""
+        view, document = self._view, self._document
+        group = parallax.agreeing_group(self._cosines, view.points.frames, document.frames)
+        if group is None or parallax.is_stamp(document.frames, group.second):
+            return None
+        first, second = self._frames(group.first, group.second)
+        if outlines.thinness(second[:, :2]) < DEEP_THINNESS:
+            return None
+        matrix = homography.affine_through(first, second)
+        evidence = None if matrix is None else self._evidence(first, second, matrix)
+        if evidence is None or evidence.share < DEEP_SHARE:
+            return None
+        # Seen from two places, even one building shares less of the overlap than a flat thing does.
+        weight = DEEP_WEIGHT * group.weight * min(evidence.share / WHOLE_SHARE, 1)
+        return replace(evidence, weight=weight, rough=True)
+
+    def _frames(self, ours: Ids, theirs: Ids) -> tuple[Floats, Floats]:
+        return self._view.points.frames[ours], self._document.frames[theirs]
+
+    def _evidence(self, first: Floats, second: Floats, fit: Matrix | None) -> Evidence | None:
+        view, document = self._view, self._document
+        if len(first) < homography.LEAST or outlines.thinness(second[:, :2]) < LEAST_THINNESS:
+            return None
+        points = second[:, :2] / document.scale
+        matrix, outline = None, outlines.hull(points)
+        if fit is not None:
+            matrix = _scaling(1 / document.scale) @ fit @ np.linalg.inv(view.to_query)
+            outline = outlines.project_into(matrix, outlines.corners(self._region), document.box)
+        if outlines.area(outline) * document.scale**2 < LEAST_PIXELS**2:
+            return None
+        inliers = homography.distinct(first, second)
+        share = _share(document.frames[:, :2] / document.scale, points, outline, inliers)
+        if share < WHOLE_SHARE:  # then it is only this part that the two have in common
+            outline = outlines.hull(points)
+        query_points = outlines.project(view.to_query, first[:, :2])
+        weight = inliers / min(max(FULL_SHARE / max(share, 1e-3), 1), MOST_DOUBT)
+        return Evidence(
+            document, inliers, weight, share, query_points, points, outline, matrix, view.ceiling
+        )
 
 
 def verify(view: View, region: Box, document: Document, geometric: bool) -> Evidence | None:
-    ours, theirs = distinctive_pairs(view.unit, document.descriptors)
-    first, second = view.points.frames[ours], document.frames[theirs]
-    if not geometric:
-        fit, kept = None, homography.neighbourhood_agrees(first, second)
-    elif fit := homography.fit(first, second):
-        kept = fit.inliers
-    else:
-        return None
-    first, second = first[kept], second[kept]
-    if len(first) < homography.LEAST or outlines.thinness(second[:, :2]) < LEAST_THINNESS:
-        return None
-
-    points = second[:, :2] / document.scale
-    matrix, outline = None, outlines.hull(points)
-    if fit:
-        matrix = _scaling(1 / document.scale) @ fit.homography @ np.linalg.inv(view.to_query)
-        outline = outlines.project_into(matrix, outlines.corners(region), document.box)
-    if outlines.area(outline) * document.scale**2 < LEAST_PIXELS**2:
-        return None
-    inliers = homography.distinct(first, second)
-    share = _share(document.frames[:, :2] / document.scale, points, outline, inliers)
-    if share < WHOLE_SHARE:  # then it is only this part that the two have in common
-        outline = outlines.hull(points)
-    query_points = outlines.project(view.to_query, first[:, :2])
-    inliers = min(inliers, view.inliers or inliers)
-    return Evidence(document, inliers, share, query_points, points, outline, matrix)
+    comparison = Comparison(view, region, document)
+    return comparison.by_plane() if geometric else comparison.by_neighbourhood()
 
 
 def _share(positions: Polygon, points: Polygon, outline: Polygon, inliers: int) -> float:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -30,14 +31,16 @@ class View:
     points: Points
     to_query: Matrix
     item: int | None = None  # the hit that the points are from, if not from the query
-    inliers: int | None = None  # of that hit: what is found through it is no surer
+    ceiling: float = math.inf  # the most strength of what is found through that hit
+    upright: bool = True  # the points are as they were photographed: not mirrored or tilted
 
     @cached_property
     def unit(self) -> Floats:
         return unit_rows(self.points.descriptors.astype(np.float32))
 
     def mirrored(self) -> View:
-        return View(sift.mirrored(self.points, 0), self.to_query @ np.diag([-1.0, 1, 1]))
+        to_query = self.to_query @ np.diag([-1.0, 1, 1])
+        return View(sift.mirrored(self.points, 0), to_query, upright=False)
 
 
 @dataclass(frozen=True)
@@ -71,7 +74,7 @@ class Subject:
     def tilted(self) -> Iterator[View]:
         for tilt, direction in TILTS:
             grey, to_plain = views.tilted(self.grey, tilt, direction)
-            yield View(self._feature.detect(grey), self.plain.to_query @ to_plain)
+            yield View(self._feature.detect(grey), self.plain.to_query @ to_plain, upright=False)
 
     def close(self) -> Iterator[View]:
         """Tiles of a large query, for something small in it."""
