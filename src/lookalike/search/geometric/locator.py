@@ -18,7 +18,7 @@ from lookalike.indexes.points import POINT, tile_of
 from lookalike.matching import outlines
 from lookalike.matching.agreement import Thumbnail
 from lookalike.search import pages
-from lookalike.search.geometric.shared_print import discounted, repeats
+from lookalike.search.geometric.shared_print import by_layout, discounted, repeats
 from lookalike.search.geometric.verification import Comparison, Document, Evidence
 from lookalike.search.geometric.views import Subject, Target, View
 from lookalike.search.searcher import Searcher
@@ -27,8 +27,10 @@ from lookalike.store import contents, videos
 QUERY_PATHS, QUERY_WORDS = 4, 5
 PATIENCE = 12  # failures in a row that end the first pass down a ranking
 LATER_PATIENCE = 3
-EXPANSIONS, FRUITLESS = 16, 4  # hits to ask through: the most, and in a row that find nothing
-TRUSTED = 1.5  # strength from which a hit is asked through
+EXPANSIONS, FRUITLESS = 16, 6  # hits to ask through: the most, and in a row that find nothing
+# A thing is flat if one plane has this many inliers, and this share of the matches in depth.
+FLAT_INLIERS, FLAT = 20, 0.7
+TRUSTED = 1.3  # strength from which a hit is asked through
 FADING = 0.95  # of a hit's strength, the most that what is found through it has
 
 LEAST_INLIERS = 10
@@ -153,15 +155,23 @@ class Locator:
             return
         plane = comparison.by_plane()
         self._offer(plane, view, target)
-        best = self.strength(self.evidence.get(item))
-        if not view.upright or best >= min(SURE, view.ceiling):
-            return
+        if view.upright and self.strength(self.evidence.get(item)) < min(SURE, view.ceiling):
+            self._offer(self._in_depth(comparison, plane, view, target), view, target)
+
+    def _in_depth(
+        self, comparison: Comparison, plane: Evidence | None, view: View, target: Target
+    ) -> Evidence | None:
+        """What allowing for parallax adds to the evidence of a plane, if anything."""
         deep = comparison.in_depth()
-        if self.strength(deep) <= max(best, NEGLIGIBLE) or self._is_print(item, plane, target):
-            return
-        if deep and plane and self.strength(plane) >= 1:  # then the plane's outline is the truer
-            deep = replace(plane, weight=deep.weight)
-        self._offer(deep, view, target)
+        if deep is None or (plane and plane.inliers >= max(FLAT_INLIERS, FLAT * deep.inliers)):
+            return None
+        item = deep.document.item
+        best = max(self.strength(self.evidence.get(item)), NEGLIGIBLE)
+        if self.strength(deep) <= best or self._is_print(item, plane, target):
+            return None
+        deep = by_layout(deep, *self._as_matched(deep, view, target), self.thumbnail(item))
+        # A plane that verifies has the truer outline.
+        return replace(plane, weight=deep.weight) if plane and self.strength(plane) >= 1 else deep
 
     def _is_print(self, item: int, plane: Evidence | None, target: Target) -> bool:
         """Whether an item is a page or shares print with the query, and so has no depth.
@@ -173,17 +183,20 @@ class Locator:
             return True
         return plane is not None and not self._stands_whole(plane, target.thumbnail)
 
-    def _only_print_links(self, hit: int, evidence: Evidence) -> bool:
-        """Whether what was found through a hit shares only print with that hit."""
-        to_hit = self.evidence[hit].homography
-        if to_hit is None or evidence.homography is None:
-            return False
+    def _as_matched(
+        self, evidence: Evidence, view: View, target: Target
+    ) -> tuple[Evidence, Thumbnail | None]:
+        """Evidence as it runs from the picture that the view's points are of, and that picture."""
+        if view.item is None:
+            return evidence, target.thumbnail
+        to_hit = self.evidence[view.item].homography
+        assert to_hit is not None and evidence.homography is not None
         link = replace(
             evidence,
             query_points=outlines.project(to_hit, evidence.query_points),
             homography=evidence.homography @ np.linalg.inv(to_hit),
         )
-        return not self._stands_whole(link, self.thumbnail(hit))
+        return link, self.thumbnail(view.item)
 
     def _stands_whole(self, evidence: Evidence, query: Thumbnail | None) -> bool:
         left = self.without_print(evidence, query)
@@ -198,7 +211,8 @@ class Locator:
         if self.strength(evidence) > max(best, NEGLIGIBLE):
             if item in self._overlays and repeats(evidence, self._overlays[item]):
                 return
-            if target.thumbnail and view.item and self._only_print_links(view.item, evidence):
+            through_hit = target.thumbnail and view.item is not None
+            if through_hit and not self._stands_whole(*self._as_matched(evidence, view, target)):
                 return
             matched, evidence = evidence, self.without_print(evidence, target.thumbnail)
             if evidence is None:

@@ -12,6 +12,8 @@ from lookalike.matching.outlines import Polygon
 from lookalike.search.geometric.verification import Evidence
 
 ONE_LAYOUT = 0.6  # of `Agreement.layout`, from which two photos show one scene
+ROUGH_LAYOUTS = (0.15, 0.35)  # what chance often gives, and what it seldom does
+ROUGH_CHANCE = 8.0  # of `Evidence.weight`
 EXACT, CLOSE = 0.6, 1.5  # pixels, at the size at which the points were found
 MOST_SHEAR = 0.03
 MOSTLY, HARDLY = 0.6, 0.3  # shares of some part's detail that agree
@@ -45,6 +47,19 @@ def discounted(evidence: Evidence, query: Thumbnail, hit: Thumbnail) -> Evidence
         return None if part is None else evidence
     # A partly hidden object still shows a broad part, which an overlay's strokes do not make.
     return evidence if _broad(found.same, found, PICTURE_PART).any() else None
+
+
+def by_layout(
+    evidence: Evidence, link: Evidence, first: Thumbnail | None, second: Thumbnail | None
+) -> Evidence:
+    """Rough evidence, less what chance may give if the broad shapes of two pictures differ.
+
+    Lettering makes rough matches by chance. `link` is the evidence as it runs between the two.
+    """
+    assert link.homography is not None
+    found = first and second and agreement.compare(first, second, link.homography, link.points)
+    by_chance = np.interp(found.layout if found else 0, ROUGH_LAYOUTS, (ROUGH_CHANCE, 0))
+    return replace(evidence, weight=max(evidence.weight - float(by_chance), 0))
 
 
 def repeats(evidence: Evidence, overlay: Evidence) -> bool:

@@ -26,7 +26,7 @@ WHOLE_SHARE = 0.2
 FULL_SHARE, MOST_DOUBT = 0.35, 6.0
 AROUND = 16  # pixels from an inlier within which a point is taken to be on the object
 REACH = 4.0  # or this many of the usual gaps between inliers, if that is more
-DEEP_WEIGHT = 1.6  # inliers of a plane that are as rare by chance as a group's unit of weight
+DEEP_WEIGHT = 1.5  # inliers of a plane that are as rare by chance as a group's unit of weight
 DEEP_THINNESS = 0.08  # more than a line of print has
 DEEP_SHARE = 0.1  # of the overlap: what fills less is left to the test of a plane
 
