@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from lookalike import system
 from lookalike.features.base import Feature
 from lookalike.ingest import record, scan
 from lookalike.ingest.failures import Failures
@@ -66,6 +67,7 @@ class Pipeline:
         self._running: dict[Future[Outcome], tuple[Task, Job] | tuple[SplitFile, PartJob]] = {}
         self._followers: dict[bytes, list[Task]] = {}  # waiting for work on equal bytes
         self._large: deque[Task] = deque()  # waiting for memory
+        self._shared_memory = min(SHARED_MEMORY, system.memory() // 4)
         self._split_files: list[SplitFile] = []
         self._finished = 0
         self.changes: dict[tuple[int, int], record.Change] = {}
@@ -289,7 +291,7 @@ class Pipeline:
 
     def _fits(self, memory: int) -> bool:
         taken = sum(job.memory for _, job in self._running.values() if job.memory > USUAL_MEMORY)
-        return memory <= USUAL_MEMORY or not taken or taken + memory <= SHARED_MEMORY
+        return memory <= USUAL_MEMORY or not taken or taken + memory <= self._shared_memory
 
     @cached_property
     def _mtimes(self) -> dict[tuple[int, int], int]:

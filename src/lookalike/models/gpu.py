@@ -1,12 +1,15 @@
-"""Embedding on an NVIDIA GPU, where ONNX Runtime has CUDA and its answers agree with the CPU's."""
+"""Embedding on an NVIDIA GPU, where ONNX Runtime has CUDA and its answers agree with the CPU's.
 
-import itertools
+Workers call `embed`. The one process that owns the GPU calls `run`, on the pictures of them all.
+"""
+
+import functools
 import os
 import socket
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,71 +17,21 @@ from numpy.typing import NDArray
 from lookalike.errors import UsageError
 from lookalike.models import cache, runtime
 
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
+
 PROVIDER = "CUDAExecutionProvider"
-HOLDERS = 2  # processes on a machine, each with a copy of the model. The rest use the CPU.
-BATCH = 32
 LEAST_COSINE = 0.98  # the CPU's 8-bit integers account for up to 0.01 of the gap
 
 Pixels = NDArray[np.uint8]
 Rows = NDArray[np.float32]
+Sample = Callable[[], tuple[Pixels, Rows]]
 
-notes: list[str] = []  # for the user, from this process
-_seat: Any = None
-_sessions: dict[Path, Any] = {}  # by model; None once it has failed
-
-
-def device() -> str:
-    """Where this machine's indexing runs SigLIP. It loads nothing, and touches no GPU."""
-    if not _wanted():
-        return "CPU"
-    try:
-        return _shared("verdict").read_text()
-    except OSError:
-        return "CPU, or the GPU if it passes its check at the next indexing"
+pipe: "Connection | None" = None  # to the GPU, in a worker whose pool has one that works
 
 
-def take_seat() -> None:
-    """Let this process use the GPU until it ends, unless enough others do."""
-    global _seat
-    if _seat or not _wanted():
-        return
-    from filelock import FileLock
-
-    for number in range(HOLDERS):
-        with suppress(OSError):  # which a lock that is held also raises
-            seat = FileLock(_shared(f"seat-{number}"), thread_local=False)
-            seat.acquire(blocking=False)
-            _seat = seat
-            return
-
-
-def embed(
-    model: Path,
-    pixels: Iterable[Pixels],
-    graph: Callable[[], Path],
-    sample: Callable[[], tuple[Pixels, Rows]],
-) -> Rows | None:
-    """The output for each picture as a row, or None if the CPU is to do it.
-
-    On first use, `graph` builds the model in float16, and `sample` gives a picture with the CPU's
-    embedding of it.
-    """
-    if not _seat or _sessions.get(model, True) is None:
-        return None
-    try:
-        if model not in _sessions:
-            _sessions[model] = _checked(_session(graph()), *sample())
-            _record("GPU (CUDA, float16)")
-        return _run(_sessions[model], pixels)
-    except Exception as error:  # ONNX Runtime's errors share no narrower base.
-        _sessions[model] = None
-        cause = str(error).strip().partition("\n")[0] or type(error).__name__
-        notes.append(f"Using the CPU, as the GPU failed: {cause}")
-        _record(f"CPU, as the GPU failed: {cause}")
-        return None
-
-
-def _wanted() -> bool:
+def is_wanted() -> bool:
+    """Whether indexing should try the GPU. It loads nothing, and touches no GPU."""
     from importlib import metadata
 
     choice = os.environ.get("LOOKALIKE_DEVICE") or "auto"
@@ -87,6 +40,65 @@ def _wanted() -> bool:
     return choice == "auto" and any(metadata.distributions(name="onnxruntime-gpu"))
 
 
+def device() -> str:
+    """Where this machine's indexing runs SigLIP, as far as `record` has been told."""
+    if not is_wanted():
+        return "CPU"
+    try:
+        return _verdict_file().read_text()
+    except OSError:
+        return "CPU, or the GPU if it passes its check at the next indexing"
+
+
+def record(verdict: str) -> None:
+    with suppress(OSError):
+        _verdict_file().parent.mkdir(parents=True, exist_ok=True)
+        _verdict_file().write_text(verdict)
+
+
+def embed(
+    model: Path, pixels: Iterable[Pixels], graph: Callable[[], Path], sample: Sample
+) -> Rows | None:
+    """The output for each picture as a row, or None if the CPU is to do it.
+
+    On first use, the GPU's owner calls `graph` to build the model in float16, and `sample` for a
+    picture with the CPU's embedding of it. So both must pickle.
+    """
+    global pipe
+    if pipe is None:
+        return None
+    request = model, list(pixels), graph, sample
+    try:
+        pipe.send(request)
+        rows: Rows | None = pipe.recv()
+    except Exception:
+        # An unread answer would be taken for the next picture's. A new worker gets a new pipe.
+        os._exit(1)
+    if rows is None:
+        pipe = None
+    return rows
+
+
+def check(graph: Path, sample: Sample) -> None:
+    """Load a graph on the GPU, and raise an error unless it agrees with the CPU."""
+    picture, expected = sample()
+    rows = run(graph, [picture, picture])
+    lengths = np.linalg.norm(rows, axis=1) * np.linalg.norm(expected)
+    cosine = float((rows @ expected.ravel() / lengths).min())
+    if cosine < LEAST_COSINE:
+        raise RuntimeError(f"its embedding of a test picture has cosine {cosine:.3f} to the CPU's")
+
+
+def run(graph: Path, batch: list[Pixels]) -> Rows:
+    """The GPU's output for each picture, as a row."""
+    rows: Rows = _session(graph).run(None, {"input": np.stack(batch)})[0].reshape(len(batch), -1)
+    lengths = np.linalg.norm(rows, axis=1)
+    if not (np.isfinite(lengths) & (lengths > 0)).all():
+        raise RuntimeError("an embedding is out of float16's range")
+    return rows
+
+
+@functools.cache
 def _session(graph: Path) -> Any:
     onnxruntime = runtime.load()
     if PROVIDER not in onnxruntime.get_available_providers():
@@ -102,31 +114,6 @@ def _session(graph: Path) -> Any:
     return session
 
 
-def _checked(session: Any, picture: Pixels, expected: Rows) -> Any:
-    rows = _run(session, [picture, picture])
-    lengths = np.linalg.norm(rows, axis=1) * np.linalg.norm(expected)
-    cosine = float((rows @ expected.ravel() / lengths).min())
-    if cosine < LEAST_COSINE:
-        raise RuntimeError(f"its embedding of a test picture has cosine {cosine:.3f} to the CPU's")
-    return session
-
-
-def _run(session: Any, pixels: Iterable[Pixels]) -> Rows:
-    outputs, rest = [], iter(pixels)
-    while batch := list(itertools.islice(rest, BATCH)):
-        outputs.append(session.run(None, {"input": np.stack(batch)})[0].reshape(len(batch), -1))
-    rows: Rows = np.concatenate(outputs)
-    lengths = np.linalg.norm(rows, axis=1, keepdims=True)
-    if not (np.isfinite(lengths) & (lengths > 0)).all():
-        raise RuntimeError("an embedding is out of float16's range")
-    return rows
-
-
-def _record(verdict: str) -> None:
-    with suppress(OSError):
-        _shared("verdict").write_text(verdict)
-
-
-def _shared(name: str) -> Path:
-    """A file that this machine's processes share, though other machines may use the cache."""
-    return cache.root() / "gpu" / socket.gethostname() / name
+def _verdict_file() -> Path:
+    """One for each machine, as several may share the cache."""
+    return cache.root() / "gpu" / socket.gethostname() / "verdict"

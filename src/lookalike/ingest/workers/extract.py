@@ -26,7 +26,6 @@ from lookalike.media.mesh.dependencies import may_have_buffers
 from lookalike.media.metadata.avchd import read_avchd
 from lookalike.media.metadata.record import Metadata, VideoMetadata
 from lookalike.media.picture import Picture
-from lookalike.models import gpu
 from lookalike.store.contents import PART_PAGES, Content, Item
 from lookalike.store.files import Stamp
 from lookalike.store.videos import SOUND_TRACK, Part
@@ -119,15 +118,13 @@ class _File(io.BufferedReader):
             return 0  # PDFium is the caller, and no exception can pass through it
 
 
-def warm_up(features: Iterable[Feature]) -> list[str]:
-    """Load the models before any file, so that none is blamed if that fails. Gives any news."""
+def warm_up(features: Iterable[Feature]) -> None:
+    """Load the models before any file, so that none is blamed if that fails."""
     from PIL import Image
 
-    gpu.take_seat()
     sample = Image.effect_mandelbrot((64, 64), (-2, -1.5, 1, 1.5), 20).convert("RGB")
     for feature in (feature for feature in features if feature.kinds[0] in kinds.PICTURES):
         feature.extract([Picture(sample, sample.size)], threads=1)
-    return gpu.notes
 
 
 def run(job: Job | PartJob) -> Outcome:

@@ -1,13 +1,17 @@
 """Making items, with their thumbnails and values, from what a worker has decoded."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import islice
 
+from lookalike.arrays import Array
 from lookalike.features.base import Feature, values_of
+from lookalike.features.semantic import RegionCodes, Semantic
 from lookalike.ingest.workers import watchdog
 from lookalike.media.kinds import Piece, Reading
 from lookalike.media.picture import THUMBNAIL, Picture, Resolution, thumbnail
+from lookalike.models import gpu
 from lookalike.store.contents import FIRST_WINDOW, Item
 
 BATCH = 48  # consecutive pieces that a feature sees at once
@@ -22,16 +26,30 @@ def resolution_for(features: Iterable[Feature]) -> Resolution:
 
 def describe(pictures: Sequence[Picture], features: Mapping[int, Feature]) -> list[Item]:
     """The items of one page, or of the key frames of one shot."""
-    columns = {}
-    for recipe, feature in features.items() if pictures else ():
-        columns[recipe] = feature.extract(pictures, threads=1)
-        watchdog.beat()
+    if gpu.pipe:  # the other features are extracted while the GPU works
+        on_gpu = {r: f for r, f in features.items() if isinstance(f, Semantic | RegionCodes)}
+        others = {r: f for r, f in features.items() if r not in on_gpu}
+        with ThreadPoolExecutor(1) as thread:
+            embedded = thread.submit(_columns, pictures, on_gpu)
+            columns = _columns(pictures, others) | embedded.result()
+    else:
+        columns = _columns(pictures, features)
     return [
         _picture_item(
             picture, {recipe: column[row].tobytes() for recipe, column in columns.items()}
         )
         for row, picture in enumerate(pictures)
     ]
+
+
+def _columns(
+    pictures: Sequence[Picture], features: Mapping[int, Feature]
+) -> dict[int, Sequence[Array]]:
+    columns: dict[int, Sequence[Array]] = {}
+    for recipe, feature in features.items() if pictures else ():
+        columns[recipe] = feature.extract(pictures, threads=1)
+        watchdog.beat()
+    return columns
 
 
 def _picture_item(picture: Picture, values: dict[int, bytes]) -> Item:

@@ -9,11 +9,17 @@ import time
 import warnings
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, CancelledError, Future, ThreadPoolExecutor
-from typing import Any, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 from lookalike import system
 from lookalike.errors import LookalikeError
 from lookalike.ingest.workers import watchdog
+from lookalike.models import gpu
+
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
+
+    from lookalike.ingest.workers.batching import Batcher
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -25,6 +31,8 @@ ONE_THREAD = dict.fromkeys(
 )
 # Or glibc returns each picture's buffers to the system, and faulting them in costs a fifth of SIFT.
 KEEP_BUFFERS = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(192 << 20)}
+# Loky replaces a process that has grown by 300 MB, which bounds a decoder's leaks. CUDA takes more.
+NEVER_REPLACED = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
 CRASH_SIGNALS = re.compile("SIGSEGV|SIGABRT|SIGILL|SIGFPE|SIGTRAP")
 
 
@@ -38,21 +46,19 @@ class CrashError(WorkerLostError):
 
 def default_jobs() -> int:
     """Every core that we may use, as far as the memory goes."""
-    import loky
-    import psutil
-
-    return max(1, min(int(loky.cpu_count()), psutil.virtual_memory().total // 2 // WORKER_BYTES))
+    return max(1, min(system.cores(), system.memory() // 2 // WORKER_BYTES))
 
 
 class WorkerPool(ThreadPoolExecutor):
     """Each thread tends one process, so a crash fails the job that caused it and no other.
 
-    Each process first calls `warm_up`. That gives any notes for the user. By default the
-    processes give way to others for the processor.
+    Each process first calls `warm_up`, to load the models. A pool that has one embeds on the GPU
+    if it can, and `notes` tells the user if that fails. By default the processes give way to
+    others for the processor.
     """
 
     def __init__(
-        self, jobs: int, warm_up: Callable[[], list[str]] = list, niceness: int = NICENESS
+        self, jobs: int, warm_up: Callable[[], object] | None = None, niceness: int = NICENESS
     ) -> None:
         super().__init__(jobs)
         self.notes: list[str] = []
@@ -60,6 +66,7 @@ class WorkerPool(ThreadPoolExecutor):
         self._workers: dict[int, Any] = {}
         self._lock = threading.Lock()
         self._stopping = False
+        self._batcher = _batcher(self.notes.append) if warm_up and gpu.is_wanted() else None
         # A worker grows by each library that it comes to load, which loky takes for a leak.
         warnings.filterwarnings("ignore", "A worker was restarted", module="loky")
 
@@ -73,6 +80,8 @@ class WorkerPool(ThreadPoolExecutor):
             self._stopping = True
         for worker in list(self._workers.values()):
             worker.shutdown(kill_workers=True)
+        if self._batcher:
+            self._batcher.close()
         super().shutdown(wait)
 
     def _run(self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
@@ -97,25 +106,19 @@ class WorkerPool(ThreadPoolExecutor):
         raise WorkerLostError("its worker was killed, as when memory is short")
 
     def _worker(self) -> Any:
-        import loky
-
         thread = threading.get_ident()
         with self._lock:
             if self._stopping:
                 raise CancelledError
             if thread in self._workers:
                 return self._workers[thread]
-            worker = self._workers[thread] = loky.ProcessPoolExecutor(
-                1,
-                initializer=_start,
-                initargs=(os.getpid(), watchdog.PATIENCE, self._niceness),
-                env=ONE_THREAD | KEEP_BUFFERS,
-            )
+            pipe = self._batcher.connect(thread) if self._batcher else None
+            worker = self._workers[thread] = _process(self._niceness, pipe)
             # The child inherits the mask, so an early Ctrl-C can't interrupt its imports.
             system.block_interrupts()
-            started = worker.submit(self._warm_up)
+            started = worker.submit(self._warm_up or os.getpid)
         try:
-            self.notes += [note for note in started.result() if note not in self.notes]
+            started.result()
         except BrokenExecutor as error:
             raise LookalikeError(
                 "A worker died while loading the models. If memory is short, use fewer jobs."
@@ -123,7 +126,27 @@ class WorkerPool(ThreadPoolExecutor):
         return worker
 
 
-def _start(parent: int, patience: float, niceness: int) -> None:
+def _batcher(notify: Callable[[str], None]) -> "Batcher":
+    from lookalike.ingest.workers.batching import Batcher
+
+    return Batcher(_process(0, None, **NEVER_REPLACED), notify)  # every worker waits for this one
+
+
+def _process(niceness: int, pipe: "Connection | None", **environment: str) -> Any:
+    """An executor of one process, which starts with the first job."""
+    import loky
+
+    return loky.ProcessPoolExecutor(
+        1,
+        initializer=_start,
+        initargs=(os.getpid(), watchdog.PATIENCE, niceness, pipe),
+        env=ONE_THREAD | KEEP_BUFFERS | environment,
+    )
+
+
+def _start(parent: int, patience: float, niceness: int, pipe: "Connection | None") -> None:
+    """Unlike `warm_up`, this also runs in a process that loky starts in place of another."""
+    gpu.pipe = pipe
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     system.lower_priority(niceness)
     faulthandler.disable()
