@@ -220,7 +220,7 @@ def forget(
 def train(
     words: Annotated[int, Option(metavar="N", help="At most this many words.")] = Training.words,
     branching: Annotated[
-        int, Option(metavar="N", help="Children of each node.")
+        int, Option(metavar="N", help="The most children of a node.")
     ] = Training.branching,
     split: Annotated[
         str,
