@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,8 +12,7 @@ Grey = NDArray[np.uint8]
 
 DIMENSIONS = 128
 UNIT = 512  # a descriptor's length, so that its entries fill a byte
-CONTRAST = 0.006  # low, so that dim pictures fill their share of points too
-CANDIDATES = 1.5  # described for each point that is kept
+CANDIDATES = 1.5  # weighed for each point that is kept
 LEAST_COSINE = 0.9  # between the descriptors of one point in two frames
 
 
@@ -53,18 +51,31 @@ def root_sift(descriptors: NDArray[np.generic]) -> NDArray[np.uint8]:
 def difference_of_gaussians(grey: Grey, most: int) -> Points:
     """The best blobs of a (height, width) picture, best first. A blank one has none.
 
-    Of the strongest, the larger are preferred, as they outlast blur and distance.
+    Of the strongest, the larger are preferred, as they outlast blur and distance. OpenCV's SIFT
+    gives the same points, but takes the time to orient every blob and describe every candidate.
     """
-    detector = cv2.SIFT.create(round(most * CANDIDATES), contrastThreshold=CONTRAST)
-    found, descriptors = detector.detectAndCompute(grey, None)
-    if not found:
-        return Points.joined([])
-    rows = np.array([(*p.pt, p.size, p.angle, p.response) for p in found], np.float32)
-    # OpenCV's doubled first octave puts its positions a quarter of a pixel too far on.
-    rows[:, :2] += 0.25
-    rows[:, 3] = np.radians(rows[:, 3])
-    best = np.lexsort((rows[:, 3], rows[:, 0], -rows[:, 4] * rows[:, 2]))[:most]
-    return Points(rows[best, :4], root_sift(descriptors[best]))
+    from lookalike.descriptors import gradient_histograms, scale_space
+
+    pyramid, candidates = scale_space.octaves(grey), round(most * CANDIDATES)
+    blobs = scale_space.extrema(pyramid)
+    blobs = blobs[_strongest(blobs, candidates)]
+    rows, angles = gradient_histograms.orientations(pyramid, blobs)
+    kept = _strongest(blobs[rows], candidates)
+    blobs, angles = blobs[rows[kept]], angles[kept]
+
+    pixel = np.exp2(blobs["octave"] - 1)  # the first octave is at double size
+    # In every octave, the first pixel's centre is a quarter of a pixel from the picture's corner.
+    x, y, size = blobs["x"] * pixel + 0.25, blobs["y"] * pixel + 0.25, 2 * blobs["sigma"] * pixel
+    best = np.lexsort((angles, x, -blobs["contrast"] * size))[:most]
+    frames = np.stack([x, y, size, angles], axis=1, dtype=np.float32)[best]
+    descriptors = gradient_histograms.descriptors(pyramid, blobs[best], angles[best])
+    return Points(frames, root_sift(descriptors))
+
+
+def _strongest(blobs: NDArray[np.void], count: int) -> NDArray[np.bool_]:
+    """Which blobs are among the `count` of most contrast, or tie with the last of those."""
+    least = np.sort(blobs["contrast"])[-count:].min(initial=np.inf)
+    return np.asarray(blobs["contrast"] >= least)
 
 
 def mirrored(points: Points, width: float) -> Points:
