@@ -103,6 +103,6 @@ THUMBNAIL = Resolution(long=256)
 
 def thumbnail(picture: Picture) -> bytes:
     image, buffer = picture.image.copy(), io.BytesIO()
-    image.thumbnail((THUMBNAIL.long, THUMBNAIL.long))
+    image.thumbnail((THUMBNAIL.long, THUMBNAIL.long), reducing_gap=1.5)
     image.save(buffer, "WEBP", quality=50, method=3, icc_profile=b"", exif=b"", xmp=b"")
     return buffer.getvalue()
