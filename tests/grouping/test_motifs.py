@@ -27,6 +27,6 @@ def test_pages_are_grouped_by_their_woodcuts(library, photos, tmp_path, monkeypa
     monkeypatch.setattr("lookalike.grouping.motifs.shared_parts", None)
     assert library.clusters() == groups
     first = groups[0].members[0].box
-    assert dict(zip(COLUMNS, next(iter(_rows(groups))), strict=True))["box"] == str(first)
+    assert dict(zip(COLUMNS, next(iter(_rows(library, groups))), strict=True))["box"] == str(first)
     write_sheet(library, groups, tmp_path / "sheet.html")
     assert f'<rect x="{first.x:.0f}" y="{first.y:.0f}"' in (tmp_path / "sheet.html").read_text()
