@@ -5,7 +5,7 @@ from lookalike import detect_shots, timecode
 from lookalike.descriptors.motion import NAMES, motion
 from lookalike.errors import UsageError
 from lookalike.features.semantic import Semantic
-from lookalike.media.picture import Resolution
+from lookalike.media.picture import Picture, Resolution
 from lookalike.media.video.videos import open_video
 from lookalike.segmentation import shots
 from lookalike.segmentation.keyframes import key_frames
@@ -89,9 +89,11 @@ def test_a_black_leader_and_tail_are_not_part_of_the_shot(tmp_path):
 
 
 def test_only_near_views_of_one_shot_share_an_embedding(tmp_path, tiny_model):
-    pictures = keys(film(tmp_path / "a.mp4", shot(1, 6, (25, 0)), shot(2, 1)))
+    pictures = keys(film(tmp_path / "a.mp4", shot(1, 9, (15, 0)), shot(2, 1)))
     values = [value.tobytes() for value in Semantic().extract(pictures)]
     assert 2 < len(set(values)) < len(values)
     for value in set(values):
         times = [p.moment.time for p, own in zip(pictures, values, strict=True) if own == value]
-        assert np.ptp(times) < 2.5 and (max(times) < 6 or len(times) == 1)
+        assert np.ptp(times) < 6 and (max(times) < 9 or len(times) == 1)
+        [middle] = [p.image for p in pictures if p.moment.time == times[len(times) // 2]]
+        assert Semantic().extract([Picture(middle, middle.size)])[0].tobytes() == value

@@ -28,7 +28,7 @@ TEXT_SLOPE = 0.8
 EXAMPLE_GOOD = 0.45  # centred cosine
 EXAMPLE_SLOPE = 8.0
 
-SOON, SAME_COLORS = 2.5, 0.85  # seconds; share of the pixels
+SOON, SAME_COLORS = 6.0, 0.7  # seconds; share of the pixels
 
 CENTRING = 0.95
 PRIOR_PICTURES = 50  # so that a library of three photos works
@@ -179,17 +179,22 @@ def _embedded(model: Siglip, text: str) -> Floats:
 def _stand_ins(pictures: Sequence[Picture]) -> list[int]:
     """For each picture, the one whose embedding serves it.
 
-    Key frames follow a moving view closely, for the sake of keypoints. One that comes soon after
-    another of its shot, and has the same colours, shows the same subject.
+    Key frames follow a moving view closely, for the sake of keypoints. A run of them that is
+    brief and keeps its colours shows one subject, which its middle frame shows best.
     """
-    sources: list[int] = []
+    runs: list[list[int]] = []
     for row, picture in enumerate(pictures):
-        before = pictures[sources[-1]] if sources else picture
-        now, then = picture.moment, before.moment
-        soon = row and now and then and now.shot is then.shot and now.time - then.time < SOON
-        same = soon and np.minimum(_colors(picture), _colors(before)).sum() >= SAME_COLORS
-        sources.append(sources[-1] if same else row)
-    return sources
+        if not (runs and _has_same_subject(pictures[runs[-1][0]], picture)):
+            runs.append([])
+        runs[-1].append(row)
+    return [run[len(run) // 2] for run in runs for _ in run]
+
+
+def _has_same_subject(first: Picture, later: Picture) -> bool:
+    then, now = first.moment, later.moment
+    if not (then and now and now.shot is then.shot and now.time - then.time < SOON):
+        return False
+    return bool(np.minimum(_colors(first), _colors(later)).sum() >= SAME_COLORS)
 
 
 def _colors(picture: Picture) -> Array:
