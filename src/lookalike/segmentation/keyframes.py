@@ -1,6 +1,6 @@
 """Choosing the frames that stand for a passage."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
@@ -8,6 +8,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from lookalike.arrays import Floats
 from lookalike.descriptors.bars import content_box
 from lookalike.geometry import Box
 from lookalike.media.picture import Footage, Moment, Picture, Resolution
@@ -25,8 +26,8 @@ def key_frames(passage: Passage, resolution: Resolution) -> Iterator[Picture]:
     if not (seen := passage.seen):
         return
     times, greys = np.array([s.time for s in seen]), np.stack([s.preview[..., 0] for s in seen])
-    cells = greys.reshape(len(seen), 18, 4, 32, 4).mean(axis=(2, 4), dtype=np.float32)
     frames = {row: s.frame for row, s in enumerate(seen) if s.frame}
+    cells = {row: greys[row].reshape(18, 4, 32, 4).mean((1, 3), np.float32) for row in frames}
     usable = np.array([row for row in frames if cells[row].max() > BLACK], np.int64)
     pure = np.ones(len(seen), bool)
     for transition in passage.transitions:
@@ -60,7 +61,7 @@ def key_frames(passage: Passage, resolution: Resolution) -> Iterator[Picture]:
 
 
 def _views(
-    times: NDArray[np.float64], cells: NDArray[np.float32], rows: NDArray[np.int64], box: Box
+    times: NDArray[np.float64], cells: Mapping[int, Floats], rows: NDArray[np.int64], box: Box
 ) -> list[list[int]]:
     """Runs of rows. The more that changes, the sooner one ends; a still view never does.
 

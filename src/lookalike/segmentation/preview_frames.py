@@ -5,7 +5,9 @@ A preview frame is a frame reduced to a (72, 128, 3) array of full-range Y, U an
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import product
 
 import cv2
@@ -31,27 +33,24 @@ class MeasuredFootage:
     """Frames in order, with the cheap measurements made on the centre of each, in grey levels."""
 
     times: Times  # (n,), seconds
-    previews: Pixels  # (n, 72, 128, 3)
+    previews: Sequence[Pixels]  # each (72, 128, 3)
     lumas: Pixels  # (n, 24, 48)
     colors: Floats  # (n, 864): Y, U and V at 24x12, less mid-grey
     detail: Floats  # (n, 8): root mean square of the luma's mixed derivative, in 4x2 regions
     contrast: Floats  # (n,): standard deviation of the luma, or more if a small part stands out
 
     @classmethod
-    def measure(cls, times: Times, previews: Pixels) -> MeasuredFootage:
+    def measure(cls, times: Times, previews: Sequence[Pixels]) -> MeasuredFootage:
         count = len(times)
-        lumas = np.empty((count, 24, 48), np.uint8)
-        colors = np.empty((count, 12, 24, 3), np.float32)
-        energy = np.empty((count, 2, 4), np.float32)
-        deviation = np.empty(count, np.float32)
-        for i, preview in enumerate(previews):
-            half = _halve(preview[CENTRE])
-            lumas[i], colors[i] = half[..., 0], _halve(half)
-            # Unlike a gradient, the mixed derivative is blind to the straight edges of bars.
-            edges = np.square(cv2.Sobel(lumas[i], cv2.CV_32F, 1, 1))
-            energy[i] = cv2.resize(edges, (4, 2), interpolation=cv2.INTER_AREA)
-            deviation[i] = cv2.meanStdDev(lumas[i])[1].item()
-        colors -= 128
+        # The frames are stacked into one tall image, which takes one call and not one each.
+        half = _halve(np.concatenate([preview[CENTRE] for preview in previews]))
+        lumas = np.asarray(cv2.extractChannel(half, 0)).reshape(count, 24, 48)
+        colors = np.subtract(_halve(half), 128, dtype=np.float32)
+        # Unlike a gradient, the mixed derivative is blind to the straight edges of bars.
+        edges = cv2.Sobel(lumas.reshape(-1, 48), cv2.CV_32F, 1, 1)
+        edges[::24] = edges[23::24] = 0  # where two frames meet
+        energy = cv2.resize(np.square(edges), (4, 2 * count), interpolation=cv2.INTER_AREA)
+        deviation = lumas.std(axis=(1, 2), dtype=np.float32)
         # A line of text on black hardly moves the deviation, but is not a blank frame.
         contrast = np.maximum(deviation, np.ptp(lumas, axis=(1, 2)) / np.float32(10))
         detail = np.sqrt(energy).reshape(count, -1)
@@ -75,9 +74,8 @@ def unlikeness(first: Pixels, second: Pixels) -> float:
         one, other = one[inside], other[inside]
     plainer, richer = sorted((_whiten(one), _whiten(other)), key=lambda image: cv2.norm(image))
     around = cv2.copyMakeBorder(plainer, REACH, REACH, REACH, REACH, cv2.BORDER_REFLECT)
-    corners = [np.linspace(0, n - BLOCK, round(n / BLOCK), dtype=int) for n in richer.shape]
     missed, total = 0.0, float(BLOCK)  # a head start, so that two blanks are alike
-    for y, x in product(*corners):
+    for y, x in product(*map(_block_starts, richer.shape)):
         block = richer[y : y + BLOCK, x : x + BLOCK]
         area = around[y : y + BLOCK + 2 * REACH, x : x + BLOCK + 2 * REACH]
         match = cv2.minMaxLoc(cv2.matchTemplate(area, block, cv2.TM_CCORR_NORMED))[1]
@@ -85,6 +83,11 @@ def unlikeness(first: Pixels, second: Pixels) -> float:
         missed += weight * (1 - match**2)
         total += weight
     return missed / total
+
+
+@cache
+def _block_starts(length: int) -> list[int]:
+    return list(map(int, np.linspace(0, length - BLOCK, round(length / BLOCK))))
 
 
 def _halve(image: Pixels) -> Pixels:

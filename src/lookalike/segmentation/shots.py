@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -67,12 +68,13 @@ def passages(
 
 
 def _jumps(before: NDArray[np.uint8], after: NDArray[np.uint8]) -> bool:
-    return bool(np.abs(after[::4, ::4].astype(np.int16) - before[::4, ::4]).sum(2).mean() > JUMP)
+    old, new = before[::4, ::4], after[::4, ::4]
+    return cv2.norm(old, new, cv2.NORM_L1) > JUMP * old[..., 0].size
 
 
 def _split(buffer: list[Seen], start: float, end: float) -> Iterator[Passage]:
     times = np.array([seen.time for seen in buffer])
-    near = find_transitions(times, np.stack([seen.preview for seen in buffer]))
+    near = find_transitions(times, [seen.preview for seen in buffer])
     openings: dict[float, str | None] = {start: None}
     openings |= {found.middle: found.kind for found in near if start <= found.middle < end}
     for first, last in pairwise([*sorted(openings), end]):

@@ -1,5 +1,6 @@
 """Shot boundaries: where one shot gives way to the next, and how."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -25,10 +26,10 @@ class Transition:
         return (self.start + self.end) / 2
 
 
-def find_transitions(times: Times, previews: Pixels) -> list[Transition]:
+def find_transitions(times: Times, previews: Sequence[Pixels]) -> list[Transition]:
     """The cuts, fades and dissolves among some frames, in order and not overlapping.
 
-    `times` is (n,), ascending seconds at any spacing, and `previews` (n, 72, 128, 3), the frames'
+    `times` is (n,), ascending seconds at any spacing, and each preview (72, 128, 3), a frame's
     full-range Y, U and V. No threshold depends on the footage as a whole, so a long video can be
     given in windows with `CONTEXT` to spare at each side. A fade out and in is one transition,
     unless the blank between is long enough to be a shot. Frames a second or more apart give only

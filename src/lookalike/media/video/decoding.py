@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import av
 from av.container import InputContainer
-from av.stream import Disposition
+from av.stream import Disposition, Stream
 
 from lookalike.errors import UnreadableError
 from lookalike.media import limits
@@ -216,13 +216,16 @@ class Pass:
 
     def _video_packets(self) -> Iterator[av.Packet[Any]]:
         """The stream's packets. The others count towards the duration: sound may outlast video."""
-        reached = -math.inf
+        ends: dict[Stream, int] = {}  # in ticks, as a fraction for each packet is slow
         for packet in readable_packets(self._container):
-            stamp = packet.dts if packet.pts is None else packet.pts
-            if stamp is not None and packet.time_base:
-                reached = max(reached, float((stamp + (packet.duration or 0)) * packet.time_base))
-            if packet.stream is self._stream:
+            stream, stamp = packet.stream, packet.dts if packet.pts is None else packet.pts
+            if stamp is not None:
+                end = stamp + (packet.duration or 0)
+                ends[stream] = max(ends.get(stream, end), end)
+            if stream is self._stream:
                 yield packet
+        seconds = (float(end * each.time_base) for each, end in ends.items() if each.time_base)
+        reached = max(seconds, default=-math.inf)
         stated = self._timeline.duration
         missing = start_of(self._container) + (stated or 0) - reached
         if stated and _MISSING_END < missing < math.inf:

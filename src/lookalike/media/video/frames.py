@@ -2,6 +2,7 @@
 
 import math
 import threading
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Self
@@ -84,9 +85,15 @@ class Frame:
 
     def preview(self) -> NDArray[np.uint8]:
         """Full-range Y, U and V of the upright frame, squeezed to shape (72, 128, 3)."""
-        size = self._display.stored(PREVIEW_SIZE)
+        import cv2
+
+        size = PREVIEW_SIZE[::-1] if self._display.transposed else PREVIEW_SIZE
         small = _convert(self._pixels, size, "yuv444p", Interpolation.AREA, ColorRange.JPEG)
-        return self._display.upright(np.asarray(small.to_ndarray(channel_last=True), np.uint8))
+        planes = [  # `to_ndarray` takes three times as long to interleave them
+            np.ndarray(size[::-1], np.uint8, plane, strides=(plane.line_size, 1))
+            for plane in small.planes
+        ]
+        return self._display.upright(np.asarray(cv2.merge(planes), np.uint8))
 
     def reduced(self, resolution: Resolution) -> Self:
         """A compact copy that still serves `resolution`, and holds none of the decoder's memory."""
@@ -115,7 +122,7 @@ class _Reformatters(threading.local):
     """One for each target format, as setting one up costs more than using it."""
 
     def __init__(self) -> None:
-        self.by_layout: dict[str, VideoReformatter] = {}
+        self.by_layout: dict[str, VideoReformatter] = defaultdict(VideoReformatter)
 
 
 _reformatters = _Reformatters()
@@ -124,8 +131,7 @@ _reformatters = _Reformatters()
 def _convert(
     pixels: VideoFrame, size: tuple[int, int], layout: str, how: Interpolation, color_range: int
 ) -> VideoFrame:
-    reformatter = _reformatters.by_layout.setdefault(layout, VideoReformatter())
-    return reformatter.reformat(
+    return _reformatters.by_layout[layout].reformat(
         pixels,
         *size,
         layout,
