@@ -66,7 +66,11 @@ class Text(Feature):
 
 def may_have_text(picture: Picture, threads: int = 0) -> bool:
     """Whether a picture is worth reading, by its embedding or, if in doubt, at a glance."""
+    from lookalike.descriptors.strokes import has_row_of_strokes
+
     if max(picture.size) < SMALLEST:
+        return False
+    if picture.moment and not has_row_of_strokes(np.asarray(picture.image.convert("L"))):
         return False
     # A caption hardly changes what a frame is of.
     for model, encoding in () if picture.moment else picture.computed.items():
