@@ -1,6 +1,8 @@
 """One real Dask scheduler and two workers, on the loopback interface."""
 
+import asyncio
 import json
+import multiprocessing
 import os
 import socket
 import sys
@@ -90,7 +92,7 @@ def running(tmp_path_factory, model_folder):
 
 @pytest.fixture
 def dask(running, tiny_model, monkeypatch):
-    monkeypatch.setattr(clusters, "CENSUS_SECONDS", 0.05)
+    monkeypatch.setattr(clusters, "POLL_SECONDS", 0.05)
     monkeypatch.setattr(pipeline, "TURN_SECONDS", 0.05)
     running.pids()
     return running
@@ -119,16 +121,18 @@ def test_a_cluster_gives_what_one_machine_does(dask, library, photos, monkeypatc
     fill(photos, 30)
     film(photos / "film.mp4", shot(1, 1), shot(2, 1))
     (photos / "broken.jpg").write_bytes(b"no picture")
-    send, most = clusters.Cluster._send, []
+    submit, jobs, most = clusters.Cluster.submit, [], []
 
-    def watched(self, worker, ticket):
-        send(self, worker, ticket)
-        most.append(len(self._waiting) + sum(len(w.tickets) for w in self._workers.values()))
+    def watched(*arguments):
+        jobs.append(submit(*arguments))
+        most.append(sum(not job.done() for job in jobs))
+        return jobs[-1]
 
-    monkeypatch.setattr(clusters.Cluster, "_send", watched)
+    monkeypatch.setattr(clusters.Cluster, "submit", watched)
     report = library.index([photos], FEATURES, scheduler=dask.address)
     assert counts(report) == {"added": 31, "extracted": 31} and not report.refused_workers
     assert max(most) <= 2 * clusters.JOBS_A_THREAD
+    assert not dask.client.run_on_scheduler(lambda: "lookalike" in sys.modules)
     assert_as_local(library, photos)
 
 
@@ -191,7 +195,7 @@ def test_a_late_worker_of_another_version_is_refused(dask, library, photos, monk
         return {address: n for address, n in nthreads(client).items() if joined or address != late}
 
     monkeypatch.setattr(Client, "nthreads", census)
-    monkeypatch.setattr(clusters, "CENSUS_SECONDS", 0)
+    monkeypatch.setattr(clusters, "POLL_SECONDS", 0)
     change = "remote.real, remote.edition = remote.edition, lambda: '0.0.1'"
     with dask.altered(change, "remote.edition = remote.real", [late]):
         report = library.index([photos], FEATURES, scheduler=dask.address, progress=told.append)
@@ -227,6 +231,42 @@ def test_a_file_deleted_meanwhile_is_no_workers_fault(dask, library, photos, mon
     assert [skipped.path for skipped in report.skipped] == paths[:1]
 
 
+def test_a_result_that_cannot_be_fetched_is_read_here(dask, library, photos, monkeypatch):
+    monkeypatch.setattr(clusters, "FETCH_SECONDS", 0.2)
+    monkeypatch.setattr(Client, "_gather_remote", lambda *_: asyncio.sleep(999))
+    fill(photos, 3)
+    told = []
+    report = library.index([photos], FEATURES, scheduler=dask.address, progress=told.append)
+    assert report.added == 3 and any("Dask gave no result" in each.message for each in told)
+    assert_as_local(library, photos)
+
+
+def test_an_interrupted_run_leaves_no_job_and_then_no_process(dask, library, photos):
+    fill(photos, 30)
+
+    def interrupt(progress):
+        if progress.done:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        library.index([photos], ["texture"], scheduler=dask.address, progress=interrupt)
+    decoders = dask.client.run(
+        lambda: [
+            process.pid
+            for process in multiprocessing.active_children()
+            if process.name.startswith("Loky")
+        ]
+    )
+    pids = [pid for each in decoders.values() for pid in each]
+    assert pids
+    with dask.altered("remote.IDLE_SECONDS = 0.2", "remote.IDLE_SECONDS = 60"):
+        deadline = time.monotonic() + 30
+        while any(map(psutil.pid_exists, pids)):
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
+    assert not dask.client.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.tasks))
+
+
 def test_a_killed_workers_files_are_redone(dask, library, photos):
     fill(photos, 40)
     nannied = next(a for a, pid in dask.pids().items() if pid != dask.processes[2].pid)
@@ -238,7 +278,9 @@ def test_a_killed_workers_files_are_redone(dask, library, photos):
 
 
 def test_a_file_that_takes_whole_workers_is_given_up(dask, library, photos, monkeypatch):
-    monkeypatch.setattr(clusters, "MOST_LOSSES", 2)
+    dask.client.run_on_scheduler(
+        lambda dask_scheduler: setattr(dask_scheduler, "allowed_failures", 1)
+    )
     fill(photos, 1)
     dask.execute(DIE_WITH_A_JOB)
     [skipped] = library.index([photos], ["color"], scheduler=dask.address).skipped

@@ -256,9 +256,9 @@ class _Indexer:
     def _turns(self, pipeline: Pipeline, features: dict[int, Feature]) -> Generator[None]:
         jobs = self.jobs or default_jobs()
         if isinstance(cluster := self.executor, Cluster):
-            cluster.begin(features)
+            cluster.features = features
             for _ in pipeline.run(cluster, cluster.room):
-                cluster.tend()
+                cluster.poll()
                 yield
         elif self.executor:
             yield from pipeline.run(self.executor, lambda: 3 * jobs)

@@ -1,18 +1,17 @@
 """An Executor of extraction jobs on a Dask cluster.
 
-Each job is pinned to one worker, so that a refused worker gets none, and a loss has its suspects.
+Dask places the jobs, and runs them again when a worker is lost. It takes all workers to be alike,
+so this module keeps jobs from those that have other code, other models or other files.
 """
 
-import math
+import asyncio
 import pickle
 import time
 import uuid
-from collections import deque
+from collections import Counter
 from collections.abc import Callable, Mapping
-from concurrent.futures import Executor, Future
+from concurrent.futures import CancelledError, Executor, Future
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Any
 
 from lookalike.errors import LookalikeError, UsageError
@@ -23,222 +22,164 @@ from lookalike.ingest.workers.pool import WorkerPool
 
 CONNECT_SECONDS = 5.0
 FIRST_SECONDS, LATER_SECONDS = 10.0, 120.0  # to wait for a worker: at the start, and once under way
-CENSUS_SECONDS = 0.5
+FETCH_SECONDS = 120.0  # for a finished job's result, which Dask would ask for without end
+POLL_SECONDS = 0.5
 JOBS_A_THREAD = 2  # one is at hand when the other ends
-MOST_LOSSES = 3  # of workers, with one job in hand
 MOST_MISSES = 5  # files in a row that a worker doesn't see
-
-
-@dataclass(eq=False)
-class _Ticket:
-    job: Job | PartJob
-    future: Future[Outcome] = field(default_factory=Future)
-    losses: int = 0
-
-
-@dataclass(eq=False)
-class _Worker:
-    address: str
-    threads: int
-    # By Dask's future. Whichever thread pops a ticket decides its fate.
-    tickets: dict[Any, _Ticket] = field(default_factory=dict)
-    misses: int = 0
+LOST = "The scheduler {} was lost. What was done is kept, and indexing again does the rest."
 
 
 class Cluster(Executor):
-    """Call `begin` once, and then `tend` often, and after submitting."""
+    """Set `features` before submitting, and call `poll` often."""
 
     def __init__(self, address: str, progress: Callable[[str], None]) -> None:
-        self._address, self._progress = address, progress
-        self._workers: dict[str, _Worker] = {}
-        self._waiting: deque[_Ticket] = deque()
-        self._chores: deque[Callable[[], None]] = deque()  # from other threads, for `tend`
-        self._told: set[str] = set()
-        self._features: Mapping[int, Feature] = {}
-        self._recipes: remote.Recipes = ()
-        self._local = WorkerPool(1)
-        self._counted, self._staffed = -math.inf, time.monotonic()
-        self._under_way = False
+        self.features: Mapping[int, Feature] = {}
         self.refused: dict[str, str] = {}  # why, by address
+        self._address, self._progress = address, progress
+        self._threads: dict[str, int] = {}  # by address
+        self._misses: Counter[str] = Counter()
+        self._notes: dict[str, bool] = {}  # whether each was shown; only `poll` shows them
+        self._local = WorkerPool(1)
+        self._under_way = False
         self._client = _connect(address)
+        self._polled, self._staffed = 0.0, time.monotonic()
         try:
-            self._census()
-            while not self._workers:
-                time.sleep(CENSUS_SECONDS)
-                self._census()
+            self.poll()
+            while not self._threads:
+                time.sleep(POLL_SECONDS)
+                self.poll()
         except BaseException:
             self.shutdown()
             raise
 
-    def begin(self, features: Mapping[int, Feature]) -> None:
-        self._features = features
-        # A copy has only the settings, and not the place of this machine's models.
-        self._recipes = tuple((f.recipe, replace(f)) for f in features.values())  # type: ignore[type-var]
-
     def room(self) -> int:
         """How many jobs keep the present workers busy."""
-        return max(1, JOBS_A_THREAD * sum(worker.threads for worker in self._workers.values()))
+        return max(1, JOBS_A_THREAD * sum(self._threads[worker] for worker in self._usable()))
 
     def submit(self, fn: Any, /, *args: Any, **kwargs: Any) -> Future[Any]:
         if fn is not extract.run:
             raise TypeError("A cluster only extracts.")
-        self._waiting.append(ticket := _Ticket(*args, **kwargs))
-        return ticket.future
+        loop = self._client.loop.asyncio_loop
+        return asyncio.run_coroutine_threadsafe(self._run(*args, **kwargs), loop)
 
-    def tend(self) -> None:
-        """Follow the workers' comings and goings, and hand out jobs."""
-        while self._chores:
-            self._chores.popleft()()
-        if time.monotonic() - self._counted >= CENSUS_SECONDS or self._client.status != "running":
-            self._census()
-        for _ in range(len(self._waiting)):
-            ticket = self._waiting.popleft()
-            if worker := self._choose(ticket):
-                self._send(worker, ticket)
-            else:
-                self._waiting.append(ticket)
+    def poll(self) -> None:
+        """Show what is new, and raise if there is no cluster left to wait for."""
+        if time.monotonic() - self._polled >= POLL_SECONDS:
+            self._list_workers()
+        for note in [note for note, shown in self._notes.copy().items() if not shown]:
+            self._notes[note] = True
+            self._progress(note)
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         """Leave the cluster running. The scheduler drops a closed client's jobs."""
-        for worker in self._workers.values():
-            worker.tickets.clear()
         self._client.close()
         self._local.shutdown()
 
-    def _census(self) -> None:
+    def _usable(self) -> list[str]:
+        return [worker for worker in self._threads if worker not in self.refused]
+
+    def _list_workers(self) -> None:
         try:
             if self._client.status != "running":
                 raise ConnectionError
-            present: dict[str, int] = self._client.nthreads()
+            before, self._threads = self._usable(), self._client.nthreads()
         except OSError as error:
+            raise LookalikeError(LOST.format(self._address)) from error
+        self._polled = time.monotonic()
+        for worker in before - self._threads.keys():
+            self._say(f"The worker {worker} has left. Others will read its files.")
+        patience = LATER_SECONDS if self._under_way else 0 if self._threads else FIRST_SECONDS
+        if self._usable():
+            self._staffed = self._polled
+        elif self._polled - self._staffed < patience:
+            self._say(f"Waiting for a worker to join {self._address}")
+        elif self.refused:
+            worker, why = next(iter(self.refused.items()))
             raise LookalikeError(
-                f"The scheduler {self._address} was lost. What was done is kept, and indexing "
-                "again does the rest."
-            ) from error
-        for address in self._workers.keys() - present:
-            self._say(f"The worker {address} has left. Others will read its files.")
-            self._dismiss(self._workers[address], lost=True)
-        for address in present.keys() - self._workers.keys() - self.refused.keys():
-            self._workers[address] = _Worker(address, present[address])
-        self._counted = time.monotonic()
-        if self._workers:
-            self._staffed = self._counted
-            return
-        patience = LATER_SECONDS if self._under_way else 0 if present else FIRST_SECONDS
-        if self._counted - self._staffed >= patience:
-            raise LookalikeError(self._why_idle())
-        self._say(f"Waiting for a worker to join {self._address}")
-
-    def _why_idle(self) -> str:
-        if not self.refused:
-            return (
+                f"The cluster has no worker that can be used. {worker} was refused: {why}"
+            )
+        else:
+            raise LookalikeError(
                 f"The scheduler {self._address} has no workers. "
                 f"Start some with `dask worker {self._address}`, and index again."
             )
-        address, why = next(iter(self.refused.items()))
-        return f"The cluster has no worker that can be used. {address} was refused: {why}"
 
-    def _choose(self, ticket: _Ticket) -> _Worker | None:
-        """The least busy. Suspects are kept apart, so that none shares another's blame."""
-        free = (
-            worker
-            for worker in self._workers.values()
-            if len(worker.tickets) < JOBS_A_THREAD * worker.threads
-            and not (ticket.losses and any(t.losses for t in list(worker.tickets.values())))
-        )
-        return min(free, key=lambda worker: len(worker.tickets) / worker.threads, default=None)
-
-    def _send(self, worker: _Worker, ticket: _Ticket) -> None:
-        # Nested, so it travels by value, and all else as bytes: the scheduler needs no Lookalike,
-        # and a worker with none or another fails this task and not its connection.
-        def serve(edition: str, order: bytes, threads: int) -> bytes:
-            from lookalike.ingest.workers.remote import serve
-
-            return serve(edition, order, threads)
-
-        keys = {recipe: self._features[recipe].recipe for recipe in ticket.job.features}
-        order = pickle.dumps(remote.Order(self._recipes, replace(ticket.job, features={}), keys))
-        sent = self._client.submit(
-            serve,
-            *(remote.edition(), order, worker.threads),
-            key=f"lookalike-{uuid.uuid4().hex}",
-            workers=[worker.address],
-        )
-        worker.tickets[sent] = ticket
-        sent.add_done_callback(partial(self._receive, worker))
-
-    def _receive(self, worker: _Worker, sent: Any) -> None:
-        """On Dask's thread for callbacks."""
+    async def _run(self, job: Job | PartJob) -> Outcome:
         from distributed import KilledWorker
 
         try:
-            if sent not in worker.tickets:
-                return
-            reply = pickle.loads(sent.result(LATER_SECONDS))
+            worker, reply = await self._send(job)
+            while isinstance(reply, str):
+                self._refuse(worker, reply)
+                worker, reply = await self._send(job)
+        except KilledWorker as error:
+            return Failed(f"{error.allowed_failures + 1} workers were lost while they had it")
         except Exception as error:
-            if isinstance(error, KilledWorker) or sent.status != "error":
-                self._chores.append(partial(self._dismiss, worker, lost=True))
-            else:
-                self._chores.append(partial(self._refuse, worker, str(error) or repr(error)))
-            return
-        if not (ticket := worker.tickets.pop(sent, None)):
-            return
-        if isinstance(reply, Exception):
-            ticket.future.set_exception(reply)
-        elif isinstance(reply.outcome, Blocked):
-            self._chores.append(partial(self._read_here, worker, ticket, reply.outcome.reason))
-        else:
-            worker.misses, self._under_way = 0, True
-            self._chores.extend(partial(self._say, f"{worker.address}: {n}") for n in reply.notes)
-            ticket.future.set_result(reply.outcome)
+            if isinstance(error, CancelledError) or self._client.status != "running":
+                raise LookalikeError(LOST.format(self._address)) from error
+            self._say(f"Dask gave no result for some files, so they are read here: {error!r}")
+            return await self._read_here(job)
 
-    def _read_here(self, worker: _Worker, ticket: _Ticket, why: str) -> None:
-        """Only the indexer's own view can make a file offline or unreadable."""
+        outcome: Outcome | Exception
+        outcome, notes = pickle.loads(reply)
+        for note in notes:
+            self._say(f"{worker}: {note}")
+        if isinstance(outcome, Exception):
+            raise outcome
+        if not isinstance(outcome, Blocked):
+            self._misses[worker], self._under_way = 0, True
+            return outcome
+        here = await self._read_here(job)  # only this view can make a file offline or unreadable
+        edited = isinstance(here, Read) and here.stamp.version != job.stamp.version
+        if not edited and not isinstance(here, Blocked):
+            self._say(f"The worker {worker} doesn't see some files, so they are read here.")
+            self._misses[worker] += 1
+            if self._misses[worker] >= MOST_MISSES:
+                self._refuse(worker, f"it doesn't see the same files: {job.path} {outcome.reason}")
+        return here
 
-        def done(future: Future[Outcome]) -> None:
-            if future.cancelled():
-                return
-            if error := future.exception():
-                ticket.future.set_exception(error)
-                return
-            outcome = future.result()
-            edited = isinstance(outcome, Read) and outcome.stamp.version != job.stamp.version
-            if not edited and not isinstance(outcome, Blocked):
-                self._chores.append(partial(self._note_miss, worker, f"{job.path} {why}"))
-            ticket.future.set_result(outcome)
+    async def _send(self, job: Job | PartJob) -> tuple[str, bytes | str]:
+        """The worker that Dask chose, and its pickled reply or why it is refused."""
 
-        job = ticket.job
-        self._local.submit(extract.run, job).add_done_callback(done)
+        # Nested, so it travels by value, and all else as bytes: the scheduler needs no Lookalike,
+        # and a worker with none or another can say so.
+        def serve(edition: str, order: bytes, refused: dict[str, str]) -> tuple[str, bytes | str]:
+            from distributed import get_worker
 
-    def _note_miss(self, worker: _Worker, miss: str) -> None:
-        worker.misses += 1
-        self._say(f"The worker {worker.address} doesn't see some files, so they are read here.")
-        if worker.misses >= MOST_MISSES:
-            self._refuse(worker, f"it doesn't see the same files: {miss}")
+            worker: Any = get_worker()
+            if (address := worker.contact_address) in refused:  # being idle, it steals jobs
+                return address, refused[address]
+            try:
+                from lookalike.ingest.workers.remote import serve
 
-    def _refuse(self, worker: _Worker, why: str) -> None:
-        why = self.refused.setdefault(worker.address, why)
-        self._say(f"Refused the worker {worker.address}: {why}")
-        self._dismiss(worker, lost=False)
+                return address, serve(edition, order, worker.state.nthreads)
+            except Exception as error:
+                return address, str(error) or repr(error)
 
-    def _dismiss(self, worker: _Worker, lost: bool) -> None:
-        """Take back its jobs. One that is not refused is taken on again if it is still there."""
-        if self._workers.get(worker.address) is worker:
-            del self._workers[worker.address]
-        for sent in list(worker.tickets):
-            if ticket := worker.tickets.pop(sent, None):
-                sent.release()
-                ticket.losses += lost
-                if ticket.losses < MOST_LOSSES:
-                    self._waiting.appendleft(ticket)
-                else:
-                    why = f"{MOST_LOSSES} workers were lost while they had it"
-                    ticket.future.set_result(Failed(why))
+        while not (usable := self._usable()):
+            await asyncio.sleep(POLL_SECONDS)
+        sent = self._client.submit(
+            serve,
+            *(remote.edition(), remote.order(job, self.features), self.refused.copy()),
+            key=f"lookalike-{uuid.uuid4().hex}",
+            workers=usable,
+            allow_other_workers=True,  # those that join later
+        )
+        try:
+            await sent.exception()  # waits for the job's end
+            # Shielded, as Dask fetches several jobs' results in one request.
+            return await asyncio.wait_for(asyncio.shield(sent), FETCH_SECONDS)
+        finally:
+            sent.release()
 
-    def _say(self, message: str) -> None:
-        if message not in self._told:
-            self._told.add(message)
-            self._progress(message)
+    async def _read_here(self, job: Job | PartJob) -> Outcome:
+        return await asyncio.wrap_future(self._local.submit(extract.run, job))
+
+    def _refuse(self, worker: str, why: str) -> None:
+        self._say(f"Refused the worker {worker}: {self.refused.setdefault(worker, why)}")
+
+    def _say(self, note: str) -> None:
+        self._notes.setdefault(note, False)
 
 
 def _connect(address: str) -> Any:
