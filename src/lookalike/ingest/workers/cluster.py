@@ -5,6 +5,7 @@ so this module keeps jobs from those that have other code, other models or other
 """
 
 import asyncio
+import logging
 import pickle
 import time
 import uuid
@@ -12,7 +13,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from concurrent.futures import CancelledError, Executor, Future
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 from lookalike.errors import LookalikeError, UsageError
 from lookalike.features.base import Feature
@@ -72,7 +73,10 @@ class Cluster(Executor):
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         """Leave the cluster running. The scheduler drops a closed client's jobs."""
-        self._client.close()
+        from distributed.utils import silence_logging_cmgr
+
+        with silence_logging_cmgr(logging.CRITICAL):  # or each message cut short logs a traceback
+            self._client.close()
         self._local.shutdown()
 
     def _usable(self) -> list[str]:
@@ -120,8 +124,7 @@ class Cluster(Executor):
             self._say(f"Dask gave no result for some files, so they are read here: {error!r}")
             return await self._read_here(job)
 
-        outcome: Outcome | Exception
-        outcome, notes = pickle.loads(reply)
+        outcome, notes = cast(tuple[Outcome | Exception, list[str]], pickle.loads(reply))
         for note in notes:
             self._say(f"{worker}: {note}")
         if isinstance(outcome, Exception):
@@ -168,7 +171,8 @@ class Cluster(Executor):
         try:
             await sent.exception()  # waits for the job's end
             # Shielded, as Dask fetches several jobs' results in one request.
-            return await asyncio.wait_for(asyncio.shield(sent), FETCH_SECONDS)
+            worker, reply = await asyncio.wait_for(asyncio.shield(sent), FETCH_SECONDS)
+            return worker, reply
         finally:
             sent.release()
 
