@@ -21,7 +21,7 @@ from lookalike.media.picture import Picture
 from lookalike.models import gpu
 
 PIXELS, ROW = (224, 224, 3), 197 * 768
-DECODING, OTHER_FEATURES = 0.10, 0.07  # seconds for a photo, or for a shot's key frames
+DECODING, OTHER_FEATURES = 0.10, 0.07  # seconds for each job, and for each picture
 
 
 def device(graph, batch):
@@ -39,7 +39,7 @@ class OnDevice(Semantic):
 
 class Others:
     def extract(self, pictures, threads=0):
-        time.sleep(OTHER_FEATURES)
+        time.sleep(OTHER_FEATURES * len(pictures))
         return [np.zeros(1) for _ in pictures]
 
 
@@ -67,12 +67,12 @@ def main():
 
     jobs = options.workers * options.rounds
     print("pictures a job | batch time | pictures/s | of no embedding | mean batch | indexer's CPU")
-    with WorkerPool(options.workers, warm_up=list) as pool:
+    with WorkerPool(options.workers, warm_up=list, niceness=0) as pool:
         # Every process has started once each has taken one of these.
         while len(set(pool.map(_process_id, range(options.workers)))) < options.workers:
             pass
         measure(pool, options.workers, 1, 1)
-        for count, times in (1, (10, 30, 100)), (4, (30, 200)):
+        for count, times in (1, (10, 30, 100)), (4, (30, 100)):
             most, *_ = measure(pool, jobs, 0, count)
             for milliseconds in times:
                 rate, batches, cost = measure(pool, jobs, milliseconds, count)
