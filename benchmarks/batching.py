@@ -37,31 +37,40 @@ class OnDevice(Semantic):
         return list(gpu.embed(model, pixels, partial(Path, model), None)[:, :1])
 
 
+@dataclass
 class Others:
+    seconds: float
+
     def extract(self, pictures, threads=0):
-        time.sleep(OTHER_FEATURES * len(pictures))
+        time.sleep(self.seconds * len(pictures))
         return [np.zeros(1) for _ in pictures]
 
 
-def job(milliseconds, count):
+def job(milliseconds, count, slower):
     """The size of the batch that each picture was in. With 0 milliseconds, none is embedded."""
-    time.sleep(DECODING)
-    features = {0: Others()} | ({1: OnDevice(str(milliseconds))} if milliseconds else {})
+    time.sleep(DECODING * slower)
+    features = {0: Others(OTHER_FEATURES * slower)}
+    if milliseconds:
+        features[1] = OnDevice(str(milliseconds * slower))
     items = describe([Picture(Image.new("RGB", (8, 8)), (8, 8))] * count, features)
     return [np.frombuffer(item.values[1], np.float32)[0] for item in items if milliseconds]
 
 
-def measure(pool, jobs, milliseconds, count):
+def measure(pool, jobs, milliseconds, count, slower):
     began, used = time.perf_counter(), time.process_time()
-    batches = np.concatenate(list(pool.map(job, [milliseconds] * jobs, [count] * jobs)))
+    futures = [pool.submit(job, milliseconds, count, slower) for _ in range(jobs)]
+    batches = np.concatenate([future.result() for future in futures])
     seconds, used = time.perf_counter() - began, time.process_time() - used
-    return jobs * count / seconds, batches, 1000 * used / jobs / count
+    return jobs * count * slower / seconds, batches, 1000 * used / jobs / count
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--workers", type=int, default=16)
     parser.add_argument("--rounds", type=int, default=20, help="jobs for each worker")
+    parser.add_argument(
+        "--slower", type=int, default=1, help="stretch all sleeps, so that a busy machine keeps up"
+    )
     options = parser.parse_args()
     gpu.is_wanted, gpu.record, gpu.check, gpu.run = lambda: True, str, lambda *_: None, device
 
@@ -71,11 +80,11 @@ def main():
         # Every process has started once each has taken one of these.
         while len(set(pool.map(_process_id, range(options.workers)))) < options.workers:
             pass
-        measure(pool, options.workers, 1, 1)
+        measure(pool, options.workers, 1, 1, 1)
         for count, times in (1, (10, 30, 100)), (4, (30, 100)):
-            most, *_ = measure(pool, jobs, 0, count)
+            most, *_ = measure(pool, jobs, 0, count, options.slower)
             for milliseconds in times:
-                rate, batches, cost = measure(pool, jobs, milliseconds, count)
+                rate, batches, cost = measure(pool, jobs, milliseconds, count, options.slower)
                 mean = len(batches) / (1 / batches).sum()
                 print(
                     f"{count} | {milliseconds} ms | {rate:.0f} | {rate / most:.0%} "
