@@ -72,6 +72,7 @@ class Library:
         self._catalogue, self._segments = self._snapshots.catalogue, self._snapshots.segments
         self._searcher = self._snapshots.searcher
         self._tiles = Tiles()
+        cleanup.finish_upgrade(self._catalogue, self._segments)
         notebook.remember(self.path)
 
     def __enter__(self) -> Self:

@@ -5,9 +5,9 @@ import pytest
 from PIL import Image
 
 from lookalike.features.semantic import Semantic
-from lookalike.indexes.codes import CodeLayout, Codes
 from lookalike.models.siglip import Siglip
 from lookalike.search.scorers.semantic import GOOD_LINE, good_line
+from lookalike.store import contents
 from tests.conftest import InProcess
 from tests.pictures import fill
 from tests.test_accuracy import shipped
@@ -50,11 +50,14 @@ def test_a_library_without_codes_searches_as_before_and_gains_them(scenes, tmp_p
         assert library.search(description) == described
 
 
-def test_codes_are_found_past_an_empty_segment():
-    none, layout = np.empty(0, np.int64), CodeLayout()
-    parts = [layout.arrange(none, []), layout.arrange(np.array([7, 3]), np.uint64([[70], [30]]))]
-    [(positions, codes)] = Codes(parts, none).of(np.array([3, 5, 7]))
-    assert (positions.tolist(), codes.tolist()) == ([0, 2], [[30], [70]])
+def test_values_are_read_by_their_place_among_the_items(library, photos):
+    fill(photos, 2)
+    library.index([photos], ["color"])
+    with library._catalogue.reading() as db:
+        [recipe] = contents.specs(db)
+        first, second = (contents.value(db, item, recipe) for item in (1, 2))
+        assert first != second
+        assert contents.values_of(db, [2, 9, 1], recipe) == {0: second, 2: first}
 
 
 def test_another_models_scores_are_said_to_be_uncalibrated(library, photos):

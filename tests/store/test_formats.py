@@ -79,6 +79,11 @@ def test_it_answers_offline_and_then_finds_its_files(home):
         assert vars(library.check()) == {"rebuilt": 0, "problems": [], "outdated": []}
 
 
+def test_opening_it_rebuilds_the_segments_that_are_now_arranged_otherwise(home):
+    with OneThread(home / "library") as library:
+        assert library.check().rebuilt == 0
+
+
 def test_it_answers_from_a_read_only_disk(home, monkeypatch):
     monkeypatch.setattr(readonly, "is_writable", lambda _: False)
     before = (file := home / "library" / catalogue.DATABASE).read_bytes()

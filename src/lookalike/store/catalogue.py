@@ -52,6 +52,7 @@ class Catalogue:
     """A library's database. Each transaction borrows a connection, so threads may come and go."""
 
     read_only = False
+    was_upgraded = False  # from an older format, by this object
 
     def __init__(self, folder: Path) -> None:
         if sqlite3.sqlite_version_info < (3, 35):  # for RETURNING, and upserts with no target
@@ -229,6 +230,7 @@ class Catalogue:
                         "PRAGMA page_size = 2048; PRAGMA auto_vacuum = INCREMENTAL;"
                         "PRAGMA journal_mode = WAL"
                     )
+                    self.was_upgraded = 0 < scalar(db, "PRAGMA user_version") < len(MIGRATIONS)
                     _upgrade(db)
 
     @contextmanager

@@ -272,6 +272,13 @@ def value(db: Db, item: int | None, recipe: int) -> bytes | None:
     return data
 
 
+def values_of(db: Db, items: Sequence[int], recipe: int) -> dict[int, bytes]:
+    """The value of each of these items that has one, by its place among them."""
+    sql = """SELECT wanted.key, data FROM json_each(?) AS wanted
+             CROSS JOIN value ON item = wanted.value AND recipe = ?"""
+    return dict(db.execute(sql, (json.dumps(items), recipe)))
+
+
 def metadata_of(db: Db, content: int) -> Metadata:
     """What the bytes themselves say, without sidecars or the file's name."""
     stored = json.loads(scalar(db, "SELECT metadata FROM content WHERE id = ?", content))

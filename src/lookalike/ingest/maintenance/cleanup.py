@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from lookalike import features
+from lookalike.errors import LookalikeError
 from lookalike.ingest import reattaching
 from lookalike.store import contents, files, folders, rot, text_index
 from lookalike.store.catalogue import Catalogue, Db
@@ -47,6 +49,16 @@ def refresh_segments(
         segments.seal(recipe, layout)
     segments.sweep()
     return damaged
+
+
+def finish_upgrade(catalogue: Catalogue, segments: Segments) -> None:
+    """Rebuild the segments that an older format arranged otherwise, if it was just upgraded.
+
+    If that fails, searches answer from the catalogue until `index` has done it.
+    """
+    if catalogue.was_upgraded:
+        with suppress(LookalikeError), indexer_lock(catalogue):
+            refresh_segments(catalogue, segments)
 
 
 def check(catalogue: Catalogue, segments: Segments) -> Checked:

@@ -7,12 +7,13 @@ import numpy as np
 from lookalike.arrays import Floats
 from lookalike.descriptors import token_regions
 from lookalike.features.semantic import CENTRING, REGIONS, Priors, Semantic
-from lookalike.indexes.codes import Codes
+from lookalike.indexes.codes import CodeLayout
 from lookalike.indexes.vectors import Centred, Vectors, unit_rows
 from lookalike.search.scorers.base import Request
 from lookalike.search.scorers.embedding import TextEmbeddingScorer
 from lookalike.search.searcher import Searcher
 from lookalike.store import contents
+from lookalike.store.catalogue import Db
 
 PROMPTS = ("{}", "a photo of a {}.", "a photo with {} in it.")
 ARTICLE = re.compile(r"^\s*(an?|the)\s+(?=\S)", re.IGNORECASE)
@@ -38,8 +39,7 @@ class SemanticScorer(TextEmbeddingScorer[Semantic]):
         share = float(np.interp(_words(name), (SHORT, LONG), (1, 0)))
         if not (priors and recipe and share):
             return feature.text_odds(vectors, text)
-        codes = searcher.index(feature.region_codes, [recipe], Codes)
-        matches = word_matches(word_vector(feature, name), vectors, codes, priors)
+        matches = word_matches(word_vector(feature, name), vectors, searcher.db, recipe, priors)
         line = good_line(matches, len(vectors.whole))
         odds = np.log(4) * (matches - line) / (DOUBT + (line - GOOD_LINE) / 2)
         if share < 1:
@@ -74,16 +74,17 @@ def _words(text: str) -> float:
     return max(len(text.split()), len(UNSPACED.findall(text)) / LETTERS_A_WORD)
 
 
-def word_matches(word: Floats, vectors: Vectors, codes: Codes, priors: Priors) -> Floats:
+def word_matches(word: Floats, vectors: Vectors, db: Db, recipe: int, priors: Priors) -> Floats:
     """How well each item shows a word: by its plain and centred cosines, and its best region's."""
     query = unit_rows((word - priors.word)[None])
     [centred] = Centred(vectors, CENTRING * priors.picture).cosines(query)
     # An item whose regions are not read, or that has none, gets what is usual for its like.
     region = USUAL_REGION[0] + USUAL_REGION[1] * centred
     rows = np.argpartition(-centred, min(RERANKED, len(centred)) - 1)[:RERANKED]
-    for positions, some in codes.of(vectors.items[rows]):
-        each = token_regions.cosines(some.reshape(len(some), REGIONS, -1), query[0])
-        region[rows[positions]] = each.max(axis=1)
+    if stored := contents.values_of(db, vectors.items[rows].tolist(), recipe):
+        codes = np.frombuffer(b"".join(stored.values()), CodeLayout.dtype)
+        each = token_regions.cosines(codes.reshape(len(stored), REGIONS, -1), query[0])
+        region[rows[list(stored)]] = each.max(axis=1)
     [plain] = vectors.dot(word[None])
     total = PLAIN_WEIGHT * plain + centred + REGION_WEIGHT * region
     return np.asarray(total / (1 + REGION_WEIGHT))
