@@ -72,7 +72,9 @@ class Stacker:
         self._db, self._condition = db, condition
         self._roots = {root.id: root for root in folders.roots(db)}
         self._related: dict[int, list[File]] = {}  # one list for all of a stack, by ascending id
+        self._pairs: set[int] = set()  # the first file of each stack that has several contents
         self._passing: set[int] = set()
+        self._placed: dict[int, tuple[int, int]] = {}  # by first file: its place, and what is shown
 
     def group(self, hits: Sequence[Hit]) -> list[list[Hit]]:
         """The hits of each picture, page or shot, in the order of their first."""
@@ -86,14 +88,15 @@ class Stacker:
     def shown_at(self, files: Sequence[int]) -> dict[int, int]:
         """Those of a timeline's files that hold a stack's place, each with the file to show."""
         self._look_up(files)
-        places = {}
-        for first in {self._related[file][0].id for file in files if file in self._related}:
+        firsts = {self._related[file][0].id for file in files if file in self._related}
+        for first in firsts.difference(self._placed):
             candidates = self._candidates(first)
             shown = min(candidates, key=_preference)
             # Of copies with one date or none, the timeline lists the last to be changed first.
             alike = (file for file in candidates if file.taken == shown.taken)
-            places[max(alike, key=lambda file: (file.mtime, file.content, file.id)).id] = shown.id
-        return places
+            place = max(alike, key=lambda file: (file.mtime, file.content, file.id))
+            self._placed[first] = place.id, shown.id
+        return dict(self._placed[first] for first in firsts)
 
     def stack(self, hits: Sequence[Hit]) -> Stack:
         """One hit for a group of them, with the score of the first."""
@@ -137,8 +140,7 @@ class Stacker:
 
     def _key(self, hit: Hit) -> tuple[object, ...]:
         related = self._related[hit.file]
-        is_pair = any(file.content != related[0].content for file in related)
-        return related[0].id, hit.page or 1, None if is_pair else hit.start
+        return related[0].id, hit.page or 1, None if related[0].id in self._pairs else hit.start
 
     def _candidates(self, file: int) -> list[File]:
         return [each for each in self._related[file] if each.id in self._passing]
@@ -149,6 +151,8 @@ class Stacker:
             if file not in self._related:
                 related = _related(self._db, file)
                 self._related.update((each.id, related) for each in related)
+                if len({each.content for each in related}) > 1:
+                    self._pairs.add(related[0].id)
                 new += (each.id for each in related)
         self._passing |= stacks.passing(self._db, new, self._condition)
 

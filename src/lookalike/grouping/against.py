@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -34,9 +34,8 @@ def pairings(
     known = file_records.by_content(
         archive, {theirs for some in related.values() for theirs in some}
     )
-    kept_apart = apart.kept_apart(db)
     files = [
-        _as_annotated(db, file, kept_apart)
+        _as_annotated(db, file)
         for some in file_records.by_content(card, digests).values()
         for file in some
     ]
@@ -92,13 +91,12 @@ def pairings(
                 yield Pairing(sidecar, "identical", equal_sidecar, spare=True)
 
 
-def _as_annotated(db: Db, file: FileRecord, kept_apart: Sequence[tuple[int, int]]) -> FileRecord:
+def _as_annotated(db: Db, file: FileRecord) -> FileRecord:
     """A file on the card with what the user has said of it, if it is in the library too."""
     if (row := names.file_at(db, file.path)) is None:
         return file
     hit = replace(file.hit, tags=tags.of(db, row), columns=columns.of(db, row))
-    others = {other for pair in kept_apart if row in pair for other in pair} - {row}
-    return replace(file, hit=hit, apart_from=frozenset(others))
+    return replace(file, hit=hit, apart_from=frozenset(apart.others(db, row)))
 
 
 def _pairing(

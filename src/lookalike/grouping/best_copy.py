@@ -3,13 +3,14 @@
 import math
 import re
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from lookalike.grouping.file_records import FileRecord
 from lookalike.grouping.links import Link
+from lookalike.grouping.union_find import Trait
 from lookalike.matching import outlines
 from lookalike.media.kinds import PICTURES, Kind
 from lookalike.media.metadata import sidecars
@@ -53,15 +54,17 @@ class Ranking:
         return tuple(sorted(deciding, key=[*best, LAST_REASON].index))
 
 
-def routes(start: int, graph: Graph) -> dict[int, Link]:
-    """A link from one content to each that it is joined to, through as few crops as can be."""
+def routes(start: int, ends: Iterable[int], graph: Graph) -> dict[int, Link]:
+    """A link from one content to each of some that it is joined to, through few crops."""
     found = {start: Link(True), **graph.get(start, {})}
     queue = deque(sorted(graph.get(start, {}), key=lambda content: not found[content].is_whole))
-    while queue:
+    missing = set(ends) - found.keys()
+    while queue and missing:
         content = queue.popleft()
         for other, link in graph[content].items():
             if other not in found:
                 found[other] = found[content].then(link)
+                missing.discard(other)
                 (queue.appendleft if link.is_whole else queue.append)(other)
     return found
 
@@ -123,13 +126,18 @@ def is_larger(keeper: FileRecord, other: FileRecord, link: Link) -> bool:
 
 def taken_apart(first: FileRecord, second: FileRecord) -> bool:
     """Whether they were taken at different times, and so are no copies, however alike."""
-    a, b = first.embedded, second.embedded
+    ours, theirs = moment(first), moment(second)
+    return bool(ours and theirs and ours[0] == theirs[0] and ours[1] != theirs[1])
+
+
+def moment(file: FileRecord) -> Trait | None:
+    """The clock by which a file was dated, and that date. None if it says nothing of copies."""
+    camera, date = file.embedded.camera, file.embedded.stated_date
     # A video that is converted is often dated anew, and then names no camera.
-    one_source = a.camera == b.camera and bool(a.camera or first.hit.kind == Kind.IMAGE)
-    if not (one_source and a.stated_date and b.stated_date):
-        return False
+    if not date or not (camera or file.hit.kind == Kind.IMAGE):
+        return None
     # A local time and one in UTC may be the same moment.
-    return a.stated_date.tzinfo == b.stated_date.tzinfo and a.stated_date != b.stated_date
+    return (camera, date.tzinfo), date
 
 
 def _file_merits(file: FileRecord) -> Merits:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from typing import cast
 
 import numpy as np
 
@@ -20,7 +21,10 @@ CENTRING, PRIOR_PICTURES = 0.95, 10
 LANDMARKS, LANDMARK_BITS, SHARDS = 64, 10, 4
 SKETCH_SIZE, SKETCHES = 3, 128
 FLIPS = ((), (1,), (0,))
-NEAR_HASH = 10  # bits of 64
+NEAR_HASH, SURE_HASH = 10, 4  # bits of 64
+LEAST_CORRELATION = 0.75  # of stills whose hashes are near, but not sure
+# The budget of doubtful pairs of stills: at least, for each row, and for each likely pair.
+DOUBTFUL, DOUBTFUL_PER_ROW, DOUBTFUL_PER_LIKELY = 50, 0.05, 2
 
 
 class Embeddings:
@@ -79,7 +83,19 @@ def by_fingerprint(corpus: Corpus) -> Pairs:
             keys[row, 0, 0] = hash((*corpus.size(row), int(sample["thumbnail"].sum()))) % 2**63
     pairs, _ = hashing.counted(hashing.collisions(keys, REACH))
     distances = np.bitwise_count(codes[pairs[:, 0], :1] ^ codes[pairs[:, 1]]).min(axis=1)
-    return np.asarray(pairs[distances <= NEAR_HASH])
+    near = distances <= NEAR_HASH
+    # Hashes that agree by chance grow with the square of the pictures.
+    doubtful = np.flatnonzero(near & (distances > SURE_HASH) & np.isnan(corpus.times[pairs[:, 0]]))
+    near[doubtful] = [_correlation(corpus, *pair) >= LEAST_CORRELATION for pair in pairs[doubtful]]
+    return np.asarray(pairs[near])
+
+
+def _correlation(corpus: Corpus, first: int, second: int) -> float:
+    """Between the small pictures in two rows' fingerprints, as they are or flipped."""
+    values = (cast(Array, corpus.value(row, "fingerprint", 1)) for row in (first, second))
+    ours, theirs = (value[0]["thumbnail"] - value[0]["thumbnail"].mean() for value in values)
+    product = max(np.vdot(ours, np.flip(theirs, axes)) for axes in FLIPS)
+    return float(product / (np.linalg.norm(ours) * np.linalg.norm(theirs) + 1e-9))
 
 
 def by_landmarks(corpus: Corpus, most: int) -> Pairs:
@@ -123,6 +139,17 @@ def by_min_hash(corpus: Corpus, most: int) -> Pairs:
 
 def best_of(pairs: Pairs, scores: Array, most: int) -> Pairs:
     return pairs[hashing.strongest(pairs, scores, most)]
+
+
+def within_budget(corpus: Corpus, pairs: Pairs, scores: Array, likely: float) -> Pairs:
+    """All pairs that score `likely` or more, and as many of the best others as the budget allows.
+
+    Chance likenesses grow with the square of the pictures, and stills are slow to tell apart.
+    """
+    doubtful = np.flatnonzero(np.isnan(corpus.times[pairs[:, 0]]) & (scores < likely))
+    earned = DOUBTFUL_PER_ROW * len(corpus) + DOUBTFUL_PER_LIKELY * (len(pairs) - len(doubtful))
+    best_first = doubtful[np.argsort(-scores[doubtful], kind="stable")]
+    return np.delete(pairs, best_first[DOUBTFUL + round(earned) :], axis=0)
 
 
 def in_order(sources: Iterable[Pairs], embeddings: Embeddings) -> Pairs:

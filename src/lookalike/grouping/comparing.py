@@ -17,7 +17,7 @@ from lookalike.store import videos
 from lookalike.store.verdicts import Verdicts
 
 METHOD = "copies/3"
-LEAST_COSINE = 0.7
+LEAST_COSINE, LIKELY_COSINE = 0.7, 0.85
 NEIGHBOURS = 5
 MOST_FAILURES = 4  # of like key frames, after which two videos are left alone
 
@@ -25,8 +25,9 @@ MOST_FAILURES = 4  # of like key frames, after which two videos are left alone
 def candidate_pairs(corpus: Corpus) -> Pairs:
     embeddings = candidates.Embeddings(corpus)
     near = _comparable(corpus, embeddings.neighbours(LEAST_COSINE))
+    near = candidates.best_of(near, embeddings.cosines(near), NEIGHBOURS)
     sources = (
-        candidates.best_of(near, embeddings.cosines(near), NEIGHBOURS),
+        candidates.within_budget(corpus, near, embeddings.cosines(near), LIKELY_COSINE),
         candidates.by_fingerprint(corpus),
         candidates.by_landmarks(corpus, 2 * NEIGHBOURS),
     )

@@ -1,7 +1,8 @@
 """Confirming that two sounds or videos are copies, by decoding both files where they align."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import combinations, compress
+from itertools import combinations, compress, product
 from typing import NamedTuple
 
 import numpy as np
@@ -84,7 +85,7 @@ def confirm(
 
 
 def _bytes(db: Db, content: int) -> int:
-    return max(file.stamp.size for file in files.of_content(db, content))
+    return files.size_of(db, content)
 
 
 def _joined_by_mute_copies(
@@ -92,9 +93,11 @@ def _joined_by_mute_copies(
 ) -> Iterator[Pair]:
     """Videos with sound that are linked, but not by any chain of videos with the same sound."""
     for group in linked.groups():
-        for first, second in combinations(sorted(audible.intersection(group)), 2):
-            if not alike.together(first, second):
-                yield first, second
+        by_sound = defaultdict(list)
+        for content in sorted(audible.intersection(group)):
+            by_sound[alike.leader(content)].append(content)
+        for ours, theirs in combinations(by_sound.values(), 2):
+            yield from product(ours, theirs)
 
 
 def _judge(dbs: tuple[Db, Db], pair: Pair, shared: list[Shared]) -> Verdict:

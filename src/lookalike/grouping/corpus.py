@@ -99,7 +99,7 @@ class Corpus:
 
     def rows_of(self, items: Any) -> Ids:
         """The rows of some of the first subset's items; -1 for those that are not here."""
-        own = self.items[self.sides == 0]
+        own = self.items[: np.searchsorted(self.sides, 1)]
         rows = np.searchsorted(own, items).clip(max=len(own) - 1)
         return np.where(own[rows] == items, rows, -1) if len(own) else np.full(np.shape(items), -1)
 
@@ -140,9 +140,8 @@ class Corpus:
 
 def unchanged_paths(db: Db, content: int) -> Iterator[Path]:
     """The files of a content that are there, at the size and time that were indexed."""
-    roots = {root.id: root for root in folders.roots(db)}
     for file in files.of_content(db, content):
-        path = roots[file.root].join(file.path)
+        path = folders.root(db, file.root).join(file.path)
         with suppress(OSError):
             if Stamp.of(path.stat())[:2] == file.stamp[:2]:
                 yield path

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from itertools import combinations, product
+from dataclasses import replace
+from itertools import count, product
 from pathlib import Path
 
 from lookalike.geometry import Box
@@ -13,7 +14,7 @@ from lookalike.grouping.file_records import FileRecord
 from lookalike.grouping.groups import Group, Groups, Member, Stretch
 from lookalike.grouping.links import Link, Pair, Relations
 from lookalike.grouping.safe_to_delete import Advice
-from lookalike.grouping.union_find import UnionFind
+from lookalike.grouping.union_find import Trait, UnionFind
 from lookalike.matching import outlines
 from lookalike.media.kinds import Kind
 from lookalike.progress import Progress, ProgressCallback
@@ -21,6 +22,8 @@ from lookalike.store import apart
 from lookalike.store.contents import repeated_contents
 
 ONE_PART = 0.3  # share of the smaller of two parts of a picture that must overlap the other
+MOST_ROUNDS = 4  # of comparing with keepers, after which chains are cut
+MOST_TRIED = 16  # sets that a copy may join, and parts at each side of a picture that may be apart
 
 # The link between two contents, verified on those two. None unless they are stills that match.
 Judge = Callable[[int, int], Link | None]
@@ -40,10 +43,15 @@ class Duplicates:
         self.changed = self._drop_changed()
         self._by_id = {file.id: file for files in self._files.values() for file in files}
         self._apart = apart.kept_apart(subset.searcher.db)
+        self._moments = {id_: m for id_, f in self._by_id.items() if (m := best_copy.moment(f))}
         self._links, self._distinct = dict(relations.links), set(relations.distinct)
         self._graph: defaultdict[int, dict[int, Link]] = defaultdict(dict)
+        self._pictures = UnionFind()  # of contents that are whole copies
         self._rankings = self._group()
-        while self._compare_with_keepers():
+        rounds = count(1)
+        while unsettled := self._compare_with_keepers():
+            if next(rounds) >= MOST_ROUNDS:
+                self._cut_chains(unsettled)
             self._rankings = self._group()
 
     def groups(self, protected: Sequence[Path] = ()) -> Groups:
@@ -120,36 +128,47 @@ class Duplicates:
             if link.is_copy and self._files[first] and self._files[second]
         }
         self._graph.clear()
-        pictures = UnionFind()
+        self._pictures = UnionFind()
         for (first, second), link in copies.items():
             self._graph[first][second], self._graph[second][first] = link, link.reversed()
             if link.is_whole:
-                pictures.join(first, second)
-        sets = UnionFind([*self._apart, *self._known_to_differ(copies)])
-        for files in self._files.values():
-            _gather(files, sets)
-        # Directly linked files first. Then those that are linked through one that was set apart.
+                self._pictures.join(first, second)
+        sets = UnionFind(self._apart, self._moments)
+        # Identical files first, after which one of each set can speak for the rest.
+        heads = {
+            content: self._gather([file.id for file in files], sets)
+            for content, files in self._files.items()
+        }
+
+        def across(pair: Pair) -> Iterator[Pair]:
+            ours, theirs = (sorted(map(sets.leader, heads.get(content, ()))) for content in pair)
+            return product(ours, theirs)
+
+        for pair in self._distinct:  # even where a third resembles both
+            for first, second in across(pair):
+                sets.keep_apart(first, second)
+        # Directly linked files next. Then those that are linked through one that was set apart.
         for pair, link in copies.items():
-            if link.is_whole:
-                self._join(pair, sets)
-        for contents in pictures.groups():
-            _gather([file for content in contents for file in self._files[content]], sets)
+            for first, second in across(pair) if link.is_whole else ():
+                sets.join(first, second)
+        for contents in self._pictures.groups():
+            self._gather([head for content in contents for head in heads[content]], sets)
         for pair, _ in self._parts(copies, sets):
-            self._join(pair, sets)
+            for first, second in across(pair):
+                sets.join(first, second)
         return [Ranking([self._by_id[id_] for id_ in ids], self._graph) for ids in sets.groups()]
 
-    def _compare_with_keepers(self) -> bool:
-        """Judge each copy against its keeper itself, and say whether that told anything new.
+    def _compare_with_keepers(self) -> list[Ranking]:
+        """Judge each copy against its keeper itself. Returns the groups of which that told more.
 
         Likeness does not pass along a chain: two invoices can both be copies of one thumbnail.
         """
         linked, refuted = {}, set()
         for done, ranking in enumerate(self._rankings, 1):
             keeper = ranking.files[0].content
-            routes = best_copy.routes(keeper, self._graph)
             others = {file.content for file in ranking.files} - {keeper, *self._graph[keeper]}
             for other in sorted(others):
-                link = routes[other].is_whole and self._judge(keeper, other)
+                link = self._pictures.together(keeper, other) and self._judge(keeper, other)
                 if link and link.is_copy:
                     linked[keeper, other] = link
                 elif link and not link.same and not self._share_a_source(keeper, other):
@@ -158,37 +177,48 @@ class Duplicates:
         self._links |= linked
         if not linked:  # else the new links may yet show that another is the keeper
             self._distinct |= refuted
-        return bool(linked or refuted)
+        keepers = {keeper for keeper, _ in (*linked, *refuted)}
+        return [ranking for ranking in self._rankings if ranking.files[0].content in keepers]
+
+    def _cut_chains(self, rankings: Sequence[Ranking]) -> None:
+        """Split groups so that each part is a picture and those that were verified against it.
+
+        A round takes only one part off a long chain, such as the frames of a slow change.
+        """
+        centres: dict[int, int] = {}
+        for content in (file.content for ranking in rankings for file in ranking.files):
+            if content not in centres:
+                for other in (content, *self._graph[content]):
+                    centres.setdefault(other, content)
+        for (first, second), link in self._links.items():
+            if link.is_whole and centres.get(first) != centres.get(second):
+                self._links[first, second] = replace(link, same=False)
 
     def _share_a_source(self, *pair: int) -> bool:
         """Whether both are whole copies of a finer picture, which would show any difference."""
-        ours, theirs = (
-            {c for c, link in self._graph[content].items() if link.is_whole and link.finer[1]}
-            for content in pair
+        ours, theirs = sorted((self._graph[content] for content in pair), key=len)
+        return any(
+            all(link.is_whole and link.finer[1] for link in (ours[source], theirs[source]))
+            for source in ours
+            if source in theirs
         )
-        return not ours.isdisjoint(theirs)
 
-    def _known_to_differ(self, copies: dict[Pair, Link]) -> Iterator[Pair]:
-        """Files that must not share a group, even where a third resembles both."""
-        for first, second in self._distinct:
-            yield from ((a.id, b.id) for a, b in product(self._files[first], self._files[second]))
-        linked = UnionFind()
-        for pair in copies:
-            linked.join(*pair)
-        for contents in linked.groups():
-            dated = [f for content in contents for f in self._files[content] if f.embedded.taken]
-            if len({file.embedded.taken for file in dated}) > 1:
-                pairs = combinations(dated, 2)
-                yield from ((a.id, b.id) for a, b in pairs if best_copy.taken_apart(a, b))
-
-    def _join(self, pair: Pair, sets: UnionFind) -> None:
-        ours, theirs = ({sets.leader(f.id) for f in self._files[content]} for content in pair)
-        for first, second in product(sorted(ours), sorted(theirs)):
-            sets.join(first, second)
+    def _gather(self, files: Sequence[int], sets: UnionFind) -> list[int]:
+        """Put copies in few sets, as far as what must stay apart allows. Returns one of each."""
+        firsts: list[int] = []
+        by_moment: defaultdict[Trait | None, list[int]] = defaultdict(list)
+        for file in files:
+            same_moment = by_moment[self._moments.get(file)]
+            tried = firsts[:MOST_TRIED] + same_moment[:MOST_TRIED]
+            if (joined := next((first for first in tried if sets.join(file, first)), None)) is None:
+                firsts.append(file)
+            if joined not in same_moment[:MOST_TRIED]:
+                same_moment.append(joined or file)
+        return firsts
 
     def _described(self, ranking: Ranking, advice: dict[FileRecord, Advice]) -> Group:
         keeper = next((f for f in ranking.files if not advice[f].spare), ranking.files[0])
-        routes = best_copy.routes(keeper.content, self._graph)
+        routes = best_copy.routes(keeper.content, (f.content for f in ranking.files), self._graph)
         members = [_member(keeper, Advice())]
         for file in ranking.files:
             if file is not keeper:
@@ -221,13 +251,7 @@ class Duplicates:
         places = defaultdict(list)
         for (part, whole), link in inward:
             places[leader(whole)].append((leader(part), outlines.bounds(link.footprint())))
-        collages = {
-            whole
-            for whole, parts in places.items()
-            if any(
-                a != b and _apart(here, there) for (a, here), (b, there) in combinations(parts, 2)
-            )
-        }
+        collages = {whole for whole, parts in places.items() if _is_collage(parts)}
         allowed = [(leader(p[0]), p, link) for p, link in inward if leader(p[1]) not in collages]
         placed = set()
         for part, (first, second), link in sorted(
@@ -238,19 +262,26 @@ class Duplicates:
                 yield (first, second), link
 
 
+def _is_collage(parts: list[tuple[int, Box]]) -> bool:
+    """Whether two different things lie apart. Each is held against those most to each side."""
+    across = sorted(parts, key=lambda part: 2 * part[1].x + part[1].width)
+    down = sorted(parts, key=lambda part: 2 * part[1].y + part[1].height)
+    outermost = {
+        *across[:MOST_TRIED],
+        *across[-MOST_TRIED:],
+        *down[:MOST_TRIED],
+        *down[-MOST_TRIED:],
+    }
+    return any(
+        a != b and _apart(here, there) for (a, here), (b, there) in product(parts, outermost)
+    )
+
+
 def _apart(first: Box, second: Box) -> bool:
     shared = Box(first.x - second.x, first.y - second.y, *first[2:]).clipped(second[2:])
     return shared.width * shared.height < ONE_PART * min(
         box.width * box.height for box in (first, second)
     )
-
-
-def _gather(files: Sequence[FileRecord], sets: UnionFind) -> None:
-    """Put copies in as few sets as what must stay apart allows."""
-    firsts: list[int] = []
-    for file in files:
-        if not any(sets.join(file.id, first) for first in firsts):
-            firsts.append(file.id)
 
 
 def _member(

@@ -27,7 +27,7 @@ from lookalike.media.metadata import sidecars
 from lookalike.media.metadata.record import Metadata
 from lookalike.search import pages
 from lookalike.search.hits import Hit
-from lookalike.store import apart, contents, files, folders, items, videos
+from lookalike.store import apart, contents, files, folders, items, user_annotations, videos
 from lookalike.store.catalogue import Db
 from lookalike.store.conditions import Condition
 from lookalike.store.files import Stamp
@@ -125,30 +125,22 @@ def passing(
     sets_in: Callable[[Path], dict[Path, frozenset[Path]]],
 ) -> Iterator[FileRecord]:
     """The files of some contents that pass a condition. `sets_in` gives a folder's `file_sets`."""
-    kept_apart = defaultdict(set)
-    for first, second in apart.kept_apart(db):
-        kept_apart[first].add(second)
-        kept_apart[second].add(first)
     for content, item in items.first_items(db, condition.of_contents(wanted)):
-        rows = files.of_content(db, content)
-        by_id = {row.id: row for row in rows}
-        aliases = defaultdict(list)
-        for row in rows:
-            aliases[row.stamp.identity].append(row.id)
+        digest, embedded = contents.digest_of(db, content), contents.metadata_of(db, content)
+        duration, damaged = videos.duration_of(db, content), contents.is_damaged(db, content)
         for hit in pages.resolve(db, {item: 1.0}, condition):
-            stamp = by_id[hit.file].stamp
-            names = aliases[stamp.identity]
+            names = user_annotations.all_names(db, hit.file)
             yield FileRecord(
                 id=min(names),
                 content=content,
-                digest=contents.digest_of(db, content),
-                stamp=stamp,
+                digest=digest,
+                stamp=files.get(db, hit.file).stamp,
                 names=len(names),
                 hit=hit,
-                embedded=contents.metadata_of(db, content),
-                duration=videos.duration_of(db, content),
-                indexed_as_damaged=contents.is_damaged(db, content),
-                apart_from=frozenset().union(*(kept_apart[name] for name in names)),
+                embedded=embedded,
+                duration=duration,
+                indexed_as_damaged=damaged,
+                apart_from=frozenset().union(*(apart.others(db, name) for name in names)),
                 file_set=sets_in(hit.path.parent).get(hit.path, frozenset([hit.path])),
             )
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -126,9 +127,9 @@ class Motifs:
         best = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores)]
         ranked = zip(corpus.rows_of(locator.items[best]), locator.tiles[best], strict=True)
         # A page is asked even if it is in the cluster, as another tile may show more of the motif.
-        others = [(int(r), int(t)) for r, t in ranked if r in pages and r != sighting.row]
+        others = ((int(r), int(t)) for r, t in ranked if r in pages and r != sighting.row)
         failures = 0
-        for other in others[:GROWTH]:
+        for other in islice(others, GROWTH):
             failures = 0 if self._consider((sighting.row, tile), other) else failures + 1
             if failures == PATIENCE:
                 return

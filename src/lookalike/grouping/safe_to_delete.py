@@ -4,8 +4,10 @@ Each test gives an objection, in words that follow "It stays, as it ...", or Non
 """
 
 import functools
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -103,6 +105,24 @@ class Rule:
         return None if file.digest == keeper.digest else _picture_objection(file, keeper, link)
 
 
+class _Kept:
+    """The files of a group that stay."""
+
+    def __init__(self) -> None:
+        self._all: dict[bool, list[FileRecord]] = {False: [], True: []}  # by whether offline
+        self._identical: defaultdict[tuple[bool, bytes], list[FileRecord]] = defaultdict(list)
+
+    def add(self, file: FileRecord) -> None:
+        self._all[file.hit.offline].append(file)
+        self._identical[file.hit.offline, file.digest].append(file)
+
+    def likeliest_for(self, file: FileRecord) -> Iterator[FileRecord]:
+        """Those within reach first, and of each sort the identical ones."""
+        for offline, kept in self._all.items():
+            yield from self._identical[offline, file.digest]
+            yield from (keeper for keeper in kept if keeper.digest != file.digest)
+
+
 def advise(
     groups: Sequence[Sequence[FileRecord]],
     compare: Compare,
@@ -127,7 +147,7 @@ def advise(
     for done, group in enumerate(groups, 1):
         # What must stay anyway comes first, so that it is what stands in for its equals.
         ordered = sorted(group, key=lambda f: not (f.file_set in staying or tie_of(f)))
-        kept: list[FileRecord] = []
+        kept = _Kept()
         for file in ordered:
             withheld = None
             listed: tuple[Spare, ...] = ()
@@ -147,16 +167,15 @@ def advise(
             else:
                 advice[file] = Advice(withheld=withheld)
                 staying.add(file.file_set)
-                kept.append(file)
+                kept.add(file)
         progress(done)
     return advice
 
 
-def _stand_in_among(rule: Rule, file: FileRecord, kept: Sequence[FileRecord]) -> FileRecord | str:
+def _stand_in_among(rule: Rule, file: FileRecord, kept: _Kept) -> FileRecord | str:
     """A kept file that can stand in, or else the objection to the likeliest."""
-    likeliest = sorted(kept, key=lambda keeper: (keeper.hit.offline, keeper.digest != file.digest))
     objections = []
-    for keeper in likeliest[:MOST_STAND_INS]:
+    for keeper in islice(kept.likeliest_for(file), MOST_STAND_INS):
         if not (objection := rule.objection(file, keeper)):
             return keeper
         objections.append(objection)

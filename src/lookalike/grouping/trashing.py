@@ -5,8 +5,8 @@ Each test gives an objection, in words that follow "It stays, as it ...", or Non
 
 import functools
 import os
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from lookalike import system
@@ -21,6 +21,10 @@ from lookalike.store.conditions import Condition
 from lookalike.store.files import Stamp
 
 FileSets = dict[Path, frozenset[Path]]
+
+NAMES_PER_CHECK = (
+    500  # that may be listed, on average, for a check of a folder that looks unchanged
+)
 
 
 def trash(catalogue: Catalogue, spares: Spares, progress: ProgressCallback | None) -> Trashed:
@@ -49,8 +53,8 @@ def still_spare(catalogue: Catalogue, spares: Spares) -> Spares:
 class _Run:
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
-        self._folders: dict[Path, tuple[set[str], FileSets]] = {}
-        self._library = _LibraryCheck(catalogue, self._sets_in)
+        self._folder = functools.cache(_Folder)
+        self._library = _LibraryCheck(catalogue, lambda folder: self._folder(folder).file_sets())
         self.result = Trashed()
 
     def move(self, together: Sequence[Spare]) -> None:
@@ -78,7 +82,8 @@ class _Run:
             # Sidecars are last, so that no file is left without its own if it can't be put back.
             for spare, move in zip(together, moves, strict=True):
                 inode = spare.path.lstat().st_ino
-                move()
+                with self._folder(spare.path.parent).own_change():
+                    move()
                 moved[spare] = inode
         except OSError as error:
             _put_back(moved)
@@ -94,15 +99,46 @@ class _Run:
                 files.set_gone(db, row)
         return None
 
-    def _sets_in(self, folder: Path) -> FileSets:
-        """A folder's file sets. Working them out is slow, so it waits for a name to be new."""
+
+class _Folder:
+    """A folder's file sets, kept up to date without listing a large one for each of its files.
+
+    It is listed whenever its stamp shows that another program changed it. A stamp can miss a change
+    that comes with one of ours, so it is also listed as often as NAMES_PER_CHECK allows.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._names: set[str] = set()
+        self._sets: FileSets = {}
+        self._stamp: Stamp | None = None
+        self._checks = 0  # since it was listed
+
+    def file_sets(self) -> FileSets:
+        self._checks += 1
+        stamp = self._stamp_now()
+        if stamp != self._stamp or self._checks * NAMES_PER_CHECK >= len(self._names):
+            try:
+                present = set(os.listdir(self._path))
+            except OSError:
+                return {}
+            if not present <= self._names:  # working them out is slow, so it waits for a new name
+                self._names, self._sets = present, file_records.file_sets(self._path)
+            self._stamp, self._checks = stamp, 0
+        return self._sets
+
+    @contextmanager
+    def own_change(self) -> Iterator[None]:
+        """Around a move out of the folder, which is no reason to list it again."""
+        was_unchanged = self._stamp_now() == self._stamp
+        yield
+        self._stamp = self._stamp_now() if was_unchanged else None
+
+    def _stamp_now(self) -> Stamp | None:
         try:
-            present = set(os.listdir(folder))
+            return Stamp.of(self._path.stat())
         except OSError:
-            return {}
-        if folder not in self._folders or not present <= self._folders[folder][0]:
-            self._folders[folder] = present, file_records.file_sets(folder)
-        return self._folders[folder][1]
+            return None
 
 
 class _LibraryCheck:

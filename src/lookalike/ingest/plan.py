@@ -77,5 +77,11 @@ def _record_absences(
 
 def _behind(obstacles: Iterable[bytes]) -> Callable[[bytes], bool]:
     """A test for paths that we couldn't look at, and so can't call deleted."""
-    prefixes = tuple(path.rstrip(b"/") + b"/" if path else b"" for path in obstacles)
-    return lambda path: (path + b"/").startswith(prefixes)
+    blocked = {path.rstrip(b"/") for path in obstacles}
+
+    def is_hidden(path: bytes) -> bool:
+        while path and path not in blocked:
+            path = path.rpartition(b"/")[0]
+        return path in blocked
+
+    return is_hidden

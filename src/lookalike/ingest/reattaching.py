@@ -4,9 +4,9 @@ Scans and merges only detach annotations from files. `reattach` then places them
 rules, whatever the order in which files were read or folders were scanned.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import partial
+from collections import defaultdict, deque
+from collections.abc import Iterator, Mapping
+from functools import cache, partial
 from itertools import takewhile
 
 from lookalike.ingest import edits
@@ -15,6 +15,7 @@ from lookalike.store.catalogue import Db
 from lookalike.store.user_annotations import Annotation, Snapshot, snapshot
 
 EditVerdicts = Mapping[tuple[bytes, bytes], bool]  # by old and new digest
+Ending = tuple[bytes, ...]  # the last parts of a path
 
 
 def possible_edits(db: Db) -> list[tuple[bytes, bytes]]:
@@ -23,7 +24,7 @@ def possible_edits(db: Db) -> list[tuple[bytes, bytes]]:
     pairs = set()
     for id_ in (*user_annotations.unsettled(db), *files.annotations_of_gone(db)):
         annotation = user_annotations.get(db, id_)
-        for file, now in _near(db, annotation.seen).items():
+        for file, now in placement.near(annotation.seen).items():
             if pair := placement.to_compare(annotation, file, now):
                 pairs.add(pair)
     return sorted(pairs)
@@ -48,21 +49,31 @@ def reattach(db: Db, verdicts: EditVerdicts | None = None) -> int:
         placement.pass_to_copy(get(id_))
     for file, id_ in user_annotations.new_links(db):
         placement.give(get(id_), file)
+    files.write_words(db, placement.changed)
     user_annotations.mark_sought(db)
     return placement.conflicts
 
 
-@dataclass
 class _Placement:
-    db: Db
-    arrivals: set[int]
-    verdicts: EditVerdicts
-    conflicts: int = 0
+    """No file's row changes meanwhile, so each file's names and copies are looked up once."""
+
+    def __init__(self, db: Db, arrivals: set[int], verdicts: EditVerdicts) -> None:
+        self.db, self.arrivals, self.verdicts = db, arrivals, verdicts
+        self.conflicts = 0
+        self.changed: set[int] = set()  # files that were given tags or cells
+        self._names: dict[int, _Names] = {}
+        self._copies = cache(partial(_Copies, db, arrivals))
+        self._with_inode = cache(self._unlike_with_inode)
+
+    def near(self, was: Snapshot) -> dict[int, Snapshot]:
+        """The files with the same name or inode."""
+        named = {file: snapshot(self.db, file) for file in files.with_path(self.db, was.path)}
+        return named | self._with_inode(was.inode)
 
     def follow(self, annotation: Annotation) -> bool:
         """Give an annotation to its own file and any edit of that. False if it needs a copy."""
         db, was = self.db, annotation.seen
-        named, near = files.with_path(db, was.path), _near(db, was)
+        named, near = files.with_path(db, was.path), self.near(was)
         own = _own_file(was, near)
         if annotation.file:  # which can't be read, and may yet turn out to be an edit
             if own in self.arrivals and own != annotation.file:
@@ -77,7 +88,7 @@ class _Placement:
             user_annotations.set_heir(db, annotation.id, heir)
         if own:
             user_annotations.delete(db, annotation.id)
-        elif edit and was.digest and not files.with_digest(db, was.digest):
+        elif edit and was.digest and not self._copies(was.digest).files:
             training_examples.move(db, was.digest, near[edit].digest or was.digest)
         return bool(own)
 
@@ -86,13 +97,8 @@ class _Placement:
         db, was = self.db, annotation.seen
         if annotation.heir and not self._is_owed_to_a_copy(annotation):
             return
-
-        def likelihood(file: int) -> tuple[bool, int, bool]:
-            ending = shared_ending(snapshot(db, file).path, was.path)
-            return file in self.arrivals, ending, not user_annotations.held_by(db, file)
-
-        if copies := files.with_digest(db, was.digest):
-            heir = self.give(annotation, copy := max(copies, key=likelihood))
+        if copy := self._copies(was.digest).likeliest(was.path):
+            heir = self.give(annotation, copy)
             # So that its own file gets these pairs back.
             for earlier in user_annotations.passed_to(db, [annotation.id]):
                 apart.copy(db, earlier.id, annotation.id)
@@ -103,18 +109,24 @@ class _Placement:
             for file in files.with_path(db, was.path):
                 if not snapshot(db, file).digest and not user_annotations.held_by(db, file):
                     user_annotations.put_on(db, annotation.id, file)
-                    files.write_words(db, [file])
+                    self.changed.add(file)
                     return
 
     def give(self, annotation: Annotation, file: int) -> int:
         """Copy an annotation's tags and cells to a file and its links. Returns the file's own."""
-        db, names = self.db, user_annotations.all_names(self.db, file)
-        theirs = [user_annotations.of(db, name) for name in names]
+        if file not in self._names:
+            names = _Names(self.db, file)
+            self._names |= dict.fromkeys(names.annotations, names)
+        names = self._names[file]
         # An heir has them already, less any that the user took off.
-        if annotation.heir not in theirs:
-            self.conflicts += max(user_annotations.copy(db, annotation.id, each) for each in theirs)
-            files.write_words(db, names)
-        return theirs[0]
+        if annotation.heir not in names.held:
+            said = user_annotations.tags_and_cells(self.db, annotation.id)
+            if said not in names.given:  # as each of a moved file's names brings the same
+                copy = partial(user_annotations.copy, self.db, annotation.id)
+                names.given[said] = max(map(copy, names.held))
+                self.changed.update(names.annotations)
+            self.conflicts += names.given[said]
+        return names.annotations[file]
 
     def to_compare(
         self, annotation: Annotation, file: int, now: Snapshot
@@ -145,14 +157,56 @@ class _Placement:
 
     def _renumbered(self, old: bytes, new: bytes) -> bool:
         """Whether two known pictures only changed names. In a burst, that looks like an edit."""
-        moved = not self.arrivals.isdisjoint(files.with_digest(self.db, old))
-        return moved and not user_annotations.is_new(self.db, new)
+        return self._copies(old).have_arrived and not user_annotations.is_new(self.db, new)
+
+    def _unlike_with_inode(self, inode: int | None) -> dict[int, Snapshot]:
+        """The files with an inode. Of names that no rule here tells apart, only the first."""
+        unlike: dict[object, tuple[int, Snapshot]] = {}
+        for file in files.with_inode(self.db, inode):
+            now = snapshot(self.db, file)
+            unlike.setdefault((now.digest, now.mtime, file in self.arrivals), (file, now))
+        return dict(unlike.values())
 
 
-def _near(db: Db, was: Snapshot) -> dict[int, Snapshot]:
-    """The files with the same name or inode."""
-    found = (*files.with_path(db, was.path), *files.with_inode(db, was.inode))
-    return {file: snapshot(db, file) for file in found}
+class _Names:
+    """The annotation under each of one file's names, and what they have been given."""
+
+    def __init__(self, db: Db, file: int) -> None:
+        names = user_annotations.all_names(db, file)
+        self.annotations = {name: user_annotations.of(db, name) for name in names}
+        self.held = set(self.annotations.values())
+        self.given: dict[object, int] = {}  # tags and cells, and their count of conflicts
+
+
+class _Copies:
+    """The files with one digest: those that have just arrived or, with none, all."""
+
+    def __init__(self, db: Db, arrivals: set[int], digest: bytes | None) -> None:
+        every = files.with_digest(db, digest)
+        self.have_arrived = not arrivals.isdisjoint(every)
+        self.files = [file for file in every if file in arrivals] or every
+        self._db = db
+        self._first: dict[Ending, int] = {}
+        self._bare: defaultdict[Ending, deque[int]] = defaultdict(deque)  # may have no annotation
+        for file in self.files:
+            for ending in _endings(snapshot(db, file).path):
+                self._first.setdefault(ending, file)
+                self._bare[ending].append(file)
+
+    def likeliest(self, path: bytes) -> int | None:
+        """The one whose path ends most like this, and of those, one with no annotation."""
+        for ending in filter(self._first.get, _endings(path)):
+            bare = self._bare[ending]
+            while bare and user_annotations.held_by(self._db, bare[0]):
+                bare.popleft()
+            return bare[0] if bare else self._first[ending]
+        return None
+
+
+def _endings(path: bytes) -> Iterator[Ending]:
+    """A path's last parts, from all of them down to none."""
+    parts = tuple(path.split(b"/"))
+    return (parts[start:] for start in range(len(parts) + 1))
 
 
 def _own_file(was: Snapshot, near: dict[int, Snapshot]) -> int | None:

@@ -20,7 +20,7 @@ from lookalike.store import backlog, contents, files, folders, videos
 from lookalike.store.catalogue import Db
 from lookalike.store.files import File, Stamp, State
 
-MOST_GONE_COPIES = 16  # of the equal files that are gone, those that a new one is compared with
+MOST_ORIGINS = 16  # of a new file's other names, or its gone copies, those that it is compared with
 SIDECAR_BYTES = 32 << 20
 UNREAD = b"/?\0"  # ends the signature of sidecars of which one failed, so that no scan matches it
 
@@ -93,15 +93,16 @@ def block(db: Db, entry: Entry, why: str) -> None:
 def _origin(db: Db, entry: Entry, content: int, is_found: IsFound) -> File | None:
     """The file that this one used to be, if it was moved here."""
     stamp = entry.stamp
-    roots = {root.id: root for root in folders.roots(db)}
-    for file in files.with_inode_and_mtime(db, content, stamp):
-        old = roots[file.root].join(file.path)
+    for file in files.with_inode_and_mtime(db, content, stamp, MOST_ORIGINS):
+        if file.state == State.GONE:
+            return file
+        old = folders.root(db, file.root).join(file.path)
         # Two disks can agree on an inode by chance, but hardly on the ctime as well.
         same_disk = file.stamp.ctime == stamp.ctime or os.path.isdir(old.parent)
-        if file.state == State.GONE or (same_disk and not os.path.lexists(old)):
+        if same_disk and not os.path.lexists(old):
             return file
     # A copy stands in only for a file that has not itself turned up.
-    gone = files.gone_copies(db, content, MOST_GONE_COPIES)
+    gone = files.gone_copies(db, content, MOST_ORIGINS)
     return next((file for file in gone if not is_found(file.stamp)), None)
 
 
@@ -110,12 +111,11 @@ def _renamed_over(db: Db, entry: Entry, known: File, content: int) -> File | Non
     stamp = entry.stamp
     if known.content == content or known.stamp.inode == stamp.inode:
         return None
-    for file in files.with_inode_and_mtime(db, content, stamp):
+    for file in files.with_inode_and_mtime(db, content, stamp, MOST_ORIGINS):
         if file.stamp.device != stamp.device:
             continue
-        [root] = (root for root in folders.roots(db) if root.id == file.root)
         with suppress(OSError):
-            if root.join(file.path).samefile(entry.path):
+            if folders.root(db, file.root).join(file.path).samefile(entry.path):
                 continue  # a link to it
         return file
     return None

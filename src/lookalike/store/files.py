@@ -32,6 +32,7 @@ class State(IntEnum):
 
 
 SEARCHABLE = f"content IS NOT NULL AND state != {State.GONE:d}"
+_GONE = f"state > 0 AND state = {State.GONE:d}"  # the first test lets SQLite use `file_absent`
 
 
 class Stamp(NamedTuple):
@@ -79,8 +80,9 @@ class File(NamedTuple):
     problem: str | None
 
 
-def select(db: Db, where: str, *parameters: object) -> list[File]:
-    sql = f"SELECT id, root, path, state, content, problem, {STAMP} FROM file WHERE {where}"
+def select(db: Db, where: str, *parameters: object, index: str = "") -> list[File]:
+    table = f"file INDEXED BY {index}" if index else "file"
+    sql = f"SELECT id, root, path, state, content, problem, {STAMP} FROM {table} WHERE {where}"
     return [
         File(id_, root, path, Stamp(*stamp), State(state), content, problem)
         for id_, root, path, state, content, problem, *stamp in db.execute(sql, parameters)
@@ -91,6 +93,11 @@ def at(db: Db, root: Root, path: bytes) -> File | None:
     return next(iter(select(db, "root = ? AND path = ?", root.id, path)), None)
 
 
+def get(db: Db, file: int) -> File:
+    [found] = select(db, "id = ?", file)
+    return found
+
+
 def in_root(db: Db, root: Root) -> list[File]:
     return select(db, "root = ?", root.id)
 
@@ -99,17 +106,28 @@ def of_content(db: Db, content: int) -> list[File]:
     return select(db, "content = ?", content)
 
 
+def size_of(db: Db, content: int) -> int:
+    """The bytes in each of a content's files."""
+    return int(scalar(db, "SELECT size FROM content WHERE id = ?", content))
+
+
 def of_kind(db: Db, kind: Kind) -> list[File]:
     return select(db, "content IN (SELECT id FROM content WHERE kind = ?)", kind)
 
 
-def with_inode_and_mtime(db: Db, content: int, stamp: Stamp) -> list[File]:
-    """The files of a content that a rename could have given this stamp, on any device."""
-    return select(db, "content = ? AND inode = ? AND mtime = ?", content, stamp.inode, stamp.mtime)
+def with_inode_and_mtime(db: Db, content: int, stamp: Stamp, most: int) -> list[File]:
+    """Files of a content that a rename could have given this stamp, on any device.
+
+    A file may have thousands of names, so these are `most` that are gone and `most` of any state.
+    """
+    where = "content = ? AND inode = ? AND mtime = ? LIMIT ?"
+    parameters = content, stamp.inode, stamp.mtime, most
+    gone = select(db, f"{_GONE} AND {where}", *parameters, index="file_absent")
+    return gone + select(db, where, *parameters, index="file_inode")
 
 
 def gone_copies(db: Db, content: int, most: int) -> list[File]:
-    return select(db, "content = ? AND state = ? LIMIT ?", content, State.GONE, most)
+    return select(db, f"{_GONE} AND content = ? LIMIT ?", content, most, index="file_absent")
 
 
 def refused_paths(db: Db, scope: Scope) -> set[bytes]:
@@ -164,7 +182,7 @@ def set_gone(db: Db, file: int) -> None:
 
 def delete_gone(db: Db, scope: Scope) -> list[File]:
     """Delete a scope's files that are gone, and return them."""
-    gone = select(db, f"state > 0 AND state = ? AND +{INSIDE}", State.GONE, *scope.bounds)
+    gone = select(db, f"{_GONE} AND +{INSIDE}", *scope.bounds)
     db.executemany("DELETE FROM file WHERE id = ?", ((file.id,) for file in gone))
     return gone
 
@@ -183,8 +201,8 @@ def with_inode(db: Db, inode: int | None) -> list[int]:
 
 
 def annotations_of_gone(db: Db) -> list[int]:
-    sql = "SELECT card.id FROM file JOIN card ON card.file = file.id WHERE state > 0 AND state = ?"
-    return [annotation for (annotation,) in db.execute(sql, (State.GONE,))]
+    sql = f"SELECT card.id FROM file JOIN card ON card.file = file.id WHERE {_GONE}"
+    return [annotation for (annotation,) in db.execute(sql)]
 
 
 def with_digest(db: Db, digest: bytes | None) -> list[int]:
@@ -198,7 +216,8 @@ def _not_gone(db: Db, where: str, *parameters: object) -> list[int]:
 
 def content_with(db: Db, stamp: Stamp) -> int | None:
     """The content of this very file under any name, if it has not changed."""
-    sql = "SELECT max(content) FROM file WHERE size = ? AND mtime = ? AND ctime = ? AND inode = ?"
+    sql = """SELECT max(content) FROM file INDEXED BY file_inode
+             WHERE size = ? AND mtime = ? AND ctime = ? AND inode = ?"""
     content: int | None = scalar(db, sql, *stamp.version, stamp.inode)
     return content
 

@@ -72,7 +72,15 @@ class Choices:
 
 
 def roots(db: Db) -> list[Root]:
-    rows = db.execute("SELECT id, path, volume, listed FROM root ORDER BY path, id DESC")
+    return _roots(db, "ORDER BY path, id DESC")
+
+
+def root(db: Db, id_: int) -> Root:
+    return _roots(db, "WHERE id = ?", id_)[0]
+
+
+def _roots(db: Db, clause: str, *parameters: object) -> list[Root]:
+    rows = db.execute(f"SELECT id, path, volume, listed FROM root {clause}", parameters)
     return [Root(id_, Path(os.fsdecode(path)), vol, bool(done)) for id_, path, vol, done in rows]
 
 

@@ -1,0 +1,119 @@
+"""No cost grows faster than its input."""
+
+import os
+from datetime import datetime
+from itertools import pairwise
+
+import numpy as np
+import pytest
+
+from lookalike.grouping import candidates, trashing
+from lookalike.grouping.corpus import Corpus, Subset
+from lookalike.grouping.duplicates import Duplicates
+from lookalike.grouping.links import Link, Relations
+from lookalike.grouping.union_find import UnionFind
+from lookalike.store import apart
+from lookalike.store.conditions import Condition
+from tests import growth
+from tests.pictures import counts, fill, sidecar, write
+
+FEW, MANY = 20, 100
+
+
+@pytest.mark.parametrize("case", growth.CASES)
+def test_work_for_each_file_does_not_grow(case, tmp_path, monkeypatch):
+    monkeypatch.setattr(trashing, "NAMES_PER_CHECK", 2)
+    sizes = 2, FEW, MANY
+    growth.work(case, tmp_path / "imports", 2)
+    fixed, few, many = (np.array(growth.work(case, tmp_path / str(n), n)) for n in sizes)
+    early, late = (few - fixed) / (FEW - 2), (many - few) / (MANY - FEW)
+    assert (late < 1.4 * early).all(), (early, late)
+
+
+def test_hashes_that_agree_by_chance_are_not_compared(library, photos, monkeypatch):
+    for number in range(60):
+        write(photos / f"{number}.png", number, growth.TINY)
+    write(photos / "copy.jpg", 0, growth.TINY)
+    growth.index(library, photos, ["fingerprint"])
+    # As in a library so large that every picture's hash is near some other's.
+    monkeypatch.setattr(candidates, "NEAR_HASH", 64)
+    every = np.transpose(np.triu_indices(61, 1))
+    monkeypatch.setattr(candidates.hashing, "collisions", lambda *_: [every])
+    with library._searcher() as searcher:
+        assert 1 <= len(candidates.by_fingerprint(Corpus([Subset(searcher, Condition())]))) < 5
+
+
+def test_doubtful_pairs_have_a_budget_and_likely_ones_none():
+    class Stills(list):
+        times = np.full(1000, np.nan)
+
+    pairs = np.transpose(np.triu_indices(100, 1))
+    scores = np.linspace(0.7, 0.8, len(pairs))
+    scores[:300] = 0.9
+    kept = candidates.within_budget(Stills(range(1000)), pairs, scores, 0.85)
+    assert kept.tolist() == [*pairs[:300].tolist(), *pairs[-(50 + 50 + 600) :].tolist()]
+
+
+def test_a_long_chain_of_copies_is_settled_in_few_comparisons(library, photos):
+    """Each is a copy of the next, and of no other."""
+    fill(photos, 80)
+    growth.index(library, photos)
+    judged = []
+
+    def judge(first, second):
+        judged.append((first, second))
+        return Link(abs(first - second) == 1)
+
+    with library._searcher() as searcher:
+        subset = Subset(searcher, Condition())
+        links = dict.fromkeys(pairwise(subset.contents("image")), Link(True))
+        groups = Duplicates(subset, Relations(links), judge, lambda _: None).groups()
+    assert len(judged) < 6 * 80
+    assert sum(len(group.paths) for group in groups) >= 50
+    for keeper, *others in (group.members for group in groups):
+        assert all(abs(keeper.item - other.item) == 1 for other in others)
+
+
+def test_no_set_has_two_values_of_a_trait():
+    monday, tuesday = datetime(2024, 1, 1), datetime(2024, 1, 2)
+    sets = UnionFind(traits={1: ("a", monday), 2: ("a", tuesday), 3: ("b", tuesday)})
+    assert sets.join(0, 1) and sets.join(3, 0)
+    assert not sets.join(2, 0) and not sets.join(3, 2)
+
+
+def test_many_links_move_together_and_keep_their_tags(library, photos):
+    paths = growth.indexed_crowd(library, photos / "old", 40, make=os.link)
+    library.tag(paths[0], "kept")
+    (photos / "old").rename(photos / "new")
+    assert counts(growth.index(library, photos)) == {"moved": 1}
+    for path in paths:
+        only = photos / "new" / path.name
+        assert library.tag(only, "kept") == 0
+
+
+def test_the_files_apart_from_one_are_those_of_all_pairs(library, photos):
+    paths = [*growth.crowd(photos / "copies", 2), *fill(photos, 3, start=1)]
+    growth.index(library, photos)
+    library.not_duplicates([paths[0], paths[2], paths[3]])
+    paths[0].unlink()  # so that its copy stands in
+    growth.index(library, photos)
+    with library._catalogue.reading() as db:
+        pairs = apart.kept_apart(db)
+        assert len(pairs) == 3
+        for file in range(1, 6):
+            assert apart.others(db, file) == {sum(pair) - file for pair in pairs if file in pair}
+
+
+def test_a_sidecar_that_arrives_in_a_large_folder_keeps_its_file(library, photos, trash):
+    growth.indexed_crowd(library, photos, 6)
+    for number in range(5000):
+        (photos / f"note {number}").touch()
+    spares = library.spares()
+    last = spares[-1].path
+
+    def arrive(progress):
+        if progress.done == len(spares) - 1:
+            sidecar(last.with_suffix(".xmp"), "new")
+            os.utime(photos, (0, 0))  # the folder's clock may not have ticked
+
+    assert list(library.trash(spares, progress=arrive).stayed) == [last]
