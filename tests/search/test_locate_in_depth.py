@@ -71,3 +71,19 @@ def test_a_chain_of_photos_does_not_wander_off_the_query(tmp_path):
         library.index([tmp_path / "photos"], ["keypoints"])
         query = save(wall.crop((0, 0, 380, 240)), tmp_path / "query.png")
         assert names(library.locate(query)) == ["0.png", "200.png"]
+
+
+def cover(seed, banner):
+    image = poster(seed, SIZE)
+    image.paste(banner, (0, 130))
+    return image
+
+
+def test_a_chain_does_not_cross_a_banner_to_another_flat_thing(library, photos, tmp_path):
+    banner = poster(99, (SIZE[0], 100))
+    save(cover(1, banner), photos / "same.png")
+    save(cover(2, banner).rotate(15, Image.Resampling.BICUBIC, True), photos / "other.png")
+    library.index([photos], ["keypoints"])
+    # The query hides the banner, but is so coarse that the hit's points there are asked.
+    query = save(cover(1, Image.new("RGB", banner.size)).resize((100, 75)), tmp_path / "query.png")
+    assert names(library.locate(query)) == ["same.png"]

@@ -19,7 +19,7 @@ from lookalike.matching import outlines
 from lookalike.matching.agreement import Thumbnail
 from lookalike.search import pages
 from lookalike.search.geometric.shared_print import by_layout, discounted, repeats
-from lookalike.search.geometric.verification import Comparison, Document, Evidence
+from lookalike.search.geometric.verification import FULL_SHARE, Comparison, Document, Evidence
 from lookalike.search.geometric.views import Subject, Target, View
 from lookalike.search.searcher import Searcher
 from lookalike.store import contents, videos
@@ -30,6 +30,7 @@ LATER_PATIENCE = 3
 EXPANSIONS, FRUITLESS = 16, 6  # hits to ask through: the most, and in a row that find nothing
 # A thing is flat if one plane has this many inliers, and this share of the matches in depth.
 FLAT_INLIERS, FLAT = 20, 0.7
+STILL_FLAT = 0.6  # the share, for a view that was found to be flat
 TRUSTED = 1.3  # strength from which a hit is asked through
 FADING = 0.95  # of a hit's strength, the most that what is found through it has
 
@@ -143,8 +144,7 @@ class Locator:
         return scores if self._allowed is None else scores * self._allowed
 
     def check(self, view: View, target: Target, item: int, tile: int = 0) -> None:
-        best = self.strength(self.evidence.get(item))
-        if item == view.item or best >= min(SURE, view.ceiling):
+        if item == view.item or self._is_settled(item, view):
             return
         if (item, tile, view) in self._checked or not (document := self.document(item, tile)):
             return
@@ -154,16 +154,22 @@ class Locator:
             self._offer(comparison.by_neighbourhood(), view, target)
             return
         plane = comparison.by_plane()
-        self._offer(plane, view, target)
-        if view.upright and self.strength(self.evidence.get(item)) < min(SURE, view.ceiling):
+        # A flat thing matches all over, so what matches only a part of it is something else.
+        if plane and not (view.flat and plane.share < FULL_SHARE):
+            self._offer(plane, view, target)
+        if view.upright and not self._is_settled(item, view):
             self._offer(self._in_depth(comparison, plane, view, target), view, target)
+
+    def _is_settled(self, item: int, view: View) -> bool:
+        """Whether an item is sure, or as strong as this view could make it."""
+        return self.strength(self.evidence.get(item)) >= min(SURE, view.ceiling)
 
     def _in_depth(
         self, comparison: Comparison, plane: Evidence | None, view: View, target: Target
     ) -> Evidence | None:
         """What allowing for parallax adds to the evidence of a plane, if anything."""
         deep = comparison.in_depth()
-        if deep is None or (plane and plane.inliers >= max(FLAT_INLIERS, FLAT * deep.inliers)):
+        if deep is None or (plane and _explains(plane, deep, view)):
             return None
         item = deep.document.item
         best = max(self.strength(self.evidence.get(item)), NEGLIGIBLE)
@@ -251,6 +257,16 @@ class Locator:
                 if whole and outlines.area(seen) < SURROUNDED * region.width * region.height:
                     return True
         return False
+
+
+def _explains(plane: Evidence, deep: Evidence, view: View) -> bool:
+    """Whether the matches in depth are only those of a plane, and a few strays.
+
+    Strays would make a banner that two covers share seem to fill them. Less is asked of a view that
+    is known to be flat.
+    """
+    least, share = (LEAST_INLIERS, STILL_FLAT) if view.flat else (FLAT_INLIERS, FLAT)
+    return plane.inliers >= max(least, share * deep.inliers)
 
 
 def _read(

@@ -29,6 +29,7 @@ REACH = 4.0  # or this many of the usual gaps between inliers, if that is more
 DEEP_WEIGHT = 1.5  # inliers of a plane that are as rare by chance as a group's unit of weight
 DEEP_THINNESS = 0.08  # more than a line of print has
 DEEP_SHARE = 0.1  # of the overlap: what fills less is left to the test of a plane
+PROOF_INLIERS, PROOF_SHARE = 50, 0.5  # of a plane, from which it proves the object to be flat
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,11 @@ class Evidence:
     rough: bool = False  # the inliers are at several depths, so the homography fits them loosely
     partial: bool = False  # two different pages share only what is outlined
 
+    @property
+    def is_flat(self) -> bool:
+        """Whether one plane explains most of the overlap, with many inliers."""
+        return not self.rough and self.inliers >= PROOF_INLIERS and self.share >= PROOF_SHARE
+
     def as_view(self, ceiling: float) -> View | None:
         """The hit's own points around its inliers: the object as it looks from there.
 
@@ -89,7 +95,7 @@ class Evidence:
         outline = outlines.hull(np.vstack([self.outline, self.points])) * scale
         near &= outlines.contains(outline, positions)
         to_query = np.linalg.inv(self.homography) @ whole.to_query
-        return View(whole.points[near], to_query, self.document.item, ceiling)
+        return View(whole.points[near], to_query, self.document.item, ceiling, flat=self.is_flat)
 
 
 class Comparison:

@@ -33,6 +33,7 @@ class View:
     item: int | None = None  # the hit that the points are from, if not from the query
     ceiling: float = math.inf  # the most strength of what is found through that hit
     upright: bool = True  # the points are as they were photographed: not mirrored or tilted
+    flat: bool = False  # one plane explained most of that hit
 
     @cached_property
     def unit(self) -> Floats:
