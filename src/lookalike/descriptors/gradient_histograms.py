@@ -85,9 +85,9 @@ def _cell_counts(layers: Floats, blobs: Array, angles: Floats) -> Floats:
             direction = (own_turn - turns[i]) * single(DIRECTIONS)
             column, row, earlier = np.floor(x), np.floor(y), np.floor(direction)
             xs[i], ys[i], turns[i] = x - column, y - row, direction - earlier
-            first = np.int32(row * single(ROW) + column * single(CELL))
+            cell = np.int32(row * single(ROW) + column * single(CELL))
             is_inside = (min(x, y) > single(0)) & (max(x, y) < single(CELLS + 1))
-            firsts[i] = first + (np.int32(earlier) & DIRECTIONS - 1) if is_inside else OUTSIDE
+            firsts[i] = cell + (np.int32(earlier) & (DIRECTIONS - 1)) if is_inside else OUTSIDE
         for i, first in enumerate(firsts):
             if first == OUTSIDE:
                 continue
