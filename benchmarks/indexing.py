@@ -1,8 +1,13 @@
-"""Indexing 12 MP JPEGs with the default features, and a cold search, beside the plain script."""
+"""Indexing 12 MP JPEGs with the default features, and a cold search.
+
+Beside the plain script, or an earlier version of Lookalike, or both.
+"""
 
 import argparse
+import shutil
 import sqlite3
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +15,6 @@ import psutil
 from measure import LOOKALIKE, PEERS, best_of, run
 from PIL import Image, ImageOps
 
-from lookalike.models.siglip import Siglip
 from lookalike.store.catalogue import DATABASE
 
 SIZE = (4032, 3024)
@@ -18,12 +22,17 @@ SIZE = (4032, 3024)
 
 def write_photos(sources, folder):
     """Enlarge photos and add sensor noise, which gives files of a camera's size."""
-    folder.mkdir()
+    folder.mkdir(parents=True, exist_ok=True)
     noise = np.random.default_rng(0).normal(0, 4, (*SIZE[::-1], 1)).astype(np.int16)
-    for number, source in enumerate(sources):
-        large = ImageOps.fit(Image.open(source).convert("RGB"), SIZE)
-        pixels = (np.asarray(large) + noise).clip(0, 255).astype(np.uint8)
-        Image.fromarray(pixels).save(folder / f"{number:04}.jpg", quality=92)
+
+    def write(number, source):
+        if not (file := folder / f"{number:04}.jpg").exists():
+            large = ImageOps.fit(Image.open(source).convert("RGB"), SIZE)
+            pixels = (np.asarray(large) + noise).clip(0, 255).astype(np.uint8)
+            Image.fromarray(pixels).save(file, quality=92)
+
+    with ThreadPoolExecutor(psutil.cpu_count()) as pool:
+        list(pool.map(write, range(len(sources)), sources))
 
 
 def stored_vectors(library):
@@ -33,33 +42,64 @@ def stored_vectors(library):
     return np.array([np.frombuffer(data, np.float16) for (data,) in rows], np.float32)
 
 
+def index(photos, library, **variables):
+    """Index into a new library."""
+    shutil.rmtree(library, ignore_errors=True)
+    return run(*LOOKALIKE, "index", photos, "--library", library, **variables)
+
+
+def report(name, result, count):
+    print(
+        f"{name}, with start-up: {count / result.seconds:.2f} a second, {result.peak_mb:.0f} MB, "
+        f"{1000 * result.processor_seconds / count:.0f} ms of processor time a photo"
+    )
+
+
+def beside_plain(python, photos, library, ours):
+    plain, vectors = (python, PEERS / "plain.py"), library.with_name("plain.npy")
+    theirs = run(*plain, "index", photos, vectors, "sift")
+    loop, cosines = float(theirs.output), (stored_vectors(library) * np.load(vectors)).sum(axis=1)
+    print(f"plain, less start-up: {len(cosines) / loop:.2f} a second, {theirs.peak_mb:.0f} MB")
+    print(f"ratio to plain {loop / ours.seconds:.2f}; mean cosine {cosines.mean():.4f}")
+
+    slow = best_of(2, lambda: run(*plain, "search", "a dog on a beach", vectors))
+    fast = best_of(2, lambda: run(*LOOKALIKE, "search", "a dog on a beach", "--library", library))
+    print(f"cold search: plain {slow:.2f} s, ours {fast:.2f} s, ratio {slow / fast:.1f}")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("photos", type=Path, help="a folder of photos of any size")
-    parser.add_argument("--peer", required=True, help="a Python with peers/requirements.txt")
+    parser.add_argument("--peer", help="a Python with peers/requirements.txt")
+    parser.add_argument("--released", type=Path, help="a checkout of an earlier version")
     parser.add_argument("--count", type=int, default=96)
+    parser.add_argument("--keep", type=Path, help="a folder in which to keep what is built")
     args = parser.parse_args()
-    Siglip.open()
     with tempfile.TemporaryDirectory() as scratch:
-        photos, library, vectors = (Path(scratch, name) for name in ("in", "library", "v.npy"))
-        write_photos(sorted(args.photos.iterdir())[: args.count], photos)
-        plain, here = (args.peer, PEERS / "plain.py"), ("--library", library)
+        work = (args.keep or Path(scratch)).absolute()
+        sources = sorted(args.photos.iterdir())[: args.count]
+        photos, sample = work / f"photos-{len(sources)}", work / "photos-1"
+        write_photos(sources, photos)
+        write_photos(sources[:1], sample)
 
-        theirs = run(*plain, "index", photos, vectors, "sift")
-        psutil.cpu_percent()
-        ours = run(*LOOKALIKE, "index", photos, *here)
-        print(f"the cores were {psutil.cpu_percent():.0f}% busy")
-        loop = float(theirs.output)
-        print(f"plain, less start-up: {args.count / loop:.2f} a second, {theirs.peak_mb:.0f} MB")
-        print(
-            f"ours, with start-up: {args.count / ours.seconds:.2f} a second, {ours.peak_mb:.0f} MB"
-        )
-        cosines = (stored_vectors(library) * np.load(vectors)).sum(axis=1)
-        print(f"ratio {loop / ours.seconds:.2f}; mean cosine {cosines.mean():.4f}")
-
-        slow = best_of(2, lambda: run(*plain, "search", "a dog on a beach", vectors))
-        fast = best_of(2, lambda: run(*LOOKALIKE, "search", "a dog on a beach", *here))
-        print(f"cold search: plain {slow:.2f} s, ours {fast:.2f} s, ratio {slow / fast:.1f}")
+        versions = {"ours": {}}
+        if args.released:
+            # A cache of its own, as each version would replace the other's built model.
+            source, cache = args.released.absolute() / "src", work / "released-cache"
+            versions["released"] = {"PYTHONPATH": source, "LOOKALIKE_CACHE": cache}
+        results = {}
+        for name, variables in versions.items():
+            index(sample, work / name, **variables)  # builds the model and compiles, once
+            results[name] = index(photos, work / name, **variables)
+            report(name, results[name], len(sources))
+        ours = results["ours"]
+        if released := results.get("released"):
+            print(
+                f"ratio to released {released.seconds / ours.seconds:.2f}; "
+                f"by processor time {released.processor_seconds / ours.processor_seconds:.2f}"
+            )
+        if args.peer:
+            beside_plain(args.peer, photos, work / "ours", ours)
 
 
 if __name__ == "__main__":

@@ -19,11 +19,13 @@ class Run:
     seconds: float
     peak_mb: float  # resident, summed over the process and all its children
     output: str
+    processor_seconds: float  # of the process, and of the children that it waited for
 
 
-def run(*command):
-    began, peak = time.perf_counter(), 0
-    environment = os.environ | {"HF_HUB_OFFLINE": "1"}
+def run(*command, **variables):
+    """Run a command to its end, with these variables added to its environment."""
+    began, used, peak = time.perf_counter(), _used_by_children(), 0
+    environment = os.environ | {"HF_HUB_OFFLINE": "1"} | {k: str(v) for k, v in variables.items()}
     with psutil.Popen(map(str, command), stdout=subprocess.PIPE, text=True, env=environment) as job:
         while True:
             try:
@@ -35,7 +37,12 @@ def run(*command):
                     peak = max(peak, sum(process.memory_info().rss for process in family))
     if job.returncode:
         sys.exit(f"{command} failed")
-    return Run(time.perf_counter() - began, peak / 1e6, output)
+    return Run(time.perf_counter() - began, peak / 1e6, output, _used_by_children() - used)
+
+
+def _used_by_children():
+    times = os.times()
+    return times.children_user + times.children_system
 
 
 def best_of(times, function):

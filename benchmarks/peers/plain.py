@@ -1,11 +1,16 @@
 """The script that a user would write instead: Pillow, transformers, PyTorch in float32.
 
+A pool of threads decodes the photos while the model runs.
+
 plain.py index FOLDER VECTORS.npy [sift]
 plain.py search TEXT VECTORS.npy
 """
 
+import os
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -27,15 +32,20 @@ def sift(image):
 
 def index(model, folder, out, with_sift=False):
     processor = AutoImageProcessor.from_pretrained(MODEL)
+
+    def prepare(path):
+        image = ImageOps.exif_transpose(Image.open(path)).convert("RGB")
+        if with_sift:
+            sift(image)
+        return processor(images=image, return_tensors="pt").pixel_values
+
     paths, vectors = sorted(Path(folder).iterdir()), []
     began = time.perf_counter()
-    for start in range(0, len(paths), BATCH):
-        batch = paths[start : start + BATCH]
-        images = [ImageOps.exif_transpose(Image.open(path)).convert("RGB") for path in batch]
-        for image in images if with_sift else ():
-            sift(image)
-        output = model.get_image_features(**processor(images=images, return_tensors="pt"))
-        vectors.append(torch.nn.functional.normalize(output.pooler_output))
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        prepared = pool.map(prepare, paths)
+        while batch := list(islice(prepared, BATCH)):
+            output = model.get_image_features(pixel_values=torch.cat(batch))
+            vectors.append(torch.nn.functional.normalize(output.pooler_output))
     np.save(out, torch.cat(vectors).numpy())
     print(time.perf_counter() - began)
 
