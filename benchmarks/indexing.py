@@ -72,7 +72,7 @@ def main():
     parser.add_argument("photos", type=Path, help="a folder of photos of any size")
     parser.add_argument("--peer", help="a Python with peers/requirements.txt")
     parser.add_argument("--released", type=Path, help="a checkout of an earlier version")
-    parser.add_argument("--count", type=int, default=96)
+    parser.add_argument("--count", type=int, default=96, help="of photos, at least 2")
     parser.add_argument("--keep", type=Path, help="a folder in which to keep what is built")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
@@ -87,16 +87,19 @@ def main():
             # A cache of its own, as each version would replace the other's built model.
             source, cache = args.released.absolute() / "src", work / "released-cache"
             versions["released"] = {"PYTHONPATH": source, "LOOKALIKE_CACHE": cache}
-        results = {}
+        results, each = {}, {}
         for name, variables in versions.items():
             index(sample, work / name, **variables)  # builds the model and compiles, once
+            start_up = index(sample, work / name, **variables)
             results[name] = index(photos, work / name, **variables)
+            each[name] = (results[name].seconds - start_up.seconds) / (len(sources) - 1)
             report(name, results[name], len(sources))
         ours = results["ours"]
         if released := results.get("released"):
             print(
                 f"ratio to released {released.seconds / ours.seconds:.2f}; "
-                f"by processor time {released.processor_seconds / ours.processor_seconds:.2f}"
+                f"by processor time {released.processor_seconds / ours.processor_seconds:.2f}; "
+                f"less the time for one photo alone {each['released'] / each['ours']:.2f}"
             )
         if args.peer:
             beside_plain(args.peer, photos, work / "ours", ours)

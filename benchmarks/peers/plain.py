@@ -1,6 +1,7 @@
 """The script that a user would write instead: Pillow, transformers, PyTorch in float32.
 
-A pool of threads decodes the photos while the model runs.
+A pool of threads decodes the photos while the model runs. Benchmarks run it offline, so search
+with it once beforehand to fetch the model and its tokenizer.
 
 plain.py index FOLDER VECTORS.npy [sift]
 plain.py search TEXT VECTORS.npy
@@ -19,6 +20,7 @@ from PIL import Image, ImageOps
 from transformers import AutoImageProcessor, AutoModel, AutoTokenizer
 
 MODEL = "google/siglip2-base-patch16-224"
+REVISION = "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"  # the one that Lookalike downloads
 BATCH = 8
 
 
@@ -31,7 +33,7 @@ def sift(image):
 
 
 def index(model, folder, out, with_sift=False):
-    processor = AutoImageProcessor.from_pretrained(MODEL)
+    processor = AutoImageProcessor.from_pretrained(MODEL, revision=REVISION)
 
     def prepare(path):
         image = ImageOps.exif_transpose(Image.open(path)).convert("RGB")
@@ -51,7 +53,7 @@ def index(model, folder, out, with_sift=False):
 
 
 def search(model, text, vectors):
-    tokenizer = AutoTokenizer.from_pretrained(MODEL)
+    tokenizer = AutoTokenizer.from_pretrained(MODEL, revision=REVISION)
     tokens = tokenizer([text], padding="max_length", max_length=64, return_tensors="pt")
     query = model.get_text_features(**tokens).pooler_output[0].numpy()
     print(np.argsort(-np.load(vectors) @ query)[:20])
@@ -60,5 +62,5 @@ def search(model, text, vectors):
 if __name__ == "__main__":
     with torch.inference_mode():
         {"index": index, "search": search}[sys.argv[1]](
-            AutoModel.from_pretrained(MODEL), *sys.argv[2:]
+            AutoModel.from_pretrained(MODEL, revision=REVISION), *sys.argv[2:]
         )
