@@ -14,10 +14,10 @@ from lookalike.errors import LibraryError, UsageError
 from lookalike.features.base import Feature, MetricFeature, Vectorial
 from lookalike.indexes import projection
 from lookalike.indexes.arranging import in_line
-from lookalike.indexes.atlas import Atlas, Place
+from lookalike.indexes.atlas import Atlas
 from lookalike.indexes.metric import points
 from lookalike.indexes.vectors import Vectors
-from lookalike.search import pages
+from lookalike.search import pages, shortlist
 from lookalike.search.filters.declarations import Filters, condition_of, repeatable
 from lookalike.search.hits import Hit
 from lookalike.search.searcher import Searcher
@@ -123,8 +123,18 @@ def _map(
             return vectors.take(some)
         return snapshots.ask(lambda now: _vectors_of(now.vectors(by), vectors.items[some]))
 
-    place = _placement(by, take, rows) if len(rows) else None
-    return Map(by.name, len(rows), Atlas(len(rows), place, shape), resolve)
+    if not len(rows):
+        return Map(by.name, 0, Atlas(0, None, shape), resolve)
+    project = _projection(by, take, rows)
+
+    def group() -> tuple[Floats, Ids] | None:
+        if by.is_embedding and given is None and len(rows) >= shortlist.LARGE:
+            with suppress(RotError):
+                return vectors.grouped(rows, project)
+        return None
+
+    atlas = Atlas(len(rows), lambda some: project(take(rows[some])), shape, group)
+    return Map(by.name, len(rows), atlas, resolve)
 
 
 def sort_by_similarity(snapshots: Snapshots, given: list[Hit], feature: str | None) -> list[Hit]:
@@ -137,7 +147,7 @@ def sort_by_similarity(snapshots: Snapshots, given: list[Hit], feature: str | No
             return np.arange(len(given))
         known, rows = _rows_of(vectors := searcher.vectors(by), _items(given))
         if len(rows):
-            known = known[in_line(_placement(by, vectors.take, rows)(np.arange(len(rows))))]
+            known = known[in_line(_projection(by, vectors.take, rows)(vectors.take(rows)))]
         return known
 
     known = snapshots.ask(order)
@@ -184,14 +194,12 @@ def _vectors_of(vectors: Vectors, items: Ids) -> Floats:
     return vectors.take(rows)
 
 
-def _placement(feature: Vectorial, take: Callable[[Ids], Floats], rows: Ids) -> Place:
-    """A function from positions in `rows`, which is not empty, to points in few dimensions."""
+def _projection(
+    feature: Vectorial, take: Callable[[Ids], Floats], rows: Ids
+) -> projection.Projection:
+    """From values to points in few dimensions, fitted to some of the `rows`, one or more."""
     count = min(SAMPLE, len(rows))
-    project = _projection(feature, take(rows[np.arange(count) * len(rows) // count]))
-    return lambda some: project(take(rows[some]))
-
-
-def _projection(feature: Vectorial, sample: Floats) -> projection.Projection:
+    sample = take(rows[np.arange(count) * len(rows) // count])
     if feature.is_embedding:
         return projection.principal(sample)
     feature = cast(MetricFeature, feature)

@@ -32,6 +32,19 @@ def split(rows: Floats) -> tuple[Floats, Floats, Floats]:
     return own, dominant.reshape(len(rows), -1, 4), layouts.reshape(len(rows), -1, 3)
 
 
+def painting(sketch: Picture) -> tuple[Floats, Floats] | None:
+    """A sketch's (cells, 3) colours, and how far paint covers each. None if it is not painted."""
+    from PIL.Image import Resampling
+
+    from lookalike.descriptors.color_palettes import painted_layout
+
+    if painting not in sketch.computed:
+        square = sketch.image.convert("RGB").resize((SKETCH_SIDE, SKETCH_SIDE), Resampling.NEAREST)
+        sketch.computed[painting] = painted_layout(np.asarray(square), CELLS)
+    layout = sketch.computed[painting]
+    return None if layout is None else (layout[0].reshape(-1, 3), layout[1].ravel())
+
+
 class ColorMetric:
     def __init__(self, rows: Floats, own: Metric) -> None:
         self._own = own
@@ -52,15 +65,8 @@ class ColorMetric:
         return palette_scores(self._dominant, oklab(colors), shares)
 
     def from_sketch(self, sketch: Picture) -> Floats | None:
-        from PIL.Image import Resampling
-
-        from lookalike.descriptors.color_palettes import painted_layout
-
-        square = sketch.image.convert("RGB").resize((SKETCH_SIDE, SKETCH_SIDE), Resampling.NEAREST)
-        if (painting := painted_layout(np.asarray(square), CELLS)) is None:
-            return None
-        colors, covered = painting
-        return layout_distances(self._layouts, colors.reshape(-1, 3), covered.ravel())
+        painted = painting(sketch)
+        return None if painted is None else layout_distances(self._layouts, *painted)
 
 
 class Blocks:

@@ -108,6 +108,18 @@ class PaletteMetric(Protocol):
 
 
 @runtime_checkable
+class SketchFirstPass(Protocol):
+    def estimate_sketch(self, vectors: Vectors, sketch: Picture) -> Floats | None:
+        """(n,) cheap estimates of the metric's `from_sketch`."""
+
+
+@runtime_checkable
+class PaletteFirstPass(Protocol):
+    def estimate_palette(self, vectors: Vectors, colors: Floats, shares: Floats) -> Floats:
+        """(n,) cheap estimates of the metric's `from_palette`."""
+
+
+@runtime_checkable
 class MetricFeature(Feature, Protocol):
     """A feature with one vector for each item, compared by a distance of its own."""
 

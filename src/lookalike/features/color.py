@@ -10,9 +10,18 @@ import numpy as np
 
 from lookalike.arrays import Array, Floats
 from lookalike.errors import UsageError
-from lookalike.features._color_metric import Blocks, ColorMetric, Signatures, split, summary
+from lookalike.features._color_codes import ColorCodes
+from lookalike.features._color_metric import (
+    Blocks,
+    ColorMetric,
+    Signatures,
+    painting,
+    split,
+    summary,
+)
 from lookalike.features.base import MetricFeature, check_choice, check_comparison
 from lookalike.indexes.metric import Scan
+from lookalike.indexes.vectors import VectorLayout, Vectors
 from lookalike.matching import distances
 from lookalike.matching.colors import signature_emd
 from lookalike.matching.distances import ACROSS_BINS, FOR_HISTOGRAMS, FOR_VECTORS
@@ -68,6 +77,7 @@ class Color(MetricFeature):
     name: ClassVar[str] = "color"
     answers: ClassVar[tuple[str, ...]] = ("like", "sketch", "palette")
     resolution: ClassVar[Resolution] = Resolution(short=SIDE)
+    layout: ClassVar[VectorLayout] = VectorLayout(in_place=False, encode=ColorCodes.encode)
 
     def __post_init__(self) -> None:
         check_choice("method", self.method, METHODS)
@@ -125,6 +135,16 @@ class Color(MetricFeature):
 
         root = self.root and self.method != "moments" and distance in FOR_VECTORS
         return ColorMetric(rows, Blocks(blocks, scan, self.best, root=root))
+
+    def estimate_palette(self, vectors: Vectors, colors: Floats, shares: Floats) -> Floats:
+        from lookalike.descriptors.color_spaces import oklab
+
+        return vectors.judged(ColorCodes, ColorCodes.by_palette(oklab(colors), shares))
+
+    def estimate_sketch(self, vectors: Vectors, sketch: Picture) -> Floats | None:
+        if (painted := painting(sketch)) is None:
+            return None
+        return vectors.judged(ColorCodes, lambda codes: codes.layout_distances(*painted))
 
     def _across_bins(self, blocks: Floats) -> Blocks:
         from lookalike.descriptors.color_spaces import bin_colors

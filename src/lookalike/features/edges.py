@@ -12,7 +12,9 @@ import numpy as np
 from lookalike.arrays import Array, Floats, Ids
 from lookalike.errors import UsageError
 from lookalike.features.base import MetricFeature, check_choice, check_comparison
+from lookalike.indexes.components import Components
 from lookalike.indexes.metric import Scan, rerank
+from lookalike.indexes.vectors import VectorLayout, Vectors
 from lookalike.matching import distances
 from lookalike.media.picture import Picture, Resolution
 
@@ -38,6 +40,7 @@ class Edges(MetricFeature):
 
     name: ClassVar[str] = "edges"
     resolution: ClassVar[Resolution] = Resolution(long=LONG_SIDE)
+    layout: ClassVar[VectorLayout] = VectorLayout(in_place=False, encode=Components.encode)
 
     def __post_init__(self) -> None:
         check_choice("method", self.method, METHODS)
@@ -64,6 +67,27 @@ class Edges(MetricFeature):
     def metric(self, rows: Floats) -> EdgeScan:
         return EdgeScan(self, rows)
 
+    def estimate_sketch(self, vectors: Vectors, sketch: Picture) -> Floats | None:
+        if (views := self.views(sketch)) is None:
+            return None
+        unmoved = views[:, 0].reshape(len(views), -1)
+        cosines = vectors.judged(Components, lambda codes: codes.products(unmoved).max(axis=0))
+        return np.asarray(np.sqrt(np.maximum(2 - 2 * cosines, 0)))
+
+    def views(self, sketch: Picture) -> Floats | None:
+        """A drawing's `edges.views`, or None if it has no lines, or the method can't judge them."""
+        from lookalike.descriptors import edges
+
+        if self.method != "orientations":
+            return None
+        if self not in sketch.computed:
+            ink = edges.strokes(np.asarray(sketch.image.convert("L"), np.float32))
+            sketch.computed[self] = (
+                None if ink is None else edges.views(ink, self.blocks, self.bins, crop=self.crop)
+            )
+        views: Floats | None = sketch.computed[self]
+        return views
+
     def _describe(self, picture: Picture) -> Floats:
         from lookalike.descriptors import edges
 
@@ -87,12 +111,8 @@ class EdgeScan(Scan):
         from lookalike.descriptors import edges
 
         feature = self._feature
-        if feature.method != "orientations":
+        if (views := feature.views(sketch)) is None:
             return None
-        ink = edges.strokes(np.asarray(sketch.image.convert("L"), np.float32))
-        if ink is None:
-            return None
-        views = edges.views(ink, feature.blocks, feature.bins, crop=feature.crop)
         unmoved = views[:, 0].reshape(len(views), -1)
         rigid = np.min([distances.pairwise("l2", v[None], self._values)[0] for v in unmoved], 0)
 

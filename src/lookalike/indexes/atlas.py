@@ -2,14 +2,15 @@
 
 The slots are filled row by row, so a square's count follows from its place. A small sheet of slots
 is arranged at once. A large one arranges a sample, which says what each of its cells is like. Only
-a look inside a cell shares out all of the points, and makes that cell a sheet of its own.
+a look inside a cell shares out all of the points, and makes that cell a sheet of its own. Large
+cells take whole groups of like points, if there are any, so that no point need be read for that.
 """
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -19,16 +20,21 @@ from lookalike.indexes.projection import DIMENSIONS
 
 WHOLE_AT_ONCE, PART_AT_ONCE = 4096, 256  # points that are arranged with no sample
 SAMPLED = 4  # slots along a cell's side in the sample's grid
+SPARSE = 2  # the same where an inner sheet must read its sample, as a view has dozens of those
 CELLS = 4  # along the side of an inner sheet
+LEAST_GROUPED = 32  # slots along the side of a cell that takes whole groups
 BLOCK = 1024
 
 Place = Callable[[Ids], Floats]
+Group = Callable[[], tuple[Floats, Ids] | None]  # groups' means, and the group of each point
 
 
 class Atlas:
     """Level 0 has at most `shape` cells. Each later one halves them, down to single points."""
 
-    def __init__(self, count: int, place: Place | None, shape: tuple[int, int]) -> None:
+    def __init__(
+        self, count: int, place: Place | None, shape: tuple[int, int], group: Group = lambda: None
+    ) -> None:
         self.levels = 1
         while count > math.prod(shape) * self._side(0) ** 2:
             self.levels += 1
@@ -39,7 +45,9 @@ class Atlas:
         if count and place:
             step = side if count > WHOLE_AT_ONCE and side >= SAMPLED else 1
             axes = np.eye(2, DIMENSIONS, dtype=np.float32)
-            self._sheet = _Sheet(np.arange(count), place, self.columns * side, step, axes)
+            self._sheet = _Sheet(
+                np.arange(count), place, cache(group), self.columns * side, step, axes
+            )
 
     def cell(self, level: int, column: int, row: int) -> tuple[int, int] | None:
         """A typical point of a cell and how many it has, or None for an empty one."""
@@ -55,11 +63,21 @@ class Atlas:
 class _Sheet:
     """The points with these `ids`, in slots `width` across and in cells `step` slots across."""
 
-    def __init__(self, ids: Ids, place: Place, width: int, step: int, axes: Floats) -> None:
-        self._ids, self._place, self._width, self._step = ids, place, width, step
+    def __init__(
+        self,
+        ids: Ids,
+        place: Place,
+        group: Group,
+        width: int,
+        step: int,
+        axes: Floats,
+        sampled: int = SAMPLED,
+    ) -> None:
+        self._ids, self._place, self._group = ids, place, group
+        self._width, self._step = width, step
         self._inner: dict[int, _Sheet] = {}
         # The sample's grid has every `scale`th slot, each way.
-        scale = max(step // SAMPLED, 1)
+        scale = max(step // sampled, 1)
         full, rest = divmod(len(ids), width)
         across = width // scale
         count = -(-full // scale) * across + (0 if full % scale else -(-rest // scale))
@@ -71,7 +89,7 @@ class _Sheet:
             self._shown, self._shown_points, self._centres = sample, points, points
             return
         y, x = np.divmod(np.arange(count), across)
-        cells = y // SAMPLED * (width // step) + x // SAMPLED
+        cells = y // sampled * (width // step) + x // sampled
         members = [np.flatnonzero(cells == cell) for cell in range(cells.max() + 1)]
         chosen = [some[_most_typical(points[some])] for some in members]
         self._shown, self._shown_points = sample[chosen], points[chosen]
@@ -101,22 +119,28 @@ class _Sheet:
             ids = self._ids[rows]
 
             def place(some: Ids) -> Floats:
-                return np.asarray(points[rows[np.searchsorted(ids, some)]])
+                return self._place(some) if points is None else points[rows[ids.searchsorted(some)]]
 
             step = self._step // CELLS if len(rows) > PART_AT_ONCE else 1
-            self._inner[cell] = _Sheet(ids, place, self._step, step, self._towards_neighbours(cell))
+            axes = self._towards_neighbours(cell)
+            sampled = SPARSE if points is None else SAMPLED
+            self._inner[cell] = _Sheet(ids, place, self._group, self._step, step, axes, sampled)
         return self._inner[cell]
 
     @cached_property
-    def _shares(self) -> tuple[Floats, list[Ids]]:
-        """All points, and those of each cell but the one that it shows, which stays there."""
-        points = np.empty((len(self._ids), DIMENSIONS), np.float32)
-        for start in range(0, len(points), BLOCK):
-            points[start : start + BLOCK] = self._place(self._ids[start : start + BLOCK])
+    def _shares(self) -> tuple[Floats | None, list[Ids]]:
+        """All points if they were read, and the rows of each cell but the one that it shows."""
         places = np.column_stack(np.divmod(np.arange(len(self._shown)), self._width // self._step))
         room = [self.count(x, y, self._step) - 1 for y, x in (places * self._step).tolist()]
-        rows = np.delete(np.arange(len(points)), self._shown)
-        return points, share_out(points, rows, self._centres, np.array(room), places)
+        rows = np.delete(np.arange(len(self._ids)), self._shown)
+        if self._step >= LEAST_GROUPED and (groups := self._group()):
+            points, means, labels = None, groups[0], groups[1][self._ids[rows]]
+        else:
+            blocks = np.array_split(self._ids, len(self._ids) // BLOCK + 1)
+            points = np.vstack([self._place(block) for block in blocks])
+            means, labels = points, rows
+        shares = share_out(means, labels, self._centres, np.array(room), places)
+        return points, [rows[share] for share in shares]
 
     def _towards_neighbours(self, cell: int) -> Floats:
         """Axes that turn a cell's points to face the cells that they are like."""

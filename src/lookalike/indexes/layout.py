@@ -1,5 +1,6 @@
 """What the store needs to know of a search structure."""
 
+import io
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
@@ -27,6 +28,22 @@ def for_rows(arrays: Arrays, name: str, starts: Array, stops: Array | None = Non
         return arrays[name]
     stops = starts + 1 if stops is None else stops
     return arrays.for_rows(name, starts.astype(np.int64), stops.astype(np.int64))
+
+
+def packed(*arrays: Array) -> Array:
+    """Several arrays as one of bytes."""
+    stream = io.BytesIO()
+    for array in arrays:
+        np.save(stream, array)
+    return np.frombuffer(stream.getvalue(), np.uint8)
+
+
+def unpacked(data: Array) -> list[Array]:
+    """Copies of the arrays that were `packed`."""
+    stream, arrays = io.BytesIO(data.tobytes()), []
+    while stream.tell() < len(data):
+        arrays.append(np.load(stream))
+    return arrays
 
 
 class Layout(Protocol):

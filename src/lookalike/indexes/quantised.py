@@ -18,14 +18,15 @@ from lookalike.arrays import Array, Floats, Ids
 P = TypeVar("P")
 T = TypeVar("T")
 
-PARTITIONS = 32
+PARTITIONS = 256
+LEAST_PROBED = 16
 TRAINING_ROWS = 4096
 GROUP = 4  # dimensions that share four bits
 ADDED_AT_ONCE = 8192
 
 
 def encode(rows: Floats) -> Array:
-    """The bytes of an index over (n, d) unit rows, with n in the hundreds or more."""
+    """The bytes of an index over (n, d) unit rows, with n at least `PARTITIONS`."""
     import faiss
 
     groups = math.ceil(rows.shape[1] / GROUP)
@@ -45,6 +46,7 @@ class Codes:
 
         self._index = faiss.deserialize_index(encoded)
         self.count: int = self._index.ntotal
+        self.partitions: int = self._index.nlist
 
     def likely(self, query: Floats, count: int, allowed: Array | None, reach: float = 1) -> Ids:
         """Rows whose product with the query seems greatest, in the nearest `reach` of partitions.
@@ -54,13 +56,35 @@ class Codes:
         import faiss
 
         options = faiss.SearchParametersIVF()
-        options.nprobe = math.ceil(reach * PARTITIONS)
+        options.nprobe = max(math.ceil(reach * self.partitions), LEAST_PROBED)
         if allowed is not None:
             bits = np.packbits(allowed, bitorder="little")  # faiss only borrows these two
             selector = faiss.IDSelectorBitmap(len(bits), faiss.swig_ptr(bits))
             options.sel = selector
         rows: Ids = self._index.search(_padded(query[None]), count, params=options)[1][0]
         return rows[(rows >= 0) & (rows < self.count)]  # -1 is padding, and any other is damage
+
+    def above(self, query: Floats, least: float) -> tuple[Ids, Floats]:
+        """The rows whose product seems over the `least`, and those estimates.
+
+        It may give none if that is far below them all, as faiss compares in 16 bits.
+        """
+        import faiss
+
+        options = faiss.SearchParametersIVF()
+        options.nprobe = self.partitions
+        _, estimates, rows = self._index.range_search(_padded(query[None]), least, params=options)
+        return rows, estimates
+
+    def partitioning(self) -> tuple[Floats, Ids]:
+        """Each partition's direction, and each row's partition."""
+        import faiss
+
+        lists, labels = self._index.invlists, np.zeros(self.count, np.int64)
+        for number in range(self.partitions):
+            if size := lists.list_size(number):
+                labels[faiss.rev_swig_ptr(lists.get_ids(number), size)] = number
+        return self._index.quantizer.reconstruct_n(0, self.partitions), labels
 
 
 def products(vectors: Floats, rows: Ids, query: Floats) -> Floats:

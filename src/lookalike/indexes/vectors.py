@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
@@ -16,14 +17,35 @@ from lookalike.indexes.layout import Arrays, for_rows
 CODED_ROWS = 16_384  # a smaller part is scanned exactly, in a few milliseconds
 # Of a coded part, the rows to check exactly: at least, and for each of its rows among the best.
 LEAST_CHECKED, CHECKED_PER_HIT = 256, 64
-WHOLE_SCAN_ROWS = 2_000_000  # beyond this many, partitions are left out, down to half of them
+ALL_CHECKED, FEWEST_CHECKED = 4096, 32  # many parts share the first, but each gets the second
+WHOLE_SCAN_ROWS = 1_000_000  # beyond about this many, partitions are left out
+LEAST_REACH = 0.25  # the share of them that is always searched
+CALIBRATING = 128  # rows of a part, whose exact products correct the codes' estimates
+LEAST_ESTIMATED = 256  # dimensions. With fewer, estimates are poor and a scan is quick
+BLOCK = 4096
+
+
+class Coding(Protocol):
+    """A feature's own short form of its values, for a first pass. It keeps a copy of the bytes."""
+
+    @staticmethod
+    def encode(rows: Array) -> Array: ...
+
+    def __init__(self, encoded: Array) -> None: ...
+
+
+C = TypeVar("C", bound=Coding)
 
 
 @dataclass(frozen=True)
 class VectorLayout:
-    """Half precision in the catalogue. Unit vectors for BLAS to scan `in_place` have single."""
+    """Half precision in the catalogue. Unit vectors for BLAS to scan `in_place` have single.
+
+    A large part also has codes: quantised ones if it is in place, else any that `encode` makes.
+    """
 
     in_place: bool = True
+    encode: Callable[[Array], Array] | None = None
 
     dtype = np.dtype("<f2")
     arrays = ("items", "vectors", "sum", "codes")
@@ -31,12 +53,13 @@ class VectorLayout:
     def arrange(self, items: Ids, values: Sequence[Array]) -> Arrays:
         order = np.argsort(items)
         vectors = np.array([values[row] for row in order], "f4" if self.in_place else self.dtype)
-        coded = self.in_place and len(items) >= CODED_ROWS
+        encode = quantised.encode if self.in_place else self.encode
+        coded = len(items) >= CODED_ROWS
         return {
             "items": items[order],
             "vectors": vectors,
             "sum": vectors.sum(axis=0, dtype=np.float64),
-            "codes": quantised.encode(vectors) if coded else np.empty(0, np.uint8),
+            "codes": encode(vectors) if encode and coded else np.empty(0, np.uint8),
         }
 
 
@@ -45,6 +68,7 @@ class _Part:
         self.items, self._arrays = arrays["items"].copy(), arrays
         self.dead = self.rows_of(np.unique(dead))
         self.count = len(self.items) - len(self.dead)
+        self._coded: Any = None
 
     def vectors(self, rows: Array | slice = slice(None)) -> Array:
         if isinstance(rows, slice):
@@ -79,6 +103,45 @@ class _Part:
             vectors = for_rows(self._arrays, "vectors", rows)
             return self.items[rows], quantised.products(vectors, rows, query)
         return self.items[rows], self.vectors(rows) @ query
+
+    def estimates(self, query: Floats) -> Floats:
+        """Each living row's product, roughly if there are codes."""
+        count = len(self.items)
+        if len(query) >= LEAST_ESTIMATED and self._codes:
+            sample, vectors = self._sample
+            exact = vectors @ query
+            rows, found = self._codes.above(query, float(exact.min()))
+            rough = np.full(count, exact.min(), np.float32)
+            rough[rows] = found
+            if len(rows) > count / 2 and (spread := rough[sample].var()):
+                # Codes draw each row towards the part's mean, so a fitted line draws it out again.
+                rough -= rough[sample].mean()
+                slope = np.mean(rough[sample] * (exact - exact.mean())) / spread
+                return np.asarray((exact.mean() + slope * rough)[self.alive])
+        return np.asarray((self.vectors() @ query)[self.alive])
+
+    @cached_property
+    def _sample(self) -> tuple[Ids, Array]:
+        rows = np.arange(CALIBRATING) * len(self.items) // CALIBRATING
+        return rows, self.vectors(rows)
+
+    def coded(self, coding: type[C]) -> C:
+        """Its feature's own codes, made now if none are stored."""
+        if self._coded is None:
+            stored = self._arrays["codes"]
+            self._coded = coding(stored if len(stored) else coding.encode(self.vectors()))
+        found: C = self._coded
+        return found
+
+    def groups(self) -> tuple[Floats, Ids] | None:
+        """About the mean of each partition, and each living row's partition, if they are fine."""
+        if not self._codes or self._codes.partitions < quantised.PARTITIONS:
+            return None
+        directions, labels = self._codes.partitioning()
+        total = self._arrays["sum"]
+        sizes = np.bincount(labels, minlength=len(directions)).astype(np.float32)
+        length = np.linalg.norm(total) / (np.linalg.norm(sizes @ directions) + 1e-12)
+        return np.float32(min(length, 1)) * directions[:, : len(total)], labels[self.alive]
 
     @cached_property
     def sum(self) -> Array:
@@ -126,9 +189,13 @@ class Vectors:
         """
         if not self._parts:
             return self.items
-        query, reach = query.astype(np.float32), max(WHOLE_SCAN_ROWS / max(len(self), 1), 0.5)
+        query, reach = (
+            query.astype(np.float32),
+            max(WHOLE_SCAN_ROWS / max(len(self), 1), LEAST_REACH),
+        )
         reach = 1 if allowed is not None else min(reach, 1)
-        checked = max(LEAST_CHECKED, 2 * count // len(self._parts))
+        least = min(LEAST_CHECKED, max(ALL_CHECKED // len(self._parts), FEWEST_CHECKED))
+        checked = max(least, 2 * count // len(self._parts))
         found = quantised.each(lambda p: p.best(query, checked, allowed, reach), self._parts)
         # Like pictures are often indexed together, so the parts with most of the best look further.
         edge = np.sort(np.concatenate([products for _, products in found]))[-sure:].min(initial=1)
@@ -138,6 +205,34 @@ class Vectors:
                 found[number] = self._parts[number].best(query, needed, allowed, 1)
         items, products = map(np.concatenate, zip(*found, strict=True))
         return np.asarray(items[np.argsort(-products)[:count]])
+
+    def estimates(self, query: Floats) -> Floats:
+        """Each item's product with a query: roughly, in those parts that have quantised codes."""
+        query = query.astype(np.float32)
+        return np.concatenate(quantised.each(lambda part: part.estimates(query), self._parts))
+
+    def judged(self, coding: type[C], judge: Callable[[C], Floats]) -> Floats:
+        """A number for each of `items`, from the codes of the feature's own."""
+        found = quantised.each(lambda part: judge(part.coded(coding))[part.alive], self._parts)
+        return np.concatenate(found)
+
+    def grouped(self, rows: Ids, project: Callable[[Floats], Floats]) -> tuple[Floats, Ids]:
+        """Projected means of groups of like rows, and the group of each of these ascending rows.
+
+        Only the rows of parts that have no codes are read, and each is a group of its own.
+        """
+        points, labels, start, count = [], [], 0, 0
+        for part in self._parts:
+            here = rows[slice(*rows.searchsorted([start, start + part.count]))]
+            if groups := part.groups():
+                points.append(project(groups[0]))
+                labels.append(count + groups[1][here - start])
+            else:
+                blocks = np.array_split(here, len(here) // BLOCK + 1)
+                points.append(np.vstack([project(self.take(block)) for block in blocks]))
+                labels.append(count + np.arange(len(here)))
+            start, count = start + part.count, count + len(points[-1])
+        return np.vstack(points), np.concatenate(labels)
 
     def among(self, items: Ids, typical: Ids) -> Vectors:
         """Only these ascending items, of which the `typical` were drawn evenly from the whole."""
@@ -168,8 +263,9 @@ class Vectors:
         taken, start = np.empty((len(rows), width), np.float32), 0
         for part in self._parts:
             here = (rows >= start) & (rows < start + part.count)
-            own = rows[here] - start
-            taken[here] = part.vectors(own if isinstance(part.alive, slice) else part.alive[own])
+            if len(own := rows[here] - start):
+                is_whole = isinstance(part.alive, slice)
+                taken[here] = part.vectors(own if is_whole else np.asarray(part.alive)[own])
             start += part.count
         return taken
 
@@ -192,6 +288,18 @@ class Centred:
         """(k, d) unit directions -> (k, n)."""
         offsets = (directions @ self._centre)[:, None]
         return np.asarray((self.vectors.dot(directions) - offsets) / self._lengths)
+
+    def estimates(self, direction: Floats, cosine: float) -> Floats:
+        """Roughly the (n,) cosines with a direction, and best where they are near this one.
+
+        A row's distance from the centre is taken as linear in its product with the centre, so
+        that one pass over the codes serves for both products.
+        """
+        centre, mean = self._centre, self.vectors.sum() / len(self.vectors)
+        usual = max(float(1 - 2 * mean @ centre + centre @ centre), 1e-6) ** 0.5
+        pull = cosine / usual
+        products = self.vectors.estimates(direction + pull * centre)
+        return np.asarray((products - float(direction @ centre + pull * mean @ centre)) / usual)
 
 
 def unit_rows(rows: Array) -> Floats:

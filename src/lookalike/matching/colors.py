@@ -18,7 +18,7 @@ def difference(first: Floats, second: Floats) -> Floats:
     Chroma levels off, as a photograph is seldom as vivid as a named colour, though a pale colour
     is still not grey.
     """
-    gaps = _loosened(first) - _loosened(second)
+    gaps = loosened(first) - loosened(second)
     return np.asarray(np.sqrt(np.einsum("...i,...i->...", gaps, gaps)), np.float32)
 
 
@@ -40,10 +40,22 @@ def palette_scores(dominant: Floats, colors: Floats, shares: Floats) -> Floats:
 
     A picture with a quarter of every share scores 0.5. Too much of a colour costs less.
     """
-    likeness = np.exp2(-((difference(dominant[..., :3], colors[:, None, None]) / ALIKE) ** 4))
+    counted = counted_as(loosened(dominant[..., :3]).reshape(-1, 3), colors, shares)
+    found = counted.reshape(len(colors), *dominant.shape[:2]) * dominant[..., 3]
+    return palette_fit(found.sum(axis=2), shares)
+
+
+def counted_as(loose: Floats, colors: Floats, shares: Floats) -> Floats:
+    """(k, n): how far each of n `loosened` colours counts as each of those wanted."""
+    gaps = loose - loosened(colors)[:, None]
+    likeness = np.exp2(-np.square(np.einsum("...i,...i->...", gaps, gaps) / ALIKE**2))
     # A colour that is like two of those wanted is divided between them, and not counted twice.
-    claims = likeness**4 * shares[:, None, None]
-    found = (claims / (claims.sum(axis=0) + 1e-30) * likeness * dominant[..., 3]).sum(axis=2)
+    claims = np.square(np.square(likeness)) * shares[:, None]
+    return np.asarray(claims / (claims.sum(axis=0) + 1e-30) * likeness, np.float32)
+
+
+def palette_fit(found: Floats, shares: Floats) -> Floats:
+    """(n,) scores from the (k, n) shares that pictures have of the wanted colours."""
     ratios = found / shares[:, None] + TRACE
     fits = np.minimum(ratios, ratios**-0.5)
     return np.asarray((1 / fits).mean(axis=0) ** -0.5, np.float32)  # harmonic: all must be there
@@ -57,7 +69,8 @@ def layout_distances(layouts: Floats, painted: Floats, covered: Floats) -> Float
     )
 
 
-def _loosened(colors: Floats) -> Floats:
+def loosened(colors: Floats) -> Floats:
+    """(..., 3) points whose Euclidean distance is the `difference`."""
     chromas = np.sqrt(colors[..., 1:2] ** 2 + colors[..., 2:] ** 2) / VIVID + 1e-6
     return (
         np.concatenate([colors[..., :1], colors[..., 1:] * (np.tanh(chromas) / chromas)], -1) * AXES

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import cast
 
 import numpy as np
@@ -13,6 +14,7 @@ from lookalike.indexes.vectors import Vectors, unit_rows
 from lookalike.matching import ridge
 from lookalike.media.kinds import PICTURES, Kind
 from lookalike.media.picture import THUMBNAIL, Picture, thumbnail
+from lookalike.search import shortlist
 from lookalike.search.early_fusion import joint
 from lookalike.search.examples import Example
 from lookalike.search.hits import Hit
@@ -25,6 +27,8 @@ from lookalike.store.training_examples import TrainingExample
 UNLABELLED = 300  # items that stand for the rest of the library
 WINDOWS = 8  # at most, that stand for a recording or a take
 ODDS = 3  # log-odds at a margin of 1
+DOUBTFUL = 8000  # in a large library, the items nearest to the edge, whose margins are exact
+BLOCK = 512
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,25 @@ class Trained:
     recipes: list[int]
     precision: float | None
     recall: float | None
+    estimated: int = 0  # how many of the first margins are from a first pass
+    exact: Callable[[Ids], Floats] | None = None  # gives the margins in some of those rows
+
+    def exactly(self, rows: Ids) -> Floats:
+        """The margins in some ascending rows, with no estimate among them."""
+        margins, rough = self.margins[rows], rows < self.estimated
+        if self.exact:
+            margins[rough] = self.exact(rows[rough])
+        return margins
+
+    @cached_property
+    def settled(self) -> Floats:
+        """The margins, made exact where an estimate is likeliest to be on the wrong side of 0."""
+        margins = self.margins.copy()
+        if self.estimated:
+            doubts = abs(margins[: self.estimated])
+            rows = np.sort(np.argpartition(doubts, min(DOUBTFUL, len(doubts) - 1))[:DOUBTFUL])
+            margins[rows] = self.exactly(rows)
+        return margins
 
 
 @dataclass(frozen=True)
@@ -60,6 +83,7 @@ class _Space:
     place: Callable[[Callable[[Vectorial], Sequence[Array]]], Floats]
     take: Callable[[Ids], Floats]
     dot: Callable[[Floats], Floats]
+    estimate: Callable[[Floats, float], Floats] | None = None  # `dot`, best near that value
 
 
 def labelled(searcher: Searcher, example: Example, wanted: bool) -> TrainingExample:
@@ -96,14 +120,26 @@ def _values(searcher: Searcher, example: Example) -> Iterator[tuple[int, bytes]]
             yield recipe, kept.astype(feature.layout.dtype).tobytes()
 
 
-def ranking(searcher: Searcher, name: str) -> Ranking:
-    """Each item's chance of belonging to a concept. Training examples keep their labels."""
+def ranking(
+    searcher: Searcher, name: str, among: Ids | None = None, *, roughly: bool = False
+) -> Ranking:
+    """Each item's chance of belonging to a concept. Training examples keep their labels.
+
+    In a large library they are estimates, but exact where they are nearest to even, unless asked
+    for `roughly`. Those `among` a few items are all exact.
+    """
     learned = trained(searcher, name)
-    scores = chance(ODDS * learned.margins)
+    items = learned.items
+    if among is not None:
+        rows = np.flatnonzero(np.isin(items, among))
+        items, margins = items[rows], learned.exactly(rows)
+    else:
+        margins = learned.margins if roughly else learned.settled
+    scores = chance(ODDS * margins)
     labels = training_examples.items(searcher.db, name)
-    for row in np.flatnonzero(np.isin(learned.items, list(labels))):
-        scores[row] = labels[int(learned.items[row])]
-    return Ranking(learned.items, scores, {name: scores}, learned.recipes)
+    for row in np.flatnonzero(np.isin(items, list(labels))):
+        scores[row] = labels[int(items[row])]
+    return Ranking(items, scores, {name: scores}, learned.recipes)
 
 
 def trained(searcher: Searcher, name: str) -> Trained:
@@ -120,9 +156,10 @@ def _train(searcher: Searcher, name: str, taught: Sequence[TrainingExample]) -> 
     items, margins, recipes = np.empty(0, np.int64), np.empty(0, np.float32), list[int]()
     figures: list[tuple[float | None, float | None]] = []
     labels = list(training_examples.items(searcher.db, name))
+    estimated, exact = 0, None
 
     def has_unjudged(held: Ids) -> bool:
-        return not np.isin(held, items).all()
+        return not (np.array_equal(held, items) or np.isin(held, items).all())
 
     for space in _spaces(searcher, has_unjudged):
         wanted, unwanted = (
@@ -138,11 +175,22 @@ def _train(searcher: Searcher, name: str, taught: Sequence[TrainingExample]) -> 
         )
         figures.append(_figures(model.held_out > 0, len(wanted), len(unwanted)))
         new = ~np.isin(space.items, items)
-        own = space.dot(model.direction.astype(np.float32)) + model.offset
+        direction, offset = model.direction.astype(np.float32), float(model.offset)
+        if space.estimate and not len(items) and len(space.items) >= shortlist.LARGE:
+            estimated, exact = len(space.items), partial(_margins, space, direction, offset)
+            own = space.estimate(direction, -offset) + offset
+        else:
+            own = space.dot(direction) + offset
         items = np.concatenate([items, space.items[new]])
         margins = np.concatenate([margins, own[new].astype(np.float32)])
         recipes = recipes or list(map(searcher.recipe, space.features))
-    return Trained(items, margins, recipes, *(figures or [(None, None)])[0])
+    precision, recall = (figures or [(None, None)])[0]
+    return Trained(items, margins, recipes, precision, recall, estimated, exact)
+
+
+def _margins(space: _Space, direction: Floats, offset: float, rows: Ids) -> Floats:
+    blocks = np.array_split(rows, len(rows) // BLOCK + 1)
+    return np.concatenate([space.take(block) @ direction for block in blocks]) + offset
 
 
 def _usable(searcher: Searcher) -> list[Vectorial]:
@@ -176,6 +224,7 @@ def _embedding(feature: VectorFeature, vectors: Vectors) -> _Space:
         lambda values: centred.directions(unit_rows(np.array(values(feature), np.float32)))[0],
         lambda rows: centred.directions(vectors.take(rows)),
         lambda direction: centred.cosines(direction[None])[0],
+        centred.estimates,
     )
 
 

@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, NoReturn, cast
 
@@ -19,7 +20,7 @@ from lookalike.features.imported import Imported, to_unit
 from lookalike.media import formats, kinds
 from lookalike.media.digests import content_digest, digest_of_open
 from lookalike.media.kinds import Kind
-from lookalike.media.picture import Resolution
+from lookalike.media.picture import Picture, Resolution
 from lookalike.search.hits import Hit
 from lookalike.search.selections import Selection
 from lookalike.store import contents, files, folders, videos
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 
 
 BLANK_RANGE = 8  # of 255
+SKETCH_RESOLUTION = Resolution(long=512)
 # A suffix sends a file to the reader of sound or of video, which then goes by the content.
 SUFFIX_BY_START = {
     ".wav": rb"RIFF....WAVE|FORM....AIF|fLaC|ID3|\xff[\xe0-\xff]",
@@ -49,6 +51,11 @@ class Example(Selection):
     @classmethod
     def of(cls, hit: Hit) -> Example:
         return cls(hit.path, page=hit.page, at=hit.time, found=hit.item)
+
+    @cached_property
+    def as_sketch(self) -> Picture:
+        """One picture for all descriptors and passes, which keeps what they compute from it."""
+        return self.part(SKETCH_RESOLUTION)[0]
 
     def narrowed(
         self, box: Sequence[float] | None, at: float | str | None, page: int | None

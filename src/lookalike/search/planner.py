@@ -2,13 +2,14 @@
 
 from lookalike.errors import UsageError
 from lookalike.media.picture import Resolution
-from lookalike.search import answers, full_text, plain_text
+from lookalike.search import answers, full_text, plain_text, shortlist
 from lookalike.search.answers import Answer
 from lookalike.search.filters import labels, left_out
 from lookalike.search.filters.declarations import Filters, conditions_of
 from lookalike.search.hits import Hits
 from lookalike.search.query import Query
 from lookalike.search.searcher import Searcher
+from lookalike.store.items import last_item
 from lookalike.store.predicates import all_of
 
 
@@ -32,7 +33,8 @@ def search(searcher: Searcher, query: Query, filters: Filters, limit: int) -> Hi
         if concept is None:
             answer = answers.answer(searcher, query, condition, kind, limit)
         else:
-            answer = Answer(condition, labels.ranking(searcher, concept).only(condition.items(db)))
+            ranking = labels.ranking(searcher, concept, condition, limit)
+            answer = Answer(condition, ranking, is_partial=last_item(db) >= shortlist.LARGE)
         hits = answers.page(db, [answer], limit)
         hits.note(*left_out.notices(db, conditions))
     if query.words is not None:

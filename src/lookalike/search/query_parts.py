@@ -11,7 +11,7 @@ import numpy as np
 from lookalike.arrays import Ids
 from lookalike.errors import UsageError
 from lookalike.features import USUAL_FOR
-from lookalike.features.base import with_vectors
+from lookalike.features.base import Feature, with_vectors
 from lookalike.indexes import diffusion
 from lookalike.media.kinds import Kind
 from lookalike.media.picture import Resolution
@@ -45,7 +45,7 @@ def rank(request: Request) -> Ranking:
     request = replace(request, features=[f for f in request.features if query.weight(f)])
     parts = [
         (_rank_part(request, part), weight)
-        for part, weight in _parts(query)
+        for part, weight in parts_of(query)
         if weight and not all(feature.only_verifies for feature in request.features)
     ]
     if not parts:
@@ -67,7 +67,7 @@ def rank(request: Request) -> Ranking:
 
 def notice(request: Request) -> str | None:
     """The first notice of any scorer that the query asks."""
-    asked = dict.fromkeys(part.name for part, _ in _parts(request.query))
+    asked = dict.fromkeys(part.name for part, _ in parts_of(request.query))
     notices = (scorer.notice(request) for name in asked for scorer in request.scorers(name))
     return next(filter(None, notices), None)
 
@@ -80,7 +80,7 @@ def _check_weighed(searcher: Searcher, query: Query) -> None:
             raise searcher.lacking(name)
 
 
-def _parts(query: Query) -> Iterator[tuple[Part, float]]:
+def parts_of(query: Query) -> Iterator[tuple[Part, float]]:
     """The parts of a query, with their weights."""
     weights = {part: query.weights.get(part, 1) for part in PARTS}
     for phrase, weight in query.phrases.items():
@@ -155,8 +155,7 @@ def _by_sketch(request: Request, part: Part, scorers: Sequence[Scorer[Any]]) -> 
         raise UsageError(f"The sketch {sketch.path} is blank.")
     weighted: Weighted = []
     for scorer in sorted(scorers, key=lambda scorer: request.features.index(scorer.feature)):
-        # A feature's default weight is meant for examples, so its weight for sketches replaces it.
-        factor = scorer.feature.sketch_weight / getattr(type(scorer.feature), "weight", 1)
+        factor = sketch_factor(scorer.feature)
         weighted += [(s, weight * factor) for s, weight in _scored(request, part, [scorer])]
     if not weighted:
         raise UsageError(
@@ -171,6 +170,11 @@ def _by_sketch(request: Request, part: Part, scorers: Sequence[Scorer[Any]]) -> 
             )
             factors[ours] = np.minimum(factors[ours], scored.factors[theirs])
     return replace(ranking, scores=ranking.scores * factors)
+
+
+def sketch_factor(feature: Feature) -> float:
+    """A feature's default weight is meant for examples, so its weight for sketches replaces it."""
+    return feature.sketch_weight / float(getattr(type(feature), "weight", 1))
 
 
 def _by_example(request: Request, part: Part, scorers: Sequence[Scorer[Any]]) -> Ranking:

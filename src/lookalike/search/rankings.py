@@ -15,6 +15,7 @@ from lookalike.search.hits import GOOD, Hit
 GOOD_SHARE, GOOD_DEVIATIONS = 0.5, 2.5
 MANY = 10  # items, from which their deviation means something
 STEEPNESS = 4
+SAMPLE = 4000
 
 
 @dataclass
@@ -75,6 +76,11 @@ class Distances:
         usual = self.values[self.typical]
         spread = usual.std() + 0.01 * usual.mean() + 1e-9
         return np.asarray(weight / spread * self.among(rows))
+
+
+def estimated(items: Ids, distances: Floats) -> Ranking:
+    """The ranking of a first pass, calibrated on a sample."""
+    return Ranking(items, calibrated(distances, slice(None, None, len(items) // SAMPLE + 1)))
 
 
 def in_order(scores: Floats, merit: Floats) -> Floats:

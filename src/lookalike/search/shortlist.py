@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from lookalike.arrays import Ids
+from lookalike.arrays import Floats, Ids
 from lookalike.errors import UsageError
 from lookalike.features.base import Feature, Vectorial, with_vectors
 from lookalike.indexes import spatial
@@ -16,7 +16,7 @@ from lookalike.search.examples import Example
 from lookalike.search.fusion import NONE
 from lookalike.search.pages import share_of
 from lookalike.search.query import Query
-from lookalike.search.query_parts import rank
+from lookalike.search.query_parts import parts_of, rank, sketch_factor
 from lookalike.search.rankings import Ranking
 from lookalike.search.scorers.base import (
     Candidates,
@@ -29,12 +29,15 @@ from lookalike.search.scorers.base import (
 )
 from lookalike.search.searcher import Searcher
 from lookalike.store import contents
+from lookalike.store.catalogue import Db
 from lookalike.store.conditions import Condition
 from lookalike.store.items import all_items, count_shots, last_item
 
 LARGE = 60_000  # items
 PER_HIT, LEAST = 10, 200  # a video has several frames to a shot, and several shots to a hit
 SHARED = 3000  # where other parts or features will reorder what the embedding found
+ESTIMATED = 500  # from a first pass that estimates the scores themselves
+TINY = 1e-12
 MOST = 30_000  # a shortlist's vectors are copied, which a scan's are not
 TYPICAL = 500  # items that show what usual distances are
 NEIGHBOURS = 30  # the nearest help to order the rest, even if they fail the filters
@@ -68,8 +71,11 @@ def ranked(
     typical = NONE if alone else held.items[held.spaced(TYPICAL)]
     request = Request(searcher, query, [f for f in features if query.weight(f)])
     sources = [source for scorer in _asked(request) for source in scorer.candidates(request)]
+    least = LEAST if alone else SHARED
+    if not sources and (sources := _first_passes(request)):
+        least = ESTIMATED
     finder = _Finder(searcher, plain, query, condition, limit, typical, passing, sources)
-    best = finder.best(alone)
+    best = finder.best(least, alone)
     if best is None:
         return rank(Request(searcher, query, features, passing(), limit))
     # A scorer with an index of its own needs to know all that passes.
@@ -80,6 +86,62 @@ def ranked(
         return ranking
     best = np.union1d(best, finder.leaders(ranking.only(passing())))
     return rank(replace(request, searcher=searcher.narrowed(best, typical))).only(best)
+
+
+def best_passing(db: Db, items: Ids, scores: Floats, condition: Condition, limit: int) -> Ids:
+    """A shortlist, ascending, by rough scores for all items. Some of the ids may be of no item."""
+    source, count, allowed = _by_merit(items, scores), max(PER_HIT * limit, 2 * ESTIMATED), None
+    while True:
+        found = source(count, limit, allowed)
+        passing = condition.passing(db, found)
+        if allowed is None and len(passing) < BROAD * len(found):
+            allowed = condition.all_items(db)
+        elif len(found) < count or _holds_two_pages(db, passing, limit):
+            return passing
+        else:
+            count *= 4
+
+
+def _holds_two_pages(db: Db, passing: Ids, limit: int) -> bool:
+    """Each shot counts once."""
+    return count_shots(db, passing, min(share_of(limit), MOST)) >= 2 * limit
+
+
+def _first_passes(request: Request) -> list[Candidates]:
+    """The sources for a query of only a sketch, a palette or both, with nothing to avoid."""
+    query = request.query
+    parts = {part: weight for part, weight in parts_of(query) if weight}
+    if query.phrases or query.like or query.unlike or min(parts.values(), default=0) <= 0:
+        return []
+    sources, logarithms = [], np.zeros(last_item(request.searcher.db) + 1, np.float32)  # by id
+    for part, weight in parts.items():
+        sums, shares = np.zeros((2, len(logarithms)), np.float32)
+        for scorer in request.scorers(part.name):
+            if ranking := scorer.first_pass(request, part):
+                sources.append(_by_merit(ranking.items, ranking.scores))
+                share = query.weight(scorer.feature) * sketch_factor(scorer.feature)
+                sums[ranking.items] += share * ranking.scores
+                shares[ranking.items] += share
+        if not shares.any():
+            return []
+        logarithms += weight * np.log(sums / (shares + TINY) + TINY)
+    # What suits all may not be the best for any, so the estimates are fused as the scores will be.
+    known = np.flatnonzero(shares)
+    return [*sources, _by_merit(known, logarithms[known])] if len(sources) > 1 else sources
+
+
+def _by_merit(items: Ids, merits: Floats) -> Candidates:
+    """A source that gives the highest first. Ties keep their order, however many are asked for."""
+
+    def best(count: int, sure: int, allowed: Ids | None) -> Ids:
+        kept = slice(None) if allowed is None else np.isin(items, allowed)
+        some, own = items[kept], merits[kept]
+        if count < len(own):
+            rows = np.flatnonzero(own >= np.partition(own, -count)[-count])
+            some, own = some[rows], own[rows]
+        return np.asarray(some[np.argsort(-own, kind="stable")[:count]])
+
+    return best
 
 
 def _has_guesses(ranking: Ranking, request: Request) -> bool:
@@ -114,9 +176,9 @@ class _Finder:
     passing: Callable[[], Ids | None]
     sources: Sequence[Candidates]
 
-    def best(self, alone: bool) -> Ids | None:
+    def best(self, least: int, alone: bool) -> Ids | None:
         """The shortlist, ascending, or None if it is so long that a scan is better."""
-        searcher, least = self.searcher, LEAST if alone else SHARED
+        searcher = self.searcher
         found = [self._enough(partial(self._along, source), least) for source in self.sources]
         if not found:
             near = self._near()
@@ -125,7 +187,8 @@ class _Finder:
             return None
         embeddings = [f for f in self.features if f.is_embedding and len(searcher.vectors(f))]
         leader = min(embeddings, key=lambda f: scorer_of(f).priority, default=None)
-        if leader and not alone and not contents.all_have(searcher.db, searcher.recipe(leader)):
+        leads = (self.query.phrases or self.query.like) and not alone
+        if leader and leads and not contents.all_have(searcher.db, searcher.recipe(leader)):
             lacking = np.setdiff1d(self._all(), searcher.vectors(leader).items)
             found.append(self._by_blocks(lacking))
         return np.unique(np.concatenate(found))
@@ -149,24 +212,35 @@ class _Finder:
         return self._enough(lambda count: order[:count], SHARED)
 
     def _fills(self, found: Ids) -> bool:
-        """Whether some items hold two pages of hits, counting each shot once."""
+        """Whether some items hold two pages of hits."""
         db = self.searcher.db
         if not self.condition.clauses and contents.kinds(db) == [Kind.IMAGE]:
             return len(found) >= 2 * self.limit
-        passing = self.condition.passing(db, found)
-        return count_shots(db, passing, min(share_of(self.limit), MOST)) >= 2 * self.limit
+        return _holds_two_pages(db, self.condition.passing(db, found), self.limit)
 
     def _along(self, source: Candidates, count: int) -> Ids:
         """The best of a source that pass the filters, and its very best whether they do or not."""
         limit = self.limit
         if not self.condition.clauses:
             return source(count, limit, None)
+        within = self.condition.within
+        is_narrow = within is not None and len(within) < BROAD * last_item(self.searcher.db)
+        if is_narrow and not self.query.like:
+            return self._among_passing(source, count)
         best = source(2 * count, 2 * limit, None)
         passing = self.condition.passing(self.searcher.db, best)
         # The best of all are found most surely, so enough of the very best must pass too.
         if len(passing) < BROAD * len(best) or np.isin(best[: 4 * limit], passing).sum() < limit:
-            passing = source(count, limit, self.passing())
+            passing = self._among_passing(source, count)
         return np.append(passing, best[:NEIGHBOURS])
+
+    def _among_passing(self, source: Candidates, count: int) -> Ids:
+        """The best that pass. A concept's members are known, which saves testing every item."""
+        if (within := self.condition.within) is not None:
+            best = source(count, self.limit, within)
+            if len(passing := self.condition.passing(self.searcher.db, best)) >= len(best) / 2:
+                return passing
+        return source(count, self.limit, self.passing())
 
     def _near(self) -> Ids | None:
         """A spatial index's shortlist, if the query is one example under one descriptor."""

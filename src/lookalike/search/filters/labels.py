@@ -8,13 +8,14 @@ import numpy as np
 
 from lookalike.arrays import Array, Floats, Ids
 from lookalike.errors import UsageError
-from lookalike.search import concepts
+from lookalike.search import concepts, shortlist
 from lookalike.search.filters import logic
 from lookalike.search.hits import GOOD
 from lookalike.search.rankings import Ranking
 from lookalike.search.searcher import Searcher
 from lookalike.store import predicates, tags, training_examples
 from lookalike.store.conditions import Condition
+from lookalike.store.items import last_item
 
 
 def tag_condition(searcher: Searcher, text: str) -> Condition:
@@ -31,27 +32,49 @@ def _condition(searcher: Searcher, text: str, ignored: Container[str]) -> Condit
     def leaf(written: str) -> Condition:
         name, learned = _meaning(searcher, written)
         rankings = [concepts.ranking(searcher, each) for each in learned if each not in ignored]
-        members = [item for r in rankings for item in r.items[r.scores >= GOOD].tolist()]
-        return predicates.any_of([predicates.tagged(name), Condition().of_items(members)])
+        members = [r.items[r.scores >= GOOD] for r in rankings]
+        tagged = predicates.tagged(name)
+        if not members:
+            return tagged
+        belongs = Condition().of_many_items(reduce(np.union1d, members[1:], np.sort(members[0])))
+        return (
+            predicates.any_of([tagged, belongs]) if tagged.holds_for_any(searcher.db) else belongs
+        )
 
     return logic.condition(_parsed(searcher, text), leaf)
 
 
-def ranking(searcher: Searcher, text: str) -> Ranking:
-    """Items ranked by fuzzy logic: AND is the least, OR the most, and NOT the complement."""
-    whole = Ranking(Condition().all_items(searcher.db), np.empty(0, np.float32))
-    judged = np.full(len(whole.items), False)
+def ranking(searcher: Searcher, text: str, condition: Condition, limit: int) -> Ranking:
+    """The items that pass, ranked by an expression: all, or in a large library a shortlist."""
+    db, last = searcher.db, last_item(searcher.db)
+    is_large = last >= shortlist.LARGE
+    items = np.arange(1, last + 1) if is_large else Condition().all_items(db)
+    whole, judged = _scored(searcher, text, items, exactly=False)
+    kept = ~_unjudged_tracks(searcher, items, judged)
+    if not is_large:
+        return whole.only(items[kept]).only(condition.items(db))
+    best = shortlist.best_passing(db, items[kept], whole.scores[kept], condition, limit)
+    return _scored(searcher, text, best, exactly=True)[0]
+
+
+def _scored(searcher: Searcher, text: str, items: Ids, *, exactly: bool) -> tuple[Ranking, Array]:
+    """Scores by fuzzy logic, and a mask of the items that any concept judged.
+
+    AND is the least, OR the most, and NOT the complement.
+    """
+    whole = Ranking(items, np.empty(0, np.float32))
+    judged = np.full(last_item(searcher.db) + 1, False)  # by id
 
     def leaf(written: str) -> Floats:
         name, learned = _meaning(searcher, written)
-        tagged = predicates.tagged(name).all_items(searcher.db)
-        scores = np.isin(whole.items, tagged).astype(np.float32)
+        by_id = np.zeros(len(judged), np.float32)
+        by_id[predicates.tagged(name).all_items(searcher.db)] = 1
         for concept in learned:
-            each = concepts.ranking(searcher, concept)
-            _, ours, theirs = np.intersect1d(whole.items, each.items, return_indices=True)
-            scores[ours] = np.maximum(scores[ours], each.scores[theirs])
-            judged[ours] = True
+            each = concepts.ranking(searcher, concept, items if exactly else None, roughly=True)
+            by_id[each.items] = np.maximum(by_id[each.items], each.scores)
+            judged[each.items] = True
             whole.recipes += each.recipes
+        scores = by_id[items]
         whole.parts[name], whole.weights[name] = scores, 0  # the least or the most has no shares
         return scores
 
@@ -61,7 +84,7 @@ def ranking(searcher: Searcher, text: str) -> Ranking:
         return reduce(np.minimum if operator == "and" else np.maximum, operands)
 
     whole.scores = logic.fold(_parsed(searcher, text), leaf, join)
-    return whole.only(whole.items[~_unjudged_tracks(searcher, whole.items, judged)])
+    return whole, judged[items]
 
 
 def _unjudged_tracks(searcher: Searcher, items: Ids, judged: Array) -> Array:

@@ -130,6 +130,10 @@ class Scorer(Generic[F]):
         """Its ways to find a shortlist in a large library."""
         return []
 
+    def first_pass(self, request: Request, part: Part) -> Ranking | None:
+        """Cheap estimates of all items' scores for a sketch or a palette, in a large library."""
+        return None
+
     def notice(self, request: Request) -> str | None:
         """A sentence for the user about files that it could not compare."""
         return None

@@ -6,17 +6,23 @@ import numpy as np
 
 from lookalike import palette
 from lookalike.arrays import Array, Floats, Ids
-from lookalike.features.base import Metric, MetricFeature, PaletteMetric, SketchMetric
+from lookalike.features.base import (
+    Metric,
+    MetricFeature,
+    PaletteFirstPass,
+    PaletteMetric,
+    SketchFirstPass,
+    SketchMetric,
+)
 from lookalike.indexes.metric import points, roots, spread
 from lookalike.indexes.vectors import Vectors, unit_rows
 from lookalike.media.kinds import Kind
-from lookalike.media.picture import Resolution
-from lookalike.search.rankings import Distances, Ranking, calibrated
+from lookalike.media.picture import Picture
+from lookalike.search.rankings import Distances, Ranking, calibrated, estimated
 from lookalike.search.scorers.base import Part, Placing, Request, Scored, VectorScorer, pooled
 from lookalike.search.searcher import Searcher
 
 ROUNDING = 1e-5
-SKETCH_RESOLUTION = Resolution(long=512)
 
 
 class DescriptorScorer(VectorScorer[MetricFeature]):
@@ -33,6 +39,18 @@ class DescriptorScorer(VectorScorer[MetricFeature]):
             return self._by_palette(request, part)
         distances = self.distances(request)
         return [Scored(distances.ranking, distances=distances)]
+
+    def first_pass(self, request: Request, part: Part) -> Ranking | None:
+        feature, sketch = self.feature, request.query.sketch
+        if not len(vectors := request.searcher.vectors(feature)):
+            return None
+        if part.name == "palette" and isinstance(feature, PaletteFirstPass):
+            scores = feature.estimate_palette(vectors, *palette.parse(part.text))
+            return Ranking(vectors.items, scores)
+        if part.name == "sketch" and sketch and isinstance(feature, SketchFirstPass):
+            distances = feature.estimate_sketch(vectors, sketch.as_sketch)
+            return None if distances is None else estimated(vectors.items, distances)
+        return None
 
     def distances(self, request: Request) -> Distances:
         """The distances from the query's examples to each item."""
@@ -76,11 +94,15 @@ class DescriptorScorer(VectorScorer[MetricFeature]):
 
     def _by_sketch(self, request: Request) -> list[Scored]:
         searcher, feature, sketch = request.searcher, self.feature, request.query.sketch
-        recipe, items, metric = fitted(searcher, feature)
-        if not (sketch and isinstance(metric, SketchMetric)):
+        if not sketch:
             return []
-        values = metric.from_sketch(sketch.part(SKETCH_RESOLUTION)[0])
-        if values is None:
+        # One row shows whether it can judge such a sketch, so no shortlist is read in vain.
+        if searcher.shortlist and len(whole := searcher.shortlist.whole.vectors(feature)):
+            trial = feature.metric(whole.sample(1))
+            if _from_sketch(trial, sketch.as_sketch) is None:
+                return []
+        recipe, items, metric = fitted(searcher, feature)
+        if (values := _from_sketch(metric, sketch.as_sketch)) is None:
             return []
         typical = searcher.vectors(feature).typical
         return [Scored(Distances(feature.name, [recipe], items, values, typical).ranking)]
@@ -103,6 +125,10 @@ def fitted(searcher: Searcher, feature: MetricFeature) -> tuple[int, Ids, Metric
         (Metric, feature), [vectors], lambda: feature.metric(vectors.take(np.arange(count)))
     )
     return recipe, vectors.items, metric
+
+
+def _from_sketch(metric: Metric | None, sketch: Picture) -> Floats | None:
+    return metric.from_sketch(sketch) if isinstance(metric, SketchMetric) else None
 
 
 def _nearest(metric: Metric, values: Sequence[Array]) -> Floats:

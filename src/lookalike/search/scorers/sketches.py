@@ -22,13 +22,30 @@ def compare(feature: VectorFeature, space: Centred, sketch: list[Array]) -> tupl
     """
     drawn = space.directions(sketch)
     cosines = space.cosines(drawn).max(axis=0)
-    if feature.is_imported or drawn.shape[1] < LEAST_DIMENSIONS:
+    if (pages := _pages(feature, space, drawn)) is None:
         return cosines, np.ones_like(cosines)
-    pages = space.directions(_page_vectors(feature))
-    medium = np.linalg.qr(pages.T)[0]
-    subject = unit_rows(drawn - drawn @ medium @ medium.T)
     excess = space.cosines(pages).max(axis=0) - np.maximum(cosines, UNRELATED)
-    return space.cosines(subject).max(axis=0), np.exp(-PAGE_SLOPE * np.maximum(excess, 0))
+    factors = np.exp(-PAGE_SLOPE * np.maximum(excess, 0))
+    return space.cosines(_subject(drawn, pages)).max(axis=0), factors
+
+
+def estimates(feature: VectorFeature, space: Centred, sketch: list[Array]) -> Floats:
+    """Roughly the cosines that `compare` gives, from a first pass."""
+    drawn = space.directions(sketch)
+    if (pages := _pages(feature, space, drawn)) is not None:
+        drawn = _subject(drawn, pages)
+    return np.asarray(np.max([space.estimates(each, UNRELATED) for each in drawn], axis=0))
+
+
+def _pages(feature: VectorFeature, space: Centred, drawn: Floats) -> Floats | None:
+    if feature.is_imported or drawn.shape[1] < LEAST_DIMENSIONS:
+        return None
+    return space.directions(_page_vectors(feature))
+
+
+def _subject(drawn: Floats, pages: Floats) -> Floats:
+    medium = np.linalg.qr(pages.T)[0]
+    return unit_rows(drawn - drawn @ medium @ medium.T)
 
 
 def _page_vectors(feature: VectorFeature) -> list[Array]:
