@@ -172,8 +172,9 @@ def exact_answers(home, name, asked):
     """The items that a ranking of all puts on each page. They are kept, as that takes long."""
     if not (file := home.with_name(f"{home.name}-{name}.json")).exists():
         with lookalike.Library(home) as library, exactly():
-            # Texture has no say in these queries, and would only take memory.
-            pages = [library.search(**query, weights={"texture": 0}) for query in asked]
+            # These have no say, and would only take memory.
+            idle = ["texture", *{"drawing": ["color"], "painting": ["edges"]}.get(name, [])]
+            pages = [library.search(**query, weights=dict.fromkeys(idle, 0)) for query in asked]
         file.write_text(json.dumps([[hit.item for hit in page] for page in pages]))
     return json.loads(file.read_text())
 
@@ -261,7 +262,7 @@ def main():
     parser.add_argument("--count", type=int, default=1_000_000)
     parser.add_argument("--only", nargs="+", help="colour drawing painting concept filter map text")
     parser.add_argument("--copies", type=int, nargs="+", default=[1, 10], help="for text")
-    parser.add_argument("--recall", action="store_true", help="against ranking all, in 10 GB")
+    parser.add_argument("--recall", action="store_true", help="against ranking all, in 12 GB")
     args = parser.parse_args()
     home = args.folder / str(args.count)
     if not home.exists():

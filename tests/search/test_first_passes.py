@@ -148,6 +148,8 @@ def built(tmp_path_factory, model_folder):
         {"color": "green,blue", "folder": "photos/b"},
         {"sketch": "drawing.png", "features": ["edges"]},
         {"sketch": "painting.png", "features": ["color", "edges"]},
+        {"sketch": "drawing.png"},
+        {"sketch": "painting.png", "color": "blue"},
         {"concept": "one"},
         {"concept": "NOT one"},
         {"concept": "one OR two", "folder": "photos/b"},

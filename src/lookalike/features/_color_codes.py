@@ -43,7 +43,7 @@ class ColorCodes:
         counted = colors.counted_as(_lattice(), wanted, shares) / BYTE
 
         def scores(codes: ColorCodes) -> Floats:
-            starts = np.arange(0, len(codes._points) + 1, COLORS, np.int32)
+            starts = np.arange(0, len(codes._points) + 1, COLORS, dtype=np.int32)
             entries = codes._shares.astype(np.float32), codes._points.astype(np.int32), starts
             amounts = csr_array(entries, (codes._count, LEVELS**3))
             return colors.palette_fit(np.array([amounts @ each for each in counted]), shares)

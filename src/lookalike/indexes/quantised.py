@@ -44,7 +44,7 @@ class Codes:
     def __init__(self, encoded: Array) -> None:
         import faiss
 
-        self._index = faiss.deserialize_index(encoded)
+        self._index: Any = faiss.deserialize_index(encoded)
         self.count: int = self._index.ntotal
         self.partitions: int = self._index.nlist
 

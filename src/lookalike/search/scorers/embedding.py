@@ -14,7 +14,7 @@ from lookalike.indexes.vectors import Vectors, unit_rows
 from lookalike.search.examples import Example
 from lookalike.search.fusion import NONE
 from lookalike.search.hits import GOOD, Hit
-from lookalike.search.rankings import Distances, Ranking, chance, in_order
+from lookalike.search.rankings import Distances, Ranking, chance, estimated, in_order
 from lookalike.search.scorers import reranking, sketches
 from lookalike.search.scorers.base import (
     Candidates,
@@ -80,6 +80,14 @@ class EmbeddingScorer(VectorScorer[E]):
         vectors = request.searcher.vectors(self.feature)
         probes = self._probes(request) if len(vectors) else []
         return [partial(vectors.best, probe) for probe in probes]
+
+    def first_pass(self, request: Request, part: Part) -> Ranking | None:
+        searcher, feature, sketch = request.searcher, self.feature, request.query.sketch
+        if not (sketch and len(vectors := searcher.vectors(feature))):
+            return None
+        values = sketch.values(searcher.db, feature, searcher.recipe(feature))
+        cosines = sketches.estimates(feature, feature.space(vectors), values)
+        return estimated(vectors.items, 1 - cosines)
 
     def measure(self, request: Request) -> tuple[Floats, Floats]:
         cosines = self._rocchio(request).cosines
