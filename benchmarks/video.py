@@ -1,4 +1,7 @@
-"""Shot detection beside PySceneDetect, indexing speed, `--quick`, and memory against length."""
+"""Shot detection beside PySceneDetect, indexing speed, `--quick`, and memory against length.
+
+`edited` also times an earlier version of Lookalike, if given one.
+"""
 
 import argparse
 import json
@@ -82,23 +85,39 @@ def repeat(source, path, seconds):
     return path
 
 
-def index(video, *options):
+def index(video, *options, **variables):
     library = video.parent / ".library"
     shutil.rmtree(library, ignore_errors=True)
-    return run(*LOOKALIKE, "index", video.parent, "--library", library, *options)
+    return run(*LOOKALIKE, "index", video.parent, "--library", library, *options, **variables)
 
 
 def edited(args, scratch):
-    films = frames_of(*sorted((args.data / "films").iterdir()))
-    video = encode(scratch / "edited" / "a.mp4", films, (1280, 720), "libx264", preset="veryfast")
+    video, sample = scratch / "edited" / "a.mp4", scratch / "sample" / "a.mp4"
+    if not sample.exists():
+        films = frames_of(*sorted((args.data / "films").iterdir()))
+        encode(video, films, (1280, 720), "libx264", preset="veryfast")
+        encode(sample, islice(frames_of(video), 240, 264), (640, 360), "libx264")
+
+    def timed(**variables):
+        index(sample, **variables)  # builds the model and compiles, once
+        return index(video, **variables)
 
     def decode():
         with av.open(video) as container:
             container.streams.video[0].thread_type = "AUTO"
             return sum(1 for _ in container.decode(video=0)) / 24
 
-    length, decoding, indexing = decode(), best_of(1, decode), index(video).seconds
-    print(f"720p: {length / indexing:.1f}x real time, {indexing / decoding:.1f}x decoding")
+    length, decoding, ours = decode(), best_of(1, decode), timed()
+    print(f"720p: {length / ours.seconds:.1f}x real time, {ours.seconds / decoding:.1f}x decoding")
+    if args.released:
+        # A cache of its own, as each version would replace the other's built model.
+        cache = scratch / "released-cache"
+        theirs = timed(PYTHONPATH=args.released.absolute() / "src", LOOKALIKE_CACHE=cache)
+        print(
+            f"released: {length / theirs.seconds:.1f}x real time; "
+            f"ratio {theirs.seconds / ours.seconds:.2f}; by processor time "
+            f"{theirs.processor_seconds:.1f} s to {ours.processor_seconds:.1f} s"
+        )
 
 
 def quick(args, scratch):
@@ -126,10 +145,14 @@ def main():
     parser.add_argument("data", type=Path, help="a folder with shots.json, shots/ and films/")
     parser.add_argument("parts", nargs="+", choices=parts)
     parser.add_argument("--peer", help="a Python with peers/requirements.txt")
+    parser.add_argument("--released", type=Path, help="a checkout of an earlier version")
+    parser.add_argument("--keep", type=Path, help="a folder in which to keep what is built")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
+        work = (args.keep or Path(scratch)).absolute()
+        work.mkdir(parents=True, exist_ok=True)
         for name in args.parts:
-            parts[name](args, Path(scratch))
+            parts[name](args, work)
 
 
 if __name__ == "__main__":
