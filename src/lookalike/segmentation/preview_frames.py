@@ -44,7 +44,7 @@ class MeasuredFootage:
         count = len(times)
         # The frames are stacked into one tall image, which takes one call and not one each.
         half = _halve(np.concatenate([preview[CENTRE] for preview in previews]))
-        lumas = np.asarray(cv2.extractChannel(half, 0)).reshape(count, 24, 48)
+        lumas = np.asarray(cv2.extractChannel(half, 0), np.uint8).reshape(count, 24, 48)
         colors = np.subtract(_halve(half), 128, dtype=np.float32)
         # Unlike a gradient, the mixed derivative is blind to the straight edges of bars.
         edges = cv2.Sobel(lumas.reshape(-1, 48), cv2.CV_32F, 1, 1)

@@ -9,6 +9,7 @@ from typing import Self
 
 import numpy as np
 from av import VideoFormat, VideoFrame
+from av.video.plane import VideoPlane
 from av.video.reformatter import ColorRange, Colorspace, ColorTrc, Interpolation, VideoReformatter
 from numpy.typing import NDArray
 from PIL import Image
@@ -89,10 +90,7 @@ class Frame:
 
         size = PREVIEW_SIZE[::-1] if self._display.transposed else PREVIEW_SIZE
         small = _convert(self._pixels, size, "yuv444p", Interpolation.AREA, ColorRange.JPEG)
-        planes = [  # `to_ndarray` takes three times as long to interleave them
-            np.ndarray(size[::-1], np.uint8, plane, strides=(plane.line_size, 1))
-            for plane in small.planes
-        ]
+        planes = [_rows(plane) for plane in small.planes]  # `to_ndarray` takes three times as long
         return self._display.upright(np.asarray(cv2.merge(planes), np.uint8))
 
     def reduced(self, resolution: Resolution) -> Self:
@@ -140,6 +138,12 @@ def _convert(
         dst_color_range=color_range,
         threads=1,
     )
+
+
+def _rows(plane: VideoPlane) -> NDArray[np.uint8]:
+    """A view of an 8-bit plane, less the padding of its lines."""
+    flat: NDArray[np.uint8] = np.frombuffer(plane, np.uint8)  # type: ignore[call-overload]
+    return flat.reshape(-1, plane.line_size)[:, : plane.width]
 
 
 def _is_high_definition(pixels: VideoFrame) -> bool:
