@@ -168,3 +168,15 @@ def test_a_first_pass_gives_the_hits_of_a_full_ranking(built, tiny_model, monkey
     monkeypatch.delattr(shortlist._Finder, "_by_blocks")
     with InProcess(built / "library") as library:
         assert names(library.search(**query, limit=2)) == expected != []
+
+
+def test_only_a_page_filters_by_a_concept_s_estimates(built, tiny_model, monkeypatch):
+    query = {"color": "red", "concept": "one", "limit": 200}
+    with InProcess(built / "library") as library:
+        expected = names(library.search(**query)), library.learn("one").members
+    monkeypatch.setattr(shortlist, "LARGE", 1)
+    monkeypatch.setattr(concepts, "DOUBTFUL", 1)
+    monkeypatch.setattr(Centred, "estimates", lambda self, *_: np.full(len(self.vectors), 9, "f4"))
+    with InProcess(built / "library") as library:
+        assert (names(library.search(**query)), library.learn("one").members) == expected
+    assert 0 < len(expected[0]) < 47

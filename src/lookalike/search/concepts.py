@@ -56,7 +56,7 @@ class Trained:
     precision: float | None
     recall: float | None
     estimated: int = 0  # how many of the first margins are from a first pass
-    exact: Callable[[Ids], Floats] | None = None  # gives the margins in some of those rows
+    exact: Callable[[Ids | None], Floats] | None = None  # the margins in some of those, or all
 
     def exactly(self, rows: Ids) -> Floats:
         """The margins in some ascending rows, with no estimate among them."""
@@ -64,6 +64,12 @@ class Trained:
         if self.exact:
             margins[rough] = self.exact(rows[rough])
         return margins
+
+    @cached_property
+    def all_exactly(self) -> Floats:
+        if not self.exact:
+            return self.margins
+        return np.concatenate([self.exact(None), self.margins[self.estimated :]], dtype=np.float32)
 
     @cached_property
     def settled(self) -> Floats:
@@ -125,16 +131,18 @@ def ranking(
 ) -> Ranking:
     """Each item's chance of belonging to a concept. Training examples keep their labels.
 
-    In a large library they are estimates, but exact where they are nearest to even, unless asked
-    for `roughly`. Those `among` a few items are all exact.
+    In a large library they are estimates if asked for `roughly`, and for a page all but those
+    nearest to even are. Those `among` a few items are always exact.
     """
     learned = trained(searcher, name)
     items = learned.items
     if among is not None:
         rows = np.flatnonzero(np.isin(items, among))
         items, margins = items[rows], learned.exactly(rows)
+    elif roughly:
+        margins = learned.margins
     else:
-        margins = learned.margins if roughly else learned.settled
+        margins = learned.settled if searcher.for_page else learned.all_exactly
     scores = chance(ODDS * margins)
     labels = training_examples.items(searcher.db, name)
     for row in np.flatnonzero(np.isin(items, list(labels))):
@@ -188,7 +196,9 @@ def _train(searcher: Searcher, name: str, taught: Sequence[TrainingExample]) -> 
     return Trained(items, margins, recipes, precision, recall, estimated, exact)
 
 
-def _margins(space: _Space, direction: Floats, offset: float, rows: Ids) -> Floats:
+def _margins(space: _Space, direction: Floats, offset: float, rows: Ids | None) -> Floats:
+    if rows is None:
+        return space.dot(direction) + offset
     blocks = np.array_split(rows, len(rows) // BLOCK + 1)
     return np.concatenate([space.take(block) @ direction for block in blocks]) + offset
 

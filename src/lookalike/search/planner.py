@@ -1,5 +1,7 @@
 """Searching a library by text, examples, words and filters."""
 
+from dataclasses import replace
+
 from lookalike.errors import UsageError
 from lookalike.media.picture import Resolution
 from lookalike.search import answers, full_text, plain_text, shortlist
@@ -17,7 +19,9 @@ def search(searcher: Searcher, query: Query, filters: Filters, limit: int) -> Hi
     db, kind = searcher.db, filters.get("kind")
     asks = query.by_content or query.words is not None
     concept = None if asks else filters.get("concept")  # alone, it ranks
-    conditions = conditions_of(searcher, filters if asks else filters | {"concept": None})
+    # A search for all good hits starts at that many, and must leave none out.
+    filtering = replace(searcher, for_page=query.by_content and limit < answers.COUNTED_HITS)
+    conditions = conditions_of(filtering, filters if asks else filters | {"concept": None})
     condition = all_of(conditions)
     if not (asks or concept is not None or condition.clauses):
         raise UsageError(

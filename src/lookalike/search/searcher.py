@@ -44,6 +44,7 @@ class Searcher:
     cache: Cache
     shortlist: Shortlist | None = None
     lazily: bool = False  # whether segments are tested only as they are used; see `Segments.read`
+    for_page: bool = False  # whether only the best few hits are wanted, so a filter may estimate
 
     @property
     def is_empty(self) -> bool:

@@ -36,7 +36,7 @@ from lookalike.store.items import all_items, count_shots, last_item
 LARGE = 60_000  # items
 PER_HIT, LEAST = 10, 200  # a video has several frames to a shot, and several shots to a hit
 SHARED = 3000  # where other parts or features will reorder what the embedding found
-ESTIMATED = 500  # from a first pass that estimates the scores themselves
+ESTIMATED = 1000  # from a first pass that estimates the scores themselves
 TINY = 1e-12
 MOST = 30_000  # a shortlist's vectors are copied, which a scan's are not
 TYPICAL = 500  # items that show what usual distances are
