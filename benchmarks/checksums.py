@@ -35,7 +35,7 @@ def points(*shape):
 
 def locate(index):
     query = points(1000)
-    index.score(query["word"].astype(np.int64), query["signature"])
+    index.estimate(query["word"].astype(np.int64), query["signature"])
 
 
 def openers(folder, layout, values):

@@ -9,8 +9,8 @@ from scipy import sparse
 
 from lookalike.descriptors.sift import Points
 from lookalike.features.keypoints import INDEX_PATHS, Keypoints
-from lookalike.indexes.inverted import InvertedFile
-from lookalike.indexes.points import MOST_WORDS, POINT, PointLayout
+from lookalike.indexes.points import MOST_WORDS, POINT
+from lookalike.indexes.votes import Voters
 from lookalike.indexes.vocabulary import Vocabulary
 
 from .bench import Bench, by_score, picture
@@ -84,12 +84,12 @@ class Bags:
         return [self.tree.lookup(p.descriptors, self.paths)[1] for p in self.collection.points]
 
     @cached_property
-    def index(self):
+    def voters(self):
         values = [np.zeros(len(words), POINT) for words in self.words]
         for value, words, points in zip(values, self.words, self.collection.points, strict=True):
             value["word"] = words
             value["signature"] = self.tree.signatures(points.descriptors, words)
-        return InvertedFile([PointLayout().arrange(np.arange(len(values)), values)], np.empty(0))
+        return Voters(values)
 
     @cached_property
     def counts(self):
@@ -106,12 +106,11 @@ class Bags:
 
     def by_signatures(self):
         """Each query's average precision under the default scoring, with one word a point."""
+        idf = self.voters.own_idf()
 
         def score(row, inside):
             descriptors = self.collection.points[row].descriptors[inside]
-            words, scores = self.words[row][inside], np.zeros(len(self.words))
-            signatures = self.tree.signatures(descriptors, words)
-            scores[self.index.items] = self.index.score(words, signatures)
-            return scores
+            words = self.words[row][inside]
+            return self.voters.score(words, self.tree.signatures(descriptors, words), idf)
 
         return self.collection.precisions(score)

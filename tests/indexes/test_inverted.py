@@ -7,8 +7,10 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from lookalike.indexes import bags
+from lookalike.indexes import inverted as inverted_file
 from lookalike.indexes.inverted import InvertedFile
-from lookalike.indexes.points import POINT, PointLayout, pack, shares_of, tile_of
+from lookalike.indexes.points import MOST_WORDS, POINT, PointLayout, pack, shares_of, tile_of
+from lookalike.indexes.votes import Voters
 
 WORDS = 12
 
@@ -27,6 +29,14 @@ def inverted(values, cuts, dead):
     runs = np.split(items, sorted(cuts))
     parts = [PointLayout().arrange(run, [values[i] for i in run]) for run in runs]
     return InvertedFile(parts, np.array(sorted(dead), np.int64))
+
+
+def reader(values):
+    return lambda item, tile, rows: values[item][rows.start : rows.stop]
+
+
+def asked(value):
+    return value["word"].astype(np.int64), value["signature"].copy()
 
 
 def naive(documents, query):
@@ -64,8 +74,73 @@ def test_the_kernel_across_segments_deletions_and_merges(seed, sizes, cuts, dead
     merged = [value[: 0 if i in dead else None] for i, value in enumerate(values)]
     for index in (inverted(values, cuts, dead), inverted(merged, [], [])):
         assert list(zip(index.items, index.tiles, strict=True)) == living
-        scores = index.score(query["word"].astype(np.int64), query["signature"].copy())
-        assert scores == pytest.approx(expected, rel=1e-4)
+        assert index.score(*asked(query), reader(values)) == pytest.approx(expected, rel=1e-4)
+
+
+def test_voters_alone_score_as_the_reference_does():
+    chance = np.random.default_rng(0)
+    values, query = [points(chance, size) for size in (20, 0, 7, 30)], points(chance, 15)
+    voters = Voters(values)
+    scores = voters.score(*asked(query), voters.own_idf())
+    assert scores == pytest.approx(naive(values, query), rel=1e-4)
+
+
+@pytest.fixture(scope="module")
+def many():
+    """Enough documents for wide gaps between the postings of their rarer words."""
+    chance = np.random.default_rng(1)
+    values = [points(chance, 6) for _ in range(1200)]
+    for value in values:
+        value["word"] = chance.geometric(0.01, size=6)
+    for item in (0, 254, 509, 1019, 1199):  # gaps about the filler's, and twice it
+        values[item]["word"][:2] = MOST_WORDS - 1
+    return values
+
+
+def test_estimates_and_counts_across_wide_gaps(many):
+    index, living = inverted(many, [1100], [5, 254]), many[:5] + many[6:254] + many[255:]
+    words, signatures = asked(np.concatenate([many[509], many[700], many[1150]]))
+    counts = sparse.vstack(
+        [sparse.csr_array((np.ones(6), ([0] * 6, v["word"])), (1, MOST_WORDS)) for v in living]
+    )
+    assert (index.counts != counts).nnz == 0
+    assert np.array_equal(index.frequencies, (counts > 0).sum(axis=0))
+    expected = np.zeros(len(living))
+    for word, signature in zip(words, signatures, strict=True):
+        for row in counts[:, [word]].nonzero()[0]:
+            same = living[row]["signature"][living[row]["word"] == word, 0]
+            if (bits := np.bitwise_count((same ^ signature[0]) & 0xFFFFFF).min()) <= 7:
+                weight = index.idf[word] ** 2 / np.sqrt(np.sum(words == word))
+                expected[row] += weight * (1 - bits / 12) ** 4 / np.sqrt(106)
+    assert index.estimate(words, signatures) == pytest.approx(expected, rel=1e-4)
+
+
+@pytest.mark.parametrize("allowed", [None, np.arange(1200) % 3 == 0])
+def test_a_shortlist_is_scored_in_full_and_leads_the_rest(many, allowed, monkeypatch):
+    index, query = inverted(many, [500], []), np.concatenate(many[:20])
+    passes = np.ones(1200, bool) if allowed is None else allowed
+    monkeypatch.setattr(inverted_file, "SHORTLIST", 1200)
+    exact = index.score(*asked(query), reader(many))
+    monkeypatch.setattr(inverted_file, "SHORTLIST", 30)
+    scores = index.score(*asked(query), reader(many), allowed=allowed)
+    estimates = index.estimate(*asked(query)) * passes
+    best, rest = np.split(np.argsort(-estimates), [30])
+    assert scores[best] == pytest.approx(exact[best]) and set(best) > set(np.where(passes[:20])[0])
+    assert 0 < scores[rest].max() < scores[best][scores[best] > 0].min()
+    assert np.all(np.diff(scores[rest]) <= 0) and not scores[~passes].any()
+
+
+def test_common_words_and_later_choices_go_first_when_postings_are_too_many(monkeypatch):
+    values = [np.zeros(1, POINT) for _ in range(12)]
+    for value, word in zip(values, [0] * 3 + [1] * 4 + [2] * 5, strict=True):
+        value["word"] = word
+    index, query = inverted(values, [], []), (np.arange(3), np.zeros((3, 2), "u8"))
+    monkeypatch.setattr(inverted_file, "SEEK_POSTINGS", 0)
+    monkeypatch.setattr(inverted_file, "MOST_POSTINGS", 7)
+    assert np.flatnonzero(index.estimate(*query)).tolist() == list(range(7))
+    assert np.flatnonzero(index.estimate(*query, np.array([1, 0, 0]))).tolist() == list(
+        range(3, 12)
+    )
 
 
 def test_a_word_in_most_documents_is_on_the_stop_list():
@@ -74,7 +149,8 @@ def test_a_word_in_most_documents_is_on_the_stop_list():
         value["word"] = 0, 1 + n, 301 + n % 5
     index = inverted(values, [100], [])
     matched = [
-        np.count_nonzero(index.score(np.array([w]), np.zeros((1, 2), "u8"))) for w in (0, 7, 301)
+        np.count_nonzero(index.score(np.array([word]), np.zeros((1, 2), "u8"), reader(values)))
+        for word in (0, 7, 301)
     ]
     assert matched == [0, 1, 60]
 

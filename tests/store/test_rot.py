@@ -61,7 +61,7 @@ def by_points(chance):
     values = [points(chance, 30) for _ in range(10)]
     query = values[0]["word"][:5].astype(np.int64), values[0]["signature"][:5]
     part = PointLayout().arrange(np.arange(10), values)
-    return part, lambda part: [InvertedFile([part], DEAD).score(*query)]
+    return part, lambda part: [InvertedFile([part], DEAD).estimate(*query)]
 
 
 def by_peaks(chance):

@@ -1,8 +1,12 @@
-"""Scoring documents through an inverted file of visual words, spread over segments."""
+"""Scoring documents through an inverted file of visual words, spread over segments.
+
+Postings have only short signatures, so they choose a shortlist. Its stored points are then read,
+and scored with their whole signatures.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -12,17 +16,27 @@ from numba import njit
 from lookalike.arrays import Array, Floats, Ids
 from lookalike.indexes.hamming import popcount
 from lookalike.indexes.layout import Arrays, for_rows
-from lookalike.indexes.points import MOST_WORDS
-from lookalike.indexes.postings import spans
+from lookalike.indexes.points import (
+    FILLER,
+    MOST_WORDS,
+    SHORT_BITS,
+    SHORT_MASK,
+    run_starts,
+    shortened,
+)
+from lookalike.indexes.votes import Voters, idf_of, norms_of, weights_of
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-MATCH_BITS = 48
-KERNEL = np.array([(1 - bits / 64) ** 4 * (bits <= MATCH_BITS) for bits in range(129)], np.float32)
-LEAST_LENGTH = 100  # added to each document's, so that a few lucky points don't win
-STOP_DOCUMENTS = 0.2  # a word in more than this share of the documents is on the stop list,
-STOP_WORDS = 0.01  # if it is also in this commonest share of the words
+# From an item, a tile and the tile's rows in the item's value, to those points.
+Reader = Callable[[int, int, range], Array]
+
+SHORTLIST = 256  # documents
+MATCH_BITS = 7
+KERNEL = ((1 - 2 * np.arange(MATCH_BITS + 1) / SHORT_BITS) ** 4).astype(np.float32)
+MOST_POSTINGS = 40_000_000  # that one query reads
+SEEK_POSTINGS = 100  # that could be read in the time that it takes to reach a word in a segment
 
 
 class InvertedFile:
@@ -30,59 +44,75 @@ class InvertedFile:
 
     def __init__(self, parts: Sequence[Arrays], dead: Ids) -> None:
         self._parts = [(part, ~np.isin(part["items"], dead)) for part in parts]
-        self.items, self.tiles, self.lengths = (
+        self.items, self.tiles, self._starts, self._lengths = (
             np.concatenate([np.empty(0, np.int64), *(p[name][alive] for p, alive in self._parts)])
-            for name in ("items", "tiles", "lengths")
+            for name in ("items", "tiles", "starts", "lengths")
         )
+        self._norms = norms_of(self._lengths)
 
     @cached_property
     def frequencies(self) -> Ids:
         """The number of documents that have each word."""
         total = np.zeros(MOST_WORDS, np.int64)
         for part, alive in self._parts:
-            total[part["words"]] += (
-                part["frequencies"]
-                if alive.all()
-                else _count_living(part["offsets"], part["documents"], alive)
-            )
+            total += part["frequencies"]
+            if not alive.all():
+                words, documents = _decode(part["offsets"], part["postings"], ~alive)
+                first = run_starts(words) | run_starts(documents)
+                total -= np.bincount(words[first], minlength=MOST_WORDS)
         return total
 
     @cached_property
     def idf(self) -> Floats:
-        """ln(1 + N / df), which is positive even in a library of one; 0 on the stop list."""
-        used = self.frequencies[self.frequencies > 0]
-        common = np.quantile(used, 1 - STOP_WORDS) if len(used) else 0
-        stopped = self.frequencies > max(common, STOP_DOCUMENTS * len(self.items), 100)
-        idf = np.log1p(len(self.items) / np.maximum(self.frequencies, 1))
-        return np.where(stopped, 0, idf).astype(np.float32)
+        return idf_of(self.frequencies, len(self.items))
 
-    def score(self, words: Ids, signatures: Array) -> Floats:
-        """Hamming embedding with burst damping (Jégou, Douze and Schmid, 2008 and 2009).
+    def score(
+        self,
+        words: Ids,
+        signatures: Array,
+        read: Reader,
+        choices: Ids | int = 0,
+        allowed: Array | None = None,
+    ) -> Floats:
+        """Each document's votes, or 0 if it is not `allowed`.
 
-        A query point and a posting of its word match with weight idf² (1 - h / 64)⁴, if their
-        signatures differ in h <= 48 bits. A sum is divided by the root of how often the word is in
-        the query, of how many postings one point matches in the document, and of its length.
+        Those beyond the shortlist follow it, in the order of their estimates.
         """
-        order = np.argsort(words, kind="stable")
-        order = order[self.idf[words[order]] > 0]
-        words, signatures = words[order], signatures[order]
-        weights = self.idf[words] ** 2 / np.sqrt(np.bincount(words)[words], dtype=np.float32)
+        rows = np.arange(len(self.items)) if allowed is None else np.flatnonzero(allowed)
+        scores = np.zeros(len(self.items), np.float32)
+        if len(rows) > SHORTLIST:
+            scores = self.estimate(words, signatures, choices)
+            if allowed is not None:
+                scores *= allowed
+            best = np.argpartition(-(scores if allowed is None else scores[rows]), SHORTLIST)
+            rows = np.sort(rows[best[:SHORTLIST]])
+        columns = (self.items, self.tiles, self._starts, self._lengths)
+        documents = [
+            read(item, tile, range(start, start + length))
+            for item, tile, start, length in zip(*(c[rows].tolist() for c in columns), strict=True)
+        ]
+        votes = Voters(documents, words).score(words, signatures, self.idf)
+        if votes.any() and scores.any():
+            scores *= votes[votes > 0].min() / scores.max()
+        scores[rows] = votes
+        return scores
+
+    def estimate(self, words: Ids, signatures: Array, choices: Ids | int = 0) -> Floats:
+        """Each document's votes by short signatures. A query point votes for it once at most.
+
+        `choices` is 0 where a word is its point's nearest, 1 where it is the next, and so on.
+        """
+        asked = self._affordable(words, choices)
+        weights = weights_of(words, self.idf)[asked]
+        words, short = words[asked], shortened(signatures)[asked]
         scores = [np.empty(0, np.float32)]
         for part, alive in self._parts:
-            total = np.zeros(len(alive), np.float32)
-            ranges = spans(part, words)
-            _accumulate(
-                part["words"],
-                part["offsets"],
-                for_rows(part, "documents", *ranges),
-                for_rows(part, "signatures", *ranges),
-                words,
-                signatures,
-                weights,
-                total,
-            )
+            offsets, total = part["offsets"], np.zeros(len(alive), np.float32)
+            starts, stops = offsets[words], offsets[words + 1]
+            postings = for_rows(part, "postings", starts, stops)
+            _accumulate(postings, starts, stops, short, weights, total)
             scores.append(total[alive])
-        return np.asarray(np.concatenate(scores) / np.sqrt(self.lengths + LEAST_LENGTH), np.float32)
+        return np.asarray(np.concatenate(scores) / self._norms)
 
     @cached_property
     def counts(self) -> csr_array:
@@ -91,53 +121,52 @@ class InvertedFile:
 
         blocks = [sparse.csr_array((0, MOST_WORDS), dtype=np.float32)]
         for part, alive in self._parts:
-            where = part["documents"], np.repeat(part["words"], np.diff(part["offsets"]))
-            ones = np.ones(len(part["documents"]), np.float32)
-            blocks.append(sparse.csr_array((ones, where), shape=(len(alive), MOST_WORDS))[alive])
+            words, documents = _decode(part["offsets"], part["postings"], alive)
+            entries = np.ones(len(words), np.float32), (documents, words)
+            blocks.append(sparse.csr_array(entries, shape=(len(alive), MOST_WORDS))[alive])
         return sparse.vstack(blocks, format="csr")
+
+    def _affordable(self, words: Ids, choices: Ids | int) -> Ids:
+        """The rows of the words to look up, in order of word.
+
+        Past `MOST_POSTINGS`, those go that cost the most for their chance of holding the match:
+        common words, and a point's later choices.
+        """
+        costs = self.frequencies[words] + SEEK_POSTINGS * len(self._parts)
+        rows = np.argsort(costs * (choices + 1) ** 2, kind="stable")
+        rows = rows[self.idf[words[rows]] > 0]
+        rows = rows[np.cumsum(costs[rows]) - costs[rows] < MOST_POSTINGS]
+        return rows[np.argsort(words[rows], kind="stable")]
 
 
 @njit(cache=True, nogil=True, fastmath=True)
 def _accumulate(
-    words: Array,
-    offsets: Array,
-    documents: Array,
-    signatures: Array,
-    query_words: Array,
-    query_signatures: Array,
-    weights: Array,
-    total: Array,
+    postings: Array, starts: Array, stops: Array, signatures: Array, weights: Array, total: Array
 ) -> None:
-    """Add one segment's matches to `total`. The query's words ascend."""
-    slot, matches = 0, np.empty(len(documents) and np.diff(offsets).max(), np.uint32)
-    for point in range(len(query_words)):
-        while slot < len(words) and words[slot] < query_words[point]:
-            slot += 1
-        if slot == len(words) or words[slot] != query_words[point]:
-            continue
-        low, high = query_signatures[point]
-        # Few postings match, and at random, so a first pass picks them out without branching.
-        found = 0
-        for posting in range(offsets[slot], offsets[slot + 1]):
-            bits = popcount(low ^ signatures[posting, 0]) + popcount(high ^ signatures[posting, 1])
-            matches[found] = posting
-            found += bits <= MATCH_BITS
-        burst, count = np.float32(0), 0
-        for i in range(found):
-            posting = matches[i]
-            bits = popcount(low ^ signatures[posting, 0]) + popcount(high ^ signatures[posting, 1])
-            burst += KERNEL[bits]
-            count += 1
-            if i + 1 == found or documents[matches[i + 1]] != documents[posting]:
-                total[documents[posting]] += weights[point] * burst / np.sqrt(np.float32(count))
-                burst, count = np.float32(0), 0
+    """Add to `total` each query point's best match in each document of one segment."""
+    for point, signature in enumerate(signatures):
+        document, matched, best = 0, -1, np.float32(0)
+        for row in range(starts[point], stops[point]):
+            gap = np.int64(postings[row] >> SHORT_BITS)
+            document += gap
+            bits = popcount((postings[row] ^ signature) & SHORT_MASK)
+            if bits <= MATCH_BITS and gap != FILLER:
+                before = best if document == matched else np.float32(0)
+                matched, best = document, max(before, KERNEL[bits])
+                total[document] += weights[point] * (best - before)
 
 
 @njit(cache=True, nogil=True, boundscheck=True)
-def _count_living(offsets: Array, documents: Array, alive: Array) -> Array:
-    counts = np.zeros(len(offsets) - 1, np.uint32)
-    for slot in range(len(counts)):
-        for posting in range(offsets[slot], offsets[slot + 1]):
-            first = posting == offsets[slot] or documents[posting] != documents[posting - 1]
-            counts[slot] += first and alive[documents[posting]]
-    return counts
+def _decode(offsets: Array, postings: Array, wanted: Array) -> tuple[Array, Array]:
+    """The word and the document of each posting of the wanted documents."""
+    words, documents = np.empty(len(postings), np.uint16), np.empty(len(postings), np.uint32)
+    count = 0
+    for word in range(len(offsets) - 1):
+        document = 0
+        for row in range(offsets[word], offsets[word + 1]):
+            gap = np.int64(postings[row] >> SHORT_BITS)
+            document += gap
+            if gap != FILLER and wanted[document]:
+                words[count], documents[count] = word, document
+                count += 1
+    return words[:count], documents[:count]

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from lookalike.arrays import Array, Floats
-from lookalike.indexes.inverted import InvertedFile
-from lookalike.indexes.points import PointLayout, tile_of
+from lookalike.indexes.points import tile_of
+from lookalike.indexes.votes import Voters
 
 LEAST_CHANCE = 0.005  # about the votes of two unrelated photos; those with few points share none
 MARGIN = np.e  # the multiple of chance from which two pictures are linked
@@ -32,8 +32,9 @@ def links(values: Sequence[Array]) -> Floats:
 
 def _similarities(values: Sequence[Array]) -> Floats:
     """The geometric mean of each pair's votes for each other, with 0 on the diagonal."""
-    index = InvertedFile([PointLayout().arrange(np.arange(len(values)), values)], np.arange(0))
-    votes = np.array([index.score(each["word"].astype(int), each["signature"]) for each in values])
+    voters = Voters(values)
+    idf = voters.own_idf()
+    votes = np.array([voters.score(v["word"].astype(int), v["signature"], idf) for v in values])
     np.fill_diagonal(votes, 0)
     return np.asarray(np.sqrt(votes * votes.T))
 

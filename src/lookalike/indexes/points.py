@@ -17,6 +17,11 @@ POSITION_BITS = 13
 LAST_POSITION = (1 << POSITION_BITS) - 1
 MOST_WORDS = 1 << 16
 
+# A posting has 32 bits: a byte for the gap from its word's last document, and a short signature.
+SHORT_BITS = 24
+SHORT_MASK = (1 << SHORT_BITS) - 1
+FILLER = 255  # the gap of a posting that stands for no point, and only bridges a wider gap
+
 
 def pack(tile: Array | int, shares: Array) -> Array:
     """`place`, from tiles below 64 and (n, 2) positions from 0 to 1."""
@@ -33,48 +38,59 @@ def shares_of(places: Array) -> Array:
     return np.asarray(steps / LAST_POSITION)
 
 
-@dataclass(frozen=True)
-class PointLayout:
-    """An inverted file, in which each tile of each item is a document.
-
-    A document has an entry in `items`, `tiles` and `lengths`. Word `words[i]` is in
-    `frequencies[i]` documents, and its postings are `offsets[i]` to `offsets[i + 1]` of `documents`
-    (ascending) and `signatures`.
-    """
-
-    dtype = POINT
-    arrays = (
-        *("items", "tiles", "lengths"),
-        *("words", "frequencies", "offsets"),
-        *("documents", "signatures"),
-    )
-
-    def arrange(self, items: Ids, values: Sequence[Array]) -> Arrays:
-        def column(name: str) -> Array:
-            return np.concatenate([np.empty(0, POINT)[name], *(value[name] for value in values)])
-
-        owners = np.repeat(np.arange(len(items), dtype=np.uint32), [len(v) for v in values])
-        tiles = tile_of(column("place"))
-        opens = _starts(owners) | _starts(tiles)
-        words = column("word")
-        order = np.argsort(words, kind="stable")
-        narrow = np.uint16 if opens.sum() < 1 << 16 else np.uint32
-        words, documents = words[order], (np.cumsum(opens, dtype=narrow) - 1)[order]
-        first = np.flatnonzero(new_word := _starts(words))
-        return {
-            "items": items[owners[opens]],
-            "tiles": tiles[opens],
-            "lengths": np.bincount(documents).astype(np.uint32),
-            "words": words[first],
-            "frequencies": np.add.reduceat(new_word | _starts(documents), first, dtype=narrow),
-            "offsets": np.append(first, len(words)).astype(np.uint32),
-            "documents": documents,
-            "signatures": column("signature").take(order, axis=0),
-        }
+def shortened(signatures: Array) -> Array:
+    return np.asarray(signatures[:, 0].astype(np.uint32) & SHORT_MASK)
 
 
-def _starts(column: Array) -> Array:
+def joined(values: Sequence[Array]) -> Array:
+    """Several sets of points as one. NumPy's own joining is slow for records."""
+    return np.frombuffer(b"".join(np.ascontiguousarray(value).data for value in values), POINT)
+
+
+def run_starts(column: Array) -> Array:
     """True where a run of equal entries begins."""
     starts = np.ones(len(column), bool)
     starts[1:] = column[1:] != column[:-1]
     return starts
+
+
+@dataclass(frozen=True)
+class PointLayout:
+    """An inverted file, in which each tile of each item is a document.
+
+    A document has an entry in `items` and `tiles`, and is `lengths` points from row `starts` of its
+    item's value. Word w is in `frequencies[w]` documents, and has `offsets[w]` to `offsets[w + 1]`
+    of `postings`. Its first gap counts from document 0.
+    """
+
+    dtype = POINT
+    arrays = ("items", "tiles", "starts", "lengths", "frequencies", "offsets", "postings")
+
+    def arrange(self, items: Ids, values: Sequence[Array]) -> Arrays:
+        points, sizes = joined(values), np.array([len(value) for value in values], np.int64)
+        owners, tiles = np.arange(len(items), dtype="u4").repeat(sizes), tile_of(points["place"])
+        firsts = np.flatnonzero(run_starts(owners) | run_starts(tiles))
+        lengths = np.diff(firsts, append=len(points))
+
+        order = np.argsort(points["word"], kind="stable")
+        counts = np.bincount(points["word"], minlength=MOST_WORDS)
+        offsets = np.append(0, np.cumsum(counts))
+        heads = offsets[:-1][counts > 0]
+        documents = np.arange(len(firsts), dtype=np.uint32).repeat(lengths)[order]
+        gaps = np.diff(documents, prepend=np.uint32(0))
+        gaps[heads] = documents[heads]
+        frequencies = np.zeros(MOST_WORDS, np.min_scalar_type(len(firsts)))
+        frequencies[counts > 0] = 1 + np.add.reduceat(gaps > 0, heads) - (gaps[heads] > 0)
+
+        postings = (gaps % FILLER) << SHORT_BITS | shortened(points["signature"])[order]
+        wide = np.flatnonzero(gaps >= FILLER)
+        fillers = wide.repeat(gaps[wide] // FILLER)  # the posting that each goes before
+        return {
+            "items": items[owners[firsts]],
+            "tiles": tiles[firsts],
+            "starts": (firsts - (np.cumsum(sizes) - sizes)[owners[firsts]]).astype(np.uint32),
+            "lengths": lengths.astype(np.uint32),
+            "frequencies": frequencies,
+            "offsets": (offsets + fillers.searchsorted(offsets)).astype(np.uint32),
+            "postings": np.insert(postings, fillers, FILLER << SHORT_BITS),
+        }

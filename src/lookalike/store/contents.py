@@ -258,11 +258,12 @@ def thumbnail(db: Db, item: int | None) -> bytes | None:
     return data
 
 
-def value_start(db: Db, item: int, recipe: int, size: int) -> bytes | None:
-    """The first bytes of a value, without reading the pages that hold the rest."""
+def value_start(db: Db, item: int, recipe: int, size: int, skip: int = 0) -> bytes | None:
+    """A value's first bytes after `skip`, without reading the pages that hold the rest."""
     if not (id_ := scalar(db, "SELECT id FROM value WHERE item = ? AND recipe = ?", item, recipe)):
         return None
     with db.blobopen("value", "data", id_, readonly=True) as blob:
+        blob.seek(skip)
         return blob.read(size)
 
 

@@ -8,12 +8,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from lookalike.arrays import Floats, Ids
+from lookalike.arrays import Array, Floats, Ids
 from lookalike.descriptors.sift import Points
 from lookalike.features.keypoints import FIRST_STRIP_TILE, Keypoints
 from lookalike.geometry import Box
 from lookalike.indexes import bags
-from lookalike.indexes.inverted import InvertedFile
+from lookalike.indexes.inverted import SHORTLIST, InvertedFile
 from lookalike.indexes.points import POINT, tile_of
 from lookalike.matching import outlines
 from lookalike.matching.agreement import Thumbnail
@@ -23,6 +23,7 @@ from lookalike.search.geometric.verification import FULL_SHARE, Comparison, Docu
 from lookalike.search.geometric.views import Subject, Target, View
 from lookalike.search.searcher import Searcher
 from lookalike.store import contents, videos
+from lookalike.store.catalogue import Db
 
 QUERY_PATHS, QUERY_WORDS = 4, 5
 PATIENCE = 12  # failures in a row that end the first pass down a ranking
@@ -52,6 +53,9 @@ class Locator:
         self._allowed = None if allowed is None else np.isin(self._index.items, allowed)
         self.document = functools.lru_cache(64)(
             functools.partial(_read, searcher, feature, recipes)
+        )
+        self._points = functools.lru_cache(4 * SHORTLIST)(
+            functools.partial(_points, self._db, recipes)
         )
         self.thumbnail = functools.lru_cache(64)(functools.partial(_thumbnail, searcher))
         # The best of more candidates has more inliers by chance.
@@ -132,15 +136,16 @@ class Locator:
         tree, index, descriptors = self._feature.tree, self._index, view.points.descriptors
         if self._feature.scoring == "signatures":
             rows, words = tree.lookup(descriptors, QUERY_PATHS, QUERY_WORDS)
-            scores = index.score(words, tree.signatures(descriptors[rows], words))
+            signatures = tree.signatures(descriptors[rows], words)
+            choices = np.arange(len(rows)) - rows.searchsorted(rows)
+            return index.score(words, signatures, self._points, choices, self._allowed)
+        _, words = tree.lookup(descriptors, QUERY_PATHS)
+        if self._feature.scoring == "tfidf":
+            scores = bags.tfidf_cosine(index.counts, words, index.idf)
+        elif self._feature.scoring == "voting":
+            scores = bags.normalised_votes(index.counts, words)
         else:
-            _, words = tree.lookup(descriptors, QUERY_PATHS)
-            if self._feature.scoring == "tfidf":
-                scores = bags.tfidf_cosine(index.counts, words, index.idf)
-            elif self._feature.scoring == "voting":
-                scores = bags.normalised_votes(index.counts, words)
-            else:
-                scores = bags.hierarchical_l1(index.counts, words, [tree.leaves, tree.ancestors(1)])
+            scores = bags.hierarchical_l1(index.counts, words, [tree.leaves, tree.ancestors(1)])
         return scores if self._allowed is None else scores * self._allowed
 
     def check(self, view: View, target: Target, item: int, tile: int = 0) -> None:
@@ -269,10 +274,20 @@ def _explains(plane: Evidence, deep: Evidence, view: View) -> bool:
     return plane.inliers >= max(least, share * deep.inliers)
 
 
+def _recipe_of(recipes: list[int], tile: int) -> int:
+    return recipes[-1 if 0 < tile < FIRST_STRIP_TILE else 0]
+
+
+def _points(db: Db, recipes: list[int], item: int, tile: int, rows: range) -> Array:
+    size, skip = len(rows) * POINT.itemsize, rows.start * POINT.itemsize
+    data = contents.value_start(db, item, _recipe_of(recipes, tile), size, skip)
+    return np.frombuffer(data or b"", POINT)
+
+
 def _read(
     searcher: Searcher, feature: Keypoints, recipes: list[int], item: int, tile: int
 ) -> Document | None:
-    data = contents.value(searcher.db, item, recipes[-1 if 0 < tile < FIRST_STRIP_TILE else 0])
+    data = contents.value(searcher.db, item, _recipe_of(recipes, tile))
     value = np.frombuffer(data or b"", POINT)
     value = value[tile_of(value["place"]) == tile]
     box = contents.crop_of(searcher.db, item)
