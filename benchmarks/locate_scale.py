@@ -30,7 +30,8 @@ from lookalike.store.catalogue import SEGMENTS, scalar
 
 FEATURE = Keypoints()
 QUERIES = 30
-BATCH = segments.CAP_BYTES // (FEATURE.points * POINT.itemsize) // 1000 * 1000  # fills a segment
+CAP = segments.POINT_CAPS * segments.CAP_BYTES
+BATCH = CAP // (FEATURE.points * POINT.itemsize) // 1000 * 1000  # nearly fills a segment
 
 
 def real_points(folder):
@@ -41,7 +42,7 @@ def real_points(folder):
 
 
 def drawn(pool, chance):
-    return pool.take(chance.integers(len(pool), size=(BATCH, FEATURE.points)))
+    return (pool.take(chance.integers(len(pool), size=FEATURE.points)) for _ in range(BATCH))
 
 
 def flips(chance, shape, dtype):
@@ -81,7 +82,7 @@ def add_postings(library, folder, pool, numbers):
             checksum = arrays.save(folder / SEGMENTS / str(place), part)
             db.execute(
                 f"INSERT INTO segment (recipe, {segments.COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?)",
-                (recipe, str(place), place, place, BATCH, segments.CAP_BYTES, checksum),
+                (recipe, str(place), place, place, BATCH, CAP, checksum),
             )
 
 
@@ -135,7 +136,7 @@ def main():
     parser.add_argument("library", help="a library of real photos, for their word statistics")
     parser.add_argument("task", type=Path, help="a locate task, such as covers.json")
     parser.add_argument("--sizes", type=int, nargs="+", default=[100_000, 1_000_000])
-    parser.add_argument("--stored", type=int, default=3 * BATCH)
+    parser.add_argument("--stored", type=int, default=BATCH)
     parser.add_argument("--keep", type=Path, help="a folder for the library, to use again")
     args = parser.parse_args()
     task, root = json.loads(args.task.read_text()), args.task.resolve().parent

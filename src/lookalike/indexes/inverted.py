@@ -37,6 +37,7 @@ MATCH_BITS = 7
 KERNEL = ((1 - 2 * np.arange(MATCH_BITS + 1) / SHORT_BITS) ** 4).astype(np.float32)
 MOST_POSTINGS = 40_000_000  # that one query reads
 SEEK_POSTINGS = 100  # that could be read in the time that it takes to reach a word in a segment
+CACHE_LINE = 16  # postings
 
 
 class InvertedFile:
@@ -110,6 +111,7 @@ class InvertedFile:
             offsets, total = part["offsets"], np.zeros(len(alive), np.float32)
             starts, stops = offsets[words], offsets[words + 1]
             postings = for_rows(part, "postings", starts, stops)
+            _fetch(postings, starts, stops)
             _accumulate(postings, starts, stops, short, weights, total)
             scores.append(total[alive])
         return np.asarray(np.concatenate(scores) / self._norms)
@@ -137,6 +139,23 @@ class InvertedFile:
         rows = rows[self.idf[words[rows]] > 0]
         rows = rows[np.cumsum(costs[rows]) - costs[rows] < MOST_POSTINGS]
         return rows[np.argsort(words[rows], kind="stable")]
+
+
+@njit(cache=True, nogil=True)
+def _fetch(postings: Array, starts: Array, stops: Array) -> int:
+    """Bring ranges of postings into the processor's cache. The result only keeps the reads.
+
+    Reads with no work between them overlap, where the comparisons would wait for each in turn.
+    """
+    rows, count = np.empty(np.sum((stops - starts) // CACHE_LINE + 2), np.uint32), 0
+    for point in range(len(starts)):
+        for row in range(starts[point], stops[point] + CACHE_LINE - 1, CACHE_LINE):
+            rows[count] = min(row, len(postings) - 1)
+            count += 1
+    total = 0
+    for row in rows[: count if len(postings) else 0]:
+        total += postings[row]
+    return total
 
 
 @njit(cache=True, nogil=True, fastmath=True)

@@ -1,6 +1,6 @@
 """Sets of quantised points, and their arrangement as postings."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -42,11 +42,6 @@ def shortened(signatures: Array) -> Array:
     return np.asarray(signatures[:, 0].astype(np.uint32) & SHORT_MASK)
 
 
-def joined(values: Sequence[Array]) -> Array:
-    """Several sets of points as one. NumPy's own joining is slow for records."""
-    return np.frombuffer(b"".join(np.ascontiguousarray(value).data for value in values), POINT)
-
-
 def run_starts(column: Array) -> Array:
     """True where a run of equal entries begins."""
     starts = np.ones(len(column), bool)
@@ -66,31 +61,51 @@ class PointLayout:
     dtype = POINT
     arrays = ("items", "tiles", "starts", "lengths", "frequencies", "offsets", "postings")
 
-    def arrange(self, items: Ids, values: Sequence[Array]) -> Arrays:
-        points, sizes = joined(values), np.array([len(value) for value in values], np.int64)
-        owners, tiles = np.arange(len(items), dtype="u4").repeat(sizes), tile_of(points["place"])
-        firsts = np.flatnonzero(run_starts(owners) | run_starts(tiles))
-        lengths = np.diff(firsts, append=len(points))
-
-        order = np.argsort(points["word"], kind="stable")
-        counts = np.bincount(points["word"], minlength=MOST_WORDS)
-        offsets = np.append(0, np.cumsum(counts))
-        heads = offsets[:-1][counts > 0]
-        documents = np.arange(len(firsts), dtype=np.uint32).repeat(lengths)[order]
-        gaps = np.diff(documents, prepend=np.uint32(0))
-        gaps[heads] = documents[heads]
-        frequencies = np.zeros(MOST_WORDS, np.min_scalar_type(len(firsts)))
-        frequencies[counts > 0] = 1 + np.add.reduceat(gaps > 0, heads) - (gaps[heads] > 0)
-
-        postings = (gaps % FILLER) << SHORT_BITS | shortened(points["signature"])[order]
-        wide = np.flatnonzero(gaps >= FILLER)
-        fillers = wide.repeat(gaps[wide] // FILLER)  # the posting that each goes before
+    def arrange(self, items: Ids, values: Iterable[Array]) -> Arrays:
+        """Values are taken one at a time, and only a quarter of each is held."""
+        all_words, all_signatures, entries = bytearray(), bytearray(), []
+        for item, value in zip(items.tolist(), values, strict=True):
+            all_words += value["word"].tobytes()
+            all_signatures += shortened(value["signature"]).tobytes()
+            counts, start = np.bincount(tile_of(value["place"])).tolist(), 0
+            for tile, length in enumerate(counts):
+                if length:
+                    entries.append((item, tile, start, length))
+                    start += length
+        owners, tiles, starts, lengths = np.array(entries, np.int64).reshape(-1, 4).T
+        words, signatures = np.frombuffer(all_words, "<u2"), np.frombuffer(all_signatures, "u4")
         return {
-            "items": items[owners[firsts]],
-            "tiles": tiles[firsts],
-            "starts": (firsts - (np.cumsum(sizes) - sizes)[owners[firsts]]).astype(np.uint32),
+            "items": owners.copy(),
+            "tiles": tiles.astype(np.uint8),
+            "starts": starts.astype(np.uint32),
             "lengths": lengths.astype(np.uint32),
-            "frequencies": frequencies,
-            "offsets": (offsets + fillers.searchsorted(offsets)).astype(np.uint32),
-            "postings": np.insert(postings, fillers, FILLER << SHORT_BITS),
+            **_inverted(words, signatures, lengths),
         }
+
+
+def _inverted(words: Array, signatures: Array, lengths: Ids) -> dict[str, Array]:
+    """`frequencies`, `offsets` and `postings`, of points that are in order of document."""
+    counts = np.bincount(words, minlength=MOST_WORDS)
+    offsets = np.append(0, np.cumsum(counts))
+    heads = offsets[:-1][counts > 0]
+    order = np.argsort(words, kind="stable").astype(np.uint32)
+    gaps = np.arange(len(lengths), dtype=np.uint32).repeat(lengths)[order]
+    postings, first_documents = signatures[order], gaps[heads]
+    del order
+    gaps[1:] = np.diff(gaps)
+    gaps[heads] = first_documents
+
+    is_new = gaps > 0
+    is_new[heads] = True
+    frequencies = np.zeros(MOST_WORDS, np.min_scalar_type(len(lengths)))
+    frequencies[counts > 0] = np.add.reduceat(is_new, heads, dtype=frequencies.dtype)
+
+    wide = np.flatnonzero(gaps >= FILLER)
+    fillers = wide.repeat(gaps[wide] // FILLER)  # the posting that each goes before
+    gaps[wide] %= FILLER
+    postings |= gaps << SHORT_BITS
+    return {
+        "frequencies": frequencies,
+        "offsets": (offsets + fillers.searchsorted(offsets)).astype(np.uint32),
+        "postings": np.insert(postings, fillers, FILLER << SHORT_BITS),
+    }

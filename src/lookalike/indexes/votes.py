@@ -7,7 +7,7 @@ from numba import njit
 
 from lookalike.arrays import Array, Floats, Ids
 from lookalike.indexes.hamming import popcount
-from lookalike.indexes.points import MOST_WORDS, joined, run_starts
+from lookalike.indexes.points import MOST_WORDS, POINT, run_starts
 
 MATCH_BITS = 48
 KERNEL = np.array([(1 - bits / 64) ** 4 * (bits <= MATCH_BITS) for bits in range(129)], np.float32)
@@ -42,7 +42,9 @@ class Voters:
     """
 
     def __init__(self, documents: Sequence[Array], words: Ids | None = None) -> None:
-        points, lengths = joined(documents), np.array([len(each) for each in documents], np.int64)
+        # NumPy's own joining is slow for records.
+        points = np.frombuffer(b"".join(np.ascontiguousarray(d).data for d in documents), POINT)
+        lengths = np.array([len(document) for document in documents], np.int64)
         wanted = np.ones(MOST_WORDS, bool)
         if words is not None:
             wanted = np.bincount(words, minlength=MOST_WORDS) > 0

@@ -7,17 +7,20 @@ arranges them. Values that no sound segment holds are arranged in memory when a 
 import shutil
 import uuid
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from lookalike.arrays import Ids
 from lookalike.indexes.layout import Arrays, Layout
+from lookalike.indexes.points import PointLayout
 from lookalike.store import arrays as stored
 from lookalike.store.catalogue import SEGMENTS, Catalogue, Db, scalar
 
 SEAL_BYTES = 16 << 20  # while indexing, newer values stay outside the segments up to this size
 CAP_BYTES = 96 << 20  # of values in one segment, which bounds the memory and time of a merge
+# Points are arranged in far less memory than they fill, and a search pays for each segment of them.
+POINT_CAPS = 4
 SMALL_BYTES = 4 << 20  # of values. Every run of the indexer tests a segment up to this size
 MOST_DEAD = 0.2  # share of deleted values from which a segment is rewritten
 SPAN = "recipe = ? AND id BETWEEN ? AND ?"
@@ -79,14 +82,15 @@ class Segments:
 
     def seal(self, recipe: int, layout: Layout, least_bytes: int = 0) -> None:
         """Put the newest values in segments. Only the indexer may call this."""
+        cap = CAP_BYTES * (POINT_CAPS if isinstance(layout, PointLayout) else 1)
         with self._catalogue.reading() as db:
             segments = _listed(db, recipe)
-            runs = list(_runs(db, recipe, segments[-1].last + 1 if segments else 0))
+            runs = list(_runs(db, recipe, segments[-1].last + 1 if segments else 0, cap))
         for first, last, size in runs:
             if size < least_bytes:
                 break
             # Taking in only segments of up to twice the size rewrites a value O(log n) times.
-            while segments and segments[-1].bytes <= min(2 * size, CAP_BYTES - size):
+            while segments and segments[-1].bytes <= min(2 * size, cap - size):
                 first, size = segments[-1].first, size + segments.pop().bytes
             segments.append(self._write(recipe, layout, first, last))
 
@@ -148,12 +152,12 @@ def _count_dead(db: Db, recipe: int, segment: Segment) -> int:
     return int(scalar(db, sql, recipe, segment.first, segment.last))
 
 
-def _runs(db: Db, recipe: int, start: int) -> Iterator[tuple[int, int, int]]:
+def _runs(db: Db, recipe: int, start: int, cap: int) -> Iterator[tuple[int, int, int]]:
     """First id, last id and bytes of runs of values, none above the cap."""
     sql = "SELECT id, length(data) FROM value WHERE recipe = ? AND id >= ? ORDER BY id"
     last, total = start - 1, 0
     for id_, size in db.execute(sql, (recipe, start)):
-        if total and total + size > CAP_BYTES:
+        if total and total + size > cap:
             yield start, last, total
             start, total = last + 1, 0
         last, total = id_, total + size
@@ -162,7 +166,12 @@ def _runs(db: Db, recipe: int, start: int) -> Iterator[tuple[int, int, int]]:
 
 
 def _arrange(db: Db, recipe: int, layout: Layout, first: int, last: int) -> Arrays:
-    sql = f"SELECT item, data FROM value WHERE {SPAN} ORDER BY id"
-    rows = db.execute(sql, (recipe, first, last)).fetchall()
-    items = np.array([item for item, _ in rows], np.int64)
-    return layout.arrange(items, [np.frombuffer(data, layout.dtype) for _, data in rows])
+    def column(name: str) -> Iterator[Any]:
+        sql = f"SELECT {name} FROM value WHERE {SPAN} ORDER BY id"
+        return (cell for (cell,) in db.execute(sql, (recipe, first, last)))
+
+    items = np.fromiter(column("item"), np.int64)
+    values = (np.frombuffer(data, layout.dtype) for data in column("data"))
+    if isinstance(layout, PointLayout):
+        return layout.arrange(items, values)
+    return layout.arrange(items, list(values))
