@@ -138,13 +138,15 @@ QUESTIONS = {
 
 
 @pytest.mark.parametrize("name", QUESTIONS)
-def test_rot_changes_no_answer(built, home, name):
+def test_rot_changes_no_answer(built, home, name, monkeypatch):
+    monkeypatch.setattr("lookalike.indexes.inverted.SHORTLIST", 4)  # so that postings are read
+
     def ask():
         with Library(home) as library:
             return QUESTIONS[name](library, built / "photos" / "poster.png")
 
     assert (expected := ask())
-    for pattern in ("vectors.npy", "signatures.npy"):
+    for pattern in ("vectors.npy", "postings.npy"):
         rot(next(home.rglob(pattern)))
     assert ask() == expected
     assert len(list(home.rglob(arrays.SUMS))) < 2  # it was met

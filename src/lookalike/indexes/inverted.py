@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 # From an item, a tile and the tile's rows in the item's value, to those points.
 Reader = Callable[[int, int, range], Array]
 
-SHORTLIST = 256  # documents
+SHORTLIST = 512  # documents
 MATCH_BITS = 7
 KERNEL = ((1 - 2 * np.arange(MATCH_BITS + 1) / SHORT_BITS) ** 4).astype(np.float32)
 MOST_POSTINGS = 40_000_000  # that one query reads

@@ -54,7 +54,7 @@ class Locator:
         self.document = functools.lru_cache(64)(
             functools.partial(_read, searcher, feature, recipes)
         )
-        self._points = functools.lru_cache(4 * SHORTLIST)(
+        self._points = functools.lru_cache(2 * SHORTLIST)(
             functools.partial(_points, self._db, recipes)
         )
         self.thumbnail = functools.lru_cache(64)(functools.partial(_thumbnail, searcher))
