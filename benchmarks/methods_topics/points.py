@@ -10,8 +10,8 @@ from scipy import sparse
 from lookalike.descriptors.sift import Points
 from lookalike.features.keypoints import INDEX_PATHS, Keypoints
 from lookalike.indexes.points import MOST_WORDS, POINT
-from lookalike.indexes.votes import Voters
 from lookalike.indexes.vocabulary import Vocabulary
+from lookalike.indexes.votes import Voters
 
 from .bench import Bench, by_score, picture
 

@@ -163,16 +163,24 @@ def _accumulate(
     postings: Array, starts: Array, stops: Array, signatures: Array, weights: Array, total: Array
 ) -> None:
     """Add to `total` each query point's best match in each document of one segment."""
+    most = (stops - starts).max() if len(starts) else 0
+    documents, distances = np.empty(most, np.uint32), np.empty(most, np.uint8)
     for point, signature in enumerate(signatures):
-        document, matched, best = 0, -1, np.float32(0)
-        for row in range(starts[point], stops[point]):
-            gap = np.int64(postings[row] >> SHORT_BITS)
+        # Few postings match, and at random, so a first pass picks them out without branching.
+        document, found = np.uint64(0), np.uint64(0)
+        for posting in postings[starts[point] : stops[point]]:
+            gap, bits = (
+                np.uint64(posting >> SHORT_BITS),
+                popcount((posting ^ signature) & SHORT_MASK),
+            )
             document += gap
-            bits = popcount((postings[row] ^ signature) & SHORT_MASK)
-            if bits <= MATCH_BITS and gap != FILLER:
-                before = best if document == matched else np.float32(0)
-                matched, best = document, max(before, KERNEL[bits])
-                total[document] += weights[point] * (best - before)
+            documents[found], distances[found] = document, bits
+            found += np.uint64((bits <= np.uint64(MATCH_BITS)) & (gap != np.uint64(FILLER)))
+        best = np.float32(0)
+        for i in range(np.int64(found)):
+            before = best if i and documents[i] == documents[i - 1] else np.float32(0)
+            best = max(before, KERNEL[distances[i]])
+            total[documents[i]] += weights[point] * (best - before)
 
 
 @njit(cache=True, nogil=True, boundscheck=True)
@@ -181,7 +189,7 @@ def _decode(offsets: Array, postings: Array, wanted: Array) -> tuple[Array, Arra
     words, documents = np.empty(len(postings), np.uint16), np.empty(len(postings), np.uint32)
     count = 0
     for word in range(len(offsets) - 1):
-        document = 0
+        document = np.int64(0)
         for row in range(offsets[word], offsets[word + 1]):
             gap = np.int64(postings[row] >> SHORT_BITS)
             document += gap
