@@ -153,7 +153,7 @@ def test_check_finds_a_changed_value_in_the_catalogue(closed):
 
 def test_check_and_merge_name_the_damaged_catalogue(closed, tmp_path):
     file = closed / DATABASE
-    overwrite(file, file.read_bytes().rindex(b"mine") // 2048 * 2048, bytes(2048))
+    overwrite(file, file.read_bytes().rindex(b"mine") // 1024 * 1024, bytes(1024))
     with Library(tmp_path / "new") as library:
         with pytest.raises(LibraryError, match=f"{file} is damaged"):
             library.merge(closed)

@@ -227,7 +227,7 @@ class Catalogue:
             if is_outdated(db, self.folder):
                 with self._sole_writer(-1):  # another process's upgrade may take long
                     db.executescript(  # larger pages waste a tenth of the space around large values
-                        "PRAGMA page_size = 2048; PRAGMA auto_vacuum = INCREMENTAL;"
+                        "PRAGMA page_size = 1024; PRAGMA auto_vacuum = INCREMENTAL;"
                         "PRAGMA journal_mode = WAL"
                     )
                     self.was_upgraded = 0 < scalar(db, "PRAGMA user_version") < len(MIGRATIONS)
