@@ -22,6 +22,7 @@ from lookalike.features.semantic import Semantic
 from lookalike.store.catalogue import DATABASE, connect
 
 BLOCK = 20_000
+SEMANTIC = "(SELECT id FROM recipe WHERE key LIKE 'semantic/%')"
 SHARES = {"half": 0.5, "some": 0.01, "few": 0.0001}
 
 
@@ -58,9 +59,9 @@ def fill(home, photos, real, count):
             "VALUES (?1, ?1, 0, 4000, 3000, 0)",
             zip(ids),
         )
-        db.executemany("INSERT INTO extraction VALUES (1, ?)", zip(ids))
+        db.executemany(f"INSERT INTO extraction VALUES ({SEMANTIC}, ?)", zip(ids))
         db.executemany(
-            "INSERT INTO value (item, recipe, data) VALUES (?, 1, ?)",
+            f"INSERT INTO value (item, recipe, data) VALUES (?, {SEMANTIC}, ?)",
             zip(ids, map(np.ndarray.tobytes, rows), strict=True),
         )
         db.commit()
@@ -88,7 +89,8 @@ def stored(home):
     db = sqlite3.connect(home / DATABASE)
     cameras = [name for (name,) in db.execute("SELECT camera FROM file ORDER BY content")]
     rows = np.empty((len(cameras), 768), np.float32)
-    for row, (data,) in enumerate(db.execute("SELECT data FROM value ORDER BY id")):
+    sql = f"SELECT data FROM value WHERE recipe = {SEMANTIC} ORDER BY id"
+    for row, (data,) in enumerate(db.execute(sql)):
         rows[row] = np.frombuffer(data, "<f2")
     return rows, cameras
 
@@ -118,7 +120,7 @@ def searches(home, texts):
 
     def exact(text, allowed=slice(None)):
         products = (rows @ vectors[text])[allowed]
-        return np.argpartition(-products, 20)[:20]
+        return np.argpartition(-products, 20)[:20] if len(products) > 20 else np.argsort(-products)
 
     def recall(answers, allowed):
         found = [
