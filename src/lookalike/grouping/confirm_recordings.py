@@ -55,7 +55,7 @@ def confirm(
     grouping = len(subsets) == 1
     linked, alike, audible = UnionFind(), UnionFind(), set[int]()
     # The largest first, as a poor copy may pass for each of two files that differ.
-    order = sorted(likely, key=lambda pair: (-min(map(_bytes, dbs, pair)), pair))
+    order = sorted(likely, key=lambda pair: (-min(map(files.size_of, dbs, pair)), pair))
     for done, pair in enumerate(order, 1):
         link, shared = likely[pair]
         if keys[pair] not in verdicts.known and grouping and alike.together(*pair):
@@ -82,10 +82,6 @@ def confirm(
             alike.join(*pair)
     if grouping:
         found.distinct.update(_joined_by_mute_copies(linked, alike, audible))
-
-
-def _bytes(db: Db, content: int) -> int:
-    return files.size_of(db, content)
 
 
 def _joined_by_mute_copies(

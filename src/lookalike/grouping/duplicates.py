@@ -129,10 +129,7 @@ class Duplicates:
         }
         self._graph.clear()
         self._pictures = UnionFind()
-        for (first, second), link in copies.items():
-            self._graph[first][second], self._graph[second][first] = link, link.reversed()
-            if link.is_whole:
-                self._pictures.join(first, second)
+        self._add_to_graph(copies)
         sets = UnionFind(self._apart, self._moments)
         # Identical files first, after which one of each set can speak for the rest.
         heads = {
@@ -158,6 +155,12 @@ class Duplicates:
                 sets.join(first, second)
         return [Ranking([self._by_id[id_] for id_ in ids], self._graph) for ids in sets.groups()]
 
+    def _add_to_graph(self, copies: dict[Pair, Link]) -> None:
+        for (first, second), link in copies.items():
+            self._graph[first][second], self._graph[second][first] = link, link.reversed()
+            if link.is_whole:
+                self._pictures.join(first, second)
+
     def _compare_with_keepers(self) -> list[Ranking]:
         """Judge each copy against its keeper itself. Returns the groups of which that told more.
 
@@ -175,6 +178,7 @@ class Duplicates:
                     refuted.add((keeper, other))
             self._progress(Progress("Comparing with keepers", done, len(self._rankings)))
         self._links |= linked
+        self._add_to_graph(linked)
         if not linked:  # else the new links may yet show that another is the keeper
             self._distinct |= refuted
         keepers = {keeper for keeper, _ in (*linked, *refuted)}
@@ -186,10 +190,14 @@ class Duplicates:
         A round takes only one part off a long chain, such as the frames of a slow change.
         """
         centres: dict[int, int] = {}
-        for content in (file.content for ranking in rankings for file in ranking.files):
-            if content not in centres:
-                for other in (content, *self._graph[content]):
-                    centres.setdefault(other, content)
+        for ranking in rankings:
+            contents = dict.fromkeys(file.content for file in ranking.files)
+            for content in contents:
+                if content not in centres:
+                    centres[content] = content
+                    for other, link in self._graph[content].items():
+                        if link.is_whole and other in contents:
+                            centres.setdefault(other, content)
         for (first, second), link in self._links.items():
             if link.is_whole and centres.get(first) != centres.get(second):
                 self._links[first, second] = replace(link, same=False)
