@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from lookalike.grouping import candidates, trashing
+from lookalike.grouping import candidates, duplicates, trashing
 from lookalike.grouping.corpus import Corpus, Subset
 from lookalike.grouping.duplicates import Duplicates
 from lookalike.grouping.links import Link, Relations
@@ -74,6 +74,19 @@ def test_a_long_chain_of_copies_is_settled_in_few_comparisons(library, photos):
         assert all(abs(keeper.item - other.item) == 1 for other in others)
 
 
+def test_cutting_a_chain_keeps_the_copies_just_verified(library, photos, monkeypatch):
+    monkeypatch.setattr(duplicates, "MOST_ROUNDS", 1)
+    fill(photos, 7)
+    growth.index(library, photos)
+    with library._searcher() as searcher:
+        subset = Subset(searcher, Condition())
+        links = dict.fromkeys(pairwise(subset.contents("image")), Link(True))
+        groups = Duplicates(
+            subset, Relations(links), lambda *_: Link(True), lambda _: None
+        ).groups()
+    assert [len(group.paths) for group in groups] == [7]
+
+
 def test_no_set_has_two_values_of_a_trait():
     monday, tuesday = datetime(2024, 1, 1), datetime(2024, 1, 2)
     sets = UnionFind(traits={1: ("a", monday), 2: ("a", tuesday), 3: ("b", tuesday)})
@@ -104,7 +117,12 @@ def test_the_files_apart_from_one_are_those_of_all_pairs(library, photos):
             assert apart.others(db, file) == {sum(pair) - file for pair in pairs if file in pair}
 
 
-def test_a_sidecar_that_arrives_in_a_large_folder_keeps_its_file(library, photos, trash):
+@pytest.mark.parametrize(("suffix", "clock_ticks"), [(".txt", True), (".xmp", False)])
+def test_a_sidecar_that_arrives_in_a_large_folder_keeps_its_file(
+    library, photos, trash, monkeypatch, suffix, clock_ticks
+):
+    if not clock_ticks:
+        monkeypatch.setattr(trashing._Folder, "_stamp_now", lambda _: "unchanged")
     growth.indexed_crowd(library, photos, 6)
     for number in range(5000):
         (photos / f"note {number}").touch()
@@ -113,7 +131,7 @@ def test_a_sidecar_that_arrives_in_a_large_folder_keeps_its_file(library, photos
 
     def arrive(progress):
         if progress.done == len(spares) - 1:
-            sidecar(last.with_suffix(".xmp"), "new")
+            sidecar(last.with_suffix(suffix), "new")
             os.utime(photos, (0, 0))  # the folder's clock may not have ticked
 
     assert list(library.trash(spares, progress=arrive).stayed) == [last]

@@ -14,6 +14,7 @@ from lookalike.grouping import file_records, safe_to_delete
 from lookalike.grouping.file_records import FileRecord
 from lookalike.grouping.spares import Spare, Spares, Trashed
 from lookalike.ingest import names
+from lookalike.media.metadata.sidecars import SIDECAR_SUFFIXES
 from lookalike.progress import Progress, ProgressCallback
 from lookalike.store import files
 from lookalike.store.catalogue import Catalogue, Db
@@ -22,9 +23,7 @@ from lookalike.store.files import Stamp
 
 FileSets = dict[Path, frozenset[Path]]
 
-NAMES_PER_CHECK = (
-    500  # that may be listed, on average, for a check of a folder that looks unchanged
-)
+NAMES_PER_CHECK = 500  # listed on average for each check of a folder that looks unchanged
 
 
 def trash(catalogue: Catalogue, spares: Spares, progress: ProgressCallback | None) -> Trashed:
@@ -64,6 +63,7 @@ class _Run:
         if not objection:
             # While this is held, nobody can tag one of them, or trash its keeper.
             with self._catalogue.writing() as db:
+                self._folder(together[0].path.parent).look_beside(together[0].path)
                 objection = self._library.objection(together, self._library.records(db, together))
                 if not objection and _stamps(together) != stamps:
                     objection = "has changed, or its keeper has"
@@ -104,7 +104,8 @@ class _Folder:
     """A folder's file sets, kept up to date without listing a large one for each of its files.
 
     It is listed whenever its stamp shows that another program changed it. A stamp can miss a change
-    that comes with one of ours, so it is also listed as often as NAMES_PER_CHECK allows.
+    that comes with one of ours, so it is also listed when a sidecar turns up under a usual name,
+    and as often as NAMES_PER_CHECK allows.
     """
 
     def __init__(self, path: Path) -> None:
@@ -126,6 +127,12 @@ class _Folder:
                 self._names, self._sets = present, file_records.file_sets(self._path)
             self._stamp, self._checks = stamp, 0
         return self._sets
+
+    def look_beside(self, file: Path) -> None:
+        """Have the folder listed again if a file has a new sidecar."""
+        usual = {name + suffix for name in (file.name, file.stem) for suffix in SIDECAR_SUFFIXES}
+        if any(os.path.lexists(self._path / name) for name in usual - self._names):
+            self._stamp = None
 
     @contextmanager
     def own_change(self) -> Iterator[None]:
