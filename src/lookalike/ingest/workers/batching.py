@@ -1,7 +1,7 @@
 """Gathering the pictures of a pool's workers into batches, for the process that owns the GPU."""
 
 import threading
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from contextlib import suppress
@@ -31,7 +31,7 @@ class Batcher:
         self._feeder = ThreadPoolExecutor(1, initializer=system.block_interrupts)
         self._pipes: dict[int, Connection] = {}  # the workers' ends, by the threads that tend them
         self._graphs: dict[Path, Path] = {}  # by model, once they have passed the check
-        self._waiting: dict[Path, deque[tuple[gpu.Pixels, Future[Any]]]] = defaultdict(deque)
+        self._waiting: dict[Path, deque[tuple[gpu.Pixels, Future[Any]]]] = {}
 
     def connect(self, thread: int) -> Connection:
         """A pipe for a thread's new worker to inherit. It has no address for others to reach."""
@@ -53,7 +53,8 @@ class Batcher:
             while True:
                 model, pictures, graph, sample = pipe.recv()
                 answers: list[Future[Any]] = [Future() for _ in pictures]
-                self._waiting[model].extend(zip(pictures, answers, strict=True))
+                # Two threads that miss at once in a defaultdict would each make a queue.
+                self._waiting.setdefault(model, deque()).extend(zip(pictures, answers, strict=True))
                 for _ in range(0, len(pictures), BATCH):
                     self._feeder.submit(self._feed, model, graph, sample)
                 rows = [answer.result() for answer in answers]
