@@ -8,9 +8,11 @@ from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 
+import numpy as np
 import pytest
 from PIL import Image, ImageOps
 
+from lookalike.indexes import quantised, vectors
 from lookalike.media.digests import content_digest
 from lookalike.store import apart, catalogue, readonly, training_examples
 from lookalike.store.schema import MIGRATIONS
@@ -82,6 +84,20 @@ def test_it_answers_offline_and_then_finds_its_files(home):
 def test_opening_it_rebuilds_the_segments_that_are_now_arranged_otherwise(home):
     with OneThread(home / "library") as library:
         assert library.check().rebuilt == 0
+
+
+def test_opening_it_renews_the_codes_of_vectors_once(home, monkeypatch):
+    def coded():
+        files = (home / "library" / catalogue.SEGMENTS).glob("*/codes.npy")
+        return {file for file in files if np.load(file).size}
+
+    monkeypatch.setattr(vectors, "CODED_ROWS", 1)
+    monkeypatch.setattr(quantised, "encode", lambda _: np.empty(0, np.uint8))  # too few to train
+    assert not coded()
+    with OneThread(home / "library") as library:
+        renewed = coded()
+        library.check()
+    assert renewed and coded() == renewed
 
 
 def test_it_answers_from_a_read_only_disk(home, monkeypatch):

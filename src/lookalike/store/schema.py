@@ -382,6 +382,9 @@ MIGRATIONS = (
     DROP INDEX file_absent;
     CREATE INDEX file_absent ON file (state, content, inode) WHERE state > 0;
 
+    -- Format 1's vectors have coarser codes, or none. They answer until they are rewritten.
+    INSERT INTO setting SELECT 'old segments', json_group_array(name) FROM segment;
+
     -- How many files of each suffix the last scan of a folder did not look at.
     CREATE TABLE ignored (
         root INTEGER NOT NULL REFERENCES root ON DELETE CASCADE,

@@ -14,8 +14,9 @@ import numpy as np
 from lookalike.arrays import Ids
 from lookalike.indexes.layout import Arrays, Layout
 from lookalike.indexes.points import PointLayout
+from lookalike.indexes.vectors import VectorLayout
 from lookalike.store import arrays as stored
-from lookalike.store.catalogue import SEGMENTS, Catalogue, Db, scalar
+from lookalike.store.catalogue import SEGMENTS, Catalogue, Db, scalar, setting
 
 SEAL_BYTES = 16 << 20  # while indexing, newer values stay outside the segments up to this size
 CAP_BYTES = 96 << 20  # of values in one segment, which bounds the memory and time of a merge
@@ -97,9 +98,10 @@ class Segments:
     def repair(
         self, recipe: int, layout: Layout, *, most_dead: float = MOST_DEAD, verify: bool = False
     ) -> int:
-        """Rewrite segments that are damaged or too full of deletions; count the damaged."""
+        """Rewrite segments that are damaged, old or too full of deletions; count the damaged."""
         with self._catalogue.reading() as db:
             dead = {s: _count_dead(db, recipe, s) for s in _listed(db, recipe)}
+            old = setting(db, "old segments") or []
         damaged = 0
         for segment, count in dead.items():
             arrays = stored.load(self._folder / segment.name, layout.arrays, segment.checksum)
@@ -107,7 +109,8 @@ class Segments:
                 arrays.test_all()
             sound = arrays and not arrays.is_damaged
             damaged += not sound
-            if not sound or count > most_dead * segment.values:
+            is_outdated = isinstance(layout, VectorLayout) and segment.name in old
+            if not sound or is_outdated or count > most_dead * segment.values:
                 self._write(recipe, layout, segment.first, segment.last)
         return damaged
 
