@@ -180,3 +180,22 @@ def test_only_a_page_filters_by_a_concept_s_estimates(built, tiny_model, monkeyp
     with InProcess(built / "library") as library:
         assert (names(library.search(**query)), library.learn("one").members) == expected
     assert 0 < len(expected[0]) < 47
+
+
+@pytest.mark.parametrize("limit", [3, 100])
+@pytest.mark.parametrize(("concept", "estimate"), [("one", 9), ("NOT one", -9), ("one", -9)])
+def test_wrong_estimates_show_no_hit_that_fails_and_cut_no_page_short(
+    built, tiny_model, monkeypatch, concept, estimate, limit
+):
+    query = {"color": "red", "concept": concept}
+    with InProcess(built / "library") as library:
+        members = names(library.search(**query, limit=200))
+    monkeypatch.setattr(shortlist, "LARGE", 1)
+    monkeypatch.setattr(concepts, "DOUBTFUL", 1)
+    monkeypatch.setattr(
+        Centred, "estimates", lambda self, *_: np.full(len(self.vectors), estimate, "f4")
+    )
+    with InProcess(built / "library") as library:
+        shown = names(library.search(**query, limit=limit))
+    assert set(shown) <= set(members)
+    assert len(shown) == min(limit, len(members))

@@ -81,6 +81,20 @@ class Trained:
             margins[rows] = self.exactly(rows)
         return margins
 
+    def settled_with(self, checked: Ids) -> Floats:
+        """As `settled`, and exact for these items too."""
+        margins, rows = self.settled.copy(), self.rows_of(checked)
+        margins[rows] = self.exactly(rows)
+        return margins
+
+    def agrees(self, margins: Floats, items: Ids) -> bool:
+        """Whether these margins put some items on the same side of 0 as the exact ones do."""
+        rows = self.rows_of(items)
+        return np.array_equal(margins[rows] >= 0, self.exactly(rows) >= 0)
+
+    def rows_of(self, items: Ids) -> Ids:
+        return np.flatnonzero(np.isin(self.items, items))
+
 
 @dataclass(frozen=True)
 class _Space:
@@ -131,18 +145,21 @@ def ranking(
 ) -> Ranking:
     """Each item's chance of belonging to a concept. Training examples keep their labels.
 
-    In a large library they are estimates if asked for `roughly`, and for a page all but those
-    nearest to even are. Those `among` a few items are always exact.
+    In a large library they are estimates if asked for `roughly`, and if the searcher allows
+    estimates, all but those nearest to even are. Those `among` a few items are always exact.
     """
     learned = trained(searcher, name)
     items = learned.items
     if among is not None:
-        rows = np.flatnonzero(np.isin(items, among))
+        rows = learned.rows_of(among)
         items, margins = items[rows], learned.exactly(rows)
     elif roughly:
         margins = learned.margins
+    elif searcher.estimates and learned.estimated:
+        margins = learned.settled_with(searcher.estimates.checked)
+        searcher.estimates.tests.append(partial(learned.agrees, margins))
     else:
-        margins = learned.settled if searcher.for_page else learned.all_exactly
+        margins = learned.all_exactly
     scores = chance(ODDS * margins)
     labels = training_examples.items(searcher.db, name)
     for row in np.flatnonzero(np.isin(items, list(labels))):

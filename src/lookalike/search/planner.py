@@ -2,25 +2,55 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from lookalike.errors import UsageError
 from lookalike.media.picture import Resolution
 from lookalike.search import answers, full_text, plain_text, shortlist
 from lookalike.search.answers import Answer
 from lookalike.search.filters import labels, left_out
-from lookalike.search.filters.declarations import Filters, conditions_of
+from lookalike.search.filters.declarations import Filters, conditions_of, repeatable
+from lookalike.search.fusion import NONE
 from lookalike.search.hits import Hits
 from lookalike.search.query import Query
-from lookalike.search.searcher import Searcher
+from lookalike.search.searcher import Estimates, Searcher
 from lookalike.store.items import last_item
 from lookalike.store.predicates import all_of
 
+ATTEMPTS = 3  # at a page with estimated filters, before every item is judged exactly
+
 
 def search(searcher: Searcher, query: Query, filters: Filters, limit: int) -> Hits:
+    """The best hits. Filters may estimate for a full page, but each hit on it truly passes."""
+    filters, checked = repeatable(filters), NONE
+    # A search for all good hits, or for all within a distance, must leave none out.
+    is_page = query.by_content and query.within is None and limit < answers.COUNTED_HITS
+    for _ in range(ATTEMPTS if is_page else 0):
+        estimates = Estimates(checked)
+        hits = _search(searcher, query, filters, limit, estimates)
+        if not estimates.tests:
+            return hits
+        if _claims_all(hits, limit):
+            break
+        shown = np.array([hit.item for hit in hits], np.int64)
+        if all(test(shown) for test in estimates.tests):
+            return hits
+        checked = np.union1d(checked, shown)
+    return _search(searcher, query, filters, limit, None)
+
+
+def _claims_all(hits: Hits, limit: int) -> bool:
+    """Whether a page says that nothing more passes, or counts the good hits beyond it exactly."""
+    return len(hits) < limit or (hits.good_total is not None and hits.total_is_exact)
+
+
+def _search(
+    searcher: Searcher, query: Query, filters: Filters, limit: int, estimates: Estimates | None
+) -> Hits:
     db, kind = searcher.db, filters.get("kind")
     asks = query.by_content or query.words is not None
     concept = None if asks else filters.get("concept")  # alone, it ranks
-    # A search for all good hits starts at that many, and must leave none out.
-    filtering = replace(searcher, for_page=query.by_content and limit < answers.COUNTED_HITS)
+    filtering = replace(searcher, estimates=estimates)
     conditions = conditions_of(filtering, filters if asks else filters | {"concept": None})
     condition = all_of(conditions)
     if not (asks or concept is not None or condition.clauses):

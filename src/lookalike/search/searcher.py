@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -35,6 +35,14 @@ class Shortlist(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Estimates:
+    """Lets filters judge items by a first pass. Each filter that does so adds a test."""
+
+    checked: Ids  # which are judged exactly all the same
+    tests: list[Callable[[Ids], bool]] = field(default_factory=list)  # whether it judged them right
+
+
+@dataclass(frozen=True)
 class Searcher:
     """One snapshot of a library."""
 
@@ -44,7 +52,7 @@ class Searcher:
     cache: Cache
     shortlist: Shortlist | None = None
     lazily: bool = False  # whether segments are tested only as they are used; see `Segments.read`
-    for_page: bool = False  # whether only the best few hits are wanted, so a filter may estimate
+    estimates: Estimates | None = None  # with none, filters are exact
 
     @property
     def is_empty(self) -> bool:
