@@ -144,7 +144,7 @@ def test_a_hit_on_the_sound_of_a_film(page, api, tmp_path):
 
 def test_a_model_turns_by_keys_and_by_dragging(page, api, folder):
     press(page, "Filters")
-    page.get_by_label("Kind").select_option(label="3D model")
+    page.get_by_role("dialog").get_by_label("Kind").select_option(label="3D model")
     press(page, "Apply")
     press(tile(page, "chair.stl"), "More like this")
     assert shown(page) == ["chair.stl", "box.ply"]

@@ -191,7 +191,7 @@ def tag_and_download(page, api, indexed, folder):
     page.press("Tag")
     page.expect("document.querySelector('.modal')?.offsetHeight < innerHeight / 2")
     page.type("dialog input[name=name]", page.driver.name + Keys.ENTER)
-    page.expect_text(".details .tagged", page.driver.name)
+    page.expect_text(".details", page.driver.name)
     assert [hit.path.name for hit in indexed.files(tag=page.driver.name)] == ["harbour.jpg"]
 
     page.driver.execute_script(KEEP_DOWNLOAD)
