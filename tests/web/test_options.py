@@ -54,6 +54,9 @@ def searches(monkeypatch):
         return Hits()
 
     monkeypatch.setattr(Library, "search", search)
+    # An empty page then browses with the filters, whose examples name tags that don't exist.
+    browse = Library.browse
+    monkeypatch.setattr(Library, "browse", lambda self, *paging, **_: browse(self, *paging))
     return calls
 
 
