@@ -1,4 +1,4 @@
-"""The command line: parse, call `Library`, present."""
+"""The command line: its commands, and the forms in which they give results."""
 
 import signal
 import sys
