@@ -228,3 +228,19 @@ def test_a_crudely_resized_large_picture_is_left_for_confirming():
     crude = ImageOps.scale(sheet, 0.8, Image.Resampling.BOX)
     small = stored(sheet), stored(crude)
     assert compare(*small, SAME, (sheet.size, crude.size)).same
+
+
+@pytest.mark.parametrize(
+    "linear, same",
+    [
+        ([[1, 0.08], [0.05, 1]], False),
+        (np.diag([1, 0.8]) @ [[0.98, -0.2], [0.2, 0.98]], True),
+        ([[0.98, -0.2], [0.2, 0.98]] @ np.diag([1, 0.8]), True),
+    ],
+)
+def test_a_turn_with_a_stretch_is_an_edit_but_a_shear_is_another_viewpoint(linear, same):
+    image = photo().filter(ImageFilter.GaussianBlur(2))
+    back = np.vstack([np.column_stack([linear, (90, 40)]), (0, 0, 1)])  # from the view's pixels
+    view = image.transform((280, 220), Image.AFFINE, back[:2].ravel(), Image.BICUBIC)
+    matrix = np.diag([1 / 280, 1 / 220, 1]) @ np.linalg.inv(back) @ np.diag([*SIZE, 1])
+    assert compare(stored(image), stored(view), matrix).same == same

@@ -16,7 +16,7 @@ from lookalike.progress import Progress, ProgressCallback
 from lookalike.store import videos
 from lookalike.store.verdicts import Verdicts
 
-METHOD = "copies/3"
+METHOD = "copies/4"
 LEAST_COSINE, LIKELY_COSINE = 0.7, 0.85
 NEIGHBOURS = 5
 MOST_FAILURES = 4  # of like key frames, after which two videos are left alone

@@ -37,6 +37,7 @@ SLIVER = 0.02  # share of a picture's area that is too little for `compare` to c
 BORDER_DOUBT = 2 / SIDE  # of a side: how far out a border's edge may be
 HAIRLINE = 0.75  # pixels of the coarser picture: too thin for `confirm` to call a surround
 SAME_SCALE = 0.99
+MOST_SHEAR = 0.05  # the cosine between what were two axes: 3 degrees from a right angle
 DOUBTFUL = 0.7  # of the allowed error. Few copies leave more, and a change that can be seen does
 
 
@@ -91,6 +92,7 @@ def compare(
         _is_explained(residuals.measure(alike), toned, _leeway(sizes, matrix) if sizes else 1)
         and (any(grey) or residuals.recoloring(alike) < MOST_RECOLORING)
         and not _is_reframed(matrix, min(max(first.shape), max(second.shape)))
+        and not _is_sheared(matrix, first, second)
         and not (is_blank(pair.first) or is_blank(pair.second))
     )
     shared = registration.overlap(matrix, boxes)
@@ -180,6 +182,17 @@ def _is_reframed(matrix: Matrix, side: int) -> bool:
     """Whether each sticks a little out of the other, as when a camera drifts. Crops rarely do."""
     shares = _shares(matrix)
     return bool(shares.min() > 0.9 and shares.max() < 1 - 1 / side)
+
+
+def _is_sheared(matrix: Matrix, first: Pixels, second: Pixels) -> bool:
+    """Whether neither picture's axes stay square in the other, as from another viewpoint.
+
+    Cropping, stretching and turning leave those of at least one square. In a hazy picture, little
+    else tells two views apart.
+    """
+    linear = np.diag(second.shape[1::-1]) @ matrix[:2, :2] / first.shape[1::-1]
+    cosines = (abs(u @ v) / np.hypot(*u) / np.hypot(*v) for u, v in (linear, linear.T))
+    return bool(min(cosines) > MOST_SHEAR)
 
 
 def _toned_alike(
