@@ -1,12 +1,12 @@
 """Where a checkpoint's files come from: a local folder, or the Hugging Face hub."""
 
+import errno
 import importlib
 import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from lookalike.errors import ModelError
 from lookalike.models import runtime
@@ -15,6 +15,8 @@ from lookalike.models.cache import Entry, Notify, Properties
 CONFIG = "config.json"
 PREPROCESSOR = "preprocessor_config.json"
 WEIGHTS = "model.safetensors"
+
+_CANNOT_WRITE = {errno.EACCES, errno.EDQUOT, errno.ENOSPC, errno.ENOTDIR, errno.EROFS}
 
 
 class HubError(ModelError):
@@ -61,43 +63,33 @@ class HubSource:
         }
         paths = {file: Path(path) for file, path in cached.items() if isinstance(path, str)}
         if missing := [file for file in self.files if file not in paths]:
-            try:
-                paths |= self._download(missing, notify)
-            except Exception as error:  # The client's errors share no base, and vary by version.
-                cause = str(error).strip().partition("\n")[0] or type(error).__name__
-                raise HubError(
-                    f"Can't download the model {self.name} ({cause}). Connect to the internet "
-                    f"once and try again. Or download {', '.join(self.files)} elsewhere, from "
-                    f"https://huggingface.co/{self.name}, and set {self.setting} to their folder."
-                ) from error
+            paths |= self._download(missing, notify)
         return paths
 
     def _download(self, files: Sequence[str], notify: Notify | None) -> dict[str, Path]:
-        import huggingface_hub as hub
-        from huggingface_hub.utils.tqdm import tqdm
+        from lookalike.models import downloads
 
-        class Progress(tqdm):
-            def __init__(self, *args: Any, **options: Any) -> None:
-                options |= {"disable": notify is None, "leave": False}
-                super().__init__(*args, **options)  # type: ignore[no-untyped-call]
-
-        # Asking for the sizes fails at once when offline, where a download would keep retrying.
-        urls = (hub.hf_hub_url(self.name, file, revision=self.version) for file in files)
-        timeout = hub.constants.HF_HUB_ETAG_TIMEOUT
-        size = sum(
-            hub.get_hf_file_metadata(url, token=False, timeout=timeout).size or 0 for url in urls
-        )
-        if notify:
-            amount = f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.1f} MB"
-            notify(f"Downloading {self.name} ({amount}, once)")
-        return {
-            file: Path(
-                hub.hf_hub_download(
-                    self.name, file, revision=self.version, token=False, tqdm_class=Progress
-                )
-            )
-            for file in files
-        }
+        downloads.name_socks_version()
+        try:
+            wanted = {file: downloads.Download(self.name, file, self.version) for file in files}
+            if notify:
+                size = sum(download.size for download in wanted.values())
+                amount = f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.1f} MB"
+                notify(f"Downloading {self.name} ({amount}, once)")
+            return {file: download.finish(bool(notify)) for file, download in wanted.items()}
+        except Exception as error:  # The client's errors share no base, and vary by version.
+            if isinstance(error, OSError) and error.errno in _CANNOT_WRITE:
+                raise ModelError(
+                    f"Can't save the model {self.name} in {downloads.folder()}: "
+                    f"{os.strerror(error.errno).lower()}. Make room there, or set HF_HOME to a "
+                    "folder that you can write to."
+                ) from error
+            cause = str(error).strip().partition("\n")[0] or type(error).__name__
+            raise HubError(
+                f"Can't download the model {self.name} ({cause}). Connect to the internet "
+                f"once and try again. Or download {', '.join(self.files)} elsewhere, from "
+                f"https://huggingface.co/{self.name}, and set {self.setting} to their folder."
+            ) from error
 
 
 def find(
