@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 _PRIVATE_FILE, _PRIVATE_FOLDER = 0o600, 0o700
 _THIS_PROCESS = Path("/proc/self")
+_SNAP_LAUNCHERS = Path("/var/lib/snapd/desktop/applications")
 
 
 def volume_id(folder: Path) -> str:
@@ -184,6 +185,12 @@ def show_in_file_manager(path: Path) -> bool:
         *(f"array:string:{path.as_uri()}", "string:"),
     ]
     return _launch(show_items) == 0 or _launch(["xdg-open", str(path.parent)]) == 0
+
+
+def has_snap_browser() -> bool:
+    """Whether a web browser is installed as a snap, which can't read /tmp or hidden folders."""
+    launchers = _SNAP_LAUNCHERS.glob("*.desktop")
+    return any("x-scheme-handler/http" in _text(launcher) for launcher in launchers)
 
 
 def _launch(command: str | list[str]) -> int | None:

@@ -129,6 +129,7 @@ def test_a_forgotten_file_is_not_served(library, photos, connect):
 
 def test_the_browser_gets_the_token_through_a_private_file(library, monkeypatch):
     given, called = [], threading.Event()
+    monkeypatch.setattr("lookalike.system.has_snap_browser", lambda: False)
     monkeypatch.setattr("webbrowser.open", lambda address: (given.append(address), called.set()))
     with Server(library) as server:
         server.open_browser()

@@ -3,12 +3,14 @@
 import asyncio
 import errno
 import html
+import secrets
 import socket
 import threading
 import time
 import webbrowser
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Self
 
 import uvicorn
@@ -22,6 +24,7 @@ from lookalike.web.context import Context
 from lookalike.web.guard import Hosts
 
 GRACE_SECONDS = 3  # for requests and jobs to end
+HANDOVER_SECONDS = 120  # for a browser to start, and read the file that leads it to the page
 LOOPBACK = "127.0.0.1"
 EVERYWHERE = {"0.0.0.0": LOOPBACK, "::": "::1"}
 
@@ -58,6 +61,7 @@ class Server:
             timeout_keep_alive=60,
             timeout_graceful_shutdown=GRACE_SECONDS,
         )
+        self._handovers: list[Path] = []
         self._server = _AbortingServer(config)
         self._thread = threading.Thread(target=self._server.run, args=[[self._socket]], daemon=True)
 
@@ -67,6 +71,7 @@ class Server:
 
     def __exit__(self, *_: object) -> None:
         try:
+            self._remove_handovers()
             self._server.should_exit = True
             for job in self._jobs:
                 job.stop()
@@ -117,13 +122,31 @@ class Server:
 
         Every user sees a browser's command line, and could be first to follow even a one-time link.
         """
-        handover, address = self.context.media_jobs.folder / "open.html", html.escape(self.address)
-        with open(handover, "w", opener=system.private_opener) as file:
+        handover = None
+        if system.has_snap_browser():
+            with suppress(OSError):
+                handover = self._write_handover(Path.home())
+        handover = handover or self._write_handover(self.context.media_jobs.folder)
+        removal = threading.Timer(HANDOVER_SECONDS, self._remove_handovers)
+        removal.daemon = True
+        removal.start()
+        threading.Thread(target=webbrowser.open, args=[handover.as_uri()], daemon=True).start()
+
+    def _write_handover(self, folder: Path) -> Path:
+        handover = folder / f"open-lookalike-{secrets.token_hex(4)}.html"
+        address = html.escape(self.address)
+        with open(handover, "x", opener=system.private_opener) as file:
+            self._handovers.append(handover)
             file.write(
                 f'<!doctype html><meta http-equiv="refresh" content="0; url={address}">'
                 f'<title>Lookalike</title><a href="{address}">Open Lookalike</a>'
             )
-        threading.Thread(target=webbrowser.open, args=[handover.as_uri()], daemon=True).start()
+        return handover
+
+    def _remove_handovers(self) -> None:
+        for handover in self._handovers:
+            with suppress(OSError):
+                handover.unlink()
 
     def _public_origin(self) -> str | None:
         if self.hosts.is_local:
