@@ -8,9 +8,9 @@ import math
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from lookalike.arrays import Array, Floats
+from lookalike.compiling import compiled
 
 COMPASS = 36  # bins in which orientations are sought
 REACH = 1.5  # of the window in which they are, in a blob's sigmas
@@ -57,7 +57,7 @@ def descriptors(pyramid: list[Floats], blobs: Array, angles: Floats) -> Floats:
     return np.asarray(np.minimum(np.rint(rows * (512 / lengths)), 255))
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(nogil=True, fastmath=True)
 def _compass_counts(layers: Floats, blobs: Array) -> Floats:
     counts = np.zeros((len(blobs), COMPASS), np.float32)
     for index, blob in enumerate(blobs):
@@ -69,7 +69,7 @@ def _compass_counts(layers: Floats, blobs: Array) -> Floats:
     return counts
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(nogil=True, fastmath=True)
 def _cell_counts(layers: Floats, blobs: Array, angles: Floats) -> Floats:
     """Each gradient is shared among its eight nearest bins."""
     counts = np.zeros((len(blobs), (CELLS + 2) * ROW), np.float32)
@@ -101,7 +101,7 @@ def _cell_counts(layers: Floats, blobs: Array, angles: Floats) -> Floats:
     return counts
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@compiled(fastmath=True, error_model="numpy")
 def _gradients(
     layers: Floats, blob: Any, radius: int, sigma: float
 ) -> tuple[Floats, Floats, Floats, Floats]:
@@ -131,7 +131,7 @@ def _gradients(
     return xs, ys, weights, turns
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@compiled(fastmath=True, error_model="numpy")
 def _turn(x: Any, y: Any) -> Any:
     """A vector's angle, from 0 to 1, within a hundredth of a degree. `atan2` is not vectorised."""
     slope = min(abs(x), abs(y)) / max(abs(x), abs(y), single(1e-20))
@@ -143,7 +143,7 @@ def _turn(x: Any, y: Any) -> Any:
     return single(1) - turn if y < 0 else turn
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@compiled(fastmath=True, error_model="numpy")
 def _decay(x: Any) -> Any:
     """`exp(-x)`, which is not vectorised either, as the fourth power of a Padé approximant."""
     odd, even = x * single(1 / 8), single(1) + x * x * single(1 / 192)

@@ -7,9 +7,9 @@ import math
 
 import cv2
 import numpy as np
-from numba import njit
 
 from lookalike.arrays import Array, Floats
+from lookalike.compiling import compiled
 
 LAYERS = 3  # in an octave; three more are blurred, so that each difference has two neighbours
 SIGMA = 1.6  # of an octave's first layer, in its own pixels
@@ -63,7 +63,7 @@ def extrema(pyramid: list[Floats]) -> Array:
     return np.concatenate(parts)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(nogil=True, fastmath=True)
 def _candidates(layers: Floats) -> Array:
     """Where the difference of a layer and the next is the highest or lowest of 3 x 3 x 3."""
     _, height, width = layers.shape
@@ -90,7 +90,7 @@ def _candidates(layers: Floats) -> Array:
     return marks
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _interpolate(layers: Floats, candidates: Array) -> None:
     """Move each to the peak of a quadratic. One that fails a test is left with no contrast."""
     _, height, width = layers.shape
@@ -116,7 +116,7 @@ def _interpolate(layers: Floats, candidates: Array) -> None:
             layer, row, column = int(to[0]), int(to[1]), int(to[2])
 
 
-@njit(cache=True)
+@compiled()
 def _peak(c: Floats) -> tuple[float, float, float, float]:
     """The offsets of a quadratic's peak from the middle of a cube, and its height: 0 on an edge."""
     middle = c[1, 1, 1]

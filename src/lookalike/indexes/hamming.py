@@ -4,10 +4,11 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numba import njit, types
+from numba import types
 from numba.extending import intrinsic
 
 from lookalike.arrays import Array
+from lookalike.compiling import compiled
 
 BLOCK = 512  # hashes, which stay in the processor's nearest cache while every query passes
 
@@ -19,7 +20,7 @@ def _type_popcount(_: Any, value: Any) -> tuple[Any, Callable[..., Any]]:
 popcount: Any = intrinsic(_type_popcount)
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def scan(
     stored: Array, spans: Array, first: int, queries: Array, distances: Array, rows: Array
 ) -> None:

@@ -11,9 +11,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numba import njit
 
 from lookalike.arrays import Array, Floats, Ids
+from lookalike.compiling import compiled
 from lookalike.indexes.hamming import popcount
 from lookalike.indexes.layout import Arrays, for_rows
 from lookalike.indexes.points import (
@@ -141,7 +141,7 @@ class InvertedFile:
         return rows[np.argsort(words[rows], kind="stable")]
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _fetch(postings: Array, starts: Array, stops: Array) -> int:
     """Bring ranges of postings into the processor's cache. The result only keeps the reads.
 
@@ -158,7 +158,7 @@ def _fetch(postings: Array, starts: Array, stops: Array) -> int:
     return total
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(nogil=True, fastmath=True)
 def _accumulate(
     postings: Array, starts: Array, stops: Array, signatures: Array, weights: Array, total: Array
 ) -> None:
@@ -183,7 +183,7 @@ def _accumulate(
             total[documents[i]] += weights[point] * (best - before)
 
 
-@njit(cache=True, nogil=True, boundscheck=True)
+@compiled(nogil=True, boundscheck=True)
 def _decode(offsets: Array, postings: Array, wanted: Array) -> tuple[Array, Array]:
     """The word and the document of each posting of the wanted documents."""
     words, documents = np.empty(len(postings), np.uint16), np.empty(len(postings), np.uint32)

@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import IO
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from lookalike.arrays import Array, Floats, Ids
+from lookalike.compiling import compiled
 
 Descriptors = NDArray[np.uint8]
 Signatures = NDArray[np.uint64]  # (n, 2)
@@ -94,7 +94,7 @@ class Vocabulary:
         return nodes
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _descend(
     descriptors: Array, centres: Array, first: Array, children: Array, paths: int, words: int
 ) -> Array:
@@ -118,7 +118,7 @@ def _descend(
     return leaves
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _squared_distance(a: Array, b: Array) -> np.int32:
     # The casts stop Numba widening to 64 bits, which would lose the packed multiply-add.
     total = np.int32(0)
@@ -128,7 +128,7 @@ def _squared_distance(a: Array, b: Array) -> np.int32:
     return total
 
 
-@njit(cache=True)
+@compiled()
 def _insert(nodes: Array, distances: Array, node: int, distance: np.int32) -> None:
     place = len(nodes) - 1
     while place and distances[place - 1] > distance:

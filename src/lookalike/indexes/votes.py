@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
 
 from lookalike.arrays import Array, Floats, Ids
+from lookalike.compiling import compiled
 from lookalike.indexes.hamming import popcount
 from lookalike.indexes.points import MOST_WORDS, POINT, run_starts
 
@@ -73,7 +73,7 @@ class Voters:
         return total / self._norms
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(nogil=True, fastmath=True)
 def _accumulate(
     offsets: Array,
     documents: Array,

@@ -1,16 +1,16 @@
 """The distance between two sets of peaks in curvature scale space."""
 
 import numpy as np
-from numba import njit
 
 from lookalike.arrays import Floats
+from lookalike.compiling import compiled
 
 NEAR = 0.1  # of the perimeter: peaks further apart than this are not the same
 RIVAL = 0.7  # a peak this high, beside the highest, may be the highest in another drawing
 SLIDE = 0.5  # the price of a difference in place, beside one in height
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def peak_distances(queries: Floats, rows: Floats) -> Floats:
     """(q, n) distances between (q, 2, p) and (n, 2, p) falling heights, and places from 0 to 1.
 
@@ -27,7 +27,7 @@ def peak_distances(queries: Floats, rows: Floats) -> Floats:
     return costs
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _rivals(peaks: Floats) -> int:
     count = 1
     while count < min(3, peaks.shape[1]) and peaks[0, count] > RIVAL * peaks[0, 0]:
@@ -35,7 +35,7 @@ def _rivals(peaks: Floats) -> int:
     return count
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _cost(first: Floats, second: Floats, anchor: int, other_anchor: int, way: int) -> float:
     cost, taken = 0.0, 0
     for i in range(first.shape[1]):

@@ -1,10 +1,10 @@
 """Distances between closed contours, each a cycle of described points."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from lookalike.arrays import Floats
+from lookalike.compiling import compiled
 
 STARTS = 4  # rigid alignments that are refined
 SLACK = 0.12  # of the perimeter: how far a point may slide from its rigid match
@@ -61,7 +61,7 @@ def _waves(orders: NDArray[np.int64], points: int) -> Floats:
     return np.hstack([np.cos(phases), np.sin(phases)], dtype=np.float32)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(nogil=True, fastmath=True)
 def _cheapest(
     turned: Floats, rows: Floats, starts: NDArray[np.intp], slack: int, repeat: float
 ) -> Floats:
@@ -74,7 +74,7 @@ def _cheapest(
     return costs
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(nogil=True, fastmath=True)
 def _warp(first: Floats, second: Floats, slack: int, repeat: float, limit: float) -> float:
     """The cost of the best path within a band, or the limit once all paths have passed it."""
     points, channels = first.shape

@@ -8,9 +8,9 @@ from typing import Any
 
 import cv2
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from lookalike.compiling import compiled
 from lookalike.matching.outlines import project
 
 RATIO = 0.9  # of the nearest's distance to the next one's
@@ -52,7 +52,7 @@ def pairs_by(cosines: NDArray[np.float32]) -> tuple[NDArray[np.int64], NDArray[n
     return rows, nearest[rows]
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _two_best(cosines: NDArray[np.float32]) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
     nearest = np.zeros(len(cosines), np.int64)
     best, runner_up = np.empty(len(cosines), np.float32), np.empty(len(cosines), np.float32)
@@ -164,7 +164,7 @@ def _refined(
     return Fit(matrix, inliers) if inliers.sum() >= LEAST else None
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(nogil=True, fastmath=True)
 def _best_similarity(first: Frames, second: Frames) -> NDArray[Any]:
     zooms, turns = np.log(second[:, 2] / first[:, 2]), second[:, 3] - first[:, 3]
     cosines, sines = np.cos(turns), np.sin(turns)
@@ -184,7 +184,7 @@ def _best_similarity(first: Frames, second: Frames) -> NDArray[Any]:
     return best
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _agreeing(h: Matrix, first: Frames, second: Frames, threshold: float) -> NDArray[Any]:
     """Matches that the map carries onto each other, where it neither flips nor collapses."""
     agrees = np.zeros(len(first), np.bool_)

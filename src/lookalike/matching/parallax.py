@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from lookalike.arrays import Floats, Ids
+from lookalike.compiling import compiled
 from lookalike.matching.homography import LEAST, RATIO, Frames
 
 MOST_TURN = np.radians(25)
@@ -81,7 +81,7 @@ def _upright_pairs(cosines: Floats, first: Floats, second: Floats) -> tuple[Ids,
     return rows[kept], columns[kept], weights[kept]
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _two_best_each_way(
     cosines: Floats, first: Floats, second: Floats
 ) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
@@ -111,7 +111,7 @@ def _two_best_each_way(
     return nearest, of_rows, np.column_stack((best, runner_up))
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(nogil=True, fastmath=True)
 def _agreements(first: Frames, second: Frames) -> NDArray[Any]:
     """For each two matches, whether the step between them is alike in both pictures."""
     zooms = second[:, 2] / first[:, 2]

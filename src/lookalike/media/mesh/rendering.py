@@ -7,10 +7,10 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 from PIL import Image
 
+from lookalike.compiling import compiled
 from lookalike.media.mesh.surface import Faces, Points, Surface
 
 Normals = NDArray[np.float32]
@@ -100,7 +100,7 @@ def _unit(vectors: Normals) -> Normals:
     return np.asarray(vectors / np.maximum(lengths, np.float32(1e-30))[:, None])
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(nogil=True, error_model="numpy")
 def _draw(points: Points, faces: Faces, near: Points, far: Points, nearest: Faces) -> None:
     """Row by row, so that a long thin face costs its length and not its bounding box."""
     last = len(near) - 1
