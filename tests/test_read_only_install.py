@@ -4,6 +4,10 @@ import os
 import subprocess
 import sys
 
+import pytest
+
+from lookalike import Library
+from lookalike.errors import LibraryError
 from tests.test_boundaries import names_in, offenders
 
 LOOP = """
@@ -23,6 +27,12 @@ def run_loop(folder):
     variables = os.environ | dict.fromkeys(("HOME", "XDG_CACHE_HOME"), str(folder / "home"))
     variables.pop("NUMBA_CACHE_DIR", None)
     return subprocess.check_output([sys.executable, folder / "loop.py"], env=variables, text=True)
+
+
+def test_a_library_that_cannot_be_created_names_its_remedy(tmp_path):
+    (tmp_path / "home").touch()
+    with pytest.raises(LibraryError, match=r"not a directory\. .*LOOKALIKE_LIBRARY"):
+        Library(tmp_path / "home" / "library")
 
 
 def test_compiled_code_is_kept(tmp_path):

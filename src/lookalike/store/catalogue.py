@@ -216,11 +216,18 @@ class Catalogue:
             raise LibraryError(f"The catalogue {file} is missing or empty. {RESTORE}")
         if file.exists():
             return
-        system.make_private_folder(self.folder, parents=True, exist_ok=True)
-        # A folder that already holds other things keeps its mode. Our own files are private.
-        if all(path.name.startswith(".") for path in self.folder.iterdir()):
-            system.restrict_folder(self.folder)
-        system.touch_private(file)
+        try:
+            system.make_private_folder(self.folder, parents=True, exist_ok=True)
+            # A folder that already holds other things keeps its mode. Our own files are private.
+            if all(path.name.startswith(".") for path in self.folder.iterdir()):
+                system.restrict_folder(self.folder)
+            system.touch_private(file)
+        except OSError as error:
+            raise LibraryError(
+                f"The library {self.folder} can't be used: "
+                f"{(error.strerror or str(error)).lower()}. Name a folder that you can write to, "
+                "with --library or LOOKALIKE_LIBRARY."
+            ) from error
 
     def _migrate(self) -> None:
         with self._borrowed() as db:
