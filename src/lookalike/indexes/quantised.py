@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -44,7 +44,7 @@ class Codes:
     def __init__(self, encoded: Array) -> None:
         import faiss
 
-        self._index: Any = faiss.deserialize_index(encoded)
+        self._index = cast("Any", faiss.deserialize_index(encoded))
         self.count: int = self._index.ntotal
         self.partitions: int = self._index.nlist
 
