@@ -1,12 +1,16 @@
 """The world map's pins, and the lists of people and places."""
 
+import json
 import math
+import shlex
 from itertools import combinations
 
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 from lookalike import UsageError
+from lookalike.cli import app
 from lookalike.store import places
 from tests.pictures import write
 from tests.travels import POSITIONS, travelled
@@ -106,6 +110,21 @@ def test_people(travels):
     people = {album.name.title(): album for album in travels.people()}
     assert [album.count for album in people.values()] == [4, 3, 1, 1]
     assert people["Ada Lovelace"].hit.path.stem == "forum"  # where she is alone
+
+
+@pytest.mark.parametrize("command", ["people", "places"])
+def test_the_commands_list_the_same_with_options_that_find_the_files(travels, command):
+    def lines(*arguments):
+        return (
+            CliRunner().invoke(app, [*arguments, f"--library={travels.path}"]).stdout.splitlines()
+        )
+
+    albums = getattr(travels, command)()
+    listed = [json.loads(line) for line in lines(command, "--json")]
+    assert {each["name"]: each["count"] for each in listed} == counts(albums) != {}
+    first = lines(command)[1]
+    found = lines("search", "--all", "--json", *shlex.split(first[first.index("--") :]))
+    assert len(found) == albums[0].count
 
 
 def test_every_count_is_what_its_filter_gives(travels):

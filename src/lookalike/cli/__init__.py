@@ -8,6 +8,7 @@ import typer
 
 from lookalike import system
 from lookalike.cli import (
+    albums,
     cataloguing,
     evaluating,
     grouping,
@@ -38,6 +39,8 @@ for command in (
     cataloguing.learn,
     grouping.duplicates,
     grouping.clusters,
+    albums.people,
+    albums.places,
     shots.shots,
     evaluating.evaluate,
     cataloguing.tag,
